@@ -1,0 +1,1 @@
+//! Talks to coding agents: ACP and one-shot clients, and a small profile for each agent.

@@ -1,0 +1,1 @@
+//! The umpire and hermes-coding commands.

@@ -1,0 +1,1 @@
+//! Runs, turns, approvals and the journal.

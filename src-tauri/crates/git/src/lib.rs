@@ -1,0 +1,1 @@
+//! Checkpoints, diffs and commits, through the git program.

@@ -1,0 +1,1 @@
+//! The .hermes-coding files and the task graph.

@@ -1,0 +1,1 @@
+//! Decides whether saved rules cover an agent's request.

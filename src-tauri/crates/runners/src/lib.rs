@@ -1,0 +1,1 @@
+//! Runs a test command and reads each test's result and the line coverage.

@@ -1,0 +1,2 @@
+//! Sets up, starts and tests Umpire.
+fn main() {}

@@ -1,0 +1,2 @@
+//! Umpire's window.
+fn main() {}
