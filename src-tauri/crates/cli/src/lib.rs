@@ -1,1 +1,44 @@
 //! The umpire and hermes-coding commands.
+
+mod args;
+pub mod output;
+mod plan;
+mod swallowed_quotes;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Args, Command};
+use output::{CommandResult, Context, Exit, Failure};
+
+pub fn main() -> ExitCode {
+    let (words, repairs) = swallowed_quotes::repair(std::env::args_os().collect());
+    repairs.iter().for_each(|repair| output::warn(repair));
+    let args = Args::parse_from(words);
+    let json = args.json;
+    let exit = dispatch(args).unwrap_or_else(|failure| {
+        failure.print(json);
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(args: Args) -> CommandResult {
+    let workspace = std::path::absolute(args.workspace.unwrap_or_else(|| ".".into()))
+        .map_err(|error| Failure::new(Exit::NotFound, "NOT_FOUND", format!("No workspace: {error}.")))?;
+    let context = Context { workspace, json: args.json };
+    match args.command {
+        Command::Plan(command) => plan::run(command, &context),
+    }
+}
+
+/// Only commands that start agents or tests pay for a runtime.
+pub fn block_on(work: impl Future<Output = CommandResult>) -> CommandResult {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Failure::new(Exit::General, "GENERAL_ERROR", error.to_string()))?;
+    let result = runtime.block_on(work);
+    // A read of the terminal that nobody answered would hold up an orderly shutdown.
+    runtime.shutdown_background();
+    result
+}
