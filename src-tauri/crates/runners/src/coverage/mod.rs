@@ -1,0 +1,43 @@
+//! Which lines the tests ran.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum CoveredLanguage {
+    Python,
+    /// TypeScript too.
+    JavaScript,
+    Rust,
+    Go,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    /// The languages that Umpire measured itself. A file in one of them that is absent from `files`
+    /// was never loaded or compiled, or holds nothing that can execute. Of any other absent file
+    /// nothing is known.
+    pub languages: BTreeSet<CoveredLanguage>,
+    /// For each file, relative to the workspace: its executable lines, from 1, and whether each ran.
+    pub files: BTreeMap<String, BTreeMap<u32, bool>>,
+}
+
+impl Coverage {
+    /// `None` if the line cannot execute or its file is absent.
+    pub fn ran(&self, file: &str, line: u32) -> Option<bool> {
+        self.files.get(file)?.get(&line).copied()
+    }
+}
+
+/// Why a run has no coverage.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct NoCoverage {
+    pub reason: String,
+    /// What the user can do about it, if anything.
+    pub how_to_enable: Option<String>,
+}
