@@ -1,0 +1,105 @@
+//! What kind of project a folder holds, and how it is checked.
+
+mod checks;
+mod language;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+pub use checks::{ProjectCheck, ProjectCheckKind, project_checks, test_command};
+pub use language::{LanguageConfig, detect};
+
+use crate::error::Result;
+use crate::text;
+
+#[derive(Clone, Copy)]
+enum Stack {
+    Node,
+    Python,
+    Go,
+    Rust,
+    Maven,
+    Gradle,
+    Ruby,
+    Php,
+    DotNet,
+    Swift,
+    Kotlin,
+    Scala,
+    CMake,
+    Make,
+}
+
+/// The top folder of a project. Nothing below it is searched.
+#[derive(Clone, Copy)]
+struct Root<'a>(&'a Path);
+
+impl Root<'_> {
+    fn stack(self) -> Option<Stack> {
+        const MARKERS: &[(Stack, &[&str])] = &[
+            (Stack::Node, &["package.json"]),
+            (Stack::Python, &["requirements.txt", "pyproject.toml", "setup.py"]),
+            (Stack::Go, &["go.mod"]),
+            (Stack::Rust, &["Cargo.toml"]),
+            (Stack::Maven, &["pom.xml"]),
+            (Stack::Gradle, &["build.gradle"]),
+            (Stack::Ruby, &["Gemfile"]),
+            (Stack::Php, &["composer.json"]),
+            (Stack::DotNet, &["*.csproj", "*.sln", "*.slnx"]),
+            (Stack::Swift, &["Package.swift"]),
+            (Stack::Kotlin, &["build.gradle.kts", "settings.gradle.kts"]),
+            (Stack::Scala, &["build.sbt"]),
+            (Stack::CMake, &["CMakeLists.txt"]),
+            (Stack::Make, &["Makefile"]),
+        ];
+        MARKERS.iter().find(|(_, names)| self.has_any(names)).map(|(stack, _)| *stack)
+    }
+
+    /// One `*` in the name stands for any text.
+    fn has(self, name: &str) -> bool {
+        let Some((start, end)) = name.split_once('*') else { return self.0.join(name).exists() };
+        let mut entries = std::fs::read_dir(self.0).into_iter().flatten().flatten();
+        entries
+            .any(|entry| entry.file_name().to_str().is_some_and(|n| n.starts_with(start) && n.ends_with(end)))
+    }
+
+    fn has_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
+    fn mentions(self, name: &str, word: &str) -> bool {
+        std::fs::read_to_string(self.0.join(name)).is_ok_and(|text| text.contains(word))
+    }
+
+    fn manifest(self, name: &str) -> Result<Manifest> {
+        Ok(Manifest(text::read_json(&self.0.join(name))?.unwrap_or_default()))
+    }
+}
+
+/// A `package.json` or `composer.json`.
+struct Manifest(Value);
+
+impl Manifest {
+    fn uses(&self, package: &str) -> bool {
+        let lists = ["dependencies", "devDependencies", "require", "require-dev"];
+        lists.iter().any(|list| !self.0[list][package].is_null())
+    }
+
+    /// The name that goes with the first of these packages that the project uses.
+    fn first_used(&self, packages: &[(&str, &'static str)]) -> Option<&'static str> {
+        packages.iter().find(|(package, _)| self.uses(package)).map(|(_, name)| *name)
+    }
+
+    fn script(&self, name: &str) -> Option<&str> {
+        self.0["scripts"][name].as_str().filter(|script| !script.is_empty())
+    }
+
+    fn test_program(&self) -> Option<&'static str> {
+        self.first_used(&[
+            ("vitest", "vitest run"),
+            ("jest", "jest"),
+            ("@playwright/test", "playwright test"),
+        ])
+    }
+}
