@@ -1,1 +1,26 @@
-//! The only place that starts or stops a process.
+//! The only place that starts or stops a process, and the cleaning of what processes print.
+
+mod capture;
+mod child;
+mod environment;
+mod error;
+mod excerpt;
+mod opening;
+mod plain_text;
+mod secrets;
+mod spawn;
+mod system;
+mod tree;
+
+pub use capture::{Capture, Captured, Ending, OnText};
+pub use child::{Child, exit_code};
+pub use environment::{adopt_login_shell_path, find_program, search_path};
+pub use error::SpawnError;
+pub use excerpt::{EXCERPT_LIMIT, excerpt};
+pub use opening::{OpenError, open_file, open_link};
+pub use plain_text::{PlainText, Utf8Decoder, plain_text};
+pub use secrets::Secrets;
+pub use spawn::Spawn;
+pub use std::process::Output;
+pub use tokio_util::sync::CancellationToken;
+pub use tree::{Meter, RUN_VARIABLE, TreeUsage, enclosing_run, stop_marked};
