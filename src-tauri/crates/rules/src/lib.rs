@@ -1,1 +1,46 @@
-//! Decides whether saved rules cover an agent's request.
+//! Decides whether saved rules cover an agent's request. The language is in docs/approvals.md.
+
+mod command;
+mod edit;
+mod judgement;
+mod project;
+mod rule;
+mod shell;
+mod tool;
+mod wildcard;
+
+use std::path::Path;
+
+pub use judgement::{Action, Decision, JudgedPart, Judgement};
+use project::Project;
+pub use rule::{Effect, MAX_PATTERN_BYTES, Rule, RuleError, RuleKind};
+pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
+
+/// What `rules` say about `action` in the project at `workspace`. Deny wins, and what no rule covers asks.
+pub fn judge(rules: &[Rule], action: &Action, workspace: &Path) -> Judgement {
+    let project = Project::at(workspace);
+    let findings = match action {
+        Action::Command { command, cwd } => command::judge(rules, command, cwd.as_deref(), &project),
+        Action::Edit { paths } => edit::judge(rules, paths, &project),
+        Action::Other { name } => vec![tool::judge(rules, name)],
+    };
+    Judgement::of(findings)
+}
+
+/// The rules that "Always allow for this project" would save. Together with `rules` they allow `action`.
+/// Empty when no safe rule would, or when `action` is already decided.
+pub fn suggest(rules: &[Rule], action: &Action, workspace: &Path) -> Vec<Rule> {
+    if judge(rules, action, workspace).decision != Decision::Ask {
+        return Vec::new();
+    }
+    let proposals = match action {
+        Action::Command { command, cwd } => {
+            command::propose(rules, command, cwd.as_deref(), &Project::at(workspace))
+        }
+        Action::Edit { .. } => vec![edit::propose()],
+        Action::Other { name } => vec![tool::propose(name)],
+    };
+    let suffices =
+        |new: &Vec<Rule>| judge(&[rules, new].concat(), action, workspace).decision == Decision::Allow;
+    proposals.into_iter().flatten().find(suffices).unwrap_or_default()
+}
