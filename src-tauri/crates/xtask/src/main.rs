@@ -1,2 +1,51 @@
-//! Sets up, starts and tests Umpire.
-fn main() {}
+//! `cargo xtask`: sets up, starts, tests and packages Umpire.
+
+mod checks;
+mod lint;
+mod project;
+mod shell;
+mod system;
+mod tasks;
+mod tools;
+
+use std::{env, process::ExitCode};
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+  start [ARGS]   Open the app, or play the practice run where there is no display
+  test [PART]    Run all tests, or one part: `rust`, `all-agents`, or a folder under tests/
+  lint           Check formatting, lints, types and the crate boundary
+  bench [NAME]   Build in release and run all benchmarks, or one
+
+Each task first installs what it needs, and says what that is.";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args().skip(1).collect();
+    match run(&args.iter().map(String::as_str).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(args: &[&str]) -> Result<()> {
+    match args {
+        ["start", args @ ..] => tasks::start(args),
+        ["test"] => tasks::test(None),
+        ["test", "all-agents"] => tasks::test_all_agents(),
+        ["test", part] => tasks::test(Some(part)),
+        ["lint"] => lint::lint(),
+        ["bench"] => tasks::bench(None),
+        ["bench", name] => tasks::bench(Some(name)),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("`{}` is not a task.\n\n{USAGE}", args.join(" ")),
+    }
+}

@@ -1,0 +1,122 @@
+//! Starting, testing and benchmarking.
+
+use std::{
+    env::{self, consts::OS},
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+};
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    checks::Checks,
+    project,
+    shell::{Run, command, words},
+    system::{self, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
+    tools,
+};
+
+/// Windows cannot replace a running program, so this one is left out of its own builds.
+const BUILD: &str = "cargo build --locked --workspace --exclude xtask";
+/// Folders of tests that need WebKitGTK's driver or network namespaces.
+const LINUX_ONLY: [&str; 2] = ["tests/window", "tests/agents"];
+
+pub fn start(args: &[&str]) -> Result<()> {
+    let programs = project::target()?.join("debug");
+    if has_display(OS, |name| env::var_os(name).is_some_and(|value| !value.is_empty())) {
+        system::provide(&[&WEB_VIEW])?;
+        project::install_npm_packages()?;
+        words(BUILD).run()?;
+        command(programs.join("umpire-desktop"), args).current_dir(env::current_dir()?).run()
+    } else {
+        eprintln!("There is no display, so the practice run will play in this terminal.");
+        words("cargo build --locked --package umpire-cli").run()?;
+        command(programs.join("umpire"), ["practice"]).args(args).run()
+    }
+}
+
+fn has_display(os: &str, is_set: impl Fn(&str) -> bool) -> bool {
+    match os {
+        "windows" | "macos" => !is_set("SSH_CONNECTION"),
+        _ => is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
+    }
+}
+
+fn set_up_and_build(build: &mut Command) -> Result<()> {
+    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &PYTHON, &GO])?;
+    tools::install_during(tools::USUAL, || {
+        project::install_npm_packages()?;
+        build.run()
+    })
+}
+
+/// Tells a test or a benchmark where the programs are.
+fn run_with_programs(command: &mut Command, profile: &str) -> Result<()> {
+    command.env("UMPIRE_BIN", project::target()?.join(profile)).env("UMPIRE_TOOLS", tools::home()?).run()
+}
+
+pub fn test(part: Option<&str>) -> Result<()> {
+    let mut files = project::files("tests", ".test.mjs")?;
+    if let Some(part) = part {
+        files.retain(|file| file.starts_with(Path::new("tests").join(part)));
+        ensure!(part == "rust" || !files.is_empty(), "there are no tests under tests/{part}");
+    }
+    if OS != "linux" {
+        eprintln!("Not run, because they need Linux: {}.", LINUX_ONLY.join(", "));
+        files.retain(|file| !LINUX_ONLY.iter().any(|folder| file.starts_with(folder)));
+    }
+    // With all targets the programs get the tests' features, so that each dependency is built once.
+    set_up_and_build(words(BUILD).arg("--all-targets"))?;
+
+    let mut checks = Checks::default();
+    if part.is_none_or(|part| part == "rust") {
+        checks.check("Rust tests", || {
+            run_with_programs(&mut words("cargo test --locked --workspace --no-fail-fast"), "debug")
+        });
+    }
+    if !files.is_empty() {
+        checks.check("end-to-end tests", || run_with_programs(&mut node_tests(&files)?, "debug"));
+    }
+    checks.finish()
+}
+
+/// The agents' suite, against every agent that can use a scripted model.
+pub fn test_all_agents() -> Result<()> {
+    ensure!(OS == "linux", "the agents' tests need Linux, for its network namespaces");
+    tools::install_during(tools::MORE_AGENTS, || set_up_and_build(words(BUILD).arg("--all-targets")))?;
+    let files = project::files("tests/agents", ".test.mjs")?;
+    run_with_programs(node_tests(&files)?.env("UMPIRE_AGENTS", "all"), "debug")
+}
+
+fn node_tests(files: &[PathBuf]) -> Result<Command> {
+    let mut node = words("node --test --test-reporter=spec");
+    node.arg(format!("--test-concurrency={}", thread::available_parallelism()?)).args(files);
+    Ok(node)
+}
+
+pub fn bench(name: Option<&str>) -> Result<()> {
+    let mut files = project::files("tests/bench", ".bench.mjs")?;
+    files.retain(|file| name.is_none_or(|name| file.ends_with(format!("{name}.bench.mjs"))));
+    ensure!(!files.is_empty(), "there is no tests/bench/{}.bench.mjs", name.unwrap_or("*"));
+    set_up_and_build(words(BUILD).args(["--release", "--bins", "--examples"]))?;
+    let failed: Vec<_> = files
+        .iter()
+        .filter_map(|file| run_with_programs(&mut command("node", [file]), "release").err())
+        .collect();
+    ensure!(failed.is_empty(), "{}", failed.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_opens_only_where_it_can_be_seen() {
+        assert!(has_display("linux", |name| name == "WAYLAND_DISPLAY"));
+        assert!(!has_display("linux", |_| false));
+        assert!(has_display("macos", |_| false));
+        assert!(!has_display("windows", |name| name == "SSH_CONNECTION"));
+    }
+}
