@@ -1,0 +1,138 @@
+//! One call of the `git` program.
+
+use std::{ffi::OsStr, path::Path, time::Duration};
+
+use umpire_process::{Output, Spawn};
+
+use crate::{GitError, Result};
+
+/// Git sets these for its hooks, and Umpire may be started by one.
+const INHERITED: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+
+/// Settings that would hide a change, run a program of the repository's, or fail a checkpoint.
+const SEALED: [&str; 9] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.safecrlf=false",
+    "core.longpaths=true",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
+
+const LOCK_RETRIES: u32 = 40;
+const LOCK_PAUSE: Duration = Duration::from_millis(50);
+
+/// Git as the user would start it in `folder`.
+pub(crate) fn as_configured(folder: &Path) -> Spawn {
+    INHERITED.iter().fold(Spawn::new("git").cwd(folder), Spawn::env_remove)
+}
+
+pub(crate) struct Git {
+    spawn: Spawn,
+    arguments: Vec<std::ffi::OsString>,
+    input: Vec<u8>,
+}
+
+impl Git {
+    pub fn new(folder: &Path, arguments: &[&str]) -> Self {
+        let spawn = as_configured(folder)
+            .args(SEALED.iter().flat_map(|setting| ["-c", setting]))
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("LANGUAGE", "en");
+        Self { spawn, arguments: arguments.iter().map(Into::into).collect(), input: Vec::new() }
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.arguments.push(argument.as_ref().to_owned());
+        self
+    }
+
+    pub fn args(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        arguments.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.spawn = self.spawn.env(name, value);
+        self
+    }
+
+    /// Works on an index of Umpire's own, so that the user's is neither changed nor locked.
+    pub fn index(mut self, file: &Path) -> Self {
+        self.spawn = self.spawn.args(["-c", "index.skipHash=true", "-c", "core.splitIndex=false"]);
+        self.env("GIT_INDEX_FILE", file).env("GIT_OPTIONAL_LOCKS", "1")
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = bytes.into();
+        self
+    }
+
+    /// Gives paths on standard input, each ended by NUL.
+    pub fn paths(self, paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        self.input(paths.into_iter().flat_map(|path| [path.as_ref(), b"\0"].concat()).collect::<Vec<_>>())
+    }
+
+    /// Waits a little for a lock that another git holds. That lock is never removed.
+    pub async fn output(&self) -> Result<Output> {
+        let spawn = self.spawn.clone().args(&self.arguments);
+        for _ in 0..LOCK_RETRIES {
+            let output = spawn.output(&self.input).await?;
+            if output.status.success() || !text(&output.stderr).contains(".lock': File exists") {
+                return Ok(output);
+            }
+            tokio::time::sleep(LOCK_PAUSE).await;
+        }
+        Ok(spawn.output(&self.input).await?)
+    }
+
+    pub async fn bytes(&self) -> Result<Vec<u8>> {
+        let output = self.output().await?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    /// For commands that say "no" with exit code 1.
+    pub async fn bytes_if_any(&self) -> Result<Option<Vec<u8>>> {
+        let output = self.output().await?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    pub async fn line(&self) -> Result<String> {
+        Ok(line(&self.bytes().await?))
+    }
+
+    pub async fn line_if_any(&self) -> Result<Option<String>> {
+        Ok(self.bytes_if_any().await?.as_deref().map(line))
+    }
+
+    pub async fn run(&self) -> Result<()> {
+        self.bytes().await.map(drop)
+    }
+
+    pub fn failure(&self, output: &Output) -> GitError {
+        let command = self.arguments.first().map(|name| name.to_string_lossy().into_owned());
+        GitError::Failed { command: command.unwrap_or_default(), message: line(&output.stderr) }
+    }
+}
+
+pub(crate) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn line(bytes: &[u8]) -> String {
+    text(bytes.strip_suffix(b"\n").unwrap_or(bytes))
+}
+
+/// The records of `-z` output.
+pub(crate) fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}

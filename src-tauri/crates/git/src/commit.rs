@@ -1,0 +1,220 @@
+//! Commits on the user's branch, with their identity, signature and hooks.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use umpire_process::{CancellationToken, Capture, Ending, Spawn};
+
+use crate::{
+    CommitId, GitError, Repo, Result, TreeId,
+    changes::Change,
+    command::{as_configured, text},
+    error::at,
+};
+
+pub struct CommitRequest<'a> {
+    /// Only the files that differ between these are committed. The working tree must be at `after`.
+    pub before: &'a TreeId,
+    pub after: &'a TreeId,
+    pub message: &'a str,
+    pub run_hooks: bool,
+    /// The second parent of a merge.
+    pub merges: Option<&'a CommitId>,
+    pub supervision: &'a Supervision,
+}
+
+/// Bounds the programs of the user's that a commit starts: hooks and the signer.
+#[derive(Debug, Clone)]
+pub struct Supervision {
+    pub marker: String,
+    pub timeout: Duration,
+    pub cancel: CancellationToken,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Committed {
+    Done(CommitId),
+    /// The branch has all of it already.
+    Nothing,
+    /// A hook changed the working tree, to this. Nothing was committed.
+    Rewritten(TreeId),
+    Refused {
+        hook: &'static str,
+        output: String,
+    },
+}
+
+impl Repo {
+    pub async fn check_identity(&self) -> Result<()> {
+        for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
+            if !self.git(&["var", role]).output().await?.status.success() {
+                return Err(GitError::NoIdentity);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whatever else is staged or untracked stays as it is.
+    pub async fn commit(&self, request: CommitRequest<'_>) -> Result<Committed> {
+        let (parent, head_tree) = (self.head().await?.commit, self.head_tree().await?);
+        let (tree, changes) = self.tree_to_commit(&head_tree, request.before, request.after).await?;
+        if tree == head_tree && request.merges.is_none() {
+            return Ok(Committed::Nothing);
+        }
+        let scratch = self.scratch()?;
+        let message = scratch.path().join("COMMIT_EDITMSG");
+        std::fs::write(&message, request.message.replace('\0', "")).map_err(at(&message))?;
+        let folder = if request.run_hooks { Some(self.hooks_folder().await?) } else { None };
+        let hooks = Hooks { repo: self, folder, scratch: scratch.path(), supervision: request.supervision };
+        if let Some(stopped) = hooks.before_commit(&tree, request.after, &message).await? {
+            return Ok(stopped);
+        }
+
+        let parents = parent.iter().chain(request.merges).flat_map(|parent| ["-p", parent.as_str()]);
+        let id = self.write_commit(&tree, parents.collect(), &message, request.supervision).await?;
+        // The index goes first: if another git holds it, nothing has happened yet.
+        let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+        update.paths(changes.iter().map(|change| &change.path)).run().await?;
+        let reason =
+            format!("commit: {}", request.message.lines().next().unwrap_or_default().replace('\0', ""));
+        let expected = parent.as_ref().map_or("", CommitId::as_str);
+        self.git(&["update-ref", "-m", &reason, "HEAD", id.as_str(), expected]).run().await?;
+        if let Err(error) = hooks.run("post-commit", &[], None).await {
+            tracing::warn!(%error, "the post-commit hook did not finish");
+        }
+        Ok(Committed::Done(id))
+    }
+
+    /// A commit in the user's name that is on no branch yet. No hook runs.
+    pub async fn commit_tree(
+        &self,
+        tree: &TreeId,
+        parent: &CommitId,
+        message: &str,
+        supervision: &Supervision,
+    ) -> Result<CommitId> {
+        let scratch = self.scratch()?;
+        let file = scratch.path().join("COMMIT_EDITMSG");
+        std::fs::write(&file, message.replace('\0', "")).map_err(at(&file))?;
+        self.write_commit(tree, vec!["-p", parent.as_str()], &file, supervision).await
+    }
+
+    /// Asked of git as the user configured it, since Umpire's other calls turn hooks off.
+    async fn hooks_folder(&self) -> Result<PathBuf> {
+        let output =
+            as_configured(self.root()).args(["rev-parse", "--git-path", "hooks"]).output(b"").await?;
+        Ok(self.root().join(text(&output.stdout).trim_end_matches('\n')))
+    }
+
+    async fn tree_to_commit(
+        &self,
+        head: &TreeId,
+        before: &TreeId,
+        after: &TreeId,
+    ) -> Result<(TreeId, Vec<Change>)> {
+        let mut changes = self.raw_changes(before, after).await?;
+        let from_head = if head == before { changes.clone() } else { self.raw_changes(head, after).await? };
+        let untracked = from_head.iter().filter(|change| change.old.is_none());
+        let ignored = self.ignored_among(untracked.map(|change| change.path.as_slice()).collect()).await?;
+        changes.retain(|change| !ignored.contains(&change.path));
+        let tree = match head == before && ignored.is_empty() {
+            true => after.clone(),
+            false => self.with_changes(head, &changes).await?,
+        };
+        Ok((tree, changes))
+    }
+
+    async fn write_commit(
+        &self,
+        tree: &TreeId,
+        parents: Vec<&str>,
+        message: &Path,
+        supervision: &Supervision,
+    ) -> Result<CommitId> {
+        let signs = self.git(&["config", "--type=bool", "commit.gpgSign"]).line_if_any().await?;
+        let signature = (signs.as_deref() == Some("true")).then_some("-S");
+        let commit =
+            as_configured(self.root()).marker(&supervision.marker).args(["commit-tree", tree.as_str()]);
+        let commit = commit.args(parents).args(signature).arg("-F").arg(message);
+        let output = tokio::select! {
+            output = commit.output(b"") => output?,
+            () = supervision.cancel.cancelled(), if signature.is_some() => return Err(GitError::Cancelled),
+            () = tokio::time::sleep(supervision.timeout) => return Err(GitError::TimedOut("commit".into())),
+        };
+        match output.status.success() {
+            true => Ok(CommitId(text(&output.stdout).trim().into())),
+            false => Err(GitError::Failed {
+                command: "commit".into(),
+                message: text(&output.stderr).trim().into(),
+            }),
+        }
+    }
+}
+
+struct Hooks<'a> {
+    repo: &'a Repo,
+    /// `None` where no hook is to run.
+    folder: Option<PathBuf>,
+    scratch: &'a Path,
+    supervision: &'a Supervision,
+}
+
+impl Hooks<'_> {
+    /// What `git commit` runs before it writes the commit, in its order. `None` lets it go ahead.
+    async fn before_commit(
+        &self,
+        tree: &TreeId,
+        on_disk: &TreeId,
+        message: &Path,
+    ) -> Result<Option<Committed>> {
+        let steps: [(&'static str, &[&Path]); 3] = [
+            ("pre-commit", &[]),
+            ("prepare-commit-msg", &[message, Path::new("message")]),
+            ("commit-msg", &[message]),
+        ];
+        if !steps.iter().any(|(hook, _)| self.has(hook)) {
+            return Ok(None);
+        }
+        let index = self.scratch.join("index");
+        self.repo.copy_user_index(&index).await?;
+        self.repo.git(&["read-tree", "--reset", tree.as_str()]).env("GIT_INDEX_FILE", &index).run().await?;
+        self.repo.git(&["update-index", "-q", "--refresh"]).env("GIT_INDEX_FILE", &index).output().await?;
+        for (hook, arguments) in steps.into_iter().filter(|(hook, _)| self.has(hook)) {
+            let refusal = self.run(hook, arguments, Some(&index)).await?;
+            // Formatters commonly rewrite files and then fail, expecting a second try.
+            let now = self.repo.snapshot().await?;
+            if now != *on_disk {
+                return Ok(Some(Committed::Rewritten(now)));
+            }
+            if let Some(output) = refusal {
+                return Ok(Some(Committed::Refused { hook, output }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn has(&self, hook: &str) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.join(hook).exists())
+    }
+
+    /// What the hook printed, if it failed.
+    async fn run(&self, hook: &str, arguments: &[&Path], index: Option<&Path>) -> Result<Option<String>> {
+        if !self.has(hook) {
+            return Ok(None);
+        }
+        let Supervision { marker, timeout, cancel } = self.supervision;
+        let spawn: Spawn = as_configured(self.repo.root()).marker(marker).env("GIT_EDITOR", ":");
+        let spawn = spawn.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+        let spawn = spawn.args(["hook", "run", "--ignore-missing", hook, "--"]).args(arguments);
+        let output = self.repo.private.join("hook-output.txt");
+        let captured =
+            spawn.capture(Capture { cancel: cancel.clone(), ..Capture::new(output, *timeout) }).await?;
+        match captured.ending {
+            Ending::Exited(code) => Ok((code != 0).then_some(captured.excerpt)),
+            Ending::TimedOut => Err(GitError::TimedOut(format!("hook run {hook}"))),
+            Ending::Cancelled => Err(GitError::Cancelled),
+        }
+    }
+}

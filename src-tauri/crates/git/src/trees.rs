@@ -1,0 +1,108 @@
+//! New trees made from others, without touching the working tree.
+
+use std::collections::HashMap;
+
+use crate::{
+    Repo, Result, TreeId,
+    changes::{Blob, Change},
+    command::text,
+    error::at,
+};
+
+#[derive(Debug, Clone)]
+pub struct Merged {
+    pub tree: TreeId,
+    /// Text files among these hold conflict markers. Of others, the tree has the version that exists,
+    /// or the incoming one.
+    pub conflicts: Vec<String>,
+}
+
+impl Repo {
+    pub async fn empty_tree(&self) -> Result<TreeId> {
+        Ok(TreeId(self.git(&["mktree"]).line().await?))
+    }
+
+    /// `base`, with every file that differs between `from` and `to` as it is in `to`.
+    pub async fn overlay(&self, base: &TreeId, from: &TreeId, to: &TreeId) -> Result<TreeId> {
+        if base == from {
+            return Ok(to.clone());
+        }
+        self.with_changes(base, &self.raw_changes(from, to).await?).await
+    }
+
+    /// `base`, with the files at `paths` as they are in `source`.
+    pub async fn with_files(&self, base: &TreeId, source: &TreeId, paths: &[String]) -> Result<TreeId> {
+        let mut changes = self.raw_changes(base, source).await?;
+        changes.retain(|change| paths.contains(&text(&change.path)));
+        self.with_changes(base, &changes).await
+    }
+
+    /// Like [`Repo::overlay`], but a file that `base` has changed too is merged line by line.
+    pub async fn merge(&self, base: &TreeId, from: &TreeId, to: &TreeId) -> Result<Merged> {
+        let ours: HashMap<_, _> =
+            self.raw_changes(from, base).await?.into_iter().map(|change| (change.path, change.new)).collect();
+        let mut changes = self.raw_changes(from, to).await?;
+        let mut conflicts = Vec::new();
+        for change in &mut changes {
+            let Some(ours) = ours.get(&change.path).filter(|ours| **ours != change.new) else { continue };
+            let (merged, clean) = match (ours, &change.new) {
+                (Some(ours), Some(theirs)) => self.merge_file(ours, change.old.as_ref(), theirs).await?,
+                (Some(kept), None) | (None, Some(kept)) => (kept.clone(), false),
+                (None, None) => continue,
+            };
+            change.new = Some(merged);
+            if !clean {
+                conflicts.push(text(&change.path));
+            }
+        }
+        Ok(Merged { tree: self.with_changes(base, &changes).await?, conflicts })
+    }
+
+    async fn merge_file(&self, ours: &Blob, common: Option<&Blob>, theirs: &Blob) -> Result<(Blob, bool)> {
+        let scratch = self.scratch()?;
+        let mut merge = self.git(&["merge-file", "-p", "-L", "current", "-L", "before", "-L", "incoming"]);
+        for (name, blob) in [("ours", Some(ours)), ("common", common), ("theirs", Some(theirs))] {
+            let content = self.read_objects(blob.map(|blob| blob.id.clone())).await?.pop().flatten();
+            let file = scratch.path().join(name);
+            std::fs::write(&file, content.unwrap_or_default()).map_err(at(&file))?;
+            merge = merge.arg(file);
+        }
+        let output = merge.output().await?;
+        // The exit code counts the conflicts. A higher one means that the files are not text.
+        if !matches!(output.status.code(), Some(0..=127)) {
+            return Ok((theirs.clone(), false));
+        }
+        let id = self.git(&["hash-object", "-w", "--stdin"]).input(output.stdout).line().await?;
+        let mode =
+            if common.is_some_and(|common| common.mode == theirs.mode) { &ours.mode } else { &theirs.mode };
+        Ok((Blob { mode: mode.clone(), id }, output.status.success()))
+    }
+
+    pub(crate) async fn with_changes(&self, base: &TreeId, changes: &[Change]) -> Result<TreeId> {
+        if changes.is_empty() {
+            return Ok(base.clone());
+        }
+        let scratch = self.scratch()?;
+        let index = scratch.path().join("index");
+        self.git(&["read-tree", base.as_str()]).index(&index).run().await?;
+        self.git(&["update-index", "-z", "--index-info"]).index(&index).paths(entries(changes)).run().await?;
+        Ok(TreeId(self.git(&["write-tree"]).index(&index).line().await?))
+    }
+
+    pub(crate) async fn set_user_index(&self, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        self.git(&["update-index", "-z", "--index-info"]).paths(entries(changes)).run().await
+    }
+}
+
+fn entries(changes: &[Change]) -> impl Iterator<Item = Vec<u8>> {
+    changes.iter().filter_map(|change| {
+        let entry = match (&change.new, &change.old) {
+            (Some(new), _) => format!("{} {}\t", new.mode, new.id),
+            (None, old) => format!("0 {}\t", old.as_ref()?.id),
+        };
+        Some([entry.as_bytes(), &change.path].concat())
+    })
+}

@@ -1,0 +1,151 @@
+use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
+
+use crate::project::Project;
+
+#[tokio::test]
+async fn a_folder_without_git_is_checkpointed_and_stays_without() {
+    let project = Project::without_git();
+    project.write("a.txt", "one\r\n");
+    project.write(".gitattributes", "* text eol=lf\n");
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    project.write("a.txt", "two\n");
+    project.write("new/b.txt", "b");
+    repo.restore(&before).await.unwrap();
+    assert_eq!(project.read("a.txt").unwrap(), "one\r\n");
+    assert!(!project.root.join("new").exists() && !project.root.join(".git").exists());
+    assert!(!repo.is_repository());
+}
+
+#[tokio::test]
+async fn a_restore_keeps_staged_unstaged_untracked_and_ignored_work() {
+    let project = Project::with(&[("staged", "0"), ("unstaged", "0"), ("code", "0"), (".gitignore", "")]);
+    project.write("staged", "1");
+    project.git(&["add", "staged"]);
+    for (path, text) in [("unstaged", "1"), ("notes.txt", "n"), (".gitignore", "data/\n"), ("data/big", "d")]
+    {
+        project.write(path, text);
+    }
+    let status = project.git(&["status", "--porcelain"]);
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+
+    for (path, text) in [(".gitignore", ""), ("code", "bent"), ("extra", "x")] {
+        project.write(path, text);
+    }
+    project.git(&["add", "code", "extra"]);
+    repo.restore(&before).await.unwrap();
+
+    assert_eq!(project.git(&["status", "--porcelain"]), status);
+    assert_eq!(project.read("data/big").unwrap(), "d");
+    assert_eq!(repo.snapshot().await.unwrap(), before);
+}
+
+#[tokio::test]
+async fn a_change_hidden_from_git_is_seen() {
+    let project = Project::with(&[("a", "0"), ("b", "0")]);
+    project.write("untracked", "0");
+    project.git(&["update-index", "--assume-unchanged", "a"]);
+    project.git(&["update-index", "--skip-worktree", "b"]);
+    let repo =
+        project.open().await.keeping_ignored(|path| path == "hidden/" || path.ends_with("conftest.py"));
+    let before = repo.snapshot().await.unwrap();
+    project.write(".git/info/exclude", "untracked\nhidden/\n");
+    for path in ["a", "b", "untracked", "hidden/conftest.py", "hidden/other"] {
+        project.write(path, "1");
+    }
+    let after = repo.snapshot().await.unwrap();
+    assert_eq!(
+        repo.changed_paths(&before, &after).await.unwrap(),
+        ["a", "b", "hidden/conftest.py", "untracked"]
+    );
+}
+
+#[tokio::test]
+async fn own_folders_and_caches_are_outside_checkpoints_and_restores() {
+    let project = Project::with(&[(".hermes-coding/state.json", "0"), ("api/code", "0")]);
+    let repo = project.open_at(&project.root.join("api")).await;
+    let before = repo.snapshot().await.unwrap();
+    let outside =
+        [".hermes-coding/state.json", "api/collab_logs/log", "__pycache__/a.pyc", "target/CACHEDIR.TAG"];
+    for path in outside {
+        project.write(path, "1");
+    }
+    assert_eq!(repo.snapshot().await.unwrap(), before);
+    assert!(repo.uncommitted_edits().await.unwrap().is_empty());
+    project.write("api/code", "1");
+    repo.restore(&repo.tree_of("HEAD").await.unwrap()).await.unwrap();
+    assert_eq!(project.read("api/code").unwrap(), "0");
+    assert!(outside.iter().all(|path| project.read(path).unwrap() == "1"));
+}
+
+#[tokio::test]
+async fn odd_names_and_a_file_that_becomes_a_folder_come_back() {
+    let names = ["--force", ":(top)x", "two\nlines", "*", "was-file", "was-folder/a"];
+    let project = Project::with(&names.map(|name| (name, "old")));
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    fs::remove_file(project.root.join("was-file")).unwrap();
+    fs::remove_dir_all(project.root.join("was-folder")).unwrap();
+    for name in ["--force", ":(top)x", "two\nlines", "*", "was-file/a", "was-folder", ".gitignore", ":new"] {
+        project.write(name, "new");
+    }
+    // Some file systems refuse a name that is not UTF-8.
+    let _ = fs::write(project.root.join(OsStr::from_bytes(b"caf\xe9")), "new");
+    let after = repo.restore(&before).await.unwrap();
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+    let read = repo.read_files(&after, &["two\nlines", "absent", "was-file", "*"]).await.unwrap();
+    assert_eq!(read, [Some(b"new".to_vec()), None, None, Some(b"new".to_vec())]);
+}
+
+#[tokio::test]
+async fn keeping_work_needs_no_identity_signer_hook_or_index() {
+    let project = Project::with(&[("a", "0")]);
+    project.script("signer", "sleep 600");
+    project.script(".git/hooks/reference-transaction", "exit 1");
+    for (key, value) in [("commit.gpgSign", "true"), ("gpg.program", "./signer"), ("user.name", "")] {
+        project.git(&["config", key, value]);
+    }
+    project.write(".git/index.lock", "someone else's");
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    project.write("a", "1");
+    let after = repo.snapshot().await.unwrap();
+    let kept = repo.keep("run/1", &before, &after, "A foul").await.unwrap();
+    assert_eq!(project.git(&["show", "--format=%an %s", "--name-only", &kept]), "Umpire A foul\n\na");
+    assert_eq!(project.read(".git/index.lock").unwrap(), "someone else's");
+    assert!(repo.check_identity().await.is_err());
+}
+
+#[tokio::test]
+async fn checkpoints_never_get_in_the_way_of_the_users_commits() {
+    let project = std::sync::Arc::new(Project::with(&[("a", "0")]));
+    let repo = project.open().await;
+    let start = repo.snapshot().await.unwrap();
+    let user = project.clone();
+    let committing = std::thread::spawn(move || {
+        for count in 1..=200 {
+            user.git(&["commit", "-q", "--allow-empty", "-m", &count.to_string()]);
+        }
+    });
+    project.write("b", "1");
+    while !committing.is_finished() {
+        assert_eq!(repo.diff(&start, &repo.snapshot().await.unwrap(), None).await.unwrap().len(), 1);
+        repo.uncommitted_edits().await.unwrap();
+    }
+    committing.join().unwrap();
+    assert_eq!(project.git(&["rev-list", "--count", "HEAD"]), "201");
+}
+
+#[tokio::test]
+async fn held_checkpoints_outlive_garbage_collection_until_forgotten() {
+    let project = Project::with(&[("a", "0")]);
+    let repo = project.open().await;
+    project.write("a", "1");
+    let tree = repo.snapshot().await.unwrap();
+    repo.hold("run/checkpoints", [&tree]).await.unwrap();
+    project.git(&["gc", "-q", "--prune=now"]);
+    assert_eq!(repo.list_files(&tree).await.unwrap(), ["a"]);
+    repo.forget("run").await.unwrap();
+    assert_eq!(project.git(&["for-each-ref", "refs/umpire"]), "");
+}
