@@ -16,20 +16,24 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Child, EXCERPT_LIMIT, PlainText, Secrets, Spawn, SpawnError, child::Reach, excerpt::Ends, exit_code,
+    Child, EXCERPT_LIMIT, Masker, PlainText, Secrets, Spawn, SpawnError,
+    child::{LINGER, Reach},
+    excerpt::Ends,
+    exit_code,
     system::Os,
 };
 
 const CHUNK: usize = 64 * 1024;
 const QUEUED_CHUNKS: usize = 8;
 const SHOW_EVERY: Duration = Duration::from_millis(150);
-/// How long a pipe may stay open after the command has ended.
-const LINGER: Duration = Duration::from_millis(250);
+/// A command that prints without end must not fill the disk.
+pub const OUTPUT_FILE_LIMIT: u64 = 2 << 30;
+const FILE_IS_FULL: &str = "\n[The output passed 2 GiB. The rest is not kept in this file.]\n";
 
 pub type OnText = Box<dyn FnMut(&str) + Send>;
 
 pub struct Capture {
-    /// Gets all the output as plain text. It is replaced, and its folder is created.
+    /// Gets the output as plain text, up to [`OUTPUT_FILE_LIMIT`]. It is replaced, and its folder is created.
     pub file: PathBuf,
     pub timeout: Duration,
     pub cancel: CancellationToken,
@@ -71,7 +75,7 @@ impl Spawn {
     pub async fn capture(&self, capture: Capture) -> Result<Captured, SpawnError> {
         let Capture { file, timeout, cancel, on_text } = capture;
         let unwritable = |source| SpawnError::Write { file: file.clone(), source };
-        let mut log = Log::create(&file, on_text).await.map_err(unwritable)?;
+        let mut log = Log::create(&file, self.secrets(), on_text).await.map_err(unwritable)?;
 
         let (reader, stdout) = io::pipe().map_err(|e| self.io(e))?;
         let stderr = stdout.try_clone().map_err(|e| self.io(e))?;
@@ -130,13 +134,15 @@ fn read_in_background(mut pipe: PipeReader) -> io::Result<mpsc::Receiver<Vec<u8>
 struct Log {
     file: File,
     cleaner: PlainText,
-    secrets: Secrets,
+    masker: Masker,
+    /// How many more bytes the file may take.
+    room: u64,
     ends: Ends,
     on_text: Option<OnText>,
 }
 
 impl Log {
-    async fn create(path: &std::path::Path, on_text: Option<OnText>) -> io::Result<Self> {
+    async fn create(path: &std::path::Path, secrets: Secrets, on_text: Option<OnText>) -> io::Result<Self> {
         if let Some(folder) = path.parent() {
             tokio::fs::create_dir_all(folder).await?;
         }
@@ -144,8 +150,8 @@ impl Log {
         #[cfg(unix)]
         options.mode(0o600);
         let file = options.write(true).create(true).truncate(true).open(path).await?;
-        let (cleaner, secrets) = (PlainText::new(), Secrets::from_env());
-        Ok(Self { file, cleaner, secrets, ends: Ends::new(EXCERPT_LIMIT), on_text })
+        let (cleaner, masker) = (PlainText::new(), Masker::new(secrets));
+        Ok(Self { file, cleaner, masker, room: OUTPUT_FILE_LIMIT, ends: Ends::new(EXCERPT_LIMIT), on_text })
     }
 
     /// Copies until the pipe closes, or shortly after `stopped` if something out of reach holds it open.
@@ -179,18 +185,46 @@ impl Log {
         }
         let rest = self.cleaner.finish();
         self.write(&rest).await?;
+        let held = self.masker.finish();
+        self.keep(&held).await?;
         self.file.flush().await
     }
 
     async fn write(&mut self, text: &str) -> io::Result<()> {
-        if text.is_empty() {
+        let text = self.masker.push(text);
+        self.keep(&text).await
+    }
+
+    async fn keep(&mut self, text: &str) -> io::Result<()> {
+        self.ends.push(text);
+        if text.is_empty() || self.room == 0 {
             return Ok(());
         }
-        let text = self.secrets.mask(text);
-        self.ends.push(&text);
-        if let Some(on_text) = &mut self.on_text {
-            on_text(&text);
+        self.room = self.room.saturating_sub(text.len() as u64);
+        for text in [text].into_iter().chain((self.room == 0).then_some(FILE_IS_FULL)) {
+            if let Some(on_text) = &mut self.on_text {
+                on_text(text);
+            }
+            self.file.write_all(text.as_bytes()).await?;
         }
-        self.file.write_all(text.as_bytes()).await
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn past_its_limit_the_file_says_so_and_the_excerpt_still_has_the_end() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("output.txt");
+        let mut log = Log { room: 8, ..Log::create(&path, Secrets::default(), None).await.unwrap() };
+        for line in ["first\n", "second\n", "last\n"] {
+            log.write(line).await.unwrap();
+        }
+        log.file.flush().await.unwrap();
+        assert_eq!(std::fs::read_to_string(path).unwrap(), format!("first\nsecond\n{FILE_IS_FULL}"));
+        assert_eq!(log.ends.excerpt(None), "first\nsecond\nlast\n");
     }
 }

@@ -12,6 +12,8 @@ use crate::tree::{self, Family, GRACE};
 #[cfg(windows)]
 pub(crate) const NO_CONSOLE_WINDOW: u32 = 0x0800_0000;
 
+/// How long a pipe may stay open after the command has ended.
+pub(crate) const LINGER: Duration = Duration::from_millis(250);
 const REAP_LIMIT: Duration = Duration::from_millis(300);
 
 /// How far to look for descendants when the child is stopped.

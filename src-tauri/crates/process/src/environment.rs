@@ -11,7 +11,7 @@ use std::{
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use crate::{Spawn, SpawnError};
+use crate::{Spawn, SpawnError, system::Os};
 
 /// A variable to set, or with `None` to remove.
 pub(crate) type Edit = (OsString, Option<OsString>);
@@ -40,11 +40,7 @@ pub(crate) fn prepare(command: &mut Command) {
     if let Some(path) = ADOPTED_PATH.get() {
         command.env("PATH", path);
     }
-    if cfg!(windows) {
-        // Agents run their commands through ComSpec, and break when it names PowerShell.
-        let root = env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
-        command.env("ComSpec", Path::new(&root).join(r"System32\cmd.exe"));
-    }
+    command.envs(Os::CURRENT.fixed_variable(env::var("SystemRoot").ok().as_deref()));
 }
 
 pub(crate) fn apply(command: &mut Command, edits: &[Edit]) {
@@ -59,7 +55,12 @@ pub(crate) fn apply(command: &mut Command, edits: &[Edit]) {
 /// Takes out all that points into an AppImage's mount, whose libraries break the system's programs.
 fn without_appimage(variables: Vec<(OsString, OsString)>) -> Vec<Edit> {
     let mount = variables.iter().find(|(name, _)| name == "APPDIR").map(|(_, value)| Path::new(value));
-    let Some(mount) = mount.filter(|mount| mount.is_absolute() && mount.parent().is_some()) else {
+    // APPDIR is also a common name for a project's own folder.
+    let is_bundle = |mount: &&Path| {
+        let uses = |value| env::split_paths(value).any(|path| path.starts_with(mount.join("usr")));
+        mount.parent().is_some() && variables.iter().any(|(name, value)| name == "APPIMAGE" || uses(value))
+    };
+    let Some(mount) = mount.filter(|mount| mount.is_absolute()).filter(is_bundle) else {
         return Vec::new();
     };
     let edit = |(name, value): &(OsString, OsString)| {
@@ -164,6 +165,12 @@ mod tests {
     fn login_folders_are_added_where_a_terminal_has_them() {
         let merged = merge_paths("/venv:/usr/bin:/bin".as_ref(), "/nvm:/usr/bin:.:/bin:/late".as_ref());
         assert_eq!(merged, "/venv:/nvm:/usr/bin:/bin:/late");
+    }
+
+    #[test]
+    fn a_project_folder_named_in_appdir_is_no_bundle() {
+        let variables = [("APPDIR", "/srv/app"), ("PATH", "/srv/app/venv/bin:/usr/bin")];
+        assert_eq!(without_appimage(variables.map(|(name, value)| (name.into(), value.into())).into()), []);
     }
 
     #[tokio::test]

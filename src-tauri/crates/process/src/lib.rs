@@ -1,5 +1,6 @@
 //! The only place that starts or stops a process, and the cleaning of what processes print.
 
+mod awake;
 mod capture;
 mod child;
 mod environment;
@@ -12,14 +13,15 @@ mod spawn;
 mod system;
 mod tree;
 
-pub use capture::{Capture, Captured, Ending, OnText};
+pub use awake::KeepAwake;
+pub use capture::{Capture, Captured, Ending, OUTPUT_FILE_LIMIT, OnText};
 pub use child::{Child, exit_code};
 pub use environment::{adopt_login_shell_path, find_program, search_path};
 pub use error::SpawnError;
 pub use excerpt::{EXCERPT_LIMIT, excerpt};
 pub use opening::{OpenError, open_file, open_link};
 pub use plain_text::{PlainText, Utf8Decoder, plain_text};
-pub use secrets::Secrets;
+pub use secrets::{Masker, Secrets};
 pub use spawn::Spawn;
 pub use std::process::Output;
 pub use tokio_util::sync::CancellationToken;

@@ -7,7 +7,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::{environment, system::Os};
+use crate::{Spawn, environment, system::Os};
 
 /// Kinds that no system runs when they are opened.
 const DOCUMENTS: [&str; 16] = [
@@ -42,8 +42,7 @@ fn way_to_open(os: Os, path: &Path, is_folder: bool, executable: bool) -> Way {
         // There a folder can be an application.
         Os::Mac if is_folder => Way::ShowInFolder,
         _ if is_folder || harmless && !executable => Way::UsualProgram,
-        Os::Mac | Os::Windows => Way::TextEditor,
-        Os::Linux => Way::ShowInFolder,
+        _ => Way::TextEditor,
     }
 }
 
@@ -62,14 +61,26 @@ pub fn open_file(path: impl AsRef<Path>) -> Result<(), OpenError> {
         command.args(flag).arg(&path);
         vec![command]
     };
+    let its_folder = || open::commands(path.parent().unwrap_or(&path));
     let commands = match (way_to_open(Os::CURRENT, &path, metadata.is_dir(), executable), Os::CURRENT) {
         (Way::UsualProgram, _) => open::commands(&path),
         (Way::TextEditor, Os::Mac) => with("/usr/bin/open", Some("-t")),
-        (Way::TextEditor, _) => with("notepad.exe", None),
+        (Way::TextEditor, Os::Windows) => with("notepad.exe", None),
+        (Way::TextEditor, Os::Linux) => {
+            let editor = desktop_text_editor().map(|editor| with("gtk-launch", Some(&editor)));
+            editor.into_iter().flatten().chain(its_folder()).collect()
+        }
         (Way::ShowInFolder, Os::Mac) => with("/usr/bin/open", Some("-R")),
-        (Way::ShowInFolder, _) => open::commands(path.parent().unwrap_or(&path)),
+        (Way::ShowInFolder, _) => its_folder(),
     };
     start_first(commands, &path.to_string_lossy())
+}
+
+/// The name of the desktop entry that opens plain text on Linux.
+fn desktop_text_editor() -> Option<String> {
+    let answer = Spawn::new("xdg-mime").args(["query", "default", "text/plain"]).output_blocking().ok()?;
+    Some(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
+        .filter(|entry| entry.ends_with(".desktop"))
 }
 
 pub fn open_link(url: &str) -> Result<(), OpenError> {

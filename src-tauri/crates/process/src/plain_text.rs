@@ -86,8 +86,8 @@ impl PlainText {
 
     fn feed(&mut self, mut text: &str) {
         while let Some(c) = text.chars().next() {
-            if self.screen.sequence.is_none() && !c.is_ascii_control() {
-                let end = text.bytes().position(|b| b.is_ascii_control()).unwrap_or(text.len());
+            if self.screen.sequence.is_none() && !c.is_control() {
+                let end = text.find(char::is_control).unwrap_or(text.len());
                 let (run, rest) = text.split_at(end);
                 self.screen.write(run);
                 text = rest;

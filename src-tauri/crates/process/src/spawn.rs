@@ -8,11 +8,15 @@ use std::{
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::{
-    Child, RUN_VARIABLE, SpawnError,
-    child::Reach,
+    CancellationToken, Child, RUN_VARIABLE, Secrets, SpawnError,
+    child::{LINGER, Reach},
     environment::{self, Edit},
     system::Os,
 };
+
+const READ_SIZE: usize = 64 * 1024;
+/// Enough to empty the largest pipe.
+const READS_AFTER_EXIT: usize = 17;
 
 /// A description of a process to start.
 #[derive(Clone, Debug)]
@@ -109,15 +113,17 @@ impl Spawn {
     pub async fn output(&self, input: &[u8]) -> Result<Output, SpawnError> {
         let mut child = self.launch([Stdio::piped(), Stdio::piped(), Stdio::piped()], Reach::Group)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let exited = CancellationToken::new();
         let feed = async {
             if let Some(mut stdin) = stdin {
                 // A program may end without reading it all; its exit code tells how that went.
-                let _ = stdin.write_all(input).await;
+                exited.run_until_cancelled(stdin.write_all(input)).await;
             }
             Ok(())
         };
+        let wait = async { child.wait().await.inspect(|_| exited.cancel()) };
         let ((), stdout, stderr, status) =
-            tokio::try_join!(feed, read_all(stdout), read_all(stderr), child.wait())
+            tokio::try_join!(feed, read_all(stdout, &exited), read_all(stderr, &exited), wait)
                 .map_err(|e| self.io(e))?;
         child.end_leader_only().await;
         Ok(Output { status, stdout, stderr })
@@ -150,6 +156,10 @@ impl Spawn {
         Child::start(command, reach).map_err(|source| SpawnError::Start { program: self.name(), source })
     }
 
+    pub(crate) fn secrets(&self) -> Secrets {
+        Secrets::from_env_and(&self.env)
+    }
+
     pub(crate) fn io(&self, source: io::Error) -> SpawnError {
         SpawnError::Io { program: self.name(), source }
     }
@@ -158,7 +168,7 @@ impl Spawn {
         self.program.to_string_lossy().into_owned()
     }
 
-    fn command(&self) -> Result<Command, SpawnError> {
+    pub(crate) fn command(&self) -> Result<Command, SpawnError> {
         // The system reports a missing folder as a missing program.
         if let Some(folder) = self.cwd.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(SpawnError::NoFolder { program: self.name(), folder: folder.clone() });
@@ -185,10 +195,26 @@ impl Spawn {
     }
 }
 
-async fn read_all(pipe: Option<impl AsyncReadExt + Unpin>) -> io::Result<Vec<u8>> {
+/// Reads to the end, or until the pipe falls silent after `exited`: a daemon that a git hook started may hold it.
+async fn read_all(
+    pipe: Option<impl AsyncReadExt + Unpin>,
+    exited: &CancellationToken,
+) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if let Some(mut pipe) = pipe {
-        pipe.read_to_end(&mut bytes).await?;
+    let Some(mut pipe) = pipe else { return Ok(bytes) };
+    let mut reads_left = READS_AFTER_EXIT;
+    while reads_left > 0 {
+        bytes.reserve(READ_SIZE);
+        let silence = async {
+            exited.cancelled().await;
+            tokio::time::sleep(LINGER).await;
+        };
+        let count = tokio::select! {
+            biased;
+            count = pipe.read_buf(&mut bytes) => count?,
+            () = silence => 0,
+        };
+        reads_left = if count == 0 { 0 } else { reads_left - usize::from(exited.is_cancelled()) };
     }
     Ok(bytes)
 }

@@ -25,6 +25,24 @@ impl Os {
         }
     }
 
+    /// Agents on Windows run their commands through ComSpec, and break when it names PowerShell.
+    pub(crate) fn fixed_variable(self, system_root: Option<&str>) -> Option<(&'static str, String)> {
+        let root = system_root.unwrap_or(r"C:\Windows").trim_end_matches('\\');
+        (self == Os::Windows).then(|| ("ComSpec", format!(r"{root}\System32\cmd.exe")))
+    }
+
+    /// A command that holds off sleep until its input closes. Windows has a call for that instead.
+    pub(crate) fn sleep_inhibitor(self) -> Option<(&'static str, &'static [&'static str])> {
+        match self {
+            Os::Linux => Some((
+                "systemd-inhibit",
+                &["--what=idle:sleep", "--who=Umpire", "--why=A run is working", "cat"],
+            )),
+            Os::Mac => Some(("caffeinate", &["-i", "cat"])),
+            Os::Windows => None,
+        }
+    }
+
     /// `None` when a quote is left open.
     pub(crate) fn split(self, line: &str) -> Option<Vec<String>> {
         match self {
@@ -92,6 +110,14 @@ mod tests {
     fn cmd_gets_the_line_as_typed_inside_one_pair_of_quotes() {
         let (program, args) = Os::Windows.shell(r#""my tests.cmd" -k "a b""#);
         assert_eq!(format!("{program} {}", args.join(" ")), r#"cmd.exe /D /S /C ""my tests.cmd" -k "a b"""#);
+    }
+
+    #[test]
+    fn only_windows_children_get_comspec() {
+        let cmd = |path: &str| Some(("ComSpec", path.to_owned()));
+        assert_eq!(Os::Windows.fixed_variable(Some(r"D:\Win\")), cmd(r"D:\Win\System32\cmd.exe"));
+        assert_eq!(Os::Windows.fixed_variable(None), cmd(r"C:\Windows\System32\cmd.exe"));
+        assert_eq!(Os::Mac.fixed_variable(None), None);
     }
 
     #[test]

@@ -86,15 +86,20 @@ impl Table {
         for process in system.processes().values().filter(|process| process.pid() != me) {
             if self.known.contains(&(process.pid(), process.start_time())) || family.claims(process, system) {
                 members.push(process);
-            } else if let Some(parent) = process.parent() {
-                children.entry(parent).or_default().push(process);
+            } else {
+                // An orphan still belongs to the leader of its session.
+                let leader = if cfg!(unix) { process.session_id() } else { None };
+                for elder in [process.parent(), leader].into_iter().flatten() {
+                    children.entry(elder).or_default().push(process);
+                }
             }
         }
-        let mut next = 0;
+        let (mut next, mut adopted) = (0, HashSet::new());
         while let Some(&parent) = members.get(next) {
             // Windows keeps the id of a dead parent, which a younger process may have now.
             let born_later = |child: &&Process| child.start_time() >= parent.start_time();
-            members.extend(children.remove(&parent.pid()).into_iter().flatten().filter(born_later));
+            let found = children.remove(&parent.pid()).into_iter().flatten().filter(born_later);
+            members.extend(found.filter(|child| adopted.insert(child.pid())));
             next += 1;
         }
         members.retain(|process| !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead));
@@ -109,12 +114,14 @@ pub(crate) fn stop(family: &Family, grace: Duration) {
     let began = Instant::now();
     let mut asked = HashSet::new();
     let mut killed_at = None;
+    let mut saw_any = false;
     loop {
         let members = table.members(family, ProcessRefreshKind::nothing());
-        if members.is_empty() {
+        // A member may fork and die within one scan, so after any was seen it takes two empty scans.
+        if !std::mem::replace(&mut saw_any, !members.is_empty()) && members.is_empty() {
             return;
         }
-        if killed_at.is_some_and(|at: Instant| at.elapsed() > KILL_LIMIT) {
+        if saw_any && killed_at.is_some_and(|at: Instant| at.elapsed() > KILL_LIMIT) {
             tracing::warn!(count = members.len(), "processes outlived a kill");
             return;
         }
