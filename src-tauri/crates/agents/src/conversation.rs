@@ -1,0 +1,116 @@
+//! What every agent looks like from outside: a conversation that takes turns.
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use ts_rs::TS;
+
+use crate::{AgentError, AgentEvent, AgentSpec};
+
+/// Which agent to start, and where.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub spec: AgentSpec,
+    /// Replaces the program that would be looked up on the `PATH`.
+    pub program: Option<PathBuf>,
+    pub model: Option<String>,
+    pub workspace: PathBuf,
+    /// Marks the agent's processes as those of one run.
+    pub marker: String,
+    /// An earlier [`Conversation::id`] to go on with.
+    pub conversation: Option<String>,
+    pub mcp_servers: Vec<McpServer>,
+    /// Added to the environment that the agent inherits.
+    pub env: Vec<(String, String)>,
+}
+
+impl Launch {
+    pub fn new(spec: AgentSpec, workspace: impl Into<PathBuf>, marker: impl Into<String>) -> Self {
+        Self {
+            spec,
+            program: None,
+            model: None,
+            workspace: workspace.into(),
+            marker: marker.into(),
+            conversation: None,
+            mcp_servers: Vec::new(),
+            env: Vec::new(),
+        }
+    }
+}
+
+/// A tool server that the agent starts and talks to over standard input and output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct McpServer {
+    pub name: String,
+    pub command: PathBuf,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Prompt {
+    pub text: String,
+    pub images: Vec<PromptImage>,
+}
+
+impl<T: Into<String>> From<T> for Prompt {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), images: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PromptImage {
+    pub media_type: String,
+    pub base64: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TurnEnd {
+    /// All the text of the turn. It was also sent, piece by piece, as [`AgentEvent::Text`].
+    pub reply: String,
+    pub usage: Option<TurnUsage>,
+    pub cancelled: bool,
+}
+
+/// What one turn used. A figure that the agent does not report is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnUsage {
+    #[ts(type = "number | null")]
+    pub input_tokens: Option<u64>,
+    #[ts(type = "number | null")]
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}
+
+#[async_trait]
+pub trait Conversation: Send {
+    /// What [`Launch::conversation`] needs to go on later. Read it again after each turn.
+    fn id(&self) -> Option<String>;
+
+    /// The agent's process, while one runs between turns.
+    fn pid(&self) -> Option<u32> {
+        None
+    }
+
+    /// Plays one turn, and returns once the agent and its subagents are quiet. `events` must be read
+    /// meanwhile. After an error or a cancel, the next turn loads the conversation in a new process.
+    ///
+    /// After [`AgentError::ConversationLost`] the prompt was not sent, and the next turn starts a new
+    /// conversation, so its prompt has to carry the context.
+    async fn turn(
+        &mut self,
+        prompt: Prompt,
+        events: mpsc::Sender<AgentEvent>,
+        cancel: CancellationToken,
+    ) -> Result<TurnEnd, AgentError>;
+
+    /// Ends the agent's whole process tree.
+    async fn close(&mut self);
+}
