@@ -1,5 +1,6 @@
 //! What every agent looks like from outside: a conversation that takes turns.
 
+use std::ops::Add;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
@@ -89,15 +90,25 @@ pub struct TurnUsage {
     pub cost_usd: Option<f64>,
 }
 
+impl TurnUsage {
+    /// Adds up what is known.
+    pub fn sum(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        let add = |a: Option<u64>, b| a.into_iter().chain(b).reduce(u64::saturating_add);
+        a.into_iter().chain(b).reduce(|a, b| Self {
+            input_tokens: add(a.input_tokens, b.input_tokens),
+            output_tokens: add(a.output_tokens, b.output_tokens),
+            cost_usd: a.cost_usd.into_iter().chain(b.cost_usd).reduce(f64::add),
+        })
+    }
+}
+
 #[async_trait]
 pub trait Conversation: Send {
     /// What [`Launch::conversation`] needs to go on later. Read it again after each turn.
     fn id(&self) -> Option<String>;
 
-    /// The agent's process, while one runs between turns.
-    fn pid(&self) -> Option<u32> {
-        None
-    }
+    /// The agent's process, while it has one.
+    fn pid(&self) -> Option<u32>;
 
     /// Plays one turn, and returns once the agent and its subagents are quiet. `events` must be read
     /// meanwhile. After an error or a cancel, the next turn loads the conversation in a new process.

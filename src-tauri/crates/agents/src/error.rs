@@ -1,5 +1,6 @@
 //! Why an agent could not play its turn. None of these is the player's fault, so none costs a round.
 
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 /// `agent` is the agent's label, `detail` its own words, and `fix` a sentence that says what to do.
@@ -10,6 +11,9 @@ pub enum AgentError {
          acp:COMMAND or cmd:COMMAND."
     )]
     InvalidSpec { given: String, why: String },
+
+    #[error("{0}")]
+    InvalidName(String),
 
     #[error("{agent} was not found: {detail}. {fix}")]
     NotInstalled { agent: String, detail: String, fix: String },
@@ -26,10 +30,14 @@ pub enum AgentError {
     #[error("{agent} cannot reach its model provider ({detail}). Check the connection, or try again later.")]
     ProviderDown { agent: String, detail: String },
 
-    #[error("{agent}'s account cannot be used ({detail}). Settle that with the provider, or use another agent.")]
+    #[error(
+        "{agent}'s account cannot be used ({detail}). Settle that with the provider, or use another agent."
+    )]
     AccountDisabled { agent: String, detail: String },
 
-    #[error("{agent} stopped unexpectedly ({detail}). Check that it runs in a terminal, then resume the run.")]
+    #[error(
+        "{agent} stopped unexpectedly ({detail}). Check that it runs in a terminal, then resume the run."
+    )]
     Crashed { agent: String, detail: String },
 
     #[error(
@@ -37,6 +45,16 @@ pub enum AgentError {
          that prints plain text is run as cmd:COMMAND."
     )]
     Garbage { agent: String, detail: String },
+
+    #[error(
+        "{agent} sent a message of more than {} MiB, which is Umpire's limit. Resume the run; if it happens \
+         again, ask the agent not to print large files.",
+        crate::LINE_LIMIT >> 20
+    )]
+    LineTooLong { agent: String },
+
+    #[error("{} could not be used: {detail}", file.display())]
+    Settings { file: PathBuf, detail: String },
 
     #[error("{agent} no longer has conversation {id}. The next turn starts a new one.")]
     ConversationLost { agent: String, id: String },
@@ -46,6 +64,10 @@ pub enum AgentError {
 }
 
 impl AgentError {
+    pub(crate) fn settings(file: impl Into<PathBuf>, detail: impl ToString) -> Self {
+        Self::Settings { file: file.into(), detail: detail.to_string() }
+    }
+
     /// Whether trying again is pointless until the user has done something about the account.
     pub fn needs_person(&self) -> bool {
         matches!(self, Self::NotLoggedIn { .. } | Self::AccountDisabled { .. })

@@ -1,13 +1,29 @@
 //! Talks to coding agents. [`connect`] gives a [`Conversation`], whichever protocol the agent speaks.
 
+mod acp;
 mod conversation;
 mod error;
 mod event;
+pub mod hermes_plugin;
+mod lines;
+mod one_shot;
+mod paths;
+mod process;
+mod profile;
+mod program;
+mod saved;
+mod session;
 mod spec;
 mod status;
+mod stream;
+mod trouble;
+mod turn;
 
 pub use conversation::{Conversation, Launch, McpServer, Prompt, PromptImage, TurnEnd, TurnUsage};
 pub use error::AgentError;
 pub use event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
+pub use lines::LINE_LIMIT;
+pub use saved::SavedAgents;
+pub use session::{check_installed, connect};
 pub use spec::{AgentSpec, KnownAgent};
-pub use status::{AgentStatus, LoggedIn};
+pub use status::{AgentStatus, LoggedIn, installed, survey};

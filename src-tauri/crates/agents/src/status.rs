@@ -1,9 +1,21 @@
 //! What is installed, logged in and ready.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::acp::AcpLink;
+use crate::hermes_plugin::{self, PluginStatus};
+use crate::profile::{Profile, Protocol};
+use crate::program::{self, Program};
+use crate::session::Link;
+use crate::stream::Dialect;
+use crate::{AgentError, AgentSpec, KnownAgent, Launch, trouble};
+
+const PROBE_LIMIT: Duration = Duration::from_secs(90);
+const NOT_TRIED: &str = "Not tried against the real program.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -30,4 +42,87 @@ pub enum LoggedIn {
     Yes,
     No,
     Unknown,
+}
+
+/// Every known agent, with its `path` if it is installed. Starts nothing, so versions and logins are unknown.
+pub fn installed() -> Vec<AgentStatus> {
+    KnownAgent::ALL.map(|agent| look_for(AgentSpec::Known(agent))).into()
+}
+
+/// [`installed`], with versions and logins. Starts each agent for some seconds, and calls no model.
+pub async fn survey() -> Vec<AgentStatus> {
+    futures::future::join_all(KnownAgent::ALL.map(|agent| examine(AgentSpec::Known(agent)))).await
+}
+
+pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
+    let profile = Profile::of(&spec);
+    let path = Program::find(&Launch::new(spec.clone(), ".", "")).ok().map(|program| program.path);
+    let known = matches!(spec, AgentSpec::Known(_));
+    let notes: Vec<_> =
+        (known && !profile.tried).then_some(NOT_TRIED).into_iter().chain(profile.note).collect();
+    let plugin =
+        spec == AgentSpec::Known(KnownAgent::Hermes) && hermes_plugin::status() != PluginStatus::Missing;
+    AgentStatus {
+        name: spec.to_string(),
+        label: spec.label(),
+        fix: (known && path.is_none()).then(|| profile.install.to_owned()),
+        path,
+        version: None,
+        logged_in: LoggedIn::Unknown,
+        without_asking: if plugin { hermes_plugin::WITHOUT_ASKING } else { profile.without_asking }
+            .to_owned(),
+        tried: profile.tried,
+        note: (!notes.is_empty()).then(|| notes.join(" ")),
+    }
+}
+
+pub(crate) async fn examine(spec: AgentSpec) -> AgentStatus {
+    let mut status = look_for(spec.clone());
+    if status.path.is_none() {
+        return status;
+    }
+    let profile = Profile::of(&spec);
+    match tokio::time::timeout(PROBE_LIMIT, probe(spec)).await {
+        Ok(Ok((version, logged_in))) => {
+            (status.version, status.logged_in) = (version.as_deref().map(trouble::brief), logged_in);
+        }
+        Ok(Err(AgentError::NotLoggedIn { .. })) => status.logged_in = LoggedIn::No,
+        Ok(Err(error)) => status.note = Some(error.to_string()),
+        Err(_) => status.note = Some(format!("It gave no answer in {} s.", PROBE_LIMIT.as_secs())),
+    }
+    if status.logged_in == LoggedIn::No && !profile.log_in.is_empty() {
+        status.fix = Some(profile.log_in.to_owned());
+    }
+    status
+}
+
+async fn probe(spec: AgentSpec) -> Result<(Option<String>, LoggedIn), AgentError> {
+    // An empty folder, so that no project's settings start anything.
+    let folder = tempfile::tempdir().map_err(|error| AgentError::settings(std::env::temp_dir(), error))?;
+    let launch = Launch::new(spec, folder.path(), "survey");
+    let program = Program::find(&launch)?;
+    let ask = async |args: &[&str]| {
+        let output = program.bare.clone().args(args).output(b"").await;
+        output.map(|output| output.stdout).map_err(|error| program::explain(&launch.spec, error))
+    };
+    let protocol = Profile::of(&launch.spec).protocol;
+    if let Protocol::Acp(quirks) = protocol {
+        let mut link = AcpLink::start(&launch, program.clone(), quirks)?;
+        let found = link.probe().await;
+        link.process().stop().await;
+        return found;
+    }
+    let printed = ask(&["--version"]).await?;
+    let printed = String::from_utf8_lossy(&printed);
+    let version = printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let mut login = serde_json::Value::Null;
+    if let Protocol::Stream(Dialect::Claude) = protocol {
+        login = serde_json::from_slice(&ask(&["auth", "status"]).await?).unwrap_or_default();
+    }
+    let logged_in = match login["loggedIn"].as_bool() {
+        Some(true) => LoggedIn::Yes,
+        Some(false) => LoggedIn::No,
+        None => LoggedIn::Unknown,
+    };
+    Ok((version.map(str::to_owned), logged_in))
 }

@@ -1,0 +1,3 @@
+name: umpire-approvals
+version: "1"
+description: Asks Umpire before each command. Does nothing unless Umpire started Hermes.

@@ -1,0 +1,120 @@
+//! Where Hermes says less than ACP expects, or something else.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+use umpire_rules::Action;
+
+use crate::paths::absolute;
+use crate::turn::Question;
+use crate::{ProposedEdit, ToolKind, ToolUpdate};
+
+pub(super) const SUBAGENT_NOTICE: &str = "Hermes started a subagent, which asks for no approval and whose result \
+     never comes back. Umpire stopped it.";
+pub(super) const SUBAGENT_PROMPT: &str = "Your subagent was stopped: its result cannot reach you here. Check what \
+     it left, and finish the task yourself, without delegate_task.";
+
+/// A call as Umpire's plugin describes it.
+#[derive(Deserialize)]
+struct PluginCall {
+    tool: String,
+    text: String,
+    cwd: Option<String>,
+}
+
+/// Hermes shortens a command in the title, and gives the whole of it as the call's first content.
+pub(super) fn mend_tool(tool: &mut ToolUpdate, content: &mut String) {
+    if tool.title.starts_with("delegate") {
+        tool.kind = ToolKind::Subagent;
+    } else if tool.kind == ToolKind::Command && tool.command.is_none() && content.starts_with("$ ") {
+        tool.command = Some(std::mem::take(content).split_off(2));
+    } else if tool.kind == ToolKind::Edit && content.starts_with("Preparing ") {
+        content.clear();
+    }
+}
+
+/// The plugin's questions and patches of several files. All others read as plain ACP.
+pub(super) fn question(input: &Value, workspace: &Path) -> Option<Question> {
+    if let Some(PluginCall { tool, text, cwd }) = plugin_call(input) {
+        let (title, action) = match tool.as_str() {
+            "terminal" => (
+                text.clone(),
+                Action::Command { command: text, cwd: cwd.map(|cwd| absolute(cwd, workspace)) },
+            ),
+            _ => (format!("{tool}: {text}"), Action::Other { name: tool }),
+        };
+        return Some(Question { action, title, edits: Vec::new() });
+    }
+    let patch = input["arguments"]["patch"].as_str().filter(|_| input["arguments"]["mode"] == "patch")?;
+    let paths: Vec<_> = patched_files(patch).map(|path| absolute(path, workspace)).collect();
+    let edits = vec![ProposedEdit { path: paths.first()?.clone(), old: None, new: patch.to_owned() }];
+    Some(Question { action: Action::Edit { paths }, title: "Apply a patch".to_owned(), edits })
+}
+
+pub(super) fn is_from_plugin(input: Option<&Value>) -> bool {
+    input.and_then(plugin_call).is_some()
+}
+
+/// The plugin writes the call's bytes as numbers, because Hermes masks whatever looks like a secret.
+fn plugin_call(input: &Value) -> Option<PluginCall> {
+    let description = input["description"].as_str()?;
+    let bytes: Vec<u8> = serde_json::from_str(description.strip_prefix("umpire:")?).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+/// Hermes joins a patch's files into one path, which could pass for a file inside the project.
+fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^\s*\*\*\*\s*(?:(?:Update|Add|Delete)\s+File:(.+)|Move\s+File:(.+?)->(.+))$")
+            .expect("a fixed pattern")
+    });
+    HEADER
+        .captures_iter(patch)
+        .flat_map(|header| (1..=3).filter_map(move |i| Some(header.get(i)?.as_str().trim())))
+}
+
+/// The provider's error in a turn that ended without usage. Hermes sends it as the reply, unless it has
+/// already sent some text: then only its log has it.
+pub(super) fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str> {
+    static IN_REPLY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"\A(HTTP \d{3}\b|Error( code)?: |API call failed|Billing or credits|Invalid API response)",
+        )
+        .expect("a fixed pattern")
+    });
+    static IN_LOG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(API call failed after|Non-retryable (client )?error).*").expect("a fixed pattern")
+    });
+    let reply = reply.trim();
+    if IN_REPLY.is_match(reply) {
+        Some(reply)
+    } else {
+        IN_LOG.find_iter(log).last().map(|found| found.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_file_of_a_patch_is_asked_for() {
+        let patch =
+            "*** Begin Patch\n*** Update File: a.py\r\n+x\n***Add File: ../b\n*** Move File: c -> d\n";
+        let input = json!({ "tool": "patch", "arguments": { "mode": "patch", "patch": patch } });
+        let workspace = Path::new("/project");
+        let paths = ["a.py", "../b", "c", "d"].map(|path| workspace.join(path)).to_vec();
+        assert_eq!(question(&input, workspace).unwrap().action, Action::Edit { paths });
+    }
+
+    #[test]
+    fn a_reply_that_quotes_an_error_is_no_error() {
+        assert_eq!(provider_error("I now handle HTTP 429: rate limit.", ""), None);
+        assert_eq!(provider_error("HTTP 401: bad key\n", ""), Some("HTTP 401: bad key"));
+    }
+}

@@ -1,0 +1,98 @@
+//! The Agent Client Protocol, version 1.
+
+mod calls;
+mod hermes;
+mod open;
+mod prompt;
+mod wire;
+
+use std::time::Duration;
+
+use agent_client_protocol::v1::schema::{CancelNotification, SessionId};
+use async_trait::async_trait;
+use tokio::task::JoinHandle;
+
+use self::wire::Wire;
+use crate::process::AgentProcess;
+use crate::program::Program;
+use crate::session::{Link, Memory, Played};
+use crate::turn::Turn;
+use crate::{AgentError, Launch, Prompt};
+
+/// Whose habits to allow for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quirks {
+    None,
+    Hermes,
+    Codex,
+    Gemini,
+    OpenCode,
+}
+
+impl Quirks {
+    /// How long the agent waits for an answer. Hermes gives up after 60 s and does not say so; the second
+    /// that is taken off keeps an answer from arriving too late.
+    fn patience(self) -> Option<Duration> {
+        (self == Self::Hermes).then_some(Duration::from_secs(59))
+    }
+}
+
+pub(crate) struct AcpLink {
+    launch: Launch,
+    quirks: Quirks,
+    wire: Wire,
+    session: Option<SessionId>,
+    takes_images: bool,
+    totals: prompt::Totals,
+    /// The prompt that the agent has not answered yet.
+    pending: Option<JoinHandle<prompt::Response>>,
+}
+
+impl AcpLink {
+    pub fn start(launch: &Launch, mut program: Program, quirks: Quirks) -> Result<Self, AgentError> {
+        if let (Quirks::Gemini, Some(model)) = (quirks, &launch.model) {
+            program.push(format!("--model={model}"));
+        }
+        Ok(Self {
+            wire: Wire::new(program.start(launch)?),
+            launch: launch.clone(),
+            quirks,
+            session: None,
+            takes_images: false,
+            totals: Default::default(),
+            pending: None,
+        })
+    }
+}
+
+#[async_trait]
+impl Link for AcpLink {
+    async fn play(
+        &mut self,
+        prompt: &Prompt,
+        memory: &mut Memory,
+        turn: &mut Turn,
+    ) -> Result<Played, AgentError> {
+        let session = match self.session.clone() {
+            Some(session) => session,
+            None => self.open(memory).await?,
+        };
+        self.session = Some(session.clone());
+        self.prompt(session, prompt, turn).await
+    }
+
+    async fn interrupt(&mut self) {
+        if let (Some(session), Some(pending)) = (self.session.clone(), self.pending.take()) {
+            self.wire.notify(CancelNotification::new(session));
+            let _ = pending.await;
+        }
+    }
+
+    fn can_play_again(&self) -> bool {
+        self.wire.is_open()
+    }
+
+    fn process(&self) -> &AgentProcess {
+        &self.wire.process
+    }
+}

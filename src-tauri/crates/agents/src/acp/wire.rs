@@ -1,0 +1,141 @@
+//! The JSON-RPC connection to one agent process.
+
+use agent_client_protocol::v1::ConnectionTo;
+use agent_client_protocol::v1::schema::{
+    RequestPermissionRequest, RequestPermissionResponse, SessionNotification, SessionUpdate,
+};
+use agent_client_protocol::{
+    Agent, Client, Error, ErrorCode, JsonRpcNotification, JsonRpcRequest, Lines, RequestCancellation,
+    is_incoming_transport_closed, on_receive_notification, on_receive_request,
+};
+use futures::future::{BoxFuture, FutureExt, Shared};
+use futures::{SinkExt, StreamExt};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::codec::{FramedWrite, LinesCodec};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::AgentError;
+use crate::process::AgentProcess;
+use crate::trouble::{self, Cause};
+
+const QUEUED_MESSAGES: usize = 16;
+
+pub(super) enum Incoming {
+    Update(Box<SessionUpdate>),
+    Permission(Box<RequestPermissionRequest>, Respond),
+}
+
+pub(super) struct Respond {
+    pub send: Box<dyn FnOnce(RequestPermissionResponse) + Send + Sync>,
+    /// Fires when the agent takes its question back.
+    pub withdrawn: RequestCancellation,
+}
+
+pub(super) struct Wire {
+    pub process: AgentProcess,
+    pub incoming: mpsc::Receiver<Incoming>,
+    connection: Shared<oneshot::Receiver<ConnectionTo<Agent>>>,
+    driver: AbortOnDropHandle<()>,
+}
+
+impl Wire {
+    pub fn new(mut process: AgentProcess) -> Self {
+        let outgoing = FramedWrite::new(process.stdin(), LinesCodec::new());
+        let outgoing = SinkExt::<String>::sink_map_err(outgoing, std::io::Error::other);
+        let (updates, incoming) = mpsc::channel(QUEUED_MESSAGES);
+        let (questions, room) = (updates.clone(), updates.clone());
+        // The library's own queue has no bound, so an agent that is ahead of us is held up here.
+        let lines = process.json_lines("jsonrpc").then(move |line| {
+            let room = room.clone().reserve_owned();
+            async move {
+                drop(room.await);
+                tokio::task::yield_now().await;
+                Ok(line)
+            }
+        });
+        let transport = Lines::new(outgoing, lines.boxed());
+        let (connected, connection) = oneshot::channel();
+        // The handlers hold up the dispatch loop, so they only pass messages on.
+        let client = Client
+            .v1()
+            .on_receive_notification(
+                async move |notification: SessionNotification, _| {
+                    let _ = updates.send(Incoming::Update(Box::new(notification.update))).await;
+                    Ok(())
+                },
+                on_receive_notification!(),
+            )
+            .on_receive_request(
+                async move |request: RequestPermissionRequest, responder, _| {
+                    let withdrawn = responder.cancellation();
+                    let responder = std::sync::Mutex::new(responder);
+                    let send = Box::new(move |response| {
+                        let _ = responder.into_inner().map(|responder| responder.respond(response));
+                    });
+                    let _ = questions
+                        .send(Incoming::Permission(Box::new(request), Respond { send, withdrawn }))
+                        .await;
+                    Ok(())
+                },
+                on_receive_request!(),
+            );
+        let driver = tokio::spawn(async move {
+            let run = client.connect_with(transport, async |connection: ConnectionTo<Agent>| {
+                let _ = connected.send(connection.clone());
+                connection.incoming_closed().await;
+                Ok(())
+            });
+            if let Err(error) = run.await {
+                tracing::debug!(%error, "the ACP connection ended");
+            }
+        });
+        Self { process, incoming, connection: connection.shared(), driver: AbortOnDropHandle::new(driver) }
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.driver.is_finished() && self.process.is_running()
+    }
+
+    /// The inner error is the agent's answer; `None` means that the connection has ended.
+    pub fn request<R: JsonRpcRequest + 'static>(
+        &self,
+        request: R,
+    ) -> BoxFuture<'static, Option<Result<R::Response, Error>>> {
+        let connection = self.connection.clone();
+        Box::pin(async move {
+            let connection = connection.await.ok()?;
+            match connection.send_request(request).block_task().await {
+                Err(error) if is_incoming_transport_closed(&error) || connection.termination().is_some() => {
+                    None
+                }
+                answer => Some(answer),
+            }
+        })
+    }
+
+    pub fn notify(&self, notification: impl JsonRpcNotification) {
+        if let Some(Ok(connection)) = self.connection.peek() {
+            let _ = connection.send_notification(notification);
+        }
+    }
+
+    pub async fn settle<T>(&mut self, answer: Option<Result<T, Error>>) -> Result<T, AgentError> {
+        match answer {
+            Some(answer) => answer.map_err(|error| self.explain(&error)),
+            None => Err(self.process.why_it_ended().await),
+        }
+    }
+
+    pub fn explain(&self, error: &Error) -> AgentError {
+        let text = match &error.data {
+            Some(data) => format!("{}: {data}", error.message),
+            None => error.message.clone(),
+        };
+        // Gemini CLI passes the provider's HTTP status on as the error's code.
+        let by_code = match i32::from(error.code) {
+            _ if error.code == ErrorCode::AUTH_REQUIRED => Some(Cause::NotLoggedIn),
+            code => trouble::cause_of(&format!("HTTP {code}")),
+        };
+        trouble::with_cause(self.process.spec(), trouble::cause_of(&text).or(by_code), &text)
+    }
+}

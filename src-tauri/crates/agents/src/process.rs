@@ -1,0 +1,240 @@
+//! One running process of an agent: its output, its log, and why it ended.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use futures::stream::BoxStream;
+use tokio::io::{AsyncReadExt, BufReader};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use umpire_process::{Child, exit_code, plain_text};
+
+use crate::lines::{Line, next_line};
+use crate::trouble::{self, Cause};
+use crate::{AgentError, AgentSpec};
+
+const LOG_LIMIT: usize = 64 * 1024;
+/// How long an agent may take over one step of starting.
+const START_UP_LIMIT: Duration = Duration::from_secs(180);
+/// The same, once it has printed something and none of it was its protocol.
+const NOISY_START_UP_LIMIT: Duration = Duration::from_secs(20);
+/// How many lines in a row may be something other than the protocol.
+const NOISE_LIMIT: usize = 1000;
+/// How long the exit code and the last of the log may take once the output has ended.
+const LINGER: Duration = Duration::from_secs(2);
+
+pub(crate) struct AgentProcess {
+    spec: AgentSpec,
+    id: u32,
+    stdin: Option<ChildStdin>,
+    stdout: Option<ChildStdout>,
+    shared: Arc<Shared>,
+    _tasks: [AbortOnDropHandle<()>; 2],
+}
+
+#[derive(Default)]
+struct Shared {
+    seen: Mutex<Seen>,
+    must_stop: CancellationToken,
+    exited: CancellationToken,
+    stopped: CancellationToken,
+    log_ended: CancellationToken,
+    noisy: CancellationToken,
+    spoke: CancellationToken,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// The end of standard error.
+    log: VecDeque<u8>,
+    exit_code: Option<i32>,
+    /// The first line since the last message.
+    noise: Option<String>,
+    /// Why we stopped reading.
+    refusal: Option<AgentError>,
+}
+
+impl Shared {
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn log(&self) -> String {
+        plain_text(&String::from_utf8_lossy(self.seen().log.make_contiguous()))
+    }
+
+    /// Once the agent has gone, so do its descendants: one of them may hold its output open.
+    async fn supervise(self: Arc<Self>, mut child: Child) {
+        if let Some(status) = self.must_stop.run_until_cancelled(child.wait()).await {
+            self.seen().exit_code = status.ok().map(exit_code);
+        }
+        self.exited.cancel();
+        child.stop().await;
+        self.stopped.cancel();
+    }
+
+    async fn keep_log(self: Arc<Self>, mut stderr: ChildStderr) {
+        let mut buffer = vec![0; 8192];
+        while let Ok(count @ 1..) = stderr.read(&mut buffer).await {
+            let log = &mut self.seen().log;
+            log.extend(&buffer[..count]);
+            log.drain(..log.len().saturating_sub(LOG_LIMIT));
+        }
+        self.log_ended.cancel();
+    }
+
+    async fn next_message(
+        &self,
+        output: &mut BufReader<ChildStdout>,
+        key: &str,
+        agent: String,
+    ) -> Option<String> {
+        let mut noisy_lines = 0;
+        let refusal = loop {
+            match next_line(output, key).await? {
+                Line::Message(message) => {
+                    self.spoke.cancel();
+                    self.seen().noise = None;
+                    return Some(message);
+                }
+                Line::Noise(line) if noisy_lines < NOISE_LIMIT => {
+                    noisy_lines += 1;
+                    self.noisy.cancel();
+                    self.seen().noise.get_or_insert(line);
+                }
+                Line::Noise(detail) | Line::Damaged(detail) => break AgentError::Garbage { agent, detail },
+                Line::TooLong => break AgentError::LineTooLong { agent },
+            }
+        };
+        self.seen().refusal = Some(refusal);
+        None
+    }
+}
+
+impl AgentProcess {
+    pub fn new(spec: AgentSpec, mut child: Child) -> Self {
+        let shared = Arc::<Shared>::default();
+        let (id, stdin, stdout) = (child.id(), child.stdin.take(), child.stdout.take());
+        let stderr = child.stderr.take().expect("all three streams are piped");
+        let tasks =
+            [tokio::spawn(shared.clone().keep_log(stderr)), tokio::spawn(shared.clone().supervise(child))];
+        Self { spec, id, stdin, stdout, shared, _tasks: tasks.map(AbortOnDropHandle::new) }
+    }
+
+    pub fn spec(&self) -> &AgentSpec {
+        &self.spec
+    }
+
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    pub fn stdin(&mut self) -> ChildStdin {
+        self.stdin.take().expect("a link takes its input once")
+    }
+
+    pub fn stdout(&mut self) -> ChildStdout {
+        self.stdout.take().expect("a link takes its output once")
+    }
+
+    /// The messages on standard output. When they end, [`Self::why_it_ended`] says why.
+    pub fn json_lines(&mut self, key: &'static str) -> BoxStream<'static, String> {
+        let state = (BufReader::new(self.stdout()), self.shared.clone(), self.spec.label());
+        let next = move |(mut output, shared, agent): (_, Arc<Shared>, String)| async move {
+            let message = shared.next_message(&mut output, key, agent.clone()).await?;
+            Some((message, (output, shared, agent)))
+        };
+        futures::stream::unfold(state, next).fuse().boxed()
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.shared.exited.is_cancelled()
+    }
+
+    pub fn log(&self) -> String {
+        self.shared.log()
+    }
+
+    pub fn clear_log(&self) {
+        self.shared.seen().log.clear();
+    }
+
+    /// Waits for the process and all that it started to end.
+    pub async fn exit_code(&self) -> Option<i32> {
+        self.shared.stopped.cancelled().await;
+        let _ = timeout(LINGER, self.shared.log_ended.cancelled()).await;
+        self.shared.seen().exit_code
+    }
+
+    pub async fn stop(&self) {
+        self.shared.must_stop.cancel();
+        self.shared.stopped.cancelled().await;
+    }
+
+    /// Completes when a starting agent has been given enough time.
+    pub fn start_up_limit(&self) -> BoxFuture<'static, AgentError> {
+        let (shared, spec) = (self.shared.clone(), self.spec.clone());
+        Box::pin(async move {
+            let only_noise = async {
+                shared.noisy.cancelled().await;
+                sleep(NOISY_START_UP_LIMIT).await;
+            };
+            tokio::select! {
+                () = sleep(START_UP_LIMIT) => {
+                    let detail = format!("it gave no answer in {} s", START_UP_LIMIT.as_secs());
+                    AgentError::CannotStart { agent: spec.label(), detail }
+                }
+                Some(()) = shared.spoke.run_until_cancelled(only_noise) => {
+                    garbage(&spec, shared.seen().noise.take().unwrap_or_default())
+                }
+            }
+        })
+    }
+
+    /// The error for a process whose output has ended in the middle of a turn.
+    pub async fn why_it_ended(&self) -> AgentError {
+        if let Some(refusal) = self.shared.seen().refusal.take() {
+            return refusal;
+        }
+        let code = timeout(LINGER, self.exit_code()).await.ok().flatten();
+        let noise = self.shared.seen().noise.take();
+        let words = last_lines(&self.log());
+        match noise {
+            Some(noise) if code.is_none_or(|code| code == 0) || words.is_empty() => {
+                garbage(&self.spec, noise)
+            }
+            // An agent that refuses to start says why. Later, its log is about anything.
+            _ if !self.shared.spoke.is_cancelled() && trouble::cause_of(&words).is_some() => {
+                trouble::explain(&self.spec, &words)
+            }
+            _ => crashed(&self.spec, code, &words),
+        }
+    }
+}
+
+fn garbage(spec: &AgentSpec, detail: String) -> AgentError {
+    match trouble::cause_of(&detail) {
+        Some(Cause::NotLoggedIn) => trouble::explain(spec, &detail),
+        _ => AgentError::Garbage { agent: spec.label(), detail },
+    }
+}
+
+pub(crate) fn crashed(spec: &AgentSpec, code: Option<i32>, last_words: &str) -> AgentError {
+    let ending = code.map_or("it closed its output".to_owned(), |code| format!("exit code {code}"));
+    let detail = if last_words.is_empty() { ending } else { format!("{ending}: {last_words}") };
+    AgentError::Crashed { agent: spec.label(), detail }
+}
+
+/// The end of a log, without stack frames.
+pub(crate) fn last_lines(log: &str) -> String {
+    let telling = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("at ");
+    let mut lines: Vec<&str> = log.lines().rev().filter(telling).take(3).collect();
+    lines.reverse();
+    let text = lines.join(" ");
+    trouble::brief(&text[text.ceil_char_boundary(text.len().saturating_sub(trouble::DETAIL_LIMIT))..])
+}

@@ -1,0 +1,121 @@
+//! The ACP agents that the user has added, in `agents.toml` in the data folder.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use crate::status::{examine, look_for};
+use crate::{AgentError, AgentSpec, AgentStatus};
+
+/// Each line of the file is `name = "command"`.
+#[derive(Clone, Debug)]
+pub struct SavedAgents {
+    folder: PathBuf,
+}
+
+impl SavedAgents {
+    pub fn in_folder(data_folder: impl AsRef<Path>) -> Self {
+        Self { folder: data_folder.as_ref().to_owned() }
+    }
+
+    /// Reads what `--agent` takes, which includes the name of an added agent.
+    pub fn resolve(&self, text: &str) -> Result<AgentSpec, AgentError> {
+        text.parse().or_else(|unknown| {
+            self.list()?.shift_remove(&text.trim().to_lowercase()).map(AgentSpec::Acp).ok_or(unknown)
+        })
+    }
+
+    /// Each added agent's command, by its name in lower case.
+    pub fn list(&self) -> Result<IndexMap<String, String>, AgentError> {
+        let text = match std::fs::read_to_string(self.file()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            text => text.map_err(|error| self.unusable(error))?,
+        };
+        let written: IndexMap<String, String> =
+            toml::from_str(&text).map_err(|error| self.unusable(error))?;
+        let mut agents = IndexMap::new();
+        for (name, command) in written {
+            let (name, command) = checked(&name, &command).map_err(|why| self.unusable(why))?;
+            if agents.insert(name.clone(), command).is_some() {
+                return Err(self.unusable(format!("it names \"{name}\" twice")));
+            }
+        }
+        Ok(agents)
+    }
+
+    /// Adds an agent, or gives it a new command.
+    pub fn add(&self, name: &str, command: &str) -> Result<(), AgentError> {
+        let (name, command) = checked(name, command).map_err(AgentError::InvalidName)?;
+        self.change(|agents| drop(agents.insert(name, command)))
+    }
+
+    /// Says whether there was such an agent.
+    pub fn remove(&self, name: &str) -> Result<bool, AgentError> {
+        self.change(|agents| agents.shift_remove(&name.trim().to_lowercase()).is_some())
+    }
+
+    /// [`crate::installed`], followed by the added agents.
+    pub fn installed(&self) -> Result<Vec<AgentStatus>, AgentError> {
+        let added = self.list()?.into_iter().map(|(name, line)| named(name, look_for(AgentSpec::Acp(line))));
+        Ok(crate::installed().into_iter().chain(added).collect())
+    }
+
+    /// [`crate::survey`], followed by the added agents.
+    pub async fn survey(&self) -> Result<Vec<AgentStatus>, AgentError> {
+        let added = self
+            .list()?
+            .into_iter()
+            .map(|(name, line)| async { named(name, examine(AgentSpec::Acp(line)).await) });
+        let (known, added) = tokio::join!(crate::survey(), futures::future::join_all(added));
+        Ok([known, added].concat())
+    }
+
+    fn change<T>(&self, edit: impl FnOnce(&mut IndexMap<String, String>) -> T) -> Result<T, AgentError> {
+        let lock = || {
+            std::fs::create_dir_all(&self.folder)?;
+            let file = std::fs::File::create(self.folder.join("agents.lock"))?;
+            file.lock().map(|()| file)
+        };
+        let _lock = lock().map_err(|error| self.unusable(error))?;
+        let mut agents = self.list()?;
+        let result = edit(&mut agents);
+        let text = toml::to_string(&agents).map_err(|error| self.unusable(error))?;
+        let write = || {
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(self.file()).map_err(|failed| failed.error)
+        };
+        write().map_err(|error| self.unusable(error))?;
+        Ok(result)
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.join("agents.toml")
+    }
+
+    fn unusable(&self, why: impl ToString) -> AgentError {
+        AgentError::settings(self.file(), why)
+    }
+}
+
+fn checked(name: &str, command: &str) -> Result<(String, String), String> {
+    let (name, command) = (name.trim().to_lowercase(), command.trim());
+    let command = command.strip_prefix("acp:").unwrap_or(command).trim();
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return Err(format!(
+            "\"{name}\" cannot name an agent. Use letters, digits, dots, hyphens and underscores."
+        ));
+    }
+    if name.parse::<AgentSpec>().is_ok() {
+        return Err(format!("\"{name}\" is the name of a known agent. Choose another."));
+    }
+    umpire_process::Spawn::words(command)
+        .map_err(|error| format!("\"{name}\" cannot be started. {error}"))?;
+    Ok((name, command.to_owned()))
+}
+
+fn named(name: String, status: AgentStatus) -> AgentStatus {
+    AgentStatus { label: name.clone(), name, ..status }
+}

@@ -1,0 +1,203 @@
+//! Reads the messages of one turn.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::tools;
+use crate::turn::Turn;
+use crate::{AgentError, AgentSpec, Permit, ToolStatus, TurnUsage, trouble};
+
+pub(crate) struct Reader {
+    /// What to send back to the agent, as it becomes known.
+    pub answers: FuturesUnordered<BoxFuture<'static, Option<Value>>>,
+    spec: AgentSpec,
+    workspace: PathBuf,
+    withdrawals: HashMap<String, CancellationToken>,
+    /// The current block of text has come in pieces, and will come again whole.
+    streamed: bool,
+    subagents_at_work: bool,
+    /// Such as `rate_limit`; the result has only the words.
+    error_kind: String,
+    resets_at: Option<SystemTime>,
+    usage: Option<TurnUsage>,
+}
+
+impl Reader {
+    pub fn new(spec: AgentSpec, workspace: PathBuf) -> Self {
+        Self {
+            answers: FuturesUnordered::new(),
+            spec,
+            workspace,
+            withdrawals: HashMap::new(),
+            streamed: false,
+            subagents_at_work: false,
+            error_kind: String::new(),
+            resets_at: None,
+            usage: None,
+        }
+    }
+
+    /// Gives the usage once the turn is over. Its cost is that of the whole process.
+    pub async fn read(
+        &mut self,
+        message: &Value,
+        turn: &mut Turn,
+    ) -> Result<Option<Option<TurnUsage>>, AgentError> {
+        let parent = message["parent_tool_use_id"].as_str();
+        match text(&message["type"]) {
+            "stream_event" if parent.is_none() => self.piece(&message["event"], turn).await,
+            "assistant" if message["error"].is_string() => {
+                self.error_kind = text(&message["error"]).to_owned()
+            }
+            "assistant" => self.assistant(list(&message["message"]["content"]), parent, turn).await,
+            "user" => tool_results(list(&message["message"]["content"]), turn).await,
+            "control_request" => self.request(message, turn).await,
+            "control_cancel_request" => {
+                self.withdrawals.remove(text(&message["request_id"])).inspect(|token| token.cancel());
+            }
+            "rate_limit_event" => {
+                let info = &message["rate_limit_info"];
+                let seconds = info["resetsAt"].as_u64().filter(|_| info["status"] == "rejected");
+                self.resets_at =
+                    seconds.and_then(|s| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(s)));
+            }
+            "system" => self.system(message, turn).await?,
+            "result" => {
+                self.result(message)?;
+                // Another result follows when they have finished.
+                return Ok((!self.subagents_at_work).then_some(self.usage));
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    async fn piece(&mut self, event: &Value, turn: &mut Turn) {
+        if event["type"] == "message_start" {
+            self.streamed = false;
+            turn.end_paragraph();
+        }
+        let (words, thinking) = (text(&event["delta"]["text"]), text(&event["delta"]["thinking"]));
+        self.streamed |= !words.is_empty() || !thinking.is_empty();
+        turn.text(words).await;
+        turn.thought(thinking).await;
+    }
+
+    async fn assistant(&mut self, blocks: &[Value], parent: Option<&str>, turn: &mut Turn) {
+        let streamed = parent.is_some() || std::mem::take(&mut self.streamed);
+        for block in blocks {
+            match text(&block["type"]) {
+                "text" if !streamed => {
+                    turn.end_paragraph();
+                    turn.text(text(&block["text"])).await;
+                }
+                "thinking" if !streamed => turn.thought(text(&block["thinking"])).await,
+                "tool_use" => {
+                    let mut tool = tools::describe(text(&block["name"]), &block["input"], &self.workspace);
+                    (tool.id, tool.parent) = (text(&block["id"]).to_owned(), parent.map(str::to_owned));
+                    turn.tool(tool).await;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    async fn request(&mut self, message: &Value, turn: &mut Turn) {
+        let (id, request) = (text(&message["request_id"]).to_owned(), &message["request"]);
+        let respond = |response| json!({ "type": "control_response", "response": response });
+        if request["subtype"] != "can_use_tool" {
+            let refusal = respond(json!({ "subtype": "error", "request_id": id, "error": "Not supported." }));
+            return self.answers.push(Box::pin(std::future::ready(Some(refusal))));
+        }
+        let input = request["input"].clone();
+        let answer =
+            turn.ask(tools::question(text(&request["tool_name"]), &input, &self.workspace), None).await;
+        let withdrawn = self.withdrawals.entry(id.clone()).or_default().clone();
+        self.answers.push(Box::pin(async move {
+            let response = match withdrawn.run_until_cancelled(answer).await?? {
+                Permit::Allow => json!({ "behavior": "allow", "updatedInput": input }),
+                Permit::Deny { reason } => json!({ "behavior": "deny", "message": reason }),
+            };
+            Some(respond(json!({ "subtype": "success", "request_id": id, "response": response })))
+        }));
+    }
+
+    async fn system(&mut self, message: &Value, turn: &mut Turn) -> Result<(), AgentError> {
+        match text(&message["subtype"]) {
+            "background_tasks_changed" => {
+                // A command in the background, such as a server, may never end.
+                self.subagents_at_work =
+                    list(&message["tasks"]).iter().any(|task| task["task_type"] != "local_bash");
+            }
+            "api_retry" => {
+                let (status, kind) = (&message["error_status"], text(&message["error"]));
+                let what = status.as_u64().map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
+                // The first retry may renew a token. The other nine take minutes and cannot help.
+                if status == 401 && message["attempt"].as_u64() > Some(1) {
+                    return Err(trouble::explain(&self.spec, &format!("{what}: {kind}")));
+                }
+                turn.notice(format!("{} got {what} from its provider, and tries again.", self.spec.label()))
+                    .await;
+            }
+            // Amp reports some failures this way.
+            subtype if subtype.starts_with("error") => return Err(self.failure(message)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn result(&mut self, result: &Value) -> Result<(), AgentError> {
+        // A failed turn may still have the subtype `success`.
+        if result["is_error"] == true || text(&result["subtype"]).starts_with("error") {
+            return Err(self.failure(result));
+        }
+        let count = |name| result["usage"][name].as_u64();
+        let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+        let tokens = TurnUsage {
+            input_tokens: inputs.into_iter().filter_map(count).reduce(u64::saturating_add),
+            output_tokens: count("output_tokens"),
+            cost_usd: None,
+        };
+        let cost_usd = result["total_cost_usd"].as_f64();
+        let usage = TurnUsage::sum(self.usage, Some(tokens)).map(|usage| TurnUsage { cost_usd, ..usage });
+        self.usage = usage.filter(|usage| *usage != TurnUsage::default());
+        Ok(())
+    }
+
+    fn failure(&self, message: &Value) -> AgentError {
+        let said = [&message["result"], &message["error"]].into_iter().chain(list(&message["errors"]));
+        let words = said.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
+        let words = if words.is_empty() { text(&message["subtype"]) } else { &words };
+        let cause = trouble::cause_of(&format!("{words} {}", self.error_kind));
+        let mut error = trouble::with_cause(&self.spec, cause, words);
+        if let AgentError::UsageLimit { resets_at, .. } = &mut error {
+            *resets_at = self.resets_at.or(*resets_at);
+        }
+        error
+    }
+}
+
+async fn tool_results(blocks: &[Value], turn: &mut Turn) {
+    for block in blocks.iter().filter(|block| block["type"] == "tool_result") {
+        let mut tool = turn.tool_state(text(&block["tool_use_id"]));
+        tool.status = if block["is_error"] == true { ToolStatus::Failed } else { ToolStatus::Done };
+        let parts = list(&block["content"]).iter().map(|part| &part["text"]).chain([&block["content"]]);
+        let output = parts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+        tool.output = (!output.is_empty()).then_some(output);
+        turn.tool(tool).await;
+    }
+}
+
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(super) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

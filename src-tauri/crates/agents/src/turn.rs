@@ -1,0 +1,127 @@
+//! One turn as the engine sees it: text, tool calls and questions, whichever protocol they came by.
+
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use indexmap::IndexMap;
+use tokio::sync::{mpsc, oneshot};
+use umpire_rules::Action;
+
+use crate::{AgentEvent, AgentSpec, PermissionRequest, Permit, Prompt, ProposedEdit, ToolStatus, ToolUpdate};
+
+/// A longer reply keeps its end. The events still carry all of it.
+const REPLY_LIMIT: usize = 1 << 20;
+
+pub(crate) struct Turn {
+    events: mpsc::Sender<AgentEvent>,
+    reply: String,
+    /// A tool call came after the last text, so the next text is a new paragraph.
+    paragraph_ended: bool,
+    tools: IndexMap<String, ToolUpdate>,
+}
+
+/// What an agent wants to do.
+pub(crate) struct Question {
+    pub action: Action,
+    pub title: String,
+    pub edits: Vec<ProposedEdit>,
+}
+
+impl Turn {
+    pub fn new(events: mpsc::Sender<AgentEvent>) -> Self {
+        Self { events, reply: String::new(), paragraph_ended: false, tools: IndexMap::new() }
+    }
+
+    pub fn reply(&self) -> &str {
+        &self.reply
+    }
+
+    pub async fn text(&mut self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        let new_paragraph = std::mem::take(&mut self.paragraph_ended) && !self.reply.is_empty();
+        let text = if new_paragraph && !text.starts_with('\n') { format!("\n\n{text}") } else { text.into() };
+        self.reply.push_str(&text);
+        if self.reply.len() > 2 * REPLY_LIMIT {
+            self.reply.drain(..self.reply.ceil_char_boundary(self.reply.len() - REPLY_LIMIT));
+        }
+        self.send(AgentEvent::Text(text)).await;
+    }
+
+    pub fn end_paragraph(&mut self) {
+        self.paragraph_ended = true;
+    }
+
+    pub async fn thought(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.send(AgentEvent::Thought(text.to_owned())).await;
+        }
+    }
+
+    pub async fn notice(&mut self, text: impl Into<String>) {
+        self.send(AgentEvent::Notice(text.into())).await;
+    }
+
+    pub async fn leave_out_images(&mut self, prompt: &Prompt, spec: &AgentSpec) {
+        if !prompt.images.is_empty() {
+            self.notice(format!("{} takes no images, so it got only the text.", spec.label())).await;
+        }
+    }
+
+    /// The last known state of a call, or that of a new one.
+    pub fn tool_state(&self, id: &str) -> ToolUpdate {
+        self.tools.get(id).cloned().unwrap_or_else(|| ToolUpdate { id: id.to_owned(), ..Default::default() })
+    }
+
+    pub async fn tool(&mut self, mut update: ToolUpdate) {
+        let (edits, output) = (std::mem::take(&mut update.edits), update.output.take());
+        let before = self.tools.insert(update.id.clone(), update.clone());
+        self.paragraph_ended |= before.is_none();
+        if before.as_ref() != Some(&update) || !edits.is_empty() || output.is_some() {
+            self.send(AgentEvent::Tool(ToolUpdate { edits, output, ..update })).await;
+        }
+    }
+
+    /// Puts a question to the engine. The future gives the answer, or `None` once `limit` has passed.
+    /// Dropping it tells the engine that the agent has stopped waiting.
+    pub async fn ask(
+        &mut self,
+        question: Question,
+        limit: Option<Duration>,
+    ) -> BoxFuture<'static, Option<Permit>> {
+        let Question { action, title, edits } = question;
+        let (reply, answer) = oneshot::channel();
+        let expiry = limit.map(tokio::time::sleep);
+        self.send(AgentEvent::Permission(PermissionRequest {
+            action,
+            title,
+            edits,
+            expires_in: limit,
+            reply,
+        }))
+        .await;
+        Box::pin(async move {
+            let unanswered = |_| Permit::Deny { reason: "Nobody was there to approve this.".to_owned() };
+            tokio::select! {
+                answer = answer => Some(answer.unwrap_or_else(unanswered)),
+                Some(()) = futures::future::OptionFuture::from(expiry) => None,
+            }
+        })
+    }
+
+    /// Closes the calls that are still open, and gives the reply.
+    pub async fn finish(mut self) -> String {
+        for (_, tool) in std::mem::take(&mut self.tools) {
+            if tool.status == ToolStatus::Running {
+                self.send(AgentEvent::Tool(ToolUpdate { status: ToolStatus::Ended, ..tool })).await;
+            }
+        }
+        self.reply
+    }
+
+    async fn send(&self, event: AgentEvent) {
+        // The turn goes on when nobody listens.
+        let _ = self.events.send(event).await;
+    }
+}
