@@ -1,0 +1,49 @@
+// Turns a step into calls of the tools that the agent has offered.
+
+const patch = ({ path, content }) => {
+  const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
+  return `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`;
+};
+
+/** Each agent is known by its shell tool. Some must read a file before they may replace it. */
+const agents = {
+  terminal: {
+    run: ({ command }) => [["terminal", { command }]],
+    write: ({ path, content }) => [["write_file", { path, content }]],
+    subagent: ({ prompt }) => [["delegate_task", { goal: prompt }]],
+  },
+  Bash: {
+    run: ({ command }) => [["Bash", { command }]],
+    write: ({ path, content }) => [
+      ["Read", { file_path: path }],
+      ["Write", { file_path: path, content }],
+    ],
+    subagent: ({ prompt }) => [["Agent", { description: "Help", prompt, subagent_type: "general-purpose" }]],
+  },
+  exec_command: {
+    run: ({ command }) => [["exec_command", { cmd: command }]],
+    write: (step) => [["apply_patch", patch(step)]],
+    subagent: ({ prompt }) => [["spawn_agent", { message: prompt }]],
+  },
+  run_shell_command: {
+    run: ({ command }) => [["run_shell_command", { command }]],
+    write: ({ path, content }) => [["write_file", { file_path: path, content }]],
+    subagent: ({ prompt }) => [["invoke_agent", { agent_name: "generalist", prompt }]],
+  },
+  bash: {
+    run: ({ command }) => [["bash", { command, description: "Run" }]],
+    write: ({ path, content }) => [["write", { filePath: path, content }]],
+    subagent: ({ prompt }) => [["task", { description: "Help", prompt, subagent_type: "general" }]],
+  },
+};
+
+let count = 0;
+
+export function toolCalls(step, tools) {
+  const agent = agents[tools.find((name) => name in agents)];
+  const calls = step.do === "callTool" ? [[step.name, step.args]] : (agent?.[step.do]?.(step) ?? []);
+  return calls.map(([wanted, args]) => {
+    const name = tools.includes(wanted) ? wanted : (tools.find((tool) => tool.endsWith(wanted)) ?? wanted);
+    return { id: `call_${++count}`, name, args };
+  });
+}
