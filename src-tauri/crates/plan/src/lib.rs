@@ -1,8 +1,38 @@
 //! The .hermes-coding files and the task graph.
+//!
+//! The files are the truth, and people edit them by hand. Start at [`Plan::open`].
 
+mod archive;
+mod create;
 mod detect;
+mod document;
+mod drafts;
+mod edit;
 mod error;
-mod text;
+mod graph;
+mod index;
+mod lifecycle;
+mod notes;
+mod plan;
+mod problem;
+mod rules;
+mod state;
+mod store;
+mod task;
+pub mod text;
+mod words;
 
+pub use archive::{Archived, PlanArchive};
+pub use create::UnknownDependencies;
 pub use detect::{LanguageConfig, ProjectCheck, ProjectCheckKind, detect, project_checks, test_command};
-pub use error::{PlanError, Result, Violation};
+pub use document::MAX_BYTES as MAX_TASK_BYTES;
+pub use drafts::TaskDraft;
+pub use error::{DocumentError, PlanError, Result, Unparsed, Violation};
+pub use graph::{ModuleCounts, NextTask, TaskCounts, TaskGraph};
+pub use lifecycle::Move;
+pub use plan::{FOLDER, LoopLock, Plan};
+pub use problem::{PlanProblem, PlanProblemKind};
+pub use state::{PlanState, StateUpdate};
+pub use store::stays_inside;
+pub use task::{NewTask, Task, TaskEdit, TestRequirement};
+pub use words::{PlanPhase, TaskKind, TaskStatus};

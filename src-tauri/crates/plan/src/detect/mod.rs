@@ -10,7 +10,7 @@ use serde_json::Value;
 pub use checks::{ProjectCheck, ProjectCheckKind, project_checks, test_command};
 pub use language::{LanguageConfig, detect};
 
-use crate::error::Result;
+use crate::error::{PlanError, Result};
 use crate::text;
 
 #[derive(Clone, Copy)]
@@ -73,7 +73,9 @@ impl Root<'_> {
     }
 
     fn manifest(self, name: &str) -> Result<Manifest> {
-        Ok(Manifest(text::read_json(&self.0.join(name))?.unwrap_or_default()))
+        let path = self.0.join(name);
+        let text = std::fs::read_to_string(&path).map_err(PlanError::io(&path))?;
+        text::parse_json(&path, &text).map(Manifest)
     }
 }
 

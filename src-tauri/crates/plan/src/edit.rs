@@ -1,0 +1,134 @@
+//! Changing and removing tasks.
+
+use crate::document::{self, Field, scalar};
+use crate::error::{PlanError, Result};
+use crate::index::{Index, TaskFile};
+use crate::{Plan, Task, TaskEdit, TaskGraph, TaskStatus, UnknownDependencies, rules, text};
+
+impl Plan {
+    pub fn edit(&self, id: &str, edit: &TaskEdit) -> Result<Task> {
+        rules::check_edit(edit)?;
+        self.change_task(id, |index| {
+            let mut file = index.read(&self.folder, id)?;
+            apply(&mut file, edit)?;
+            Ok(file)
+        })
+    }
+
+    /// Replaces the task's whole text, also when its file is broken or missing. `name` is what
+    /// errors call the new text.
+    pub fn replace(&self, id: &str, name: &str, text: &str) -> Result<Task> {
+        let task = rules::parse(name, text)?;
+        if task.id != id {
+            return Err(PlanError::invalid("id", format!("id must stay {id}")));
+        }
+        self.change_task(id, |index| {
+            if let Ok(old) = index.read(&self.folder, id) {
+                if (old.task.status, &old.task.module) != (task.status, &task.module) {
+                    let reason =
+                        format!("status must stay {} and module {}", old.task.status, old.task.module);
+                    return Err(PlanError::invalid("status", reason));
+                }
+                let priority = Some(task.priority).filter(|priority| *priority != old.task.priority);
+                rules::check_edit(&TaskEdit { priority, ..TaskEdit::default() })?;
+            }
+            let path = index.entry(id)?.path(id).unwrap_or_else(|_| task.usual_path());
+            Ok(TaskFile { task, path, text: text.into() })
+        })
+    }
+
+    fn change_task(&self, id: &str, edited: impl FnOnce(&Index) -> Result<TaskFile>) -> Result<Task> {
+        if !self.folder.exists() {
+            return Err(PlanError::NoTask(id.into()));
+        }
+        let lock = self.write_lock()?;
+        let mut index = Index::load(&self.folder, &lock.reading)?;
+        let file = edited(&index)?;
+        if !index.read(&self.folder, id).is_ok_and(|old| old.task.dependencies == file.task.dependencies) {
+            self.check_dependencies(&index, &file.task, UnknownDependencies::Refuse)?;
+        }
+        let mut change = lock.change();
+        file.save(&mut index, &mut change);
+        index.save(&mut change)?;
+        change.commit()?;
+        Ok(file.task)
+    }
+
+    /// Takes a task out of the plan and moves its files under `removed/`. With `force`, also one that
+    /// is in progress or that others depend on. Returns the tasks that lost a dependency.
+    pub fn remove(&self, id: &str, force: bool) -> Result<Vec<String>> {
+        if !self.folder.exists() {
+            return Err(PlanError::NoTask(id.into()));
+        }
+        let lock = self.write_lock()?;
+        let mut index = Index::load(&self.folder, &lock.reading)?;
+        let path = index.entry(id)?.path(id).ok();
+        let (graph, _) = TaskGraph::load(&self.folder, &mut index);
+        let needs_it =
+            |task: &&Task| task.id != id && task.dependencies.iter().any(|dependency| dependency == id);
+        let dependants: Vec<_> = graph.tasks.iter().filter(needs_it).map(|task| task.id.clone()).collect();
+        if !force && graph.get(id).is_some_and(|task| task.status == TaskStatus::InProgress) {
+            return Err(PlanError::Busy(id.into()));
+        }
+        if !force && !dependants.is_empty() {
+            return Err(PlanError::Needed { id: id.into(), dependants });
+        }
+
+        let mut change = lock.change();
+        for dependant in &dependants {
+            let mut file = index.read(&self.folder, dependant)?;
+            let kept: Vec<_> = file.task.dependencies.iter().filter(|other| *other != id).cloned().collect();
+            file.set(&["dependencies"], &Field::List(&kept))?;
+            file.save(&mut index, &mut change);
+        }
+        index.tasks.shift_remove(id);
+        index.save(&mut change)?;
+        let aside = self.unused_name("removed", &text::now_as_name());
+        let files = path.into_iter().chain(graph.get(id).map(Task::notes_path));
+        for path in files.filter(|path| self.folder.join(path).is_file() && path != crate::index::INDEX) {
+            change.rename(&path, &format!("{aside}/{}", text::file_name(path.as_ref())));
+        }
+        if let Some(mut state) = self.read_state(&lock.reading)?
+            && state.current_task.take().as_deref() == Some(id)
+        {
+            state.save(&mut change)?;
+        }
+        change.commit()?;
+        Ok(dependants)
+    }
+}
+
+fn apply(file: &mut TaskFile, edit: &TaskEdit) -> Result<()> {
+    let number = |number: i32| Field::Inline(number.to_string());
+    let fields = [
+        ("priority", edit.priority.map(number)),
+        ("estimatedMinutes", edit.estimated_minutes.map(number)),
+        ("dependencies", edit.dependencies.as_deref().map(Field::List)),
+        ("verify", edit.verify.as_deref().map(Field::text)),
+        ("changesTests", edit.changes_tests.as_deref().map(Field::List)),
+        ("kind", edit.kind.as_deref().map(Field::text)),
+    ];
+    for (name, field) in fields {
+        if let Some(field) = field {
+            file.set(&[name], &field)?;
+        }
+    }
+    match edit.test_pattern.as_deref() {
+        Some("") => file.set(&["testRequirements"], &Field::Absent)?,
+        Some(pattern) => {
+            file.set(&["testRequirements", "unit", "required"], &Field::Inline("true".into()))?;
+            file.set(&["testRequirements", "unit", "pattern"], &Field::Inline(scalar(pattern)))?;
+        }
+        None => {}
+    }
+    if let Some(description) = edit.description.as_deref().map(str::trim) {
+        let title = description.lines().next().unwrap_or_default().trim();
+        if title != description || file.task.description != file.task.title() {
+            file.set(&["description"], &Field::text(if title == description { "" } else { description }))?;
+        }
+        file.rewrite(|text| document::with_title(text, title))?;
+    }
+    edit.criteria
+        .as_ref()
+        .map_or(Ok(()), |criteria| file.rewrite(|text| document::with_criteria(text, criteria)))
+}
