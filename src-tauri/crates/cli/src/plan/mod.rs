@@ -1,10 +1,84 @@
 //! The commands that `hermes-coding` has.
 
-use crate::output::{CommandResult, Context};
+mod errors;
+mod init;
+mod overview;
+mod state;
+mod tasks;
+mod update;
+
+use std::io::{IsTerminal, Write};
+
+use umpire_plan::Plan;
+
+use crate::output::{CommandResult, Context, Exit, Failure};
 
 #[derive(clap::Subcommand)]
-pub enum PlanCommand {}
+pub enum PlanCommand {
+    /// Set a project up: its agent, skills and pre-commit hook
+    Init(init::InitArgs),
+    /// Read or change the plan's phase
+    #[command(subcommand)]
+    State(state::StateCommand),
+    /// Create, find and move the plan's tasks
+    #[command(subcommand)]
+    Tasks(Box<tasks::TasksCommand>),
+    /// Show the plan's progress, overall and by module
+    Status,
+    /// Find the project's language and the commands that check it
+    Detect {
+        /// Store the result in the task index
+        #[arg(long)]
+        save: bool,
+    },
+    /// Record what was learned
+    #[command(subcommand)]
+    Progress(overview::ProgressCommand),
+    /// Replace the programs with a newer release
+    Update(update::UpdateArgs),
+}
 
-pub fn run(command: PlanCommand, _context: &Context) -> CommandResult {
-    match command {}
+pub fn run(command: PlanCommand, context: &Context) -> CommandResult {
+    if !context.workspace.is_dir() {
+        let message = format!("The workspace {} is not a folder that exists.", context.workspace.display());
+        return Err(Failure::new(Exit::NotFound, "NOT_FOUND", message));
+    }
+    let plan = &Plan::open(&context.workspace);
+    match command {
+        PlanCommand::Init(args) => init::run(args, plan, context),
+        PlanCommand::State(command) => state::run(command, plan, context),
+        PlanCommand::Tasks(command) => tasks::run(*command, plan, context),
+        PlanCommand::Status => overview::status(plan, context),
+        PlanCommand::Detect { save } => overview::detect(save, plan, context),
+        PlanCommand::Progress(command) => overview::progress(command, plan, context),
+        PlanCommand::Update(args) => update::run(args, context),
+    }?;
+    Ok(Exit::Success)
+}
+
+/// A command that can only succeed or fail.
+type Done = Result<(), Failure>;
+
+/// Parsed here and not by clap, so that a wrong value is reported in the envelope.
+fn parsed<T: std::str::FromStr<Err = String>>(flag: &str, text: Option<&str>) -> Result<Option<T>, Failure> {
+    let parse = |text: &str| text.parse().map_err(|why| Failure::invalid_input(format!("{flag} {why}.")));
+    text.filter(|text| !text.is_empty()).map(parse).transpose()
+}
+
+fn number<T: std::str::FromStr>(flag: &str, text: Option<&str>) -> Result<Option<T>, Failure> {
+    let wrong = |text| Failure::invalid_input(format!("{flag} must be a whole number, not \"{text}\"."));
+    text.map(|text| text.trim().parse().map_err(|_| wrong(text))).transpose()
+}
+
+/// The user's answer, or `None` when there is no terminal to ask in.
+fn ask(question: &str) -> Option<String> {
+    if !std::io::stdin().is_terminal() {
+        return None;
+    }
+    write!(std::io::stderr(), "{} ", crate::output::printable(question)).ok()?;
+    std::io::stdin().lines().next()?.ok().map(|line| line.trim().to_lowercase())
+}
+
+fn confirm(question: &str) -> Option<bool> {
+    ask(&format!("{question} [y/N]")).map(|answer| matches!(answer.as_str(), "y" | "yes"))
 }
