@@ -49,3 +49,16 @@ fn a_real_shell_reads_the_printed_command_back_as_the_same_rule() {
         assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
     }
 }
+
+#[test]
+fn the_examples_in_the_manual_hold() {
+    let manual = include_str!("../../../../../docs/approvals.md");
+    let rows = manual.lines().filter(|row| row.starts_with("| allow `") || row.starts_with("| deny `"));
+    let rows: Vec<Vec<&str>> = rows.map(|row| row.split('`').collect()).collect();
+    assert!(rows.len() > 10);
+    for row in rows {
+        let rule = if row[0].contains("deny") { crate::deny(row[1]) } else { allow(row[1]) };
+        let judgement = umpire_rules::judge(&[rule], &crate::command(row[3]), crate::project().path());
+        assert!(row[4].starts_with(&format!(" | {} |", judgement.decision)), "{row:?}");
+    }
+}
