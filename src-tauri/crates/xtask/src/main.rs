@@ -1,7 +1,9 @@
 //! `cargo xtask`: sets up, starts, tests and packages Umpire.
 
 mod checks;
+mod cross;
 mod lint;
+mod package;
 mod project;
 mod shell;
 mod system;
@@ -19,6 +21,10 @@ Usage: cargo xtask TASK
   test [PART]    Run all tests, or one part: `rust`, `all-agents`, or a folder under tests/
   lint           Check formatting, lints, types and the crate boundary
   bench [NAME]   Build in release and run all benchmarks, or one
+  cross          Run clippy for Windows and macOS, and check the GitHub workflows
+  wine           Build the commands for Windows and test them under Wine
+  package        Build this system's packages into target/dist; `--debug` is quicker
+  manifest DIR   Write the manifest for `umpire update` from the programs in DIR
 
 Each task first installs what it needs, and says what that is.";
 
@@ -42,6 +48,11 @@ fn run(args: &[&str]) -> Result<()> {
         ["lint"] => lint::lint(),
         ["bench"] => tasks::bench(None),
         ["bench", name] => tasks::bench(Some(name)),
+        ["cross"] => cross::lint(),
+        ["wine"] => cross::wine(),
+        ["package"] => package::package(false),
+        ["package", "--debug"] => package::package(true),
+        ["manifest", folder] => package::manifest(folder.as_ref()),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

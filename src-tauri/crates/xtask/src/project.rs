@@ -20,10 +20,10 @@ pub fn target() -> Result<PathBuf> {
     Ok(env::current_exe()?.ancestors().nth(2).context("run this as `cargo xtask`")?.to_owned())
 }
 
-/// The files under a folder whose names end so, relative to the root and in order.
-pub fn files(folder: &str, ending: &str) -> Result<Vec<PathBuf>> {
+/// The files under a folder whose names end so, in order. A relative folder starts at the root.
+pub fn files(folder: impl AsRef<Path>, ending: &str) -> Result<Vec<PathBuf>> {
     let root = root();
-    let (mut found, mut folders) = (Vec::new(), vec![PathBuf::from(folder)]);
+    let (mut found, mut folders) = (Vec::new(), vec![folder.as_ref().to_owned()]);
     while let Some(folder) = folders.pop() {
         if !root.join(&folder).is_dir() {
             continue;

@@ -76,6 +76,22 @@ pub const GO: Need = Need {
     packages: &[(Apt, "golang-go"), (Dnf, "golang"), (Pacman, "go"), (Brew, "go"), (Winget, "GoLang.Go")],
 };
 
+pub const RESOURCE_COMPILER: Need = Need {
+    what: "llvm-rc, which the app's build script runs for Windows",
+    is_met: || is_installed("llvm-rc"),
+    packages: &[(Apt, "llvm"), (Dnf, "llvm"), (Pacman, "llvm")],
+};
+
+pub const WINE: Need = Need {
+    what: "Wine and a C compiler for Windows",
+    is_met: || ["wine", "wineserver", "x86_64-w64-mingw32-gcc"].into_iter().all(is_installed),
+    packages: &[
+        (Apt, "wine wine64 gcc-mingw-w64-x86-64-win32"),
+        (Dnf, "wine mingw64-gcc"),
+        (Pacman, "wine mingw-w64-gcc"),
+    ],
+};
+
 impl Manager {
     fn find() -> Option<Self> {
         let managers =

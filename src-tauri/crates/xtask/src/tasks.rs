@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Windows cannot replace a running program, so this one is left out of its own builds.
-const BUILD: &str = "cargo build --locked --workspace --exclude xtask";
+pub const BUILD: &str = "cargo build --locked --workspace --exclude xtask";
 /// Folders of tests that need WebKitGTK's driver or network namespaces.
 const LINUX_ONLY: [&str; 2] = ["tests/window", "tests/agents"];
 
@@ -89,7 +89,7 @@ pub fn test_all_agents() -> Result<()> {
     run_with_programs(node_tests(&files)?.env("UMPIRE_AGENTS", "all"), "debug")
 }
 
-fn node_tests(files: &[PathBuf]) -> Result<Command> {
+pub fn node_tests(files: &[PathBuf]) -> Result<Command> {
     let mut node = words("node --test --test-reporter=spec");
     node.arg(format!("--test-concurrency={}", thread::available_parallelism()?)).args(files);
     Ok(node)

@@ -1,4 +1,4 @@
-//! The third-party programs that the tests run, at pinned versions, outside the repository.
+//! The third-party programs that the tests and the packaging use, at pinned versions, outside the repository.
 
 use std::{env, fs, path::PathBuf, thread};
 
@@ -47,6 +47,14 @@ pub const MORE_AGENTS: &[Tool] = &[
     tool("opencode-1.19.5", Npm, "opencode-ai@1.19.5"),
 ];
 
+pub const TAURI_CLI: Tool = tool("tauri-cli-2.13.1", Npm, "@tauri-apps/cli@2.13.1");
+pub const ACTIONLINT: Tool = tool("actionlint-1.7.12", Conda, "actionlint=1.7.12");
+pub const CROSS_RUST: Tool = tool(
+    "rust-1.96.0",
+    Conda,
+    "rust=1.96.0 rust-src=1.96.0 rust-std-x86_64-pc-windows-msvc=1.96.0 rust-std-aarch64-apple-darwin=1.96.0",
+);
+
 pub fn home() -> Result<PathBuf> {
     match env::var_os("UMPIRE_TOOLS").filter(|folder| !folder.is_empty()) {
         Some(folder) => Ok(std::path::absolute(folder)?),
@@ -74,6 +82,10 @@ pub fn install_during(tools: &[Tool], meanwhile: impl FnOnce() -> Result<()>) ->
 }
 
 impl Tool {
+    pub fn path(&self, inside: &str) -> Result<PathBuf> {
+        Ok(home()?.join(self.folder).join(inside))
+    }
+
     fn install(&self) -> Result<()> {
         let folder = home()?.join(self.folder);
         let stamp = folder.join(".installed");

@@ -1,0 +1,104 @@
+//! What can be checked of Windows and macOS from Linux.
+
+use std::{env, fs, path::PathBuf, process::Command};
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    checks::Checks,
+    project,
+    shell::{Run, command, is_installed, words},
+    system::{self, RESOURCE_COMPILER, WINE},
+    tasks::node_tests,
+    tools::{self, ACTIONLINT, CROSS_RUST},
+};
+
+const WINE_TARGET: &str = "x86_64-pc-windows-gnu";
+
+pub fn lint() -> Result<()> {
+    require_micromamba()?;
+    system::provide(&[&RESOURCE_COMPILER])?;
+    tools::install_during(&[CROSS_RUST, ACTIONLINT], project::install_npm_packages)?;
+    let mut checks = Checks::default();
+    checks.check("actionlint", || {
+        command(ACTIONLINT.path("bin/actionlint")?, project::files(".github/workflows", ".yml")?).run()
+    });
+    checks.check("clippy for Windows", || clippy("x86_64-pc-windows-msvc"));
+    checks.check("clippy for macOS", || clippy("aarch64-apple-darwin"));
+    checks.finish()
+}
+
+fn clippy(target: &str) -> Result<()> {
+    let suffix = target.replace('-', "_");
+    cargo(&format!(
+        "clippy --locked --workspace --all-targets --keep-going --target {target} -- -D warnings"
+    ))?
+    // Nothing is linked, so the C code in dependencies need not be compiled.
+    .env(format!("CC_{suffix}"), "true")
+    .env(format!("AR_{suffix}"), asset("empty-archive"))
+    .run()
+}
+
+/// Builds the commands for Windows, and runs them and the process crate's tests under Wine.
+pub fn wine() -> Result<()> {
+    require_micromamba()?;
+    system::provide(&[&WINE])?;
+    tools::install_during(&[CROSS_RUST], || Ok(()))?;
+    // conda-forge has no standard library for this target, so it is built from source.
+    let build = |what: &str| -> Result<Command> {
+        let packages = "--package umpire-cli --package umpire-process";
+        let mut cargo = cargo(&format!("{what} --locked -Zbuild-std --target {WINE_TARGET} {packages}"))?;
+        cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
+        Ok(cargo)
+    };
+    build("build")?.args(["--bins", "--test", "process"]).run()?;
+
+    let prefix = folder()?.join("wine");
+    let in_wine = |command: &mut Command| {
+        // Without the overrides Wine offers to download Mono and Gecko, and adds itself to the desktop's menus.
+        command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
+        command.env("WINEPREFIX", &prefix).env("WINEDEBUG", "-all").env("LC_ALL", "C.UTF-8").run()
+    };
+    fs::create_dir_all(&prefix)?;
+    in_wine(&mut words("wine wineboot --init"))?;
+    let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
+    if !library.exists() {
+        words("x86_64-w64-mingw32-gcc -shared -o").arg(library).arg(asset("bcryptprimitives.c")).run()?;
+    }
+
+    let programs = folder()?.join(WINE_TARGET).join("debug");
+    let mut checks = Checks::default();
+    checks.check("processes under Wine", || in_wine(build("test")?.args(["--test", "process"])));
+    checks.check("the command line under Wine", || {
+        in_wine(node_tests(&project::files("tests/windows", ".wine.mjs")?)?.env("UMPIRE_BIN", programs))
+    });
+    in_wine(&mut words("wineserver --wait"))?;
+    checks.finish()
+}
+
+fn require_micromamba() -> Result<()> {
+    ensure!(
+        env::consts::OS == "linux" && is_installed("micromamba"),
+        "this needs Linux and micromamba, which fetches Rust for the other systems from conda-forge"
+    );
+    Ok(())
+}
+
+fn folder() -> Result<PathBuf> {
+    Ok(project::target()?.join("cross"))
+}
+
+fn asset(name: &str) -> PathBuf {
+    project::root().join("src-tauri/crates/xtask/cross").join(name)
+}
+
+/// The cargo of the toolchain that has the other systems' libraries, with a target folder of its own.
+fn cargo(line: &str) -> Result<Command> {
+    let bin = CROSS_RUST.path("bin")?;
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&inherited)))?;
+    let mut cargo = command(bin.join("cargo"), line.split(' '));
+    cargo.env("PATH", path).env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
+    cargo.env("CARGO_TARGET_DIR", folder()?).env("CARGO_BUILD_BUILD_DIR", folder()?);
+    Ok(cargo)
+}
