@@ -1,7 +1,22 @@
 //! Runs a test command and reads each test's result and the line coverage.
 
+mod configured;
 mod coverage;
+mod freshness;
+#[cfg(test)]
+mod fuzz;
+mod harvest;
+mod hooks;
+mod input;
 mod report;
+mod results;
+mod suite;
+mod workspace;
 
+pub use configured::ReportPaths;
 pub use coverage::{Coverage, CoveredLanguage, NoCoverage};
-pub use report::{LoadError, LoadErrorKind, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow};
+pub use report::{
+    LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
+};
+pub use suite::{SuiteError, SuiteRequest, SuiteRun, run};
+pub use umpire_process::{Ending, OnText};

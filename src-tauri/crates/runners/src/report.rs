@@ -136,3 +136,12 @@ impl TestReport {
         self.tests.iter().filter(|test| test.failed())
     }
 }
+
+/// Why a run has no report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct NoReport {
+    pub reason: String,
+    /// What the user can do about it, if anything.
+    pub how_to_enable: Option<String>,
+}

@@ -1,8 +1,15 @@
 //! Which lines the tests ran.
 
+pub mod go;
+pub mod hooked;
+pub mod llvm;
+pub mod reported;
+mod tally;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+pub use tally::Tally;
 use ts_rs::TS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]

@@ -1,0 +1,83 @@
+// What Umpire asked for, and the stream of events that answers it.
+"use strict";
+
+// Taken now, because tests replace them.
+const { appendFileSync, readFileSync, realpathSync } = require("node:fs");
+const { join, resolve } = require("node:path");
+const { threadId } = require("node:worker_threads");
+const { stringify } = JSON;
+
+const folder = process.env.UMPIRE_SUITE;
+const workspace = process.env.UMPIRE_SUITE_WORKSPACE;
+const writer = `${process.pid}-${threadId}-${process.hrtime.bigint()}`;
+let filesMade = 0;
+
+/** Set while a runner is at work. A runner that a test starts is that test's business. */
+const INSIDE = "UMPIRE_SUITE_INSIDE";
+
+function newFile(extension) {
+  filesMade += 1;
+  return join(folder, `${writer}-${filesMade}${extension}`);
+}
+
+function append(file, value) {
+  try {
+    appendFileSync(file, `${stringify(value)}\n`);
+  } catch {
+    // The run is over, or this process may not write. Either way the program must go on.
+  }
+}
+
+/** Starts one runner's events. They are written as they happen, so an early exit leaves no `end`. */
+function openSession(runner) {
+  const file = newFile(".events");
+  const send = (type, fields) => append(file, { type, ...fields });
+  send("start", { runner });
+  return send;
+}
+
+function realPath(path) {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}
+
+/** The test files to run. None means all. */
+function wantedFiles() {
+  const scopes = readFileSync(join(folder, "only"), "utf8")
+    .split("\n")
+    .map((id) => id.split("::")[0]);
+  return [...new Set(scopes)]
+    .filter((scope) => /\.[cm]?[jt]sx?$/.test(scope))
+    .map((f) => resolve(workspace, f));
+}
+
+/** Replaces the program's arguments that match `unwanted`, and adds others ahead of any `--`. */
+function rewriteArguments(unwanted, added) {
+  const given = process.argv.splice(2);
+  const end = given.includes("--") ? given.indexOf("--") : given.length;
+  const isValue = (word, at) => /^(\d+|true|false)$/.test(word) && unwanted.test(given[at - 1] ?? "");
+  const kept = given.slice(0, end).filter((word, at) => !unwanted.test(word) && !isValue(word, at));
+  process.argv.push(...kept, ...added, ...given.slice(end));
+}
+
+function describe(error) {
+  const { name, message, stack } = error ?? {};
+  if (typeof message !== "string") return String(error);
+  return typeof stack === "string" && stack.includes(message) ? stack : `${name}: ${message}\n${stack ?? ""}`;
+}
+
+module.exports = {
+  INSIDE,
+  append,
+  coverage: process.env.UMPIRE_SUITE_COVERAGE === "1",
+  describe,
+  newFile,
+  openSession,
+  realPath,
+  rewriteArguments,
+  wantedFiles,
+  workspace,
+};

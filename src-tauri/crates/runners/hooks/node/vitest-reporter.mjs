@@ -1,0 +1,40 @@
+// Turns vitest's tree of tasks into events.
+const { send, describe } = globalThis[Symbol.for("umpire.session")];
+
+export default class UmpireReporter {
+  onInit(vitest) {
+    this.vitest = vitest;
+    for (const { config } of [vitest, ...vitest.projects]) config.includeTaskLocation = true;
+  }
+
+  /** Up to vitest 3. */
+  onFinished(_files, errors) {
+    this.onTestRunEnd([], errors);
+  }
+
+  onTestRunEnd(_modules, errors = [], reason = "") {
+    if (this.reported) return;
+    this.reported = true;
+    this.complete = reason !== "interrupted";
+    for (const file of this.vitest.state.getFiles()) this.sendTask(file, file.filepath, []);
+    for (const error of errors) send("loadError", { message: describe(error) });
+    if (this.complete) send("end");
+  }
+
+  sendTask(task, file, path) {
+    const state = task.result?.state;
+    const message = task.result?.errors?.map(describe).join("\n") || undefined;
+    // In CI a stray `.only` fails its own test, which says nothing about the code.
+    const strayOnly = message?.includes("Unexpected .only modifier");
+    if (message && (task.tasks || strayOnly)) send("loadError", { scope: file, message });
+    if (task.tasks) {
+      for (const child of task.tasks) this.sendTask(child, file, [...path, child.name]);
+      return;
+    }
+    if (state === "run" || (state === undefined && task.mode === "run")) this.complete = false;
+    let outcome = "skipped";
+    if (state === "pass") outcome = task.fails ? "expectedFailure" : "passed";
+    if (state === "fail" && !strayOnly) outcome = "failed";
+    send("row", { file, line: task.location?.line, path, outcome, message });
+  }
+}

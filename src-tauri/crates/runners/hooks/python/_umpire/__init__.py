@@ -1,0 +1,58 @@
+"""Reports tests and executed lines to Umpire. Uses only the standard library."""
+
+import os
+import sys
+
+
+def install():
+    from importlib import _bootstrap_external
+
+    from . import suite
+
+    # Each run has an empty bytecode folder, so that no stale file is read. Libraries do not need that.
+    in_fresh_folder = _bootstrap_external.cache_from_source
+
+    def cache_from_source(path, *args, **options):
+        cached = in_fresh_folder(path, *args, **options)
+        if not suite.is_library(os.fspath(path)):
+            return cached
+        return os.path.join(os.path.dirname(path), "__pycache__", os.path.basename(cached))
+
+    _bootstrap_external.cache_from_source = cache_from_source
+
+    from . import lines, pytest_hook, unittest_hook
+
+    patches = {
+        "_pytest.config": pytest_hook.patch,
+        "unittest.runner": unittest_hook.patch_runner,
+        "unittest.main": unittest_hook.patch_main,
+    }
+    if suite.COVERAGE:
+        lines.start()
+        patches["coverage.control"] = lines.patch_coverage_package
+    sys.meta_path.insert(0, AfterImport(patches))
+
+
+class AfterImport:
+    """Calls a function on a module once it is imported, so that start-up imports no runner."""
+
+    def __init__(self, patches):
+        self.patches = patches
+
+    def find_spec(self, name, path=None, target=None):
+        patch = self.patches.pop(name, None)
+        if patch is None:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def exec_module(module):
+            execute(module)
+            patch(module)
+
+        spec.loader.exec_module = exec_module
+        return spec

@@ -1,0 +1,87 @@
+"""What Umpire asked for, and the stream of events that answers it."""
+
+import os
+import sys
+
+FOLDER = os.environ["UMPIRE_SUITE"]
+WORKSPACE = os.environ["UMPIRE_SUITE_WORKSPACE"]
+COVERAGE = os.environ.get("UMPIRE_SUITE_COVERAGE") == "1"
+# Set while a runner is at work. A runner that a test starts is that test's business.
+INSIDE = "UMPIRE_SUITE_INSIDE"
+
+# Tests replace these.
+_open, _random, _realpath = open, os.urandom, os.path.realpath
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_HOOKS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def is_library(path):
+    return path.startswith((_STANDARD_LIBRARY, _HOOKS)) or "site-packages" in path or "dist-packages" in path
+
+
+def is_project(path):
+    return not path.startswith("<") and not is_library(path) and _realpath(path).startswith(WORKSPACE + os.sep)
+
+
+def new_file(extension):
+    return _open(os.path.join(FOLDER, _random(8).hex() + extension), "w", encoding="ascii")
+
+
+def wanted():
+    """Tells by file and name path whether a test is to run, or is None if all are."""
+    with _open(os.path.join(FOLDER, "only"), encoding="utf-8") as file:
+        ids = {line for line in file.read().split("\n") if line}
+    if not ids:
+        return None
+
+    def is_wanted(file, path):
+        relative = os.path.relpath(_realpath(file), WORKSPACE).replace(os.sep, "/")
+        return "::".join([relative, *path]) in ids
+
+    return is_wanted
+
+
+class Session:
+    """One runner's work. Events are flushed as they happen, so an early exit leaves no `end`."""
+
+    def __init__(self, runner):
+        import json
+
+        self.encode = json.JSONEncoder().encode
+        self.pid = os.getpid()
+        self.file = new_file(".events")
+        self.send("start", runner=runner)
+        os.environ[INSIDE] = runner
+        Session.running = True
+
+    running = False
+
+    @classmethod
+    def is_nested(cls):
+        return cls.running or INSIDE in os.environ
+
+    def send(self, kind, **fields):
+        if os.getpid() == self.pid:
+            self.file.write(self.encode({"type": kind, **fields}) + "\n")
+            self.file.flush()
+
+    def close(self, complete):
+        # The main module is the runner's own launcher.
+        files = (vars(each).get("__file__") for each in _plain_modules() if each is not sys.modules["__main__"])
+        self.send("loaded", files=[_realpath(f) for f in files if isinstance(f, str) and not is_library(f)])
+        if complete:
+            self.send("end")
+        self.file.close()
+        os.environ.pop(INSIDE, None)
+        Session.running = False
+
+
+def _plain_modules():
+    # Looking into a lazy module would import it.
+    return [module for module in list(sys.modules.values()) if type(module) is type(sys)]
+
+
+def describe(error):
+    import traceback
+
+    return "".join(traceback.format_exception(type(error), error, error.__traceback__))

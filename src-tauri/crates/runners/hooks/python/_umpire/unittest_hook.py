@@ -1,0 +1,162 @@
+"""Listens to the outermost run of unittest's text runner."""
+
+import sys
+
+from . import lines, suite
+
+
+def patch_main(module):
+    parse = module.TestProgram.parseArgs
+
+    def parse_and_load(program, argv):
+        try:
+            parse(program, argv)
+        except Exception as error:
+            if not suite.Session.is_nested():
+                session = suite.Session("unittest")
+                session.send("loadError", message=suite.describe(error))
+                session.close(complete=True)
+            raise
+
+    module.TestProgram.parseArgs = parse_and_load
+
+
+def patch_runner(module):
+    run = module.TextTestRunner.run
+
+    def run_and_report(runner, tests):
+        if suite.Session.is_nested():
+            return run(runner, tests)
+        session = suite.Session("unittest")
+        make_result = runner._makeResult
+        runner._makeResult = lambda: Listener(session).attach(make_result())
+        runner.failfast = False
+        result = None
+        try:
+            result = run(runner, select(tests, session))
+            return result
+        finally:
+            del runner._makeResult
+            session.close(complete=result is not None and not result.shouldStop)
+
+    module.TextTestRunner.run = run_and_report
+
+
+def select(tests, session):
+    import unittest
+
+    def flatten(test):
+        return [leaf for child in test for leaf in flatten(child)] if isinstance(test, unittest.TestSuite) else [test]
+
+    is_wanted = suite.wanted()
+    if not is_wanted:
+        return tests
+    cases = [test for test in flatten(tests) if isinstance(test, unittest.TestCase)]
+    kept = [test for test in cases if not is_failed_import(test) and is_wanted(*place_of(test))]
+    if not kept:
+        return tests
+    session.send("partial")
+    return unittest.TestSuite(kept + [test for test in cases if is_failed_import(test)])
+
+
+def is_failed_import(test):
+    return type(test).__name__ == "_FailedTest"
+
+
+def place_of(test):
+    if hasattr(test, "_dt_test"):
+        return test._dt_test.filename or "", [test._dt_test.name]
+    owner = type(test)
+    file = getattr(sys.modules.get(owner.__module__), "__file__", None) or owner.__module__
+    return file, [*owner.__qualname__.split("."), test._testMethodName]
+
+
+def file_of_module(name):
+    """Where a module that failed to import is."""
+    import os
+
+    files = (os.path.join(os.path.abspath(folder), *name.split(".")) + ".py" for folder in sys.path)
+    return next(filter(os.path.isfile, files), None)
+
+
+class Listener:
+    def __init__(self, session):
+        self.session = session
+
+    def attach(self, result):
+        for name in dir(self):
+            if name.startswith(("add", "start")):
+                setattr(result, name, self.both(getattr(self, name), getattr(result, name)))
+        return result
+
+    @staticmethod
+    def both(ours, theirs):
+        def call(*args, **options):
+            ours(*args, **options)
+            return theirs(*args, **options)
+
+        return call
+
+    def row(self, test, outcome, message=None):
+        case = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
+        if is_failed_import(case):
+            self.session.send("loadError", scope=file_of_module(case._testMethodName), message=message)
+        elif not hasattr(case, "_testMethodName"):
+            # A class's or a module's set-up.
+            if outcome == "failed":
+                self.session.send("loadError", message=f"{case}\n{message}")
+        elif type(case).__name__ != "ModuleSkipped":
+            file, path = place_of(case)
+            code = getattr(getattr(case, case._testMethodName, None), "__code__", None)
+            self.session.send(
+                "row",
+                file=file,
+                line=code.co_firstlineno if code and code.co_filename == file else None,
+                path=path,
+                doctest=hasattr(case, "_dt_test"),
+                label="" if case is test else test._subDescription(),
+                outcome=outcome,
+                message=message,
+            )
+
+    def startTest(self, test):
+        lines.resume()
+
+    def addSuccess(self, test):
+        import inspect
+
+        method = getattr(test, getattr(test, "_testMethodName", ""), None)
+        if inspect.iscoroutinefunction(method) and not awaits(test):
+            self.row(test, "skipped", "This async test never ran: its class is not an IsolatedAsyncioTestCase.")
+        else:
+            self.row(test, "passed")
+
+    def addFailure(self, test, err):
+        self.row(test, "failed", suite.describe(err[1]))
+
+    addError = addFailure
+
+    def addSubTest(self, test, subtest, err):
+        if err is None:
+            self.row(subtest, "passed")
+        else:
+            self.addFailure(subtest, err)
+
+    def addSkip(self, test, reason):
+        self.row(test, "skipped", str(reason))
+
+    def addExpectedFailure(self, test, err):
+        self.row(test, "expectedFailure")
+
+    def addUnexpectedSuccess(self, test):
+        self.row(test, "failed", "This test is marked as an expected failure, and it passed.")
+
+
+def awaits(test):
+    """Any class that takes over the calling of its tests may await them."""
+    import unittest
+
+    return any(
+        getattr(type(test), name, None) is not getattr(unittest.TestCase, name, None)
+        for name in ("run", "__call__", "_callTestMethod")
+    )

@@ -1,0 +1,38 @@
+//! The lines that the Python and Node hooks recorded, one file for each process.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use super::{CoveredLanguage, Tally};
+use crate::input;
+
+#[derive(Deserialize)]
+struct Record {
+    language: CoveredLanguage,
+    files: Vec<FileLines>,
+    #[serde(default)]
+    outside: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct FileLines {
+    file: PathBuf,
+    ran: Vec<u32>,
+    unrun: Vec<u32>,
+}
+
+pub fn read(file: &Path, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
+    // A process that was killed as it wrote leaves half a record, and counts as never run.
+    let text = input::read_text(file).unwrap_or_default();
+    let Ok(record) = serde_json::from_str::<Record>(&text) else { return };
+    tally.measured(record.language);
+    loaded.extend(record.outside);
+    for FileLines { file, ran, unrun } in record.files {
+        let lines = ran.into_iter().map(|line| (line, true));
+        tally.add(file, lines.chain(unrun.into_iter().map(|line| (line, false))));
+    }
+}

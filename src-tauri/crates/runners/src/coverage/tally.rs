@@ -1,0 +1,91 @@
+//! Merges coverage from every process and report. A line ran if any of them says so.
+
+use std::path::Path;
+
+use super::{Coverage, CoveredLanguage};
+use crate::workspace::Workspace;
+
+pub struct Tally<'a> {
+    pub workspace: &'a Workspace,
+    coverage: Coverage,
+    /// The languages of which a part could not be read, so that their unrun lines prove nothing.
+    spoiled: Vec<(CoveredLanguage, String)>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, coverage: Coverage::default(), spoiled: Vec::new() }
+    }
+
+    pub fn measured(&mut self, language: CoveredLanguage) {
+        self.coverage.languages.insert(language);
+    }
+
+    pub fn spoil(&mut self, language: CoveredLanguage, reason: String) {
+        self.spoiled.push((language, reason));
+    }
+
+    /// Files outside the workspace are left out.
+    pub fn add(&mut self, file: impl AsRef<Path>, lines: impl IntoIterator<Item = (u32, bool)>) {
+        let Some(file) = self.workspace.relative(file) else { return };
+        let known = self.coverage.files.entry(file).or_default();
+        for (line, ran) in lines.into_iter().filter(|(line, _)| *line > 0) {
+            *known.entry(line).or_default() |= ran;
+        }
+    }
+
+    /// For Go and Rust, which count stretches of source: first line, last line and whether it ran.
+    pub fn add_spans(&mut self, file: &Path, spans: impl IntoIterator<Item = (usize, usize, bool)>) {
+        let Some(source) = self.workspace.source(file) else { return };
+        let does_something = code_lines(&source);
+        let lines = spans.into_iter().flat_map(|(first, last, ran)| {
+            (first.max(1)..=last.min(does_something.len())).map(move |line| (line, ran))
+        });
+        self.add(
+            file,
+            lines.filter(|(line, _)| does_something[line - 1]).map(|(line, ran)| (line as u32, ran)),
+        );
+    }
+
+    /// The coverage, or why there is none.
+    pub fn finish(mut self) -> Result<Coverage, String> {
+        for (language, _) in &self.spoiled {
+            self.coverage.languages.remove(language);
+            self.coverage.files.retain(|file, _| language_of(file) != Some(*language));
+        }
+        if self.coverage.languages.is_empty() && self.coverage.files.is_empty() {
+            let reason = self.spoiled.pop().map(|(_, reason)| reason);
+            return Err(
+                reason.unwrap_or_else(|| "The test command ran no code that Umpire can measure.".to_owned())
+            );
+        }
+        Ok(self.coverage)
+    }
+}
+
+fn language_of(file: &str) -> Option<CoveredLanguage> {
+    match file.rsplit_once('.')?.1 {
+        "py" => Some(CoveredLanguage::Python),
+        "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx" => Some(CoveredLanguage::JavaScript),
+        "rs" => Some(CoveredLanguage::Rust),
+        "go" => Some(CoveredLanguage::Go),
+        _ => None,
+    }
+}
+
+/// For each line, whether it is more than brackets, an `else`, an attribute or a comment.
+fn code_lines(source: &str) -> Vec<bool> {
+    let mut in_comment = false;
+    let is_code = |line: &str| {
+        let mut code = line.trim();
+        in_comment |= code.starts_with("/*");
+        if in_comment {
+            let Some((_, rest)) = code.split_once("*/") else { return false };
+            (code, in_comment) = (rest, false);
+        }
+        let code = code.split("//").next().unwrap_or_default();
+        let code = code.trim_matches(|letter: char| letter.is_whitespace() || "{}()[];,?".contains(letter));
+        !(code.is_empty() || code == "else" || (code.starts_with("#[") && !code.contains(']')))
+    };
+    source.lines().map(is_code).collect()
+}

@@ -1,0 +1,62 @@
+//! The lines of JSON that the Python and Node hooks write, one file for each runner that started.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::{Findings, Row};
+use crate::{Runner, TestOutcome};
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+enum Event {
+    Start {
+        runner: Runner,
+    },
+    Row {
+        file: String,
+        line: Option<u32>,
+        path: Vec<String>,
+        #[serde(default)]
+        doctest: bool,
+        #[serde(default)]
+        label: String,
+        outcome: TestOutcome,
+        message: Option<String>,
+    },
+    LoadError {
+        scope: Option<String>,
+        message: Option<String>,
+    },
+    Loaded {
+        files: Vec<PathBuf>,
+    },
+    Partial,
+    End,
+}
+
+pub fn read(lines: impl Iterator<Item = String>, findings: &mut Findings) {
+    let workspace = findings.workspace;
+    let (mut started, mut ended) = (None, false);
+    for text in lines {
+        match (serde_json::from_str(&text), started) {
+            (Ok(Event::Start { runner }), _) => {
+                findings.started(runner);
+                started = Some(runner);
+            }
+            (Ok(Event::Row { file, line, path, doctest, label, outcome, message }), Some(runner)) => {
+                let (scope, file) = (workspace.name(&file), workspace.relative(&file));
+                findings.add(Row { runner, scope, file, line, path, doctest, label, outcome, message });
+            }
+            (Ok(Event::LoadError { scope, message }), _) => {
+                let scope = scope.map(|file| workspace.name(file));
+                findings.add_load_error(scope, None, &message.unwrap_or_default());
+            }
+            (Ok(Event::Loaded { files }), _) => findings.loaded.extend(files),
+            (Ok(Event::Partial), _) => findings.partial = true,
+            (Ok(Event::End), _) => ended = true,
+            _ => findings.complete = false,
+        }
+    }
+    findings.complete &= ended;
+}

@@ -1,0 +1,145 @@
+//! One reader for each kind of result, and the report that they fill.
+
+pub mod cargo;
+pub mod events;
+pub mod go;
+pub mod junit;
+mod load_error;
+pub mod nextest;
+mod titles;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use umpire_process::{Secrets, excerpt, plain_text};
+
+use crate::{
+    LoadError, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
+    input::{MESSAGE_LIMIT, ROW_LIMIT},
+    workspace::Workspace,
+};
+
+/// Past this many bytes of messages, further failures are kept without theirs.
+const MESSAGES_LIMIT: usize = 16 << 20;
+const LOAD_ERROR_LIMIT: usize = 1_000;
+const NAME_LIMIT: usize = 1_000;
+
+/// One result, as a reader found it.
+pub struct Row {
+    pub runner: Runner,
+    pub scope: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub path: Vec<String>,
+    pub doctest: bool,
+    pub label: String,
+    pub outcome: TestOutcome,
+    pub message: Option<String>,
+}
+
+impl Row {
+    pub fn new(runner: Runner, scope: String, path: Vec<String>, outcome: TestOutcome) -> Self {
+        let label = String::new();
+        Self { runner, scope, file: None, line: None, path, doctest: false, label, outcome, message: None }
+    }
+}
+
+pub struct Findings<'a> {
+    pub workspace: &'a Workspace,
+    pub complete: bool,
+    pub partial: bool,
+    pub loaded: BTreeSet<PathBuf>,
+    runners: BTreeSet<Runner>,
+    tests: BTreeMap<TestId, TestCase>,
+    load_errors: Vec<LoadError>,
+    titles: titles::Titles,
+    secrets: &'a Secrets,
+    rows: usize,
+    message_bytes: usize,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(workspace: &'a Workspace, secrets: &'a Secrets) -> Self {
+        Self {
+            workspace,
+            complete: true,
+            partial: false,
+            loaded: BTreeSet::new(),
+            runners: BTreeSet::new(),
+            tests: BTreeMap::new(),
+            load_errors: Vec::new(),
+            titles: titles::Titles::default(),
+            secrets,
+            rows: 0,
+            message_bytes: 0,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runners.is_empty()
+    }
+
+    pub fn started(&mut self, runner: Runner) {
+        self.runners.insert(runner);
+    }
+
+    pub fn add(&mut self, mut row: Row) {
+        self.rows += 1;
+        if self.rows > ROW_LIMIT {
+            return;
+        }
+        if matches!(row.runner, Runner::Jest | Runner::Vitest | Runner::NodeTest) {
+            self.titles.group(&mut row, self.workspace);
+        }
+        for name in row.path.iter_mut().chain([&mut row.label]) {
+            name.truncate(name.floor_char_boundary(NAME_LIMIT));
+        }
+        let Row { runner, scope, file, line, path, doctest, label, outcome, message } = row;
+        let message = message.filter(|text| !text.trim().is_empty() && self.message_bytes < MESSAGES_LIMIT);
+        let message = message.map(|text| self.clean(&text));
+        let id = TestId::new(&scope, &path);
+        let rows = Vec::with_capacity(1);
+        let test = TestCase { id: id.clone(), runner, scope, file, line, path, doctest, rows };
+        let label = self.secrets.mask(&label);
+        self.tests.entry(id).or_insert(test).rows.push(TestRow { label, outcome, message });
+    }
+
+    /// `place` is the file and line of the error, if the reader knows them.
+    pub fn add_load_error(&mut self, scope: Option<String>, place: Option<(String, u32)>, message: &str) {
+        if self.load_errors.len() >= LOAD_ERROR_LIMIT {
+            return;
+        }
+        let plain = plain_text(message);
+        let place = place.or_else(|| load_error::place(&plain, scope.as_deref(), self.workspace));
+        let (file, line) = place.unzip();
+        let error =
+            LoadError { scope, file, line, kind: load_error::kind(&plain), message: self.clean(message) };
+        if !self.load_errors.contains(&error) {
+            self.load_errors.push(error);
+        }
+    }
+
+    fn clean(&mut self, message: &str) -> String {
+        let cleaned = excerpt(self.secrets.mask(&plain_text(message)).trim_end(), MESSAGE_LIMIT);
+        self.message_bytes += cleaned.len();
+        cleaned
+    }
+
+    pub fn into_report(mut self) -> Result<TestReport, NoReport> {
+        if self.rows > ROW_LIMIT {
+            return Err(NoReport {
+                reason: format!("The tests gave more than the limit of {ROW_LIMIT} results."),
+                how_to_enable: Some("Use a test command that runs a part of the suite.".to_owned()),
+            });
+        }
+        self.load_errors.sort_by(|a, b| (&a.scope, &a.file, a.line).cmp(&(&b.scope, &b.file, b.line)));
+        Ok(TestReport {
+            runners: self.runners.into_iter().collect(),
+            complete: self.complete,
+            tests: self.tests.into_values().collect(),
+            load_errors: self.load_errors,
+        })
+    }
+}

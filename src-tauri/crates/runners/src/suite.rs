@@ -1,0 +1,138 @@
+//! One run of a test command.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+use umpire_process::{Capture, Ending, OnText, Secrets, Spawn, SpawnError};
+
+use crate::{
+    Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport, configured::Watched, freshness,
+    harvest::Harvest, hooks::Hooks, workspace::Workspace,
+};
+
+pub struct SuiteRequest {
+    pub workspace: PathBuf,
+    /// A line for the system's shell.
+    pub command: String,
+    pub timeout: Duration,
+    /// The run that the command's processes belong to.
+    pub marker: Option<String>,
+    /// A folder that git does not see. Cargo builds afresh when its path changes.
+    pub scratch: PathBuf,
+    /// The file that gets all the output.
+    pub output: PathBuf,
+    pub coverage: bool,
+    /// The tests of interest; empty for all. Others may run too: see [`SuiteRun::partial`].
+    pub only: Vec<TestId>,
+    /// Files, relative to the workspace, that a build cache must not take for unchanged.
+    pub changed: Vec<String>,
+    pub reports: ReportPaths,
+    pub env: Vec<(String, String)>,
+    pub on_text: Option<OnText>,
+}
+
+impl SuiteRequest {
+    /// All tests, without coverage, for at most ten minutes.
+    pub fn new(
+        workspace: impl Into<PathBuf>,
+        command: impl Into<String>,
+        scratch: impl Into<PathBuf>,
+        output: impl Into<PathBuf>,
+    ) -> Self {
+        Self {
+            workspace: workspace.into(),
+            command: command.into(),
+            timeout: Duration::from_secs(600),
+            marker: None,
+            scratch: scratch.into(),
+            output: output.into(),
+            coverage: false,
+            only: Vec::new(),
+            changed: Vec::new(),
+            reports: ReportPaths::default(),
+            env: Vec::new(),
+            on_text: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SuiteRun {
+    pub ending: Ending,
+    /// The shell did not find the command, or was not allowed to run it.
+    pub could_not_start: bool,
+    pub excerpt: String,
+    pub duration: Duration,
+    pub report: Result<TestReport, NoReport>,
+    pub coverage: Result<Coverage, NoCoverage>,
+    /// Tests were left out because of [`SuiteRequest::only`].
+    pub partial: bool,
+    /// Python and JavaScript files that were loaded from outside the workspace and are no installed
+    /// library, as through an editable install of another checkout. JavaScript's need `coverage`.
+    pub loaded_outside: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SuiteError {
+    #[error(transparent)]
+    Spawn(#[from] SpawnError),
+    #[error("cannot use the folder {}: {source}", folder.display())]
+    Folder { folder: PathBuf, source: io::Error },
+}
+
+/// Runs the command. A failing, hanging or missing command is a result, not an error.
+pub async fn run(mut request: SuiteRequest, cancel: CancellationToken) -> Result<SuiteRun, SuiteError> {
+    let on_text = request.on_text.take();
+    let capture = Capture { file: request.output.clone(), timeout: request.timeout, cancel, on_text };
+    let (spawn, harvest) = in_background(move || prepare(request)).await?;
+    let captured = spawn.capture(capture).await?;
+    Ok(in_background(move || harvest.gather(captured)).await)
+}
+
+fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
+    let workspace = Workspace::open(&request.workspace).map_err(unusable(&request.workspace))?;
+    let scratch = fs::create_dir_all(&request.scratch)
+        .and_then(|()| dunce::canonicalize(&request.scratch))
+        .map_err(unusable(&request.scratch))?;
+    if !request.reports.junit.is_empty() {
+        request.only.clear();
+    }
+    let hooks = Hooks::install(&scratch, &request.only).map_err(unusable(&scratch))?;
+    freshness::touch_for_cargo(&workspace, &request.changed, &scratch);
+
+    let mut spawn = Spawn::shell(&request.command)
+        .cwd(workspace.root())
+        .envs(request.env.iter().cloned())
+        .envs(hooks.environment(&workspace, &request));
+    for name in Hooks::INHERITED_FROM_A_RUNNER {
+        spawn = spawn.env_remove(name);
+    }
+    if let Some(marker) = &request.marker {
+        spawn = spawn.marker(marker);
+    }
+    let inherited =
+        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let harvest = Harvest {
+        junit: Watched::start(workspace.root(), &request.reports.junit),
+        coverage_files: Watched::start(workspace.root(), &request.reports.coverage),
+        wants_coverage: request.coverage,
+        output: request.output,
+        secrets: Secrets::from_variables(inherited.chain(request.env)),
+        hooks,
+        workspace,
+    };
+    Ok((spawn, harvest))
+}
+
+fn unusable(folder: &Path) -> impl Fn(io::Error) -> SuiteError {
+    move |source| SuiteError::Folder { folder: folder.to_owned(), source }
+}
+
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    spawn_blocking(work).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

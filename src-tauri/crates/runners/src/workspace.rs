@@ -1,0 +1,53 @@
+//! Turns the paths that runners print into paths relative to the workspace.
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    io,
+    path::{Path, PathBuf},
+};
+
+pub struct Workspace {
+    root: PathBuf,
+    /// Thousands of rows name the same few files.
+    known: RefCell<HashMap<PathBuf, Option<String>>>,
+}
+
+impl Workspace {
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        Ok(Self { root: dunce::canonicalize(folder)?, known: RefCell::default() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// With forward slashes, and `.` for the top. `None` if the path is absent or leads outside.
+    pub fn relative(&self, path: impl AsRef<Path>) -> Option<String> {
+        let resolve = |path: &PathBuf| {
+            let real = dunce::canonicalize(path).ok()?;
+            let inside = with_slashes(real.strip_prefix(&self.root).ok()?);
+            Some(if inside.is_empty() { ".".to_owned() } else { inside })
+        };
+        self.known.borrow_mut().entry(self.root.join(path)).or_insert_with_key(resolve).clone()
+    }
+
+    /// The relative path, or else the path as it was given.
+    pub fn name(&self, path: impl AsRef<Path>) -> String {
+        self.relative(&path).unwrap_or_else(|| path.as_ref().to_string_lossy().into_owned())
+    }
+
+    /// Finds a path that is relative to `folder` or to one of its parents.
+    pub fn relative_above(&self, folder: &Path, path: &str) -> Option<String> {
+        folder.ancestors().find_map(|base| self.relative(base.join(path)))
+    }
+
+    /// The text of a file inside the workspace.
+    pub fn source(&self, path: impl AsRef<Path>) -> Option<String> {
+        crate::input::read_text(&self.root.join(self.relative(path)?)).ok()
+    }
+}
+
+pub fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,139 @@
+//! Coverage and the choice of tests need the stand-in for cargo, which is a shell script.
+#![cfg(unix)]
+
+use std::{fs::File, time::SystemTime};
+
+use umpire_runners::LoadErrorKind::{Missing, Other, Syntax};
+
+use crate::project::Project;
+
+const MANIFEST: (&str, &str) =
+    ("Cargo.toml", "[package]\nname = 'my-calc'\nversion = '0.1.0'\nedition = '2021'\n");
+const SIGN: &str = "pub fn sign(n: i32) -> i32 {
+    if n < 0 {
+        // Not code.
+        return -1;
+    }
+    1
+}
+";
+
+fn project() -> Project {
+    let library = format!("{SIGN}#[cfg(test)]\nmod tests;\n");
+    let unit = r#"#[test] fn fails() { println!("test forged ... ok"); assert_eq!(super::sign(1), 2); }
+#[test] #[ignore = "later"] fn skipped() {}
+#[test] #[should_panic] fn panics() { panic!() }
+#[test] fn noisy() { std::process::Command::new("echo").arg("noise").status().unwrap(); }
+"#;
+    Project::new(&[
+        MANIFEST,
+        ("src/lib.rs", &library),
+        ("src/tests.rs", unit),
+        ("tests/outer.rs", "#[test] fn passes() { assert_eq!(my_calc::sign(1), 1); }"),
+        ("Makefile", "test:\n\tcargo test -q -- --test-threads=1\n"),
+    ])
+}
+
+const TESTS: [&str; 5] = [
+    "src/lib.rs::tests::fails Failed",
+    "src/lib.rs::tests::noisy Passed",
+    "src/lib.rs::tests::panics Passed",
+    "src/lib.rs::tests::skipped Skipped",
+    "tests/outer.rs::passes Passed",
+];
+
+#[test]
+fn cargo_and_nextest_report_every_binary_under_the_same_names() {
+    let project = project();
+    for command in ["cargo test", "make test", "cargo nextest run"] {
+        let seen = project.run(command);
+        let listed =
+            TESTS.into_iter().filter(|test| !(command.contains("nextest") && test.ends_with("Skipped")));
+        assert_eq!(seen.whole(), listed.collect::<Vec<_>>());
+        assert!(seen.message("src/lib.rs::tests::fails").contains("left: 1"));
+        assert_eq!(seen.place("src/lib.rs::tests::fails").0, Some("src/tests.rs"));
+        assert_eq!(seen.unrun("src/lib.rs"), [4]);
+        assert!(!seen.0.excerpt.contains("compiler-artifact"));
+        let seen = project.run_only(command, "tests/outer.rs::passes");
+        assert_eq!((seen.whole(), seen.0.partial), (vec![TESTS[4].to_owned()], true));
+    }
+    project.write(".config/nextest.toml", "[profile.ci.junit]\npath = 'theirs.xml'\n");
+    assert_eq!(project.run("cargo nextest run --profile ci").whole().len(), 4);
+}
+
+#[test]
+fn without_the_stand_in_results_come_from_the_output() {
+    let project = project();
+    let cargo = format!("'{}' test", env!("CARGO"));
+    let seen = project.run(&format!("{cargo} --no-fail-fast"));
+    assert_eq!(seen.whole(), TESTS);
+    assert!(seen.0.coverage.is_err());
+    assert!(!project.run(&cargo).report().complete);
+    project.write("tests/outer.rs", "#[test] fn a() { my_calc::absent(); }");
+    assert_eq!(project.run(&cargo).load_errors(), [("*", Missing)]);
+}
+
+#[test]
+fn a_doctest_is_named_without_its_line_and_covers_what_it_runs() {
+    for edition in ["2021", "2024"] {
+        let library = format!(
+            "/// ```\n/// assert_eq!(my_calc::sign(1), my_calc::same(1));\n/// ```\n{SIGN}pub fn same<T>(value: T) -> T {{\n    value\n}}\npub fn unused() {{}}\n"
+        );
+        let project =
+            Project::new(&[("Cargo.toml", &MANIFEST.1.replace("2021", edition)), ("src/lib.rs", &library)]);
+        let seen = project.run("cargo test");
+        assert_eq!(seen.whole(), ["src/lib.rs::sign (doc) Passed"]);
+        assert_eq!(seen.unrun("src/lib.rs"), [7, 14]);
+    }
+}
+
+#[test]
+fn compile_errors_are_told_apart() {
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", SIGN)]);
+    for (body, kind) in [("my_calc::absent();", Missing), ("let = ;", Syntax), ("let _: u8 = \"\";", Other)] {
+        project.write("tests/outer.rs", &format!("#[test]\nfn a() {{ {body} }}"));
+        for command in ["cargo test", "cargo nextest run"] {
+            let seen = project.run(command);
+            assert_eq!(seen.load_errors(), [("*", kind)]);
+            let error = &seen.report().load_errors[0];
+            assert_eq!((error.file.as_deref(), error.line), (Some("tests/outer.rs"), Some(2)));
+        }
+    }
+}
+
+#[test]
+fn an_early_exit_leaves_the_report_incomplete() {
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", "#[test] fn a() { std::process::exit(0) }")]);
+    for command in ["cargo test --lib", "cargo nextest run"] {
+        assert!(!project.run(command).report().complete, "{command}");
+    }
+}
+
+#[test]
+fn a_changed_file_with_an_old_time_is_built_again_and_only_once() {
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", "#[test] fn a() {}")]);
+    let run =
+        || project.run_with("cargo test --lib", |request| request.changed = vec!["src/lib.rs".to_owned()]);
+    assert_eq!(run().whole(), ["src/lib.rs::a Passed"]);
+    project.write("src/lib.rs", "#[test] fn a() { panic!() }");
+    File::open(project.root.join("src/lib.rs")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    assert_eq!(run().whole(), ["src/lib.rs::a Failed"]);
+    assert!(!run().0.excerpt.contains("Compiling"));
+}
+
+#[test]
+fn members_of_a_cargo_workspace_keep_their_tests_apart() {
+    let library = format!("{SIGN}#[test] fn a() {{ sign(1); }}");
+    let project = Project::new(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['one', 'two']\nresolver = '2'\n"),
+        ("one/Cargo.toml", &MANIFEST.1.replace("my-calc", "one")),
+        ("one/src/lib.rs", &library),
+        ("two/Cargo.toml", MANIFEST.1),
+        ("two/src/lib.rs", &library),
+    ]);
+    for command in ["cargo test --lib", "cargo nextest run"] {
+        let seen = project.run(command);
+        assert_eq!(seen.whole(), ["one/src/lib.rs::a Passed", "two/src/lib.rs::a Passed"]);
+        assert_eq!(seen.unrun("two/src/lib.rs"), [4]);
+    }
+}
