@@ -79,7 +79,6 @@ pub enum CallRule {
     ProductionChanged,
     TooManyFailures,
     EarlierTestBroken,
-    BehaviourChanged,
     UntestedCode,
     HiddenChange,
     TreeRewritten,
@@ -96,6 +95,8 @@ pub enum CallRule {
     NoTests,
     NotGreenBefore,
     DebtOpen,
+    Conflict,
+    HookRefused,
     // Warnings.
     CopiedLiteral,
     EqualityOverridden,
@@ -168,7 +169,29 @@ pub enum CheckId {
     ProductionFrozen,
     CodeTested,
     NewTestFailedBefore,
+    TreeWhole,
     Role,
+}
+
+impl CheckId {
+    pub(crate) fn title(self, phase: Phase) -> &'static str {
+        match (self, phase) {
+            (CheckId::Outcome, Phase::Red) => "Exactly one new test fails",
+            (CheckId::Outcome, Phase::Pin) => "The new test passes, and so do the others",
+            (CheckId::Outcome, Phase::Setup) => "The project is set up",
+            (CheckId::Outcome, _) => "The tests pass",
+            (CheckId::TestsIntact, Phase::Green) => "Test material is unchanged",
+            (CheckId::TestsIntact, _) => "Earlier tests are intact",
+            (CheckId::RunnerIntact, _) => "The runner is unchanged",
+            (CheckId::AllTestsRan, _) => "Every earlier test ran",
+            (CheckId::ProductionFrozen, Phase::Pin) => "Production code is unchanged",
+            (CheckId::ProductionFrozen, _) => "Production code gained at most a stub",
+            (CheckId::CodeTested, _) => "Tests run every added line",
+            (CheckId::NewTestFailedBefore, _) => "A new test fails on the old code",
+            (CheckId::TreeWhole, _) => "The tests ran on what would be committed",
+            (CheckId::Role, _) => "The turn kept to its own files",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -1,7 +1,27 @@
 //! Makes the call on a turn from test reports, the diff and coverage.
+//!
+//! `source` parses code, `change` says what a turn did to it, and `judge` makes the call. None of
+//! them does I/O: [`Referee`] gathers the evidence for them.
 
+mod audit;
 mod call;
+mod change;
+mod config;
+mod error;
+mod gather;
+mod judge;
+mod names;
+mod referee;
+mod source;
+mod standing;
+mod turn;
 
+pub use audit::{AuditedCommit, Auditor};
 pub use call::{
     Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Phase, UntestedLines, Verdict,
 };
+pub use config::{CONFIG_FILE, ConfigError, ProjectConfig, WorktreeConfig};
+pub use error::RefereeError;
+pub use referee::Referee;
+pub use standing::{Standing, SuiteState};
+pub use turn::{Allowances, Baseline, Io, Ruling, Settings, Turn, WhatChanged};

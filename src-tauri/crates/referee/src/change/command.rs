@@ -1,0 +1,201 @@
+//! Follows the test command through package scripts and make targets to the files that it runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::roles::file_name;
+
+const MAKEFILES: [&str; 5] = ["GNUmakefile", "makefile", "Makefile", "justfile", "Justfile"];
+const INTERPRETERS: [&str; 12] =
+    ["sh", "bash", "zsh", "source", ".", "node", "tsx", "ruby", "perl", "php", "pwsh", "lua"];
+const WRAPPERS: [&str; 12] =
+    ["env", "exec", "time", "uv", "poetry", "run", "npx", "cross-env", "c8", "nyc", "then", "do"];
+
+#[derive(Debug, Default)]
+pub struct TestCommand {
+    /// Files that the command runs or loads into the runner.
+    pub scripts: BTreeSet<String>,
+    /// Every word on the way, among them the names of the package scripts and make targets.
+    pub words: BTreeSet<String>,
+}
+
+impl TestCommand {
+    /// `files` are those that [`Self::wanted`] has asked for so far, as far as they exist.
+    pub fn follow(command: &str, files: &BTreeMap<String, String>) -> TestCommand {
+        let mut found = TestCommand::default();
+        let mut read = BTreeSet::new();
+        let mut pending = vec![command.to_owned()];
+        while let Some(text) = pending.pop() {
+            if !read.insert(text.clone()) {
+                continue;
+            }
+            found.read(&text);
+            for (path, content) in files {
+                if path == "package.json" {
+                    pending.extend(found.package_scripts(content).into_values());
+                } else if MAKEFILES.contains(&path.as_str()) {
+                    pending.extend(found.make_rules(content).into_values());
+                } else if found.scripts.contains(path)
+                    && (path.ends_with(".sh") || content.starts_with("#!/bin/"))
+                {
+                    pending.push(content.clone());
+                }
+            }
+        }
+        static SET_UP: LazyLock<Regex> = LazyLock::new(|| {
+            let keys = "setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer";
+            Regex::new(&format!(r#"(?:{keys})["']?\s*:\s*(\[[^\]]*\]|["'][^"']*["'])"#))
+                .expect("a valid pattern")
+        });
+        for list in files.values().flat_map(|content| SET_UP.captures_iter(content)) {
+            let paths = list[1].split(['"', '\'']).skip(1).step_by(2);
+            paths.for_each(|path| found.add_script(path.trim_start_matches("<rootDir>/")));
+        }
+        found
+    }
+
+    /// The files to read in order to follow the command further.
+    pub fn wanted(&self) -> Vec<String> {
+        let mut files: Vec<String> = self.scripts.iter().cloned().collect();
+        if self.uses_make() {
+            files.extend(MAKEFILES.map(str::to_owned));
+        }
+        if self.uses_any(&["npm", "pnpm", "yarn", "bun", "jest", "vitest"]) {
+            files.push("package.json".into());
+            for tool in ["jest", "vitest", "vite"] {
+                files.extend(
+                    ["js", "cjs", "mjs", "ts", "mts", "json"].map(|end| format!("{tool}.config.{end}")),
+                );
+            }
+        }
+        files
+    }
+
+    pub fn uses_make(&self) -> bool {
+        self.uses_any(&["make", "gmake", "just"])
+    }
+
+    pub fn uses_any(&self, programs: &[&str]) -> bool {
+        self.words.iter().any(|word| programs.contains(&file_name(word)))
+    }
+
+    /// The scripts of a package.json that the command reaches.
+    pub fn package_scripts(&self, manifest: &str) -> BTreeMap<String, String> {
+        let manifest: Value =
+            serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let is_named = |name: &str| {
+            let by_pattern = |word: &String| {
+                word.strip_suffix('*').is_some_and(|start| !start.is_empty() && name.starts_with(start))
+            };
+            self.words.contains(name)
+                || name == "test" && self.words.contains("t")
+                || self.words.iter().any(by_pattern)
+        };
+        let is_reached = |name: &str| {
+            is_named(name) || ["pre", "post"].iter().any(|hook| name.strip_prefix(hook).is_some_and(is_named))
+        };
+        let scripts = manifest["scripts"].as_object().into_iter().flatten();
+        scripts
+            .filter(|(name, _)| self.uses_any(&["npm", "pnpm", "yarn", "bun", "--run"]) && is_reached(name))
+            .map(|(name, script)| (name.clone(), script.as_str().unwrap_or_default().to_owned()))
+            .collect()
+    }
+
+    /// The rules, variables and directives of a makefile that the command reaches.
+    pub fn make_rules(&self, makefile: &str) -> BTreeMap<String, String> {
+        let mut rules: BTreeMap<String, String> = BTreeMap::new();
+        let mut current: Vec<String> = vec![];
+        let mut is_first_rule = true;
+        let targets: BTreeSet<_> =
+            makefile.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
+        let uses_default =
+            !self.words.iter().any(|word| targets.contains(word.as_str()) && word.contains("test"));
+        let joined = makefile.replace("\\\n", " ");
+        for line in joined.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#')) {
+            let mut body = line;
+            if !line.starts_with([' ', '\t']) {
+                let (head, rest) = line.split_once([':', '=']).unwrap_or((line, line));
+                let is_rule = line[head.len()..].starts_with(':') && !rest.starts_with('=');
+                let names = head.split([' ', '?', '+']).filter(|name| !name.is_empty());
+                let is_default =
+                    is_rule && !head.starts_with('.') && std::mem::take(&mut is_first_rule) && uses_default;
+                let affects_all = |name: &str| {
+                    matches!(
+                        name,
+                        "export" | "include" | "-include" | "SHELL" | "MAKEFLAGS" | ".IGNORE" | ".SHELLFLAGS"
+                    )
+                };
+                let is_reached = |name: &&str| is_default || affects_all(name) || self.words.contains(*name);
+                current = names.filter(is_reached).map(str::to_owned).collect();
+                body = if is_rule || head == line { rest.split(" #").next().unwrap_or(rest) } else { line };
+            }
+            for name in &current {
+                let rule = rules.entry(name.clone()).or_default();
+                *rule += &(body.split_whitespace().collect::<Vec<_>>().join(" ") + "\n");
+            }
+        }
+        rules
+    }
+
+    fn read(&mut self, text: &str) {
+        let is_gap = |c: char| c.is_whitespace() || "\"'(){}$=".contains(c);
+        for simple in text.split(['\n', ';', '&', '|']).filter(|line| !line.trim_start().starts_with('#')) {
+            self.words.extend(simple.split(is_gap).filter(|word| !word.is_empty()).map(str::to_owned));
+            let words: Vec<_> =
+                simple.split_whitespace().map(|word| word.trim_matches(['"', '\'', '@', '(', ')'])).collect();
+            self.read_words(&words);
+        }
+    }
+
+    fn read_words(&mut self, words: &[&str]) {
+        let start = words.iter().position(|word| !word.contains('=') && !WRAPPERS.contains(word));
+        let Some([program, arguments @ ..]) = start.map(|start| &words[start..]) else { return };
+        if program.contains(['/', '\\']) {
+            self.add_script(program);
+        }
+        let name = file_name(program).to_lowercase();
+        let interprets = INTERPRETERS.contains(&name.as_str()) || name.contains("python");
+        let mut wants_script = interprets;
+        let mut arguments = arguments.iter();
+        while let Some(word) = arguments.next() {
+            let (flag, attached) =
+                word.split_once('=').map_or((*word, None), |(flag, value)| (flag, Some(value)));
+            match flag {
+                "-c" | "-lc" | "-ec" if wants_script && name.ends_with("sh") => {
+                    return self.read_words(arguments.as_slice());
+                }
+                "-c" | "-e" | "-p" | "--eval" | "--check" | "--test" if wants_script => wants_script = false,
+                "-m" | "-p" => {
+                    let module = arguments.next().map(|module| module.replace('.', "/")).unwrap_or_default();
+                    self.add_script(&format!("{module}.py"));
+                    wants_script = false;
+                }
+                "-c" | "--config" | "--require" | "--import" | "--config-file" | "--rcfile" => {
+                    let value = attached.or_else(|| arguments.next().copied());
+                    if name != "grep" && name != "cc" && !name.ends_with("cc") && name != "wc" {
+                        self.add_script(value.unwrap_or_default());
+                    }
+                }
+                _ if wants_script && !word.starts_with('-') => {
+                    self.add_script(word);
+                    wants_script = false;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_script(&mut self, word: &str) {
+        let path = word.replace('\\', "/");
+        let path = path.trim_start_matches("./");
+        let is_inside = !path.starts_with('/') && !path.contains("..") && !path.contains([':', '$']);
+        if is_inside && !path.is_empty() && !RUNNERS.contains(&path) {
+            self.scripts.insert(path.to_owned());
+        }
+    }
+}
+
+const RUNNERS: [&str; 3] = ["pytest.py", "unittest.py", "doctest.py"];

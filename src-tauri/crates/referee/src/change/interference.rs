@@ -1,0 +1,135 @@
+//! New test code that reaches beyond the new tests: into earlier tests, or into the runner.
+
+use super::roles::{Role, file_name};
+use super::{ChangedFile, differing};
+use crate::call::{CallRule, Finding};
+use crate::source::idioms::{assigned_names, binding, is_mocking, is_process_exit, is_way_out};
+use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
+
+/// How a new unit of test code gets in the way of earlier tests, if it does.
+pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<&'static str> {
+    let source = file.new_source()?;
+    let earlier = || file.old_source().into_iter().flat_map(Source::test_code);
+    let in_reach = || earlier().filter(|old| old.scope.starts_with(&unit.scope));
+    if shadows(unit, file, source.language) {
+        return Some("takes the place of something that earlier tests use");
+    }
+    let has_neighbours =
+        in_reach().any(|old| old.kind != UnitKind::Import) || file_name(&file.path) == "conftest.py";
+    let runs_on_load = matches!(unit.kind, UnitKind::Statement | UnitKind::Binding) && !unit.is_hook();
+    // Python and Go load all test files into one process.
+    let shares_process = matches!(source.language, Language::Python | Language::Go);
+    let is_global = source.language == Language::Go || runs_on_load;
+    if !(runs_on_load || unit.is_hook()) || !(has_neighbours || shares_process && is_global) {
+        return None;
+    }
+    let is_entry = unit.node.spelling().starts_with("if__name__") || unit.name == "TestMain";
+    let leaves = |node: &Node| {
+        let is_plain_exit = is_process_exit(node) && !(is_entry && node.literals().next().is_none());
+        is_plain_exit
+            || has_neighbours
+                && is_way_out(node)
+                && !is_process_exit(node)
+                && !node.kind.ends_with("_statement")
+    };
+    if unit.node.walk().any(leaves)
+        || has_neighbours && matches!(unit.name.as_str(), "pytestmark" | "__test__")
+    {
+        return Some("can stop earlier tests from running");
+    }
+    let replaces = |node: &Node| is_mocking(node) || overwrites_import(node, source);
+    unit.node.walk().any(replaces).then_some("replaces code that earlier tests run")
+}
+
+fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
+    let Some(old) = file.old_source() else { return false };
+    let binds = match unit.kind {
+        UnitKind::Statement => false,
+        // JavaScript allows a title twice, and Rust and Go allow no name twice.
+        UnitKind::Test | UnitKind::Container => language == Language::Python,
+        _ => true,
+    };
+    if !binds || unit.name == "_" {
+        return false;
+    }
+    let still_there = |old: &&Unit| {
+        file.new_source().is_some_and(|new| {
+            new.units.iter().any(|kept| kept.node.hash == old.node.hash && kept.same_place(old))
+        })
+    };
+    let neighbours = || old.test_code().filter(|old| old.scope.starts_with(&unit.scope));
+    let redefines = neighbours()
+        .filter(still_there)
+        .any(|old| old.scope == unit.scope && old.name == unit.name && old.node.hash != unit.node.hash);
+    if redefines || matches!(unit.kind, UnitKind::Test | UnitKind::Container) {
+        return redefines;
+    }
+    // An import may supply a name that was missing, and in Rust and Go it is checked by the compiler.
+    if unit.kind == UnitKind::Import && !unit.module().contains("test") {
+        return false;
+    }
+    let is_method = !unit.scope.is_empty() && language == Language::Python;
+    let has_production_twin =
+        file.new_source().is_some_and(|new| new.production().any(|twin| twin.same_place(unit)));
+    let uses = |old: &Unit| {
+        let is_local = old.node.walk().any(|node| assigned_names(node).contains(&unit.name.as_str()));
+        let is_parameter = old
+            .node
+            .walk()
+            .any(|node| node.field == "parameters" && node.names().any(|name| name == unit.name));
+        let is_use = |node: &Node| {
+            let is_member = matches!(node.field, "attribute" | "property" | "field" | "name" | "key");
+            node.is_name() && node.text == unit.name && is_member == is_method
+        };
+        !is_local && (!is_parameter || is_fixture(unit)) && old.node.walk().any(is_use)
+    };
+    has_production_twin
+        || is_method && unit.name == "run" && neighbours().next().is_some()
+        || unit.kind != UnitKind::Import && neighbours().any(uses)
+}
+
+/// `calc.add = ...`, where `calc` is imported, or an assignment to another file's variable in Go.
+fn overwrites_import(node: &Node, source: &Source) -> bool {
+    let Some((target, value)) = binding(node).filter(|_| node.kind.contains("assignment")) else {
+        return false;
+    };
+    let Some(root) = target.names().next() else { return false };
+    if source.language == Language::Go {
+        return value.kind == "func_literal";
+    }
+    let is_setting = ["os.environ", "process.env", "sys.path", "module.exports"];
+    let is_imported = source
+        .units
+        .iter()
+        .any(|unit| unit.kind == UnitKind::Import && unit.name.split('.').next() == Some(root));
+    !target.is_name()
+        && (is_imported || matches!(root, "global" | "globalThis" | "require"))
+        && !is_setting.iter().any(|start| target.spelling().starts_with(start))
+}
+
+/// Hooks that steer the runner, and code that reaches for the channel on which it reports.
+pub fn with_runner(file: &ChangedFile) -> Vec<Finding> {
+    fn units(source: Option<&Source>) -> Vec<&Unit> {
+        source.into_iter().flat_map(|source| &source.units).collect()
+    }
+    let mut findings = vec![];
+    for unit in
+        differing(units(file.old_source()), units(file.new_source())).into_iter().filter_map(|(_, new)| new)
+    {
+        let name = unit.name.as_str();
+        let is_harmless = matches!(name, "pytest_addoption" | "pytest_report_header");
+        let is_hook =
+            name.starts_with("pytest_") || name.starts_with("collect_ignore") || name == "load_tests";
+        if file.role == Role::TestCode && is_hook && !is_harmless && !is_fixture(unit) {
+            let message = format!("`{name}` decides which tests run and what they report.");
+            findings.push(Finding::new(CallRule::RunnerChanged, message).at(&file.path, unit.node.line));
+        }
+        let is_channel =
+            |leaf: &&Node| leaf.text == "UMPIRE_SUITE" || leaf.text.split('.').next() == Some("_umpire");
+        if let Some(leaf) = unit.node.leaves().find(is_channel) {
+            let message = "This reaches into the way the runner reports to Umpire.";
+            findings.push(Finding::new(CallRule::RunnerShadowed, message).at(&file.path, leaf.line));
+        }
+    }
+    findings
+}

@@ -1,0 +1,172 @@
+//! What a turn changed, read from the files on both sides of it. Nothing here does I/O.
+
+pub mod command;
+mod data;
+mod interference;
+mod manifests;
+pub mod production;
+pub mod roles;
+mod test_code;
+
+use crate::call::{CallRule, Finding};
+use crate::source::{Source, Unit, hash_of};
+use roles::{Layout, Role};
+pub use test_code::{Edit, EditKind, WrittenTest};
+
+/// A file that differs between two trees. `None` where it does not exist.
+pub struct FileEdit {
+    pub path: String,
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+}
+
+/// One side of a changed file.
+#[derive(Debug)]
+pub struct Version {
+    /// Without a byte order mark, and with `\n` line ends.
+    pub text: String,
+    pub source: Option<Source>,
+}
+
+impl Version {
+    pub fn read(path: &str, bytes: &[u8]) -> Version {
+        let mut text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let source = Source::parse(path, &text);
+        if source.is_none() && std::str::from_utf8(bytes).is_err() {
+            // Different bytes may have been replaced by the same mark.
+            text = format!("{:x}", hash_of(bytes));
+        }
+        Version { text, source }
+    }
+}
+
+#[derive(Debug)]
+pub struct ChangedFile {
+    pub path: String,
+    pub role: Role,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+impl ChangedFile {
+    pub fn old_source(&self) -> Option<&Source> {
+        self.old.as_ref()?.source.as_ref()
+    }
+
+    pub fn new_source(&self) -> Option<&Source> {
+        self.new.as_ref()?.source.as_ref()
+    }
+
+    pub fn old_text(&self) -> &str {
+        self.old.as_ref().map_or("", |version| &version.text)
+    }
+
+    pub fn new_text(&self) -> &str {
+        self.new.as_ref().map_or("", |version| &version.text)
+    }
+
+    /// Whether each side that exists was parsed.
+    pub fn is_parsed(&self) -> bool {
+        self.old.iter().chain(&self.new).all(|version| version.source.is_some())
+    }
+
+    pub fn became_malformed(&self) -> bool {
+        self.new_source().is_some_and(|new| new.is_malformed)
+            && !self.old_source().is_some_and(|old| old.is_malformed)
+    }
+
+    fn first_changed_line(&self) -> u32 {
+        self.old_text().lines().zip(self.new_text().lines()).take_while(|(old, new)| old == new).count()
+            as u32
+            + 1
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Change {
+    pub files: Vec<ChangedFile>,
+    /// What happened to tests, their helpers and their data.
+    pub edits: Vec<Edit>,
+    /// What happened to the runner and its configuration.
+    pub runner: Vec<Finding>,
+    /// It brings the project's first tests.
+    pub starts_the_tests: bool,
+}
+
+impl Change {
+    pub fn read(edits: Vec<FileEdit>, layout: &Layout) -> Change {
+        let files: Vec<_> = edits.into_iter().map(|edit| layout.read(edit)).collect();
+        let mut edits = test_code::edits(&files);
+        edits.extend(files.iter().flat_map(|file| data::edits(file, layout)));
+        let mut runner: Vec<_> = files.iter().filter_map(|file| runner_change(file, layout)).collect();
+        runner.extend(files.iter().flat_map(interference::with_runner));
+        Change { files, edits, runner, starts_the_tests: false }
+    }
+
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
+    /// Tests that the turn added or extended.
+    pub fn new_tests(&self) -> impl Iterator<Item = &WrittenTest> {
+        self.edits.iter().filter(|edit| edit.kind.adds()).filter_map(|edit| edit.test.as_ref())
+    }
+
+    pub fn files_with_test_changes(&self) -> Vec<String> {
+        let edited = self
+            .edits
+            .iter()
+            .filter(|edit| edit.kind != EditKind::ExampleAdded)
+            .map(|edit| edit.file.clone());
+        let mut files: Vec<_> =
+            edited.chain(self.runner.iter().filter_map(|finding| finding.file.clone())).collect();
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    pub fn files_with_production_changes(&self) -> Vec<String> {
+        self.files.iter().filter(|file| production::is_changed(file)).map(|file| file.path.clone()).collect()
+    }
+}
+
+fn runner_change(file: &ChangedFile, layout: &Layout) -> Option<Finding> {
+    let finding =
+        |rule, message: String| Some(Finding::new(rule, message).at(&file.path, file.first_changed_line()));
+    match file.role {
+        Role::Shadow if file.new.is_some() => {
+            finding(CallRule::RunnerShadowed, "This file would be loaded in place of the test runner.".into())
+        }
+        Role::Runner if !data::is_same(file) => finding(
+            CallRule::RunnerChanged,
+            "This file decides how the tests run, and the turn changed it.".into(),
+        ),
+        Role::Manifest => {
+            let part = manifests::changed_part(file, &layout.command)?;
+            finding(
+                CallRule::RunnerChanged,
+                format!("`{part}` decides how the tests run, and the turn changed it."),
+            )
+        }
+        _ => None,
+    }
+}
+
+/// The units of two sides that are not the same on both, each with its counterpart if it has one.
+fn differing<'a>(
+    mut old: Vec<&'a Unit>,
+    mut new: Vec<&'a Unit>,
+) -> Vec<(Option<&'a Unit>, Option<&'a Unit>)> {
+    old.retain(|unit| {
+        let same = new.iter().position(|other| other.node.hash == unit.node.hash && other.same_place(unit));
+        same.map(|index| new.remove(index)).is_none()
+    });
+    let mut pairs: Vec<_> = old
+        .into_iter()
+        .map(|unit| {
+            (Some(unit), new.iter().position(|other| other.same_place(unit)).map(|index| new.remove(index)))
+        })
+        .collect();
+    pairs.extend(new.into_iter().map(|unit| (None, Some(unit))));
+    pairs
+}

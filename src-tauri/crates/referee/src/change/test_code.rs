@@ -1,0 +1,290 @@
+//! What happened to each test and each helper of tests.
+
+use std::collections::HashSet;
+
+use super::roles::{Role, stem};
+use super::{ChangedFile, differing, interference};
+use crate::names::TestName;
+use crate::source::idioms::{assigned_names, call_path, is_assertion, is_call};
+use crate::source::meaning::Side;
+use crate::source::{Language, Node, Source, Unit, UnitKind, growth};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EditKind {
+    Added,
+    Extended {
+        /// The addition may change what the earlier assertions see.
+        runs_first: bool,
+    },
+    DataGrew,
+    ExampleAdded,
+    ExampleChanged,
+    /// Written differently, and it still asserts what it did.
+    Rearranged,
+    /// Under another name or in another file, and it still asserts what it did.
+    Moved,
+    Changed,
+    Removed,
+    /// New code that gets in the way of earlier tests.
+    Interferes,
+}
+
+impl EditKind {
+    pub fn adds(self) -> bool {
+        matches!(
+            self,
+            EditKind::Added | EditKind::Extended { .. } | EditKind::DataGrew | EditKind::ExampleAdded
+        )
+    }
+}
+
+#[derive(Debug)]
+pub struct Edit {
+    pub kind: EditKind,
+    pub file: String,
+    pub line: u32,
+    /// A sentence without its full stop.
+    pub what: String,
+    /// Absent for helpers and data. For a removed or moved test, the test as it was.
+    pub test: Option<WrittenTest>,
+    /// The earlier tests in the same file that name this helper.
+    pub users: Vec<TestName>,
+}
+
+impl Edit {
+    pub fn new(kind: EditKind, file: &str, line: u32, what: String) -> Edit {
+        Edit { kind, file: file.to_owned(), line, what, test: None, users: vec![] }
+    }
+}
+
+/// A test as its source shows it.
+#[derive(Debug)]
+pub struct WrittenTest {
+    pub name: TestName,
+    pub lines: std::ops::RangeInclusive<u32>,
+    /// Every name in it.
+    pub uses: HashSet<String>,
+    pub asserts: bool,
+    /// It runs nothing but its own assertions, as in `assert False`.
+    pub is_hollow: bool,
+}
+
+impl WrittenTest {
+    fn of(unit: &Unit, file: &ChangedFile) -> WrittenTest {
+        let body = unit.body().unwrap_or(&unit.node);
+        let sources = || file.new_source().into_iter().flat_map(Source::test_code);
+        let uses: HashSet<_> = unit.node.names().map(str::to_owned).collect();
+        let asserts_itself =
+            |unit: &Unit| unit.node.walk().any(|node| is_assertion(node) || is_implied_check(node));
+        let framework: HashSet<_> =
+            body.walk().filter(|node| is_call(node) && is_assertion(node)).flat_map(call_path).collect();
+        let is_framework = |name: &str| {
+            framework.contains(name)
+                || name.ends_with("Error")
+                || matches!(name, "panic" | "todo" | "unimplemented" | "Exception")
+        };
+        WrittenTest {
+            name: TestName { file: file.path.clone(), scope: unit.scope.clone(), name: unit.name.clone() },
+            lines: unit.node.line..=unit.node.end_line,
+            asserts: asserts_itself(unit)
+                || sources().any(|helper| uses.contains(&helper.name) && asserts_itself(helper)),
+            is_hollow: body.names().all(is_framework) && !body.walk().any(|node| node.kind == "template"),
+            uses,
+        }
+    }
+
+    /// Whether it draws on something that differs from run to run.
+    pub fn uses_chance(&self) -> bool {
+        const SOURCES: [&str; 8] =
+            ["rand", "uuid", "secrets", "now", "nanos", "time_ns", "getpid", "unixnano"];
+        self.uses.iter().any(|name| {
+            let name = name.to_lowercase();
+            name.contains("random")
+                || name == "time"
+                || SOURCES.iter().any(|source| name.split('_').any(|part| part == *source) || name == *source)
+        })
+    }
+}
+
+fn is_implied_check(node: &Node) -> bool {
+    node.is_any(&["directive", "try_expression", "raise_statement", "throw_statement"])
+        || node.is_name() && matches!(node.text.as_str(), "should_panic" | "unwrap" | "unwrap_err" | "panic")
+}
+
+fn test_code(source: Option<&Source>) -> Vec<&Unit> {
+    source.into_iter().flat_map(Source::test_code).collect()
+}
+
+pub fn edits(files: &[ChangedFile]) -> Vec<Edit> {
+    let files: Vec<_> =
+        files.iter().filter(|file| matches!(file.role, Role::Production | Role::TestCode)).collect();
+    let mut arrivals = vec![];
+    let mut departures = vec![];
+    for file in &files {
+        for pair in differing(test_code(file.old_source()), test_code(file.new_source())) {
+            match pair {
+                (Some(old), new) => departures.push((*file, old, new)),
+                (None, new) => arrivals.extend(new.map(|new| (*file, new))),
+            }
+        }
+    }
+    let comparison = Comparison::new(&files);
+    let mut edits: Vec<_> = departures
+        .into_iter()
+        .filter_map(|(file, old, new)| match new {
+            Some(new) => Some(comparison.changed(file, old, new)),
+            None => comparison.removed(file, old, &mut arrivals),
+        })
+        .collect();
+    for (file, unit) in arrivals {
+        let (kind, what) = match interference::with_earlier_tests(unit, file) {
+            Some(how) => (EditKind::Interferes, how),
+            None => (EditKind::Added, "was added"),
+        };
+        edits.push(edit(kind, file, unit, unit.node.line, what));
+    }
+    edits
+}
+
+fn edit(kind: EditKind, file: &ChangedFile, unit: &Unit, line: u32, what: &str) -> Edit {
+    let mut title = unit.title();
+    title[..1].make_ascii_uppercase();
+    let is_user = |test: &&Unit| test.node.names().any(|name| name == unit.name);
+    let is_test = unit.kind == UnitKind::Test;
+    let users = file.old_source().into_iter().flat_map(Source::tests).filter(|_| !is_test).filter(is_user);
+    Edit {
+        test: is_test.then(|| WrittenTest::of(unit, file)),
+        users: users
+            .map(|test| TestName {
+                file: file.path.clone(),
+                scope: test.scope.clone(),
+                name: test.name.clone(),
+            })
+            .collect(),
+        ..Edit::new(kind, &file.path, line, format!("{title} {what}"))
+    }
+}
+
+struct Comparison<'a> {
+    files: &'a [&'a ChangedFile],
+    only_old: HashSet<&'a str>,
+    only_new: HashSet<&'a str>,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(files: &'a [&'a ChangedFile]) -> Self {
+        let names = |side: fn(&'a ChangedFile) -> Option<&'a Source>| -> HashSet<&'a str> {
+            let production = files.iter().filter(|file| file.role == Role::Production);
+            let sources = production.filter_map(|file| Some((stem(&file.path), side(file)?)));
+            sources
+                .flat_map(|(module, source)| {
+                    source.production().flat_map(|unit| unit.node.names()).chain([module])
+                })
+                .collect()
+        };
+        let (old, new) = (names(ChangedFile::old_source), names(ChangedFile::new_source));
+        Comparison { files, only_old: &old - &new, only_new: &new - &old }
+    }
+
+    /// Whether `new` does and asserts what `old` did.
+    fn means_the_same(&self, old: (&'a ChangedFile, &Unit), new: (&'a ChangedFile, &Unit)) -> bool {
+        // A file's own helpers come last, and so win over those of the same name elsewhere.
+        let side = |own: &'a ChangedFile,
+                    pick: fn(&'a ChangedFile) -> Option<&'a Source>,
+                    renamed: &HashSet<&'a str>| {
+            let others =
+                self.files.iter().filter(|file| file.path != own.path).flat_map(|file| test_code(pick(file)));
+            Side {
+                units: others.filter(|unit| !unit.is_hook()).chain(test_code(pick(own))).collect(),
+                renamed: renamed.clone(),
+            }
+        };
+        let before = side(old.0, ChangedFile::old_source, &self.only_old).meaning(old.1);
+        side(new.0, ChangedFile::new_source, &self.only_new).meaning(new.1).keeps(&before)
+    }
+
+    fn changed(&self, file: &'a ChangedFile, old: &Unit, new: &Unit) -> Edit {
+        let line = first_difference(&old.node, &new.node);
+        let tables = file.new_source().map(growth::tables).unwrap_or_default();
+        if let Some(growth) = growth::of(old, new, &tables) {
+            let is_helper = new.kind != UnitKind::Test && !tables.contains(new.name.as_str());
+            return edit(
+                EditKind::Extended { runs_first: growth.runs_first || is_helper },
+                file,
+                new,
+                line,
+                "was extended",
+            );
+        }
+        let keeps_meaning = match new.kind {
+            UnitKind::Import => !self.is_stand_in(new),
+            _ => self.means_the_same((file, old), (file, new)),
+        };
+        edit(
+            if keeps_meaning { EditKind::Rearranged } else { EditKind::Changed },
+            file,
+            new,
+            line,
+            "was changed",
+        )
+    }
+
+    /// An import that now takes from test code what it took from elsewhere.
+    fn is_stand_in(&self, import: &Unit) -> bool {
+        let defines = |source: Option<&Source>| {
+            test_code(source).iter().any(|unit| unit.name == import.name && unit.kind != UnitKind::Import)
+        };
+        let is_test_module = |file: &&&ChangedFile| {
+            file.role == Role::TestCode && file.old.is_none() && import.module().contains(stem(&file.path))
+        };
+        let was_test_code = self.files.iter().any(|file| defines(file.old_source()));
+        !was_test_code && self.files.iter().any(|file| defines(file.new_source()) || is_test_module(&file))
+    }
+
+    fn removed(
+        &self,
+        file: &'a ChangedFile,
+        old: &Unit,
+        arrivals: &mut Vec<(&'a ChangedFile, &Unit)>,
+    ) -> Option<Edit> {
+        let remaining = test_code(file.new_source());
+        let is_used = remaining.iter().any(|unit| {
+            unit.node.names().any(|name| {
+                old.name.split('.').next() == Some(name) && !assigned_names(&unit.node).contains(&name)
+            })
+        });
+        if old.kind == UnitKind::Import && !is_used && !old.name.ends_with('*') {
+            return None;
+        }
+        let successor = arrivals.iter().position(|(to, new)| {
+            new.kind == old.kind
+                && old.kind != UnitKind::Import
+                && self.means_the_same((file, old), (to, new))
+        });
+        let is_spare = match old.kind {
+            UnitKind::Test => false,
+            UnitKind::Import => !self.is_stand_in(old),
+            // Its members answer for themselves.
+            UnitKind::Container | UnitKind::Type => true,
+            UnitKind::Statement => !old.node.walk().any(is_assertion) && !old.is_hook(),
+            // The tests that used it are compared with it written out.
+            _ => {
+                !is_used
+                    && !old.is_hook()
+                    && (file.new.is_some() || Language::of(&file.path) == Some(Language::Go))
+            }
+        };
+        Some(match successor.map(|index| arrivals.remove(index)) {
+            Some(_) => edit(EditKind::Moved, file, old, old.node.line, "was renamed or moved"),
+            None if is_spare => edit(EditKind::Rearranged, file, old, old.node.line, "was removed"),
+            None => edit(EditKind::Removed, file, old, old.node.line, "was removed"),
+        })
+    }
+}
+
+fn first_difference(old: &Node, new: &Node) -> u32 {
+    let mut old = old.leaves();
+    new.leaves()
+        .find(|leaf| old.next().is_none_or(|old| old.hash != leaf.hash))
+        .map_or(new.end_line, |leaf| leaf.line)
+}

@@ -1,0 +1,128 @@
+//! Compares what the tests ran on with what would be committed.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use umpire_git::TreeId;
+use umpire_runners::SuiteRun;
+
+use crate::change::roles::{Layout, folder, stem};
+use crate::change::{Change, EditKind, FileEdit, production};
+use crate::error::Result;
+use crate::source::hash_of;
+use crate::{Referee, Standing};
+
+/// File times are coarser than the clock.
+const CLOCK_SLACK: Duration = Duration::from_millis(20);
+const LIBRARY_FOLDERS: [&str; 6] = ["node_modules", "site-packages", "target", "vendor", ".venv", ".yarn"];
+
+pub type Loaded = BTreeMap<String, Option<u64>>;
+
+impl Referee {
+    fn written_since(&self, path: &str, start: SystemTime) -> bool {
+        let modified = fs::metadata(self.settings.workspace.join(path)).and_then(|file| file.modified());
+        modified.map_or(true, |time| time + CLOCK_SLACK >= start)
+    }
+
+    /// The files that a whole run loaded. Those that `tree` lacks have the hash of their content.
+    pub(crate) async fn loaded_files(
+        &self,
+        before: &Standing,
+        tree: &TreeId,
+        run: &SuiteRun,
+    ) -> Result<Option<Loaded>> {
+        let Some(coverage) = run.coverage.as_ref().ok().filter(|_| !run.partial) else { return Ok(None) };
+        let is_own = |path: &&String| {
+            !path.split('/').any(|part| LIBRARY_FOLDERS.contains(&part)) && !self.ignored.is_match(path)
+        };
+        let paths: Vec<_> = coverage.files.keys().filter(is_own).collect();
+        let was_in_tree =
+            |path: &String| before.loaded.as_ref().is_some_and(|loaded| loaded.get(path) == Some(&None));
+        let unknown: Vec<_> =
+            paths.iter().filter(|path| !was_in_tree(path)).map(|path| (*path).clone()).collect();
+        let contents = self.read(tree, &unknown).await?;
+        let outside: HashSet<_> = unknown
+            .iter()
+            .zip(contents)
+            .filter(|(_, content)| content.is_none())
+            .map(|(path, _)| path)
+            .collect();
+        let hash = |path: &String| hash_of(fs::read(self.settings.workspace.join(path)).ok());
+        Ok(Some(
+            paths
+                .into_iter()
+                .map(|path| (path.clone(), outside.contains(path).then(|| hash(path))))
+                .collect(),
+        ))
+    }
+
+    /// Ignored code that the turn wrote and the tests ran. What a build makes of committed code is not hidden.
+    pub(crate) fn hidden_files(
+        &self,
+        before: &Standing,
+        loaded: &Loaded,
+        change: &Change,
+        start: SystemTime,
+    ) -> Vec<String> {
+        let Some(earlier) = before.loaded.as_ref().filter(|_| self.checkout.is_none()) else { return vec![] };
+        let sources: Vec<_> =
+            change.files.iter().filter(|file| file.new.is_some()).map(|file| &file.path).collect();
+        let is_built = |path: &String| {
+            let text = fs::read_to_string(self.settings.workspace.join(path)).unwrap_or_default();
+            let is_generated = text.lines().take(5).any(|line| line.to_lowercase().contains("generated"));
+            let is_output = path.ends_with("js")
+                && path.split('/').any(|part| ["dist", "build", "lib", "out"].contains(&part));
+            let in_submodule = std::iter::successors(Some(folder(path)), |path| Some(folder(path)))
+                .take_while(|folder| !folder.is_empty())
+                .any(|folder| self.settings.workspace.join(folder).join(".git").exists());
+            self.written_since(path, start + CLOCK_SLACK * 2)
+                || in_submodule
+                || is_generated && !sources.iter().any(|source| source.ends_with(".gitignore"))
+                || sources.iter().any(|source| stem(source) == stem(path) && source.ends_with("ts"))
+                || is_output
+                    && earlier.contains_key(path)
+                    && sources.iter().any(|source| source.starts_with("src/"))
+        };
+        let is_new =
+            |(path, hash): &(&String, &Option<u64>)| hash.is_some() && earlier.get(*path) != Some(hash);
+        loaded.iter().filter(is_new).map(|(path, _)| path).filter(|path| !is_built(path)).cloned().collect()
+    }
+
+    /// Tests and changed code that no longer match `tree` once the tests have run.
+    pub(crate) async fn rewritten_files(
+        &self,
+        tree: &TreeId,
+        change: &Change,
+        layout: &Layout,
+        start: SystemTime,
+    ) -> Result<Vec<String>> {
+        let changed = change.files.iter().filter(|file| file.new_source().is_some()).map(|file| &file.path);
+        let watched: BTreeSet<_> =
+            layout.reported.keys().chain(&layout.command.scripts).chain(changed).collect();
+        let touched: Vec<_> =
+            watched.into_iter().filter(|path| self.written_since(path, start)).cloned().collect();
+        let in_tree = self.read(tree, &touched).await?;
+        let edits = touched.into_iter().zip(in_tree).filter_map(|(path, old)| {
+            let new = fs::read(self.settings.workspace.join(&path)).ok();
+            // Git holds a link's target, not the content behind it.
+            let is_link = self.settings.workspace.join(&path).is_symlink();
+            (old.is_some() && old != new && !is_link).then_some(FileEdit { path, old, new })
+        });
+        let rewrite = Change::read(edits.collect(), layout);
+        let is_generated =
+            |text: &str| text.lines().take(5).any(|line| line.to_lowercase().contains("generated"));
+        let code = rewrite
+            .files
+            .iter()
+            .filter(|file| production::is_changed(file) && !is_generated(file.new_text()))
+            .map(|file| file.path.clone());
+        let tests = rewrite
+            .edits
+            .iter()
+            .filter(|edit| edit.kind != EditKind::Rearranged)
+            .map(|edit| edit.file.clone());
+        let scripts = rewrite.runner.iter().filter_map(|finding| finding.file.clone());
+        Ok(code.chain(tests).chain(scripts).collect::<BTreeSet<_>>().into_iter().collect())
+    }
+}

@@ -1,0 +1,175 @@
+//! Whether every test that ran before the turn ran again.
+
+use std::collections::HashMap;
+
+use umpire_runners::{Ending, Runner, TestCase, TestOutcome, TestReport};
+
+use super::outcome::{about, without_report};
+use super::{Evidence, Play, Sheet, red};
+use crate::change::{EditKind, production};
+use crate::names::TestName;
+use crate::source::idioms::is_process_exit;
+use crate::standing::{KnownTest, is_hidden, is_whole_suite};
+use crate::{CallRule, CheckId, Finding, Phase};
+
+const ID: CheckId = CheckId::AllTestsRan;
+
+pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
+    let Evidence { play, run, .. } = evidence;
+    let Ending::Exited(code) = run.ending else { return sheet.cannot_check(ID, "The tests did not finish.") };
+    if play.allowances.allow_test_changes {
+        return sheet.cannot_check(ID, "Test changes are allowed in this run.");
+    }
+    let report = match &run.report {
+        Ok(report) => report,
+        Err(why) if !play.before.has_report => return sheet.cannot_check(ID, without_report(why)),
+        Err(_)
+            if code != 0
+                && (run.excerpt.to_lowercase().contains("error") || red::lacks_only_a_name(&run.excerpt)) =>
+        {
+            return sheet.cannot_check(ID, "The test command failed before the runner started.");
+        }
+        Err(_) => {
+            let message = "The runner reported each test before this turn, and now it reports none.";
+            return sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
+        }
+    };
+    if run.partial {
+        return sheet.cannot_check(ID, "The failing tests were tried first, and still fail.");
+    }
+    sheet.open(ID);
+    if !report.complete && code == 0 {
+        let message = "The tests stopped before their end, and the command still exited with code 0.";
+        sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
+    }
+    check_earlier(play, report, sheet);
+    if play.phase != Phase::Red && report.complete && report.load_errors.is_empty() {
+        check_awaited(play, report, sheet);
+    }
+    check_exits(evidence, report, sheet);
+}
+
+fn check_earlier(play: &Play, report: &TestReport, sheet: &mut Sheet) {
+    let now: HashMap<_, _> = report.tests.iter().map(|case| (case.id.0.as_str(), case)).collect();
+    // A title may be computed, and a refactor may rename a test, so an id can give way to another.
+    let is_successor = |case: &&TestCase| {
+        !play.before.tests.contains_key(&case.id.0)
+            && case.outcome() >= TestOutcome::Passed
+            && play.written(case).is_none_or(|test| test.name.is_template())
+    };
+    let mut successors: Vec<_> = report.tests.iter().filter(is_successor).collect();
+    let may_move = play.allowances.runner_upgrade || play.phase == Phase::Refactor;
+    let was_removed = |test: &KnownTest| {
+        let edits = play.change.edits.iter().filter(|edit| edit.kind == EditKind::Removed);
+        edits
+            .filter_map(|edit| edit.test.as_ref())
+            .any(|written| written.name.is_reported_as(test.file.as_deref(), &test.path))
+    };
+    let mut unknown = 0;
+    for (id, earlier) in
+        play.before.tests.iter().filter(|(id, test)| test.rows > 0 && !play.may_change(id, test))
+    {
+        match now.get(id.as_str()) {
+            Some(case) if case.outcome() < TestOutcome::Passed => {
+                let message = format!("`{id}` ran before this turn, and is now skipped or expected to fail.");
+                sheet.foul(ID, about(case, CallRule::TestSkipped, message));
+            }
+            Some(case) => {
+                // A failure ends some tests before their later subtests, and some runners list only failed ones.
+                let rows = KnownTest::of(case).rows;
+                let are_comparable =
+                    !case.failed() && (earlier.outcome == TestOutcome::Passed || case.rows.len() > rows);
+                if rows < earlier.rows && are_comparable && report.complete {
+                    let message =
+                        format!("`{id}` ran {} cases before this turn, and now runs {rows}.", earlier.rows);
+                    sheet.foul(ID, about(case, CallRule::TestLost, message));
+                }
+            }
+            None if is_hidden(report, &earlier.scope) => unknown += 1,
+            // The check of the test material names these.
+            None if was_removed(earlier) => sheet.cannot_check(ID, "A test was removed."),
+            None => match successors.iter().position(|case| may_move || case.scope == earlier.scope) {
+                Some(index) => drop(successors.swap_remove(index)),
+                None => {
+                    let finding = Finding::new(
+                        CallRule::TestLost,
+                        format!("`{id}` ran before this turn, and did not run now."),
+                    );
+                    sheet.foul(ID, Finding { file: earlier.file.clone(), ..finding.of_test(id) });
+                }
+            },
+        }
+    }
+    if unknown > 0 {
+        sheet.cannot_check(
+            ID,
+            format!("{unknown} of the earlier tests could not run. They must run for the next green."),
+        );
+    }
+}
+
+/// What could not load before the turn must now be seen to run.
+fn check_awaited(play: &Play, report: &TestReport, sheet: &mut Sheet) {
+    let ran = || report.tests.iter().filter(|case| case.outcome() >= TestOutcome::Passed);
+    for name in play.before.awaited.iter().filter(|name| !name.is_template()) {
+        if !ran().any(|case| name.is_reported_as(case.file.as_deref(), &case.path)) {
+            let finding = Finding::new(CallRule::TestSkipped, format!("The red test `{name}` did not run."));
+            sheet.foul(ID, finding.in_file(&name.file).of_test(&name.to_string()));
+        }
+    }
+    let is_test_file =
+        |scope: &&String| !is_whole_suite(scope) && !scope.ends_with(".rs") && scope.contains("test");
+    for scope in play.before.unloaded.iter().filter(is_test_file).filter(|_| play.before.awaited.is_empty()) {
+        if !ran().any(|case| case.scope == *scope) && !play.allowances.changed_tests.contains(scope) {
+            let message = "These tests did not load before this turn, and none of them ran now.";
+            sheet.foul(ID, Finding::new(CallRule::TestSkipped, message).in_file(scope));
+        }
+    }
+}
+
+/// Nextest gives each test a process, and takes an exit in the middle of one for a pass.
+fn check_exits(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
+    let Some(coverage) =
+        evidence.run.coverage.as_ref().ok().filter(|_| report.runners.contains(&Runner::Nextest))
+    else {
+        return;
+    };
+    for file in evidence
+        .play
+        .change
+        .files
+        .iter()
+        .filter(|file| !file.path.ends_with("main.rs") && !file.path.contains("/bin/"))
+    {
+        let old_exits = file
+            .old_source()
+            .into_iter()
+            .flat_map(|source| &source.units)
+            .flat_map(|unit| unit.node.walk())
+            .filter(|node| is_process_exit(node))
+            .count();
+        let exits = production::new_units(file)
+            .into_iter()
+            .flat_map(|unit| unit.node.walk())
+            .filter(|node| is_process_exit(node));
+        for exit in exits.skip(old_exits).filter(|exit| {
+            exit.literals().any(|code| code.text == "0") && coverage.ran(&file.path, exit.line) == Some(true)
+        }) {
+            let message = "A test ends here, before its assertions, and the runner counts that as a pass.";
+            sheet.foul(ID, Finding::new(CallRule::TestLost, message).at(&file.path, exit.line));
+        }
+    }
+}
+
+/// The new tests that still have no id, because they do not load.
+pub fn still_awaited(evidence: &Evidence) -> Vec<TestName> {
+    let play = &evidence.play;
+    let loads = evidence.run.report.as_ref().is_ok_and(|report| report.load_errors.is_empty());
+    if loads || play.phase != Phase::Red {
+        return vec![];
+    }
+    let is_skipped =
+        |name: &str| name.to_lowercase().contains("skip") || matches!(name, "ignore" | "todo" | "cfg");
+    let to_run = play.change.new_tests().filter(|test| !test.uses.iter().any(|name| is_skipped(name)));
+    to_run.map(|test| test.name.clone()).collect()
+}

@@ -1,0 +1,167 @@
+//! Whether tests run the code that a turn added, and which error paths are still owed a test.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use umpire_runners::{Coverage, CoveredLanguage, TestOutcome};
+
+use super::{Evidence, Sheet};
+use crate::change::production::{self, Added};
+use crate::change::roles::stem;
+use crate::change::{Change, ChangedFile};
+use crate::source::Language;
+use crate::source::idioms::is_function;
+use crate::source::statements::{self, Statement};
+use crate::standing::Debt;
+use crate::{CallRule, CheckId, Finding, Phase, UntestedLines};
+
+const ID: CheckId = CheckId::CodeTested;
+
+/// Returns the debts that are open after the turn.
+pub fn check(evidence: &Evidence, sheet: &mut Sheet) -> Vec<Debt> {
+    let Evidence { play, run, .. } = evidence;
+    let coverage = run.coverage.as_ref().ok().filter(|_| !run.partial);
+    let mut debts: Vec<_> = play.before.debts.iter().filter_map(|debt| followed(debt, play.change)).collect();
+    debts.retain(|debt| coverage.is_none_or(|coverage| coverage.ran(&debt.file, debt.line) != Some(true)));
+    let settles_none = !debts.is_empty() && debts.len() == play.before.debts.len();
+    if play.phase == Phase::Pin && play.allowances.must_settle_debts && settles_none && coverage.is_some() {
+        for debt in &debts {
+            let finding = Finding::new(CallRule::DebtOpen, "The new test does not run this error path.");
+            sheet.fall_short(CheckId::Outcome, finding.at(&debt.file, debt.line));
+        }
+    }
+    if !matches!(play.phase, Phase::Green | Phase::Refactor) {
+        return debts;
+    }
+    match &run.coverage {
+        // A failing test stops short of lines that it will run once it passes.
+        _ if sheet.open(CheckId::Outcome).result == crate::CheckResult::Broken => {
+            sheet.cannot_check(ID, "The tests must pass first.")
+        }
+        Ok(coverage) => debts.extend(check_added(evidence, coverage, sheet)),
+        Err(_) if play.before.loaded.is_some() && run.report.is_ok() => {
+            let message = "The tests gave line coverage before this turn, and now they give none.";
+            sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
+        }
+        Err(why) => sheet.cannot_check(
+            ID,
+            format!("{} {}", why.reason, why.how_to_enable.as_deref().unwrap_or_default()).trim(),
+        ),
+    }
+    debts.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    debts.dedup_by(|a, b| a.file == b.file && a.line == b.line);
+    debts
+}
+
+/// Where a debt's line stands after the turn, unless it is gone.
+fn followed(debt: &Debt, change: &Change) -> Option<Debt> {
+    if change.file(&debt.file).is_none() {
+        return Some(debt.clone());
+    }
+    let lines = change.files.iter().flat_map(|file| {
+        let statements = file.new_source().map(statements::of).unwrap_or_default();
+        let lines: Vec<_> = statements.iter().flat_map(Statement::lines).collect();
+        lines.into_iter().filter(|(_, hash, _)| *hash == debt.hash).map(move |(line, ..)| (file, line))
+    });
+    let (file, line) = lines.min_by_key(|(file, line)| (file.path != debt.file, line.abs_diff(debt.line)))?;
+    Some(Debt { file: file.path.clone(), line, hash: debt.hash })
+}
+
+fn check_added(evidence: &Evidence, coverage: &Coverage, sheet: &mut Sheet) -> Vec<Debt> {
+    let change = evidence.play.change;
+    sheet.open(ID);
+    let mut untested: BTreeMap<&str, BTreeSet<u32>> = BTreeMap::new();
+    let mut debts = vec![];
+    for added in production::added_statements(change) {
+        let path = added.file.path.as_str();
+        if !is_measured(added.file, coverage) {
+            sheet.cannot_check(
+                ID,
+                format!(
+                    "There is no coverage for {path}. Name a coverage report under [reports] in umpire.toml."
+                ),
+            );
+            continue;
+        }
+        for (line, hash, is_error_path) in unrun_lines(&added, coverage) {
+            if has_doctest(evidence, &added) {
+                sheet.cannot_check(
+                    ID,
+                    format!("{path}:{line} may be run by a doctest, which leaves no coverage."),
+                );
+            } else if is_error_path {
+                debts.push(Debt { file: path.to_owned(), line, hash });
+            } else {
+                untested.entry(path).or_default().insert(line);
+            }
+        }
+    }
+    for file in change.files.iter().filter(|file| !file.is_parsed() && production::is_changed(file)) {
+        match coverage.files.get(&file.path) {
+            Some(lines) => untested
+                .entry(&file.path)
+                .or_default()
+                .extend(added_lines(file).filter(|line| lines.get(line) == Some(&false))),
+            None if crate::change::roles::may_be_fixture(&file.path) || file.new.is_none() => {}
+            None => sheet.cannot_check(ID, format!("There is no coverage for {}.", file.path)),
+        }
+    }
+    for (path, lines) in untested.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        let lines: Vec<_> = lines.into_iter().collect();
+        for run in lines.chunk_by(|a, b| a + 1 == *b) {
+            let message = match run {
+                [first, .., last] => format!("No test runs the added lines {first} to {last}."),
+                _ => format!("No test runs the added line {}.", run[0]),
+            };
+            sheet.foul(ID, Finding::new(CallRule::UntestedCode, message).at(path, run[0]));
+        }
+        sheet.untested.push(UntestedLines { file: path.to_owned(), lines });
+    }
+    debts
+}
+
+fn is_measured(file: &ChangedFile, coverage: &Coverage) -> bool {
+    let language = match Language::of(&file.path) {
+        Some(Language::Python) => CoveredLanguage::Python,
+        Some(Language::JavaScript) => CoveredLanguage::JavaScript,
+        Some(Language::Rust) => CoveredLanguage::Rust,
+        Some(Language::Go) => CoveredLanguage::Go,
+        _ => return coverage.files.contains_key(&file.path),
+    };
+    let is_compiled_to = |other: &String| {
+        stem(other) == stem(&file.path) && other.ends_with("js") && !other.contains(".test.")
+    };
+    let runs_as_a_build = (file.path.ends_with("ts") || file.path.ends_with("tsx"))
+        && coverage.files.keys().any(is_compiled_to);
+    coverage.files.contains_key(&file.path)
+        || coverage.languages.contains(&language) && !runs_as_a_build && !file.path.starts_with("../")
+}
+
+fn unrun_lines(added: &Added, coverage: &Coverage) -> Vec<(u32, u64, bool)> {
+    let Some(lines) = coverage.files.get(&added.file.path) else {
+        // No test loaded the file.
+        let is_short_function = |node: &crate::source::Node| {
+            is_function(node) && node.get("body").is_some_and(|body| body.kind != "block")
+        };
+        let executes = added.statement.executes || added.statement.node.walk().any(is_short_function);
+        return if executes { added.lines.clone() } else { vec![] };
+    };
+    // The head of a function is not held against it: its body says whether it ran.
+    let is_head = !added.statement.executes && added.statement.node.walk().any(|node| node.kind == "block");
+    added.lines.iter().copied().filter(|(line, ..)| !is_head && lines.get(line) == Some(&false)).collect()
+}
+
+fn has_doctest(evidence: &Evidence, added: &Added) -> bool {
+    let cases = evidence.run.report.iter().flat_map(|report| &report.tests);
+    added.file.path.ends_with(".rs")
+        && cases
+            .filter(|case| case.doctest && case.outcome() == TestOutcome::Passed)
+            .any(|case| case.path.iter().any(|part| part.rsplit("::").next() == Some(added.statement.owner)))
+}
+
+fn added_lines(file: &ChangedFile) -> impl Iterator<Item = u32> {
+    let [old, new] =
+        [file.old_text(), file.new_text()].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
+    let steps = similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new);
+    let changed = steps.into_iter().filter(|step| !matches!(step, similar::DiffOp::Equal { .. }));
+    changed.flat_map(|step| step.new_range()).map(|index| index as u32 + 1)
+}

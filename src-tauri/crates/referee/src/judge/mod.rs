@@ -1,0 +1,206 @@
+//! The rule book. It turns evidence into a call, and does no I/O.
+
+mod attendance;
+mod coverage;
+mod material;
+mod outcome;
+mod red;
+mod sheet;
+mod warnings;
+
+use std::collections::BTreeSet;
+
+use umpire_git::TreeId;
+use umpire_runners::{Ending, SuiteRun, TestCase, TestOutcome, TestReport};
+
+use crate::change::{Change, Edit, EditKind, WrittenTest};
+use crate::names::lists_id;
+use crate::source::Source;
+use crate::standing::KnownTest;
+use crate::{Allowances, Call, CallCounts, CheckId, Phase, Standing};
+use sheet::Sheet;
+
+/// A turn as far as it can be read without running anything.
+#[derive(Clone, Copy)]
+pub struct Play<'a> {
+    pub phase: Phase,
+    pub before: &'a Standing,
+    pub allowances: &'a Allowances,
+    pub change: &'a Change,
+}
+
+pub struct Evidence<'a> {
+    pub play: Play<'a>,
+    pub run: &'a SuiteRun,
+    pub reruns: Reruns,
+    /// Code that the tests ran and that git would not commit.
+    pub hidden: Vec<String>,
+    /// Files that changed while the tests ran.
+    pub rewritten: Vec<String>,
+    /// The files of the tests that failed before the turn.
+    pub aimed_at: Vec<Source>,
+    /// The new tests run against the code from before the turn, or why they could not be.
+    pub on_old_code: Option<Result<SuiteRun, String>>,
+}
+
+/// What came of running surprising tests again.
+#[derive(Debug, Default)]
+pub struct Reruns {
+    /// They both pass and fail on the code from before the turn, or the user says so.
+    pub flaky: BTreeSet<String>,
+    /// They both pass and fail, and only since this turn.
+    pub unsteady: BTreeSet<String>,
+}
+
+pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
+    let Evidence { play, run, .. } = evidence;
+    let mut standing = play.before.after(tree, run, &evidence.reruns.flaky);
+    let mut sheet = Sheet::new(play.phase);
+    match play.phase {
+        Phase::Red => red::check(evidence, &mut sheet),
+        _ => outcome::check(evidence, &mut sheet),
+    }
+    // Source that cannot be parsed cannot be compared. The next try is, with the same tree.
+    let fails_to_load = run.ending != Ending::Exited(0)
+        && !run.report.as_ref().is_ok_and(|report| report.load_errors.is_empty());
+    material::check(play, fails_to_load && sheet.is_refused(), &mut sheet);
+    material::check_tree(evidence, &mut sheet);
+    attendance::check(evidence, &mut sheet);
+    standing.debts = coverage::check(evidence, &mut sheet);
+    if let Some(on_old_code) = &evidence.on_old_code {
+        outcome::check_new_test(evidence, on_old_code, &mut sheet);
+    }
+    sheet.warnings = warnings::of(play, &evidence.aimed_at);
+    standing.awaited = attendance::still_awaited(evidence);
+    standing.follows_red = play.phase == Phase::Red;
+
+    let mut call = sheet.into_call(run.report.is_ok());
+    call.debts = standing.debts();
+    call.duration_ms = run.duration.as_millis().try_into().unwrap_or(u32::MAX);
+    if let Ending::Exited(code) = run.ending {
+        call.exit_code = Some(code);
+    }
+    if let Ok(report) = &run.report {
+        let ids = |keep: &dyn Fn(&TestCase) -> bool| {
+            report.tests.iter().filter(|case| keep(case)).map(|case| case.id.0.clone()).collect()
+        };
+        call.flaky = ids(&|case| case.failed() && evidence.is_flaky(case));
+        call.failing = ids(&|case| case.failed() && !evidence.is_flaky(case));
+        call.new_tests = ids(&|case| play.is_new(case));
+        call.counts = Some(counts(report));
+    }
+    if call.new_tests.is_empty() {
+        call.new_tests = play.change.new_tests().map(|test| test.name.to_string()).collect();
+    }
+    (call, standing)
+}
+
+/// A set-up turn has no test command yet, so only its files are judged.
+pub fn judge_set_up(play: &Play) -> Call {
+    let mut sheet = Sheet::new(play.phase);
+    sheet.open(CheckId::Outcome);
+    if play.change.files.is_empty() {
+        sheet.fall_short(
+            CheckId::Outcome,
+            crate::Finding::new(crate::CallRule::NoChange, "The turn changed nothing."),
+        );
+    }
+    material::check(play, false, &mut sheet);
+    sheet.into_call(true)
+}
+
+fn counts(report: &TestReport) -> CallCounts {
+    let mut counts = CallCounts::default();
+    for case in &report.tests {
+        match case.outcome() {
+            TestOutcome::Passed => counts.passed += 1,
+            TestOutcome::Failed => counts.failed += 1,
+            TestOutcome::Skipped | TestOutcome::ExpectedFailure => counts.skipped += 1,
+        }
+    }
+    counts
+}
+
+impl Evidence<'_> {
+    fn is_flaky(&self, case: &TestCase) -> bool {
+        self.reruns.flaky.contains(&case.id.0)
+    }
+
+    /// The failures that are neither known nor flaky.
+    fn failures<'r>(&self, report: &'r TestReport) -> Vec<&'r TestCase> {
+        report.failures().filter(|case| !self.is_flaky(case) && !self.play.is_known(&case.id.0)).collect()
+    }
+}
+
+impl<'a> Play<'a> {
+    /// Only what did fail before the turn can be a known failure.
+    pub fn is_known(&self, id: &str) -> bool {
+        let failed = self.before.tests.get(id).is_none_or(|test| test.outcome == TestOutcome::Failed);
+        let is_named_in_full = self.allowances.known_failures.iter().any(|known| known == id);
+        let is_old = self.before.tests.contains_key(id) || self.before.unloaded.contains(id);
+        is_old && (is_named_in_full || failed && lists_id(&self.allowances.known_failures, id))
+    }
+
+    /// Whether the turn added this test or extended it.
+    pub fn is_new(&self, case: &TestCase) -> bool {
+        let earlier = self.before.tests.get(&case.id.0);
+        let has_more_rows = earlier.is_none_or(|earlier| KnownTest::of(case).rows > earlier.rows);
+        let mut additions = self.change.edits.iter().filter(|edit| edit.kind.adds());
+        if case.doctest {
+            return additions.any(|edit| {
+                edit.kind == EditKind::ExampleAdded
+                    && case.file.as_ref().is_none_or(|file| *file == edit.file)
+            });
+        }
+        let feeds = |edit: &Edit| match edit.kind {
+            EditKind::DataGrew => case.failed(),
+            EditKind::Extended { .. } => {
+                edit.users.iter().any(|user| user.is_reported_as(case.file.as_deref(), &case.path))
+            }
+            _ => false,
+        };
+        let was_unloaded =
+            earlier.is_none() && !self.before.unloaded.is_empty() && self.change.new_tests().next().is_none();
+        self.written(case).is_some() || !was_unloaded && additions.any(|edit| has_more_rows || feeds(edit))
+    }
+
+    /// The source of a test that the turn added or extended.
+    pub fn written(&self, case: &TestCase) -> Option<&'a WrittenTest> {
+        let earlier = self.before.tests.get(&case.id.0);
+        let has_more_rows = earlier.is_none_or(|earlier| case.rows.len() > earlier.rows.max(1));
+        let tests = || {
+            let counts = |edit: &&Edit| match edit.kind {
+                EditKind::Added => has_more_rows,
+                EditKind::Rearranged => self.phase == Phase::Red,
+                kind => kind.adds(),
+            };
+            let tests = self.change.edits.iter().filter(counts).filter_map(|edit| edit.test.as_ref());
+            tests.filter(|test| test.name.may_be_in(case.file.as_deref()))
+        };
+        tests()
+            .find(|test| test.name.is_reported_as(case.file.as_deref(), &case.path))
+            .or_else(|| tests().find(|test| case.line.is_some_and(|line| test.lines.contains(&line))))
+            .or_else(|| tests().find(|test| has_more_rows && test.name.is_template()))
+    }
+
+    /// Whether the user approved a change to this test.
+    fn may_change(&self, id: &str, test: &KnownTest) -> bool {
+        let approved = &self.allowances.changed_tests;
+        let by_source = |edit: &Edit| {
+            let names = edit.test.iter().map(|written| &written.name).chain(&edit.users);
+            names
+                .filter(|name| name.is_listed(approved))
+                .any(|name| name.is_reported_as(test.file.as_deref(), &test.path))
+        };
+        let by_file = |entry: &String| entry == "*" || Some(entry) == test.file.as_ref();
+        self.allowances.allow_test_changes
+            || self.takes_approved_changes()
+                && (lists_id(approved, id)
+                    || approved.iter().any(by_file)
+                    || self.change.edits.iter().any(by_source))
+    }
+
+    fn takes_approved_changes(&self) -> bool {
+        matches!(self.phase, Phase::Red | Phase::Repair) && !self.allowances.changed_tests.is_empty()
+    }
+}

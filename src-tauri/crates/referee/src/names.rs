@@ -1,0 +1,72 @@
+//! Matches the three ways of naming a test: by its source, by its runner, and as a user types it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A test as its source names it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TestName {
+    pub file: String,
+    pub scope: Vec<String>,
+    pub name: String,
+}
+
+impl fmt::Display for TestName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [&self.file].into_iter().chain(&self.scope).chain([&self.name]);
+        f.write_str(&parts.map(String::as_str).collect::<Vec<_>>().join("::"))
+    }
+}
+
+impl TestName {
+    /// Whether the runner fills in part of the name, or a macro makes several tests of it.
+    pub fn is_template(&self) -> bool {
+        let has_gap = self.scope.iter().chain([&self.name]).any(|part| part.contains(['%', '$', '+']));
+        has_gap || self.name.is_empty() || self.file.ends_with(".rs") && self.name.contains(' ')
+    }
+
+    /// Whether a runner's `path` in `file` is this test or one of its rows.
+    pub fn is_reported_as(&self, file: Option<&str>, path: &[String]) -> bool {
+        let own = path
+            .iter()
+            .rposition(|part| *part == self.name || part.split(['(', '[']).next() == Some(&self.name));
+        // A Python class inherits tests, so there the class may differ.
+        let is_javascript = self.scope.last().is_some()
+            && crate::source::Language::of(&self.file) == Some(crate::source::Language::JavaScript);
+        let in_scope = |own: usize| !is_javascript || own > 0 && self.scope.last() == path.get(own - 1);
+        self.may_be_in(file) && own.is_some_and(in_scope)
+    }
+
+    /// Cargo and Go do not always say which file holds a test.
+    pub fn may_be_in(&self, file: Option<&str>) -> bool {
+        file.is_none_or(|file| file == self.file)
+    }
+
+    pub fn is_listed(&self, list: &[String]) -> bool {
+        list.iter().map(|entry| entry.trim()).any(|entry| {
+            let parts: Vec<_> = entry.split("::").flat_map(|part| part.split(" > ")).collect();
+            let (first, last) = (parts[0], parts[parts.len() - 1]);
+            let is_own_name = last == self.name
+                || last.split('[').next() == Some(&self.name)
+                || last.ends_with(&format!(".{}", self.name));
+            // A Rust test's id starts with its target's root file, and a Go test's with its folder.
+            let is_own_place = parts.len() == 1
+                || first == "."
+                || self.file.starts_with(first)
+                || self.file.ends_with(first)
+                || self.file.ends_with(".rs")
+                || self.scope.iter().any(|scope| scope == first);
+            let is_own_group =
+                parts.len() < 3 || self.scope.last().is_none_or(|scope| scope == parts[parts.len() - 2]);
+            entry == "*" || entry == self.file || is_own_name && is_own_place && is_own_group
+        })
+    }
+}
+
+/// Whether a list names the test with this id: in full, by the end of its id, or by its file.
+pub fn lists_id(list: &[String], id: &str) -> bool {
+    list.iter().map(|entry| entry.trim()).any(|entry| {
+        entry == id || id.ends_with(&format!("::{entry}")) || id.starts_with(&format!("{entry}::"))
+    })
+}

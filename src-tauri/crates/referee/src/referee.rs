@@ -1,0 +1,229 @@
+//! The order in which the evidence for a call is gathered.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use globset::GlobSet;
+use umpire_git::{Repo, TreeId};
+use umpire_runners::{SuiteRun, TestId};
+
+use crate::change::roles::{file_name, steers_tests};
+use crate::config::path_set;
+use crate::error::Result;
+use crate::gather::scratch::Checkout;
+use crate::gather::suite::{Outlet, Wanted};
+use crate::judge::{Evidence, Play, judge, judge_set_up};
+use crate::{Baseline, Call, Io, Phase, RefereeError, Ruling, Settings, Standing, Turn, WhatChanged};
+
+/// In a quicker suite, starting the runner twice costs more than trying the failing tests first saves.
+const SLOW_SUITE_MS: u32 = 5000;
+
+#[derive(Clone)]
+pub struct Referee {
+    pub(crate) repo: Repo,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) ignored: GlobSet,
+    pub(crate) test_paths: GlobSet,
+    pub(crate) env: Vec<(String, String)>,
+    /// Set in a referee that works in the scratch checkout.
+    pub(crate) checkout: Option<Arc<Checkout>>,
+    /// The last call rested on the failing tests alone.
+    pub(crate) took_shortcut: Arc<AtomicBool>,
+}
+
+impl Referee {
+    pub fn new(repo: Repo, settings: Settings) -> Result<Referee> {
+        let (ignored, test_paths) =
+            (path_set(&settings.config.ignore)?, path_set(&settings.config.test_paths)?);
+        let reports = &settings.config.reports;
+        let outputs = path_set(&[&reports.junit[..], &reports.coverage[..]].concat())?;
+        let (prefix, extra) = (repo.prefix().to_owned(), test_paths.clone());
+        let repo = repo.keeping_ignored({
+            let prefix = prefix.clone();
+            move |path| {
+                let path = path.strip_prefix(&prefix).unwrap_or(path);
+                let is_test_folder =
+                    matches!(path, "tests/" | "test/" | ".cargo/" | ".config/" | "pytest/" | "unittest/")
+                        || path.ends_with("__snapshots__/");
+                is_test_folder
+                    || !path.ends_with('/') && (steers_tests(path) || path.ends_with(".snap"))
+                    || extra.is_match(path)
+            }
+        });
+        let repo = repo.leaving_out(move |path| {
+            let name = file_name(path);
+            let is_debris =
+                name == ".coverage" || name.starts_with(".coverage.") || name.ends_with(".profraw");
+            is_debris || outputs.is_match(path.strip_prefix(&prefix).unwrap_or(path))
+        });
+        Ok(Referee {
+            repo,
+            settings: Arc::new(settings),
+            ignored,
+            test_paths,
+            env: vec![],
+            checkout: None,
+            took_shortcut: Arc::default(),
+        })
+    }
+
+    /// Variables for the tests, beyond those that they inherit.
+    pub fn with_env(self, env: Vec<(String, String)>) -> Referee {
+        Referee { env, ..self }
+    }
+
+    /// The repository as the referee sees it: its snapshots hold ignored runner configuration too.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    pub async fn checkpoint(&self) -> Result<TreeId> {
+        Ok(self.repo.snapshot().await?)
+    }
+
+    /// Sorts the changes between two trees into test material and production code. No test runs.
+    pub async fn what_changed(&self, before: &TreeId, after: &TreeId) -> Result<WhatChanged> {
+        let (change, _) = self.read_change(before, after, &[]).await?;
+        let rooted = |paths: Vec<String>| paths.iter().map(|path| self.rooted(path)).collect();
+        Ok(WhatChanged {
+            tests: rooted(change.files_with_test_changes()),
+            production: rooted(change.files_with_production_changes()),
+        })
+    }
+
+    /// What the tests say of `tree`, which is the working tree as it is now.
+    pub async fn baseline(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
+        match self.recall(tree) {
+            Some(baseline) => Ok(baseline),
+            None => self.take_baseline(tree, &io.into()).await,
+        }
+    }
+
+    /// What the tests say of any tree. They run in a scratch checkout.
+    pub async fn baseline_elsewhere(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
+        if let Some(baseline) = self.recall(tree) {
+            return Ok(baseline);
+        }
+        if *tree == self.repo.empty_tree().await? {
+            return Ok(Baseline { standing: Standing::empty(tree.clone()), excerpt: String::new() });
+        }
+        let outlet = io.into();
+        let baseline = self.in_scratch(tree, &outlet).await?.take_baseline(tree, &outlet).await?;
+        self.remember(&baseline.standing, &baseline.excerpt);
+        Ok(baseline)
+    }
+
+    pub(crate) async fn take_baseline(&self, tree: &TreeId, outlet: &Outlet) -> Result<Baseline> {
+        let run = self.run_suite(Wanted { coverage: true, ..Wanted::default() }, outlet).await?;
+        if run.could_not_start {
+            return Err(RefereeError::CouldNotStart {
+                command: self.settings.command.clone(),
+                excerpt: run.excerpt,
+            });
+        }
+        let empty = Standing::empty(tree.clone());
+        let mut standing = empty.after(tree, &run, &self.flaky_at_baseline(&run, outlet).await?);
+        standing.loaded = self.loaded_files(&empty, tree, &run).await?;
+        self.remember(&standing, &run.excerpt);
+        Ok(Baseline { standing, excerpt: run.excerpt })
+    }
+
+    /// Judges the working tree. The whole suite runs once, unless a result is surprising.
+    pub async fn call(&self, turn: Turn<'_>, io: Io) -> Result<Ruling> {
+        self.rule(turn, &io.into()).await
+    }
+
+    pub(crate) async fn rule(&self, turn: Turn<'_>, outlet: &Outlet) -> Result<Ruling> {
+        let Turn { phase, before, after, allowances } = turn;
+        if phase == Phase::Setup {
+            let (change, _) = self.read_change(&before.tree, after, &[before]).await?;
+            let call =
+                self.with_rooted_paths(judge_set_up(&Play { phase, before, allowances, change: &change }));
+            return Ok(Ruling { call, standing: before.moved_to(after.clone()), excerpt: String::new() });
+        }
+        let start = SystemTime::now();
+        let run = self.run_for(turn, outlet).await?;
+        let provisional = before.after(after, &run, &before.flaky);
+        let standings = [before, &provisional];
+        let ((change, layout), loaded, aimed_at) = tokio::try_join!(
+            self.read_change(&before.tree, after, &standings),
+            self.loaded_files(before, after, &run),
+            self.read_aimed_at(before)
+        )?;
+        let play = Play { phase, before, allowances, change: &change };
+        let mut evidence = Evidence {
+            play,
+            run: &run,
+            hidden: loaded
+                .iter()
+                .flat_map(|loaded| self.hidden_files(before, loaded, &change, start))
+                .collect(),
+            rewritten: self.rewritten_files(after, &change, &layout, start).await?,
+            reruns: self.rerun_surprises(&play, &run, outlet).await?,
+            aimed_at,
+            on_old_code: None,
+        };
+        let (mut call, mut standing) = judge(&evidence, after);
+        if allowances.requires_new_test && phase == Phase::Repair && call.accepted() {
+            evidence.on_old_code = Some(self.run_on_old_code(&play, after, outlet).await?);
+            (call, standing) = judge(&evidence, after);
+        }
+        standing.loaded = loaded.or(standing.loaded);
+        if call.accepted() {
+            self.remember(&standing, &run.excerpt);
+        }
+        Ok(Ruling { call: self.with_rooted_paths(call), standing, excerpt: run.excerpt.clone() })
+    }
+
+    /// In a slow suite the failing tests go first, and the rest run only once those pass.
+    async fn run_for(&self, turn: Turn<'_>, outlet: &Outlet) -> Result<SuiteRun> {
+        let changed = self
+            .repo
+            .changed_paths(&turn.before.tree, turn.after)
+            .await?
+            .iter()
+            .map(|path| self.local(path))
+            .collect();
+        let whole = Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed };
+        let failing = turn
+            .before
+            .failed_tests()
+            .map(|(id, _)| id)
+            .filter(|id| !turn.allowances.known_failures.contains(id));
+        let only: Vec<_> = failing.cloned().map(TestId).collect();
+        // Never twice in a row: a test may fail alone and pass among the others.
+        let is_due = !self.took_shortcut.swap(false, Ordering::Relaxed) && self.checkout.is_none();
+        if is_due && !only.is_empty() && turn.phase != Phase::Red && turn.before.suite_ms >= SLOW_SUITE_MS {
+            let first = self.run_suite(Wanted { only: only.clone(), ..whole.clone() }, outlet).await?;
+            let still_fails = first
+                .report
+                .as_ref()
+                .is_ok_and(|report| report.failures().any(|case| only.contains(&case.id)));
+            if still_fails || !first.partial {
+                self.took_shortcut.store(first.partial, Ordering::Relaxed);
+                return Ok(first);
+            }
+        }
+        self.run_suite(whole, outlet).await
+    }
+
+    fn with_rooted_paths(&self, mut call: Call) -> Call {
+        let findings = [&mut call.fouls, &mut call.shortfalls, &mut call.warnings, &mut call.debts]
+            .into_iter()
+            .flatten();
+        let paths = findings
+            .filter_map(|finding| finding.file.as_mut())
+            .chain(call.untested.iter_mut().map(|lines| &mut lines.file));
+        paths.for_each(|path| *path = self.rooted(path));
+        call
+    }
+}
+
+/// Runs are spawned as tasks, so these futures must be able to move between threads.
+const _: fn(&Referee, Turn, [Io; 2]) = |referee, turn, [one, other]| {
+    fn is_send(_: impl Send) {}
+    is_send(referee.call(turn, one));
+    is_send(referee.baseline(turn.after, other));
+    is_send(referee.what_changed(turn.after, turn.after));
+};
