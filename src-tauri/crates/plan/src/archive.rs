@@ -78,7 +78,7 @@ impl Plan {
             return Err(PlanError::NoArchive(name.into()));
         }
         crate::stays_inside(&self.folder, &folder)?;
-        Ok(Plan { folder })
+        Ok(Plan { folder, copy: None })
     }
 
     fn holds(&self, path: &std::path::Path) -> bool {

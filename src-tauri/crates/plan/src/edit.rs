@@ -81,6 +81,7 @@ impl Plan {
             file.set(&["dependencies"], &Field::List(&kept))?;
             file.save(&mut index, &mut change);
         }
+        change.vouch(id, None);
         index.tasks.shift_remove(id);
         index.save(&mut change)?;
         let aside = self.unused_name("removed", &text::now_as_name());

@@ -67,6 +67,7 @@ impl TaskFile {
 
     pub fn save(&self, index: &mut Index, change: &mut Change) {
         change.write(&self.path, self.text.clone());
+        change.vouch(&self.task.id, Some(&self.text));
         index.put(&self.task, &self.path);
     }
 }

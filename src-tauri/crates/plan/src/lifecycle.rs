@@ -1,7 +1,7 @@
 //! A task's moves: pending, in progress, then completed or failed; and back to pending by a retry.
 
 use crate::TaskStatus::{Completed, Failed, InProgress, Pending};
-use crate::document::{self, Field};
+use crate::document::Field;
 use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
 use crate::store::Reading;
@@ -126,23 +126,5 @@ impl Plan {
         change.append_line("saga.log", "", &step.log_line(id, &now))?;
         change.commit()?;
         Ok(file.task)
-    }
-
-    /// Puts back a text that `document` returned, whatever has become of the file or of its entry.
-    /// Says whether anything differed.
-    pub fn restore(&self, text: &str) -> Result<bool> {
-        let task = document::parse(text)
-            .map_err(|source| PlanError::Document { name: "The task".into(), source })?;
-        let lock = self.write_lock()?;
-        let mut index = Index::load(&self.folder, &lock.reading)?;
-        if index.read(&self.folder, &task.id).is_ok_and(|file| file.text == text) {
-            return Ok(false);
-        }
-        let path = index.tasks.get(&task.id).and_then(|entry| entry.path(&task.id).ok());
-        let file = TaskFile { path: path.unwrap_or_else(|| task.usual_path()), task, text: text.into() };
-        let mut change = lock.change();
-        file.save(&mut index, &mut change);
-        index.save(&mut change)?;
-        change.commit().map(|()| true)
     }
 }

@@ -118,7 +118,7 @@ pub(crate) fn title_in(folder: &std::path::Path) -> Option<String> {
 }
 
 /// In a fence longer than any that the text holds, so that its headings stay its own.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}markdown\n{}\n{fence}", text.trim_end())

@@ -19,6 +19,8 @@ const LOOP_LOCK: &str = ".loop.lock";
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub(crate) folder: PathBuf,
+    /// Where a loop keeps its copy of the tasks.
+    pub(crate) copy: Option<PathBuf>,
 }
 
 /// While this lives, no other loop runs on the plan and nobody archives it.
@@ -30,7 +32,7 @@ pub struct LoopLock {
 impl Plan {
     /// Touches no file; the folder is made by the first write.
     pub fn open(workspace: &Path) -> Self {
-        Self { folder: workspace.join(FOLDER) }
+        Self { folder: workspace.join(FOLDER), copy: None }
     }
 
     pub fn folder(&self) -> &Path {
@@ -46,7 +48,7 @@ impl Plan {
     }
 
     pub(crate) fn write_lock(&self) -> Result<Writing> {
-        store::write_lock(&self.folder)
+        store::write_lock(&self.folder, self.copy.clone())
     }
 
     pub fn tasks(&self) -> Result<TaskGraph> {
@@ -133,6 +135,11 @@ impl Plan {
         format!("{:016x}", stamp(&self.folder, 0))
     }
 
+    /// The file in which a loop gives its process id. A kill leaves it behind.
+    pub fn loop_notice(&self) -> PathBuf {
+        self.folder.join(LOOP_LOCK)
+    }
+
     pub fn lock_loop(&self) -> Result<LoopLock> {
         self.lock_loop_under(&self.write_lock()?, true)
     }
@@ -156,7 +163,7 @@ impl Plan {
             Err(TryLockError::Error(error)) => return Err(PlanError::io(&path)(error)),
             Ok(()) => {}
         }
-        let notice = announce.then(|| self.folder.join(LOOP_LOCK));
+        let notice = announce.then(|| self.loop_notice());
         if let Some(path) = &notice {
             write!(open(path, true)?, "{}", std::process::id()).map_err(PlanError::io(path))?;
         }

@@ -15,6 +15,9 @@ use crate::text;
 pub(crate) struct Change<'a> {
     folder: &'a Path,
     steps: Vec<(Step, String)>,
+    /// A loop's copy of the tasks, and what to tell it.
+    copy: Option<&'a Path>,
+    vouched: Vec<(String, Option<String>)>,
 }
 
 /// Paths are relative to the plan's folder.
@@ -38,8 +41,13 @@ pub(super) fn was_interrupted(folder: &Path) -> bool {
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn new(folder: &'a Path) -> Self {
-        Self { folder, steps: Vec::new() }
+    pub(super) fn new(folder: &'a Path, copy: Option<&'a Path>) -> Self {
+        Self { folder, steps: Vec::new(), copy, vouched: Vec::new() }
+    }
+
+    /// Notes a task's new text, or its removal.
+    pub fn vouch(&mut self, id: &str, text: Option<&str>) {
+        self.vouched.push((id.into(), text.map(Into::into)));
     }
 
     pub fn write(&mut self, path: &str, text: String) {
@@ -81,7 +89,9 @@ impl<'a> Change<'a> {
             // Should this fail too, the undo list stays and the next command tries again.
             let _ = roll_back(self.folder);
         }
-        outcome
+        outcome?;
+        let copy = self.copy.filter(|_| !self.vouched.is_empty());
+        copy.map_or(Ok(()), |path| crate::frozen::follow(path, self.vouched))
     }
 
     fn prepare(&mut self) -> Result<()> {

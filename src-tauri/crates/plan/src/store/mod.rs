@@ -25,6 +25,7 @@ pub(crate) struct Reading {
 /// Proof that nobody else is reading or writing.
 pub(crate) struct Writing {
     folder: PathBuf,
+    copy: Option<PathBuf>,
     pub reading: Reading,
 }
 
@@ -42,10 +43,10 @@ pub(crate) fn read_lock(folder: &Path) -> Result<Reading> {
         return Ok(Reading { _lock: Some(file) });
     }
     drop(file);
-    Ok(write_lock(folder)?.reading)
+    Ok(write_lock(folder, None)?.reading)
 }
 
-pub(crate) fn write_lock(folder: &Path) -> Result<Writing> {
+pub(crate) fn write_lock(folder: &Path, copy: Option<PathBuf>) -> Result<Writing> {
     bounds::check_folder(folder)?;
     let (private, path) = (folder.join(PRIVATE), lock_path(folder));
     fs::create_dir_all(&private).map_err(PlanError::io(&private))?;
@@ -58,11 +59,11 @@ pub(crate) fn write_lock(folder: &Path) -> Result<Writing> {
         fs::write(&ignore, "*\n").map_err(PlanError::io(&ignore))?;
     }
     change::roll_back(folder)?;
-    Ok(Writing { folder: folder.to_owned(), reading: Reading { _lock: Some(file) } })
+    Ok(Writing { folder: folder.to_owned(), copy, reading: Reading { _lock: Some(file) } })
 }
 
 impl Writing {
     pub fn change(&self) -> Change<'_> {
-        Change::new(&self.folder)
+        Change::new(&self.folder, self.copy.as_deref())
     }
 }

@@ -1,6 +1,7 @@
 mod claims;
 mod detection;
 mod documents;
+mod frozen;
 
 use umpire_plan::Plan;
 

@@ -1,0 +1,133 @@
+//! While a loop runs, players can reach the plan's files. A copy of the tasks, kept elsewhere,
+//! takes back what is not theirs to change.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use crate::error::{PlanError, Result};
+use crate::index::{Index, TaskFile};
+use crate::store::{self, Bounds};
+use crate::{Plan, PlanPhase, Task, TaskStatus, document, text};
+
+/// Each task's text, by id.
+type Copy = IndexMap<String, String>;
+
+fn load(path: &Path) -> Result<Option<Copy>> {
+    store::read_json(path.parent().unwrap_or(path), &text::file_name(path))
+}
+
+fn save(path: &Path, copy: &Copy) -> Result<()> {
+    let draft = path.with_extension("new");
+    let saved =
+        std::fs::write(&draft, text::json_like("", copy)).and_then(|()| std::fs::rename(&draft, path));
+    saved.map_err(PlanError::io(path))
+}
+
+/// Brings the copy, if there is one, in step with a change. A task without a text was removed.
+pub(crate) fn follow(path: &Path, tasks: Vec<(String, Option<String>)>) -> Result<()> {
+    let Some(mut copy) = load(path)? else { return Ok(()) };
+    for (id, text) in tasks {
+        match text {
+            Some(text) => copy.insert(id, text),
+            None => copy.shift_remove(&id),
+        };
+    }
+    save(path, &copy)
+}
+
+/// Whether `now` is completed, or judged, in a way that `approved` did not allow.
+fn oversteps(approved: Option<&Task>, now: &Task) -> bool {
+    let completed = |task: &Task| task.status == TaskStatus::Completed;
+    let terms = |task: &Task| (task.verify.clone(), task.changes_tests.clone(), task.kind);
+    (completed(now) && !approved.is_some_and(completed))
+        || terms(now) != approved.map(terms).unwrap_or_default()
+        || (approved.is_some_and(Task::requires_tests) && !now.requires_tests())
+}
+
+impl Plan {
+    /// The same plan, in the hands of the user or the loop: its changes also reach the copy at `path`.
+    pub fn vouched_for(self, path: PathBuf) -> Self {
+        Self { copy: Some(path), ..self }
+    }
+
+    /// Takes the copy. One that a killed loop left stays.
+    pub fn freeze(&self) -> Result<()> {
+        let Some(path) = self.copy.as_ref().filter(|path| !path.exists()) else { return Ok(()) };
+        let lock = self.write_lock()?;
+        let (index, mut bounds) = (Index::load(&self.folder, &lock.reading)?, Bounds::new(&self.folder));
+        let read = index
+            .tasks
+            .iter()
+            .filter_map(|(id, entry)| Some((id.clone(), entry.read(&mut bounds, id).ok()?.text)));
+        save(path, &read.collect())
+    }
+
+    pub fn thaw(&self) -> Result<()> {
+        let Some(path) = self.copy.as_ref().filter(|path| path.exists()) else { return Ok(()) };
+        let _lock = self.write_lock()?;
+        std::fs::remove_file(path).map_err(PlanError::io(path))
+    }
+
+    /// Takes back any change to a task in play; of the others, a removal, a completion and a change
+    /// to how they are judged; and a move out of implement. Other edits count as the user's.
+    /// Returns the tasks concerned, whose edited texts are saved under `removed/`.
+    pub fn enforce(&self, in_play: &[String]) -> Result<Vec<String>> {
+        let Some(path) = &self.copy else { return Ok(Vec::new()) };
+        let lock = self.write_lock()?;
+        let Some(mut copy) = load(path)? else { return Ok(Vec::new()) };
+        let (mut index, mut bounds) = (Index::load(&self.folder, &lock.reading)?, Bounds::new(&self.folder));
+        let aside = self.unused_name("removed", &text::now_as_name());
+        let (mut change, mut taken_back, mut adopted) = (lock.change(), Vec::new(), false);
+        let added: Vec<_> = index.tasks.keys().filter(|id| !copy.contains_key(*id)).cloned().collect();
+        for id in copy.keys().cloned().chain(added).collect::<Vec<_>>() {
+            let listed = index.tasks.get(&id);
+            let now = listed.and_then(|entry| entry.read(&mut bounds, &id).ok());
+            if now.as_ref().map(|file| &file.text) == copy.get(&id) {
+                continue;
+            }
+            let approved = copy.get(&id).and_then(|text| Some((document::parse(text).ok()?, text.clone())));
+            let path = listed.and_then(|entry| entry.path(&id).ok());
+            match &now {
+                _ if in_play.contains(&id) || listed.is_none() => {}
+                Some(file) if oversteps(approved.as_ref().map(|(task, _)| task), &file.task) => {}
+                Some(file) => {
+                    copy.insert(id, file.text.clone());
+                    adopted = true;
+                    continue;
+                }
+                // Somebody may be half way through an edit. The plan names the file as a problem.
+                None => continue,
+            }
+            if let Some(edited) =
+                path.as_ref().and_then(|path| store::read(&self.folder, path).ok().flatten())
+            {
+                change.write(&format!("{aside}/{id}.md"), edited);
+            }
+            match approved {
+                Some((task, text)) => {
+                    TaskFile { path: path.unwrap_or_else(|| task.usual_path()), task, text }
+                        .save(&mut index, &mut change);
+                }
+                None => {
+                    path.iter().for_each(|path| change.delete(path));
+                    index.tasks.shift_remove(&id);
+                }
+            }
+            taken_back.push(id);
+        }
+        if adopted {
+            save(path, &copy)?;
+        }
+        let moved = self.read_state(&lock.reading)?.filter(|state| state.phase != PlanPhase::Implement);
+        if taken_back.is_empty() && moved.is_none() {
+            return Ok(taken_back);
+        }
+        if let Some(mut state) = moved {
+            state.phase = PlanPhase::Implement;
+            state.save(&mut change)?;
+        }
+        index.save(&mut change)?;
+        change.commit().map(|()| taken_back)
+    }
+}
