@@ -25,7 +25,9 @@ mod words;
 
 pub use archive::{Archived, PlanArchive};
 pub use create::UnknownDependencies;
-pub use detect::{LanguageConfig, ProjectCheck, ProjectCheckKind, detect, project_checks, test_command};
+pub use detect::{
+    LanguageConfig, ProjectCheck, ProjectCheckKind, detect, is_lock_file, project_checks, test_command,
+};
 pub use document::MAX_BYTES as MAX_TASK_BYTES;
 pub use drafts::TaskDraft;
 pub use error::{DocumentError, PlanError, Result, Unparsed, Violation};

@@ -65,7 +65,10 @@ impl<'a> Frontmatter<'a> {
                 (number + 1, line.trim_end(), end - line.len()..end)
             });
         let Some((lines_before, "---", opening)) = lines.find(|(_, line, _)| !line.is_empty()) else {
-            return Err(missing(1, "a task begins with frontmatter between two --- lines, which end with LF or CRLF"));
+            return Err(missing(
+                1,
+                "a task begins with frontmatter between two --- lines, which end with LF or CRLF",
+            ));
         };
         let Some((_, _, closing)) = lines.find(|(_, line, _)| *line == "---") else {
             return Err(missing(lines_before, "the frontmatter has no closing --- line"));
