@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::agents::AgentsCommand;
 use crate::plan::PlanCommand;
+use crate::rules::RulesCommand;
+use crate::runs::RunCommand;
 
 #[derive(clap::Parser)]
 #[command(
@@ -24,5 +27,26 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 pub enum Command {
     #[command(flatten)]
+    Run(Box<RunCommand>),
+    /// List, save and try out the project's approval rules
+    #[command(
+        after_help = "Examples:\n  umpire rules allow \"npm test *\"\n  umpire rules allow --edit \"src/**\"\n  \
+                            umpire rules explain \"npm test && git push\""
+    )]
+    Rules {
+        #[command(subcommand)]
+        command: Option<RulesCommand>,
+    },
+    /// Show which agents are installed, logged in and ready
+    Agents {
+        #[command(subcommand)]
+        command: Option<AgentsCommand>,
+    },
+    #[command(flatten)]
     Plan(PlanCommand),
+    /// Print a script that completes these commands in a shell
+    #[command(
+        after_help = "Example:\n  umpire completions bash > ~/.local/share/bash-completion/completions/umpire"
+    )]
+    Completions { shell: clap_complete::Shell },
 }

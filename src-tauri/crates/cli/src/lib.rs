@@ -1,18 +1,22 @@
 //! The umpire and hermes-coding commands.
 
+mod agents;
 mod args;
 pub mod output;
 mod plan;
+mod rules;
+mod runs;
 mod swallowed_quotes;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 use output::{CommandResult, Context, Exit, Failure};
 
 pub fn main() -> ExitCode {
+    umpire_engine::serve_delegation_if_asked();
     let (words, repairs) = swallowed_quotes::repair(std::env::args_os().collect());
     repairs.iter().for_each(|repair| output::warn(repair));
     let args = Args::parse_from(words);
@@ -29,7 +33,16 @@ fn dispatch(args: Args) -> CommandResult {
         .map_err(|error| Failure::new(Exit::NotFound, "NOT_FOUND", format!("No workspace: {error}.")))?;
     let context = Context { workspace, json: args.json };
     match args.command {
+        Command::Run(command) => block_on(runs::run(*command, &context)),
+        Command::Rules { command } => block_on(rules::run(command, &context)),
+        Command::Agents { command } => block_on(agents::run(command, &context)),
         Command::Plan(command) => plan::run(command, &context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "umpire", &mut script);
+            output::say(String::from_utf8_lossy(&script).trim_end());
+            Ok(Exit::Success)
+        }
     }
 }
 

@@ -115,3 +115,23 @@ pub fn printable(text: &str) -> String {
 fn timestamp() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }
+
+impl From<umpire_engine::Error> for Failure {
+    fn from(error: umpire_engine::Error) -> Self {
+        use umpire_engine::ErrorCode;
+        let (exit, code) = match error.code {
+            ErrorCode::General => (Exit::General, "GENERAL_ERROR"),
+            ErrorCode::InvalidInput => (Exit::InvalidInput, "INVALID_INPUT"),
+            ErrorCode::NotFound => (Exit::NotFound, "NOT_FOUND"),
+            ErrorCode::DependencyNotMet => (Exit::DependencyNotMet, "DEPENDENCY_NOT_MET"),
+            ErrorCode::PermissionDenied => (Exit::PermissionDenied, "PERMISSION_DENIED"),
+            ErrorCode::AlreadyExists => (Exit::AlreadyExists, "ALREADY_EXISTS"),
+            ErrorCode::InvalidState => (Exit::InvalidState, "INVALID_STATE"),
+            ErrorCode::FileSystem => (Exit::FileSystem, "FILE_SYSTEM_ERROR"),
+            ErrorCode::Parse => (Exit::Parse, "PARSING_ERROR"),
+            ErrorCode::NeedsPerson => (Exit::NeedsPerson, "NEEDS_PERSON"),
+            ErrorCode::Interrupted => (Exit::Interrupted, "INTERRUPTED"),
+        };
+        Self { suggested_action: error.next_step, ..Self::new(exit, code, error.message) }
+    }
+}

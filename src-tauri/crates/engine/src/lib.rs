@@ -1,1 +1,29 @@
-//! Runs, turns, approvals and the journal.
+//! Runs, turns, approvals and the journal. Front ends use it through [`Umpire`].
+
+mod delegation;
+mod diagnostics;
+mod error;
+mod fold;
+mod foreign_errors;
+mod home;
+mod journal;
+pub mod model;
+pub mod narrator;
+mod policy;
+mod practice;
+mod prompts;
+mod run;
+mod signals;
+pub mod text;
+mod umpire;
+
+pub use delegation::serve_delegation_if_asked;
+pub use diagnostics::start_diagnostic_log;
+pub use error::{Error, ErrorCode, Result};
+pub use home::Home;
+pub use journal::Feed;
+pub use umpire::{RunHandle, Umpire, WindowPresence};
+pub use {
+    umpire_agents as agents, umpire_git as git, umpire_process as process, umpire_referee as referee,
+    umpire_rules as rules,
+};

@@ -76,6 +76,11 @@ impl Repo {
         self.hidden_git_dir.is_none()
     }
 
+    /// For a scratch repository that borrows this one's objects.
+    pub async fn objects_folder(&self) -> Result<PathBuf> {
+        self.git_path("objects").await
+    }
+
     pub(crate) fn git(&self, arguments: &[&str]) -> Git {
         let git = Git::new(&self.root, arguments);
         match &self.hidden_git_dir {

@@ -1,0 +1,164 @@
+//! Shows a run that this process owns as it happens, and ends with its result.
+
+use std::collections::HashMap;
+use std::io::{IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde_json::json;
+use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState};
+use umpire_engine::narrator::{Detail, Narrator};
+use umpire_engine::referee::Verdict;
+use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
+
+use super::asking::Asker;
+use crate::output::{CommandResult, Context, Exit, Failure, envelope, print_json, printable, say, warn};
+
+pub async fn follow(
+    umpire: &Umpire,
+    context: &Context,
+    start: impl Future<Output = Result<RunHandle>>,
+) -> CommandResult {
+    follow_with(umpire, context, Detail::Work, start).await
+}
+
+/// Also shows the runs that this one starts.
+pub async fn follow_with(
+    umpire: &Umpire,
+    context: &Context,
+    detail: Detail,
+    start: impl Future<Output = Result<RunHandle>>,
+) -> CommandResult {
+    let mut asker = Asker::new(umpire);
+    let mut feed = umpire.feed().await?;
+    let asked_to_end = termination().map_err(|error| Error::new(ErrorCode::General, error.to_string()))?;
+    let run = start.await?;
+    let (id, stop) = (run.id.clone(), run.stop.clone());
+    tokio::spawn(async move {
+        asked_to_end.await;
+        stop.cancel();
+    });
+    let mut screen = Screen { umpire, root: &id, detail, json: context.json, narrators: HashMap::new() };
+    screen.write(&format!("Run {id}\n"), Style::new().dimmed());
+    let mut outcome = std::pin::pin!(run.outcome());
+    let outcome = loop {
+        tokio::select! {
+            outcome = &mut outcome => break outcome,
+            // The run reports a failing journal itself, and must not be left behind for it.
+            Ok(batch) = feed.next() => screen.show(batch, &mut asker).await,
+            line = asker.line() => asker.take(line).await,
+        }
+    };
+    while let Some(batch) = feed.ready().await.ok().filter(|batch| !batch.entries.is_empty()) {
+        screen.show(batch, &mut asker).await;
+    }
+    conclude(context, &umpire.state(&id).await?, &umpire.log(&id).await?.path, outcome)
+}
+
+struct Screen<'a> {
+    umpire: &'a Umpire,
+    root: &'a str,
+    detail: Detail,
+    json: bool,
+    /// `None` for a run that is not ours.
+    narrators: HashMap<String, Option<Narrator>>,
+}
+
+impl Screen<'_> {
+    async fn show(&mut self, batch: FeedBatch, asker: &mut Asker) {
+        for Entry { run, turn, event, .. } in batch.entries {
+            if !self.narrators.contains_key(&run) {
+                let parent = self.umpire.find_run(&run).await.ok().and_then(|run| run.parent);
+                let is_ours = run == self.root || parent.as_deref() == Some(self.root);
+                self.narrators.insert(run.clone(), is_ours.then(|| Narrator::new(self.detail)));
+            }
+            let Some(Some(narrator)) = self.narrators.get_mut(&run) else { continue };
+            let text = narrator.tell(turn, &event);
+            self.write(&text, style(&event));
+            asker.notice(&run, event);
+        }
+    }
+
+    /// With `--json` both streams are a script's to parse, unless a person is watching.
+    fn write(&self, text: &str, style: Style) {
+        let styled = format!("{style}{}{style:#}", printable(text));
+        let _ = match self.json {
+            _ if text.is_empty() => Ok(()),
+            false => write!(anstream::stdout(), "{styled}").and_then(|()| std::io::stdout().flush()),
+            true if std::io::stderr().is_terminal() => write!(anstream::stderr(), "{styled}"),
+            true => Ok(()),
+        };
+    }
+}
+
+fn style(event: &RunEvent) -> Style {
+    match event {
+        RunEvent::TurnStarted { .. } => Style::new().bold(),
+        RunEvent::Text { .. } => Style::new(),
+        RunEvent::Called { call, .. } => match call.verdict {
+            Verdict::Accepted => AnsiColor::Green.on_default(),
+            Verdict::NotYet => AnsiColor::Red.on_default(),
+            Verdict::Foul => AnsiColor::Yellow.on_default(),
+        },
+        _ => Style::new().dimmed(),
+    }
+}
+
+fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome: Outcome) -> CommandResult {
+    let (exit, code) = match outcome.result {
+        RunResult::Passed | RunResult::NotVerified => (Exit::Success, None),
+        RunResult::NotAccepted => (Exit::NotAccepted, Some("NOT_ACCEPTED")),
+        RunResult::NeedsPerson => (Exit::NeedsPerson, Some("NEEDS_PERSON")),
+        RunResult::Stopped => (Exit::Interrupted, Some("INTERRUPTED")),
+        RunResult::Failed => {
+            let code = outcome.error.unwrap_or(ErrorCode::General);
+            let error = Error { code, message: outcome.message, next_step: outcome.next_step };
+            return Err(Failure::from(error).with_details(json!({ "run": state.id })));
+        }
+    };
+    if !context.json {
+        let print = if code.is_some() { warn } else { say };
+        print(&format!("\n{}", outcome.message));
+        outcome.next_step.iter().for_each(|step| print(step));
+        say(&format!("Log: {}", log.display()));
+        return Ok(exit);
+    }
+    let mut result = envelope(state);
+    result["data"]["result"] = json!(outcome.result);
+    result["data"]["log"] = json!(log);
+    if let Some(code) = code {
+        result["success"] = json!(false);
+        result["error"] = json!({ "code": code, "message": outcome.message, "recoverable": true, "suggestedAction": outcome.next_step });
+    }
+    print_json(&result);
+    Ok(exit)
+}
+
+/// Listens from now on, so that a signal during start-up is not fatal.
+#[cfg(unix)]
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    // Without a terminal to hang up, `nohup` must keep its effect.
+    let hang_up = std::io::stdout().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            Some(()) = async { hang_up?.recv().await } => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let (mut interrupt, mut pause, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = pause.recv() => {}
+            _ = close.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,194 @@
+//! The commands that start, show and steer runs.
+
+mod asking;
+pub mod following;
+mod showing;
+pub mod starting;
+
+use umpire_engine::model::{Control, RunState, WorktreeEnd};
+use umpire_engine::{Error, Home, Umpire};
+
+use crate::output::{CommandResult, Context, Exit};
+use following::follow;
+use starting::{ApprovalFlags, PairArgs, RunArgs};
+
+#[derive(clap::Subcommand)]
+pub enum RunCommand {
+    /// Feed failures back to an agent until a command passes
+    #[command(
+        after_help = "Examples:\n  umpire run --task \"Fix the rounding of totals\" --verify \"npm test\"\n  \
+                            umpire run --task @bug.md --verify pytest --agent claude --commit"
+    )]
+    Run(RunArgs),
+    /// Let two agents alternate failing tests and the code that passes them
+    #[command(
+        after_help = "Examples:\n  umpire pair --item \"plain seconds\" --item \"hours\" --test pytest\n  \
+                            umpire pair --checklist TODO.md --one claude --two me"
+    )]
+    Pair(PairArgs),
+    /// Play a sample run with scripted players
+    Practice,
+    /// List the project's runs
+    Runs,
+    /// Show a run: its turns, calls and result
+    Show(showing::ShowArgs),
+    /// Stop a run and all its processes
+    Stop { run: String },
+    /// Pause a run after its current turn
+    Pause { run: String },
+    /// Go on with a paused, stopped or interrupted run [default: the latest]
+    Resume {
+        run: Option<String>,
+        #[command(flatten)]
+        approvals: ApprovalFlags,
+    },
+    /// Add a message to a run's next turn
+    Say { run: String, text: String },
+    /// Give a run that has ended more to do, in the same conversation
+    FollowUp {
+        run: String,
+        text: String,
+        #[command(flatten)]
+        approvals: ApprovalFlags,
+    },
+    /// Answer what a run is waiting for
+    Answer { run: String },
+    /// Go back to before a turn; it and later turns are set aside
+    Rewind {
+        run: String,
+        turn: u32,
+        /// Also take your own commits since then off the branch; they are kept under refs/umpire/
+        #[arg(long)]
+        force: bool,
+    },
+    /// Accept a turn that the referee refused; its commit says so
+    Overrule { run: String, turn: u32 },
+    /// Ask a match for a refactor as soon as its suite is green
+    Refactor { run: String },
+    /// Let a match go on without testing the error paths that it lists
+    Waive { run: String },
+    /// Put work that was set aside back into the tree [default: the latest]
+    BringBack { run: String, reference: Option<String> },
+    /// Merge, squash, keep or discard what a run did in its worktree
+    Worktree { run: String, end: Ending },
+    /// Delete the project's finished runs, with their logs and the work that they set aside
+    Prune {
+        /// Only runs that ended at least this long ago
+        #[arg(long, value_name = "DAYS", default_value_t = 30)]
+        older_than: u32,
+        /// List them, and delete nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Ending {
+    /// Test the merged tree, then add the run's commits to your branch
+    Merge,
+    /// The same, as one commit
+    Squash,
+    /// Remove the folder and leave the branch
+    Keep,
+    /// Remove both; the commits stay under refs/umpire/
+    Discard,
+}
+
+pub async fn open_umpire() -> Result<Umpire, Error> {
+    let home = Home::find()?;
+    umpire_engine::start_diagnostic_log(&home);
+    Umpire::open(home).await
+}
+
+pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
+    let umpire = &open_umpire().await?;
+    let steer = async |run: &str, control, done: &str| {
+        umpire.control(run, control).await?;
+        report(context, &umpire.state(run).await?, done)
+    };
+    match command {
+        RunCommand::Run(args) => follow(umpire, context, umpire.start(args.spec(context)?)).await,
+        RunCommand::Pair(args) => follow(umpire, context, umpire.start(args.spec(context)?)).await,
+        RunCommand::Practice => follow(umpire, context, umpire.practice()).await,
+        RunCommand::Runs => showing::list(umpire, context).await,
+        RunCommand::Show(args) => showing::show(umpire, context, args).await,
+        RunCommand::Stop { run } => report(context, &umpire.stop(&run).await?, "Stopped."),
+        RunCommand::Pause { run } => steer(&run, Control::Pause, "It pauses after this turn.").await,
+        RunCommand::Resume { run, approvals } => {
+            let run = match run {
+                Some(run) => umpire.state(&run).await?,
+                None => {
+                    umpire
+                        .state(
+                            &umpire
+                                .latest_unfinished(umpire.open_project(&context.workspace).await?.id)
+                                .await?
+                                .id,
+                        )
+                        .await?
+                }
+            };
+            if run.is_live() && run.is_pausing() {
+                return steer(&run.id, Control::Unpause, "It goes on.").await;
+            }
+            follow(umpire, context, umpire.resume(&run.id, approvals.mode())).await
+        }
+        RunCommand::Say { run, text } => {
+            steer(&run, Control::Message { text, images: Vec::new() }, "It goes to the next turn.").await
+        }
+        RunCommand::FollowUp { run, text, approvals } => {
+            follow(umpire, context, umpire.follow_up(&run, &starting::text_or_file(&text)?, approvals.mode()))
+                .await
+        }
+        RunCommand::Answer { run } => asking::answer_once(umpire, &run).await,
+        RunCommand::Rewind { run, turn, force } => {
+            steer(&run, Control::Rewind { turn, force }, &format!("Back to before turn {turn}.")).await
+        }
+        RunCommand::Overrule { run, turn } => {
+            steer(&run, Control::Overrule { turn }, &format!("Turn {turn} is accepted.")).await
+        }
+        RunCommand::Refactor { run } => {
+            steer(&run, Control::RequestRefactor, "A refactor follows the next green.").await
+        }
+        RunCommand::Waive { run } => {
+            steer(&run, Control::WaiveDebts, "The listed error paths are waived.").await
+        }
+        RunCommand::Worktree { run, end: Ending::Merge } => {
+            follow(umpire, context, umpire.end_worktree(&run, WorktreeEnd::Merge)).await
+        }
+        RunCommand::Worktree { run, end: Ending::Squash } => {
+            follow(umpire, context, umpire.end_worktree(&run, WorktreeEnd::Squash)).await
+        }
+        RunCommand::Worktree { run, end } => {
+            let (end, done) = match end {
+                Ending::Keep => (WorktreeEnd::Keep, "Its folder is gone, and its branch stays."),
+                _ => (WorktreeEnd::Discard, "Its folder and its branch are gone."),
+            };
+            let outcome = umpire.end_worktree(&run, end).await?.outcome().await;
+            let state = umpire.state(&run).await?;
+            if state.worktree_end.is_none() {
+                return Err(Error::invalid_state(outcome.message).into());
+            }
+            report(context, &state, done)
+        }
+        RunCommand::Prune { older_than, dry_run } => {
+            showing::prune(umpire, context, older_than, dry_run).await
+        }
+        RunCommand::BringBack { run, reference } => {
+            let latest = umpire.state(&run).await?.set_aside.pop().map(|aside| aside.reference);
+            let reference =
+                reference.or(latest).ok_or_else(|| Error::not_found("That run set nothing aside."))?;
+            let files = umpire.bring_back(&run, &reference).await?;
+            context.report(&serde_json::json!({ "files": files }), || {
+                format!("Brought back: {}", files.join(", "))
+            });
+            Ok(Exit::Success)
+        }
+    }
+}
+
+fn report(context: &Context, state: &RunState, done: &str) -> CommandResult {
+    let next = state.outcome.as_ref().and_then(|outcome| outcome.next_step.as_deref()).unwrap_or("");
+    context.report(state, || format!("Run {}: {done} {next}", state.id).trim_end().into());
+    Ok(Exit::Success)
+}

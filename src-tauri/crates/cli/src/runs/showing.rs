@@ -1,0 +1,201 @@
+//! `runs` and `show`.
+
+use serde_json::json;
+use umpire_engine::Umpire;
+use umpire_engine::git::{ChangeKind, FileDiff, LineKind};
+use umpire_engine::model::{Outcome, PageRequest, RunResult, RunState, RunStatus, Turn, TurnKind};
+use umpire_engine::narrator::{Detail, Narrator, heading};
+use umpire_engine::text::local_time;
+
+use crate::output::{CommandResult, Context, Exit};
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// The run's id, or enough of its start
+    run: String,
+    /// Print what the run changed
+    #[arg(long, conflicts_with = "transcript")]
+    diff: bool,
+    /// Print prompts, replies and test output
+    #[arg(long)]
+    transcript: bool,
+    /// Only this turn's diff or transcript
+    #[arg(long, value_name = "N")]
+    turn: Option<u32>,
+}
+
+pub async fn list(umpire: &Umpire, context: &Context) -> CommandResult {
+    let runs = umpire.runs(umpire.open_project(&context.workspace).await?.id).await?;
+    context.report(&json!({ "runs": runs }), || {
+        if runs.is_empty() {
+            return "This project has no runs yet. Start one with `umpire run`, or try `umpire practice`."
+                .into();
+        }
+        let rows = runs.iter().map(|run| {
+            let standing = standing(run.status, run.outcome.as_ref());
+            format!(
+                "{}  {}  {:<6}  {standing:<12}  {}",
+                run.id,
+                local_time(run.started_at),
+                run.kind,
+                run.title
+            )
+        });
+        rows.collect::<Vec<_>>().join("\n")
+    });
+    Ok(Exit::Success)
+}
+
+pub async fn prune(umpire: &Umpire, context: &Context, days: u32, dry_run: bool) -> CommandResult {
+    let runs = umpire.prunable(umpire.open_project(&context.workspace).await?.id, days).await?;
+    for run in runs.iter().filter(|_| !dry_run) {
+        umpire.delete_run(&run.id).await?;
+    }
+    context.report(&json!({ "runs": runs, "deleted": !dry_run }), || {
+        let rows: String = runs.iter().map(|run| format!("{}  {}\n", run.id, run.title)).collect();
+        format!("{rows}{}: {}.", if dry_run { "Runs to delete" } else { "Runs deleted" }, runs.len())
+    });
+    Ok(Exit::Success)
+}
+
+pub async fn show(umpire: &Umpire, context: &Context, args: ShowArgs) -> CommandResult {
+    let state = umpire.state(&args.run).await?;
+    if args.diff {
+        let files = umpire.diff(&state.id, args.turn).await?;
+        context.report(&json!({ "files": files }), || unified(&files).trim_end_matches('\n').into());
+    } else if args.transcript || args.turn.is_some() {
+        let mut entries = Vec::new();
+        let mut request = PageRequest { turn: args.turn, after: Some(0), ..PageRequest::default() };
+        while let page @ [.., last] = umpire.page(&state.id, &request).await?.as_slice() {
+            request.after = Some(last.seq);
+            entries.extend_from_slice(page);
+        }
+        let mut narrator = Narrator::new(Detail::Everything);
+        context.report(&json!({ "entries": entries }), || {
+            entries.iter().map(|entry| narrator.tell(entry.turn, &entry.event)).collect()
+        });
+    } else {
+        let mut text = overview(&state);
+        if state.is_live() {
+            let usage = umpire.usage(&state.id);
+            text.push_str(&format!(
+                "\nProcesses: {}, using {} MiB",
+                usage.processes,
+                usage.memory_bytes >> 20
+            ));
+        }
+        context.report(&state, || text);
+    }
+    Ok(Exit::Success)
+}
+
+fn overview(state: &RunState) -> String {
+    let mut lines = vec![
+        format!("{}  {}", state.id, state.title),
+        format!(
+            "{}, {}, started {}",
+            state.spec.work.kind(),
+            standing(state.status, state.outcome.as_ref()),
+            local_time(state.started_at)
+        ),
+        format!("Folder: {}", state.place.folder.display()),
+    ];
+    lines.extend(state.place.branch.iter().map(|branch| format!("Branch: {branch}")));
+    lines.extend(state.spec.test_command.iter().map(|command| format!("Tests: {command}")));
+    lines.push(state.cost_usd().map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")));
+    lines.push(String::new());
+    lines.extend(state.items.iter().map(|item| {
+        format!(
+            "[{}] {}",
+            if item.skipped {
+                '-'
+            } else if item.closed {
+                'x'
+            } else {
+                ' '
+            },
+            item.title
+        )
+    }));
+    lines.extend(state.turns.iter().map(turn_line));
+    lines.extend(
+        state
+            .set_aside
+            .iter()
+            .map(|aside| format!("Set aside as {}: {}", aside.reference, aside.files.join(", "))),
+    );
+    let waiting = state
+        .approvals
+        .iter()
+        .map(|approval| &approval.title)
+        .chain(state.question.iter().map(|question| &question.title));
+    lines.extend(waiting.map(|title| format!("Waiting for you (`umpire answer {}`): {title}", state.id)));
+    if let Some(outcome) = &state.outcome {
+        lines.push(format!("\n{}", outcome.message));
+        lines.extend(outcome.next_step.clone());
+    } else if state.status == RunStatus::Interrupted {
+        lines.push(format!("\nIts process died. Go on with `umpire resume {}`.", state.id));
+    }
+    lines.join("\n")
+}
+
+fn turn_line(turn: &Turn) -> String {
+    let result = match (&turn.uncharged, &turn.call) {
+        _ if turn.overruled => "Overruled.".into(),
+        (Some(reason), _) => format!("Not counted. {reason}"),
+        (None, Some(call)) => format!("{}: {}", call.verdict, call.summary),
+        (None, None) if turn.ended_at.is_none() => "In progress.".into(),
+        (None, None) => "Not judged.".into(),
+    };
+    let in_repair = matches!(turn.kind(), TurnKind::Repair | TurnKind::Closing);
+    let number = if in_repair { format!("Turn {}: ", turn.number) } else { String::new() };
+    let commit = turn.commit.as_ref().map_or(String::new(), |commit| format!(" [{}]", commit.id.short()));
+    format!(
+        "{number}{}. {result}{commit}{}",
+        heading(turn.number, &turn.assignment),
+        if turn.rewound { " (rewound)" } else { "" }
+    )
+}
+
+fn standing(status: RunStatus, outcome: Option<&Outcome>) -> &'static str {
+    match (outcome.map(|outcome| outcome.result), status) {
+        (Some(RunResult::Passed), _) => "passed",
+        (Some(RunResult::NotVerified), _) => "not verified",
+        (Some(RunResult::NotAccepted), _) => "not accepted",
+        (Some(RunResult::Stopped), _) => "stopped",
+        (Some(RunResult::Failed), _) => "failed",
+        (Some(RunResult::NeedsPerson), _) | (None, RunStatus::NeedsYou) => "needs you",
+        (None, RunStatus::Paused) => "paused",
+        (None, RunStatus::Interrupted) => "interrupted",
+        (None, _) => "running",
+    }
+}
+
+pub fn unified(files: &[FileDiff]) -> String {
+    let mut text = String::new();
+    for FileDiff { file, too_large, hunks } in files {
+        let old = if file.kind == ChangeKind::Added {
+            "/dev/null".into()
+        } else {
+            format!("a/{}", file.old_path.as_ref().unwrap_or(&file.path))
+        };
+        let new =
+            if file.kind == ChangeKind::Deleted { "/dev/null".into() } else { format!("b/{}", file.path) };
+        text.push_str(&format!("--- {old}\n+++ {new}\n"));
+        if file.binary || *too_large {
+            text.push_str(if file.binary { "A binary file.\n" } else { "Too large to show.\n" });
+        }
+        for hunk in hunks {
+            text.push_str(&format!("{}\n", hunk.header));
+            for line in &hunk.lines {
+                let sign = match line.kind {
+                    LineKind::Context => ' ',
+                    LineKind::Added => '+',
+                    LineKind::Removed => '-',
+                };
+                text.push_str(&format!("{sign}{}\n", line.text));
+            }
+        }
+    }
+    text
+}

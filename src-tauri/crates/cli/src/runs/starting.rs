@@ -1,0 +1,258 @@
+//! Turns the flags of `run` and `pair` into what the engine starts.
+
+use std::path::{Path, PathBuf};
+
+use umpire_engine::model::{
+    AgentChoice, ApprovalMode, Landing, PairWork, RepairWork, RunOptions, RunSpec, Team, Work,
+};
+use umpire_engine::text::{checklist, read_text};
+use umpire_engine::{Error, Result};
+
+use crate::output::Context;
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// What the agent should do, or @FILE to read that from a file
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: String,
+    /// The command that must exit 0. Without it there is one turn, not verified
+    #[arg(long, value_name = "CMD")]
+    verify: Option<String>,
+    /// How many rounds the agent gets
+    #[arg(long, default_value_t = 5)]
+    rounds: u32,
+    /// A known agent, acp:COMMAND or cmd:COMMAND
+    #[arg(long, value_name = "A", default_value = "hermes")]
+    agent: String,
+    /// Use this Hermes program
+    #[arg(long, value_name = "PATH", conflicts_with = "agent")]
+    hermes: Option<PathBuf>,
+    /// The agent's model, by the agent's own name for it
+    #[arg(long)]
+    model: Option<String>,
+    /// Commit the change when it is accepted
+    #[arg(long)]
+    commit: bool,
+    /// Let the agent change earlier tests and the runner's configuration
+    #[arg(long)]
+    allow_test_changes: bool,
+    #[command(flatten)]
+    team: TeamFlags,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Team")]
+pub struct TeamFlags {
+    /// Make the agent a Lead that delegates to Research, Coder and QA
+    #[arg(long)]
+    team: bool,
+    /// The agent for Research [default: the Lead's]
+    #[arg(long, value_name = "A", requires = "team")]
+    research: Option<String>,
+    /// The agent for Coder [default: the Lead's]
+    #[arg(long, value_name = "A", requires = "team")]
+    coder: Option<String>,
+    /// The agent for QA [default: the Lead's]
+    #[arg(long, value_name = "A", requires = "team")]
+    qa: Option<String>,
+}
+
+impl TeamFlags {
+    pub fn team(self, lead: &AgentChoice) -> Option<Team> {
+        let member = |name: Option<String>| {
+            name.map_or_else(|| lead.clone(), |name| agent(name, lead.program.as_deref()))
+        };
+        self.team.then(|| Team {
+            research: member(self.research),
+            coder: member(self.coder),
+            qa: member(self.qa),
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("work").required(true).multiple(true))]
+pub struct PairArgs {
+    /// A behaviour to build; repeat it for more
+    #[arg(long = "item", value_name = "TEXT", group = "work", allow_hyphen_values = true)]
+    items: Vec<String>,
+    /// A Markdown list of behaviours; ticked ones are passed over
+    #[arg(long, value_name = "FILE", group = "work", conflicts_with = "items")]
+    checklist: Option<PathBuf>,
+    /// A goal, or @FILE, that Player One first breaks into a checklist
+    #[arg(long, value_name = "TEXT", group = "work", allow_hyphen_values = true)]
+    task: Option<String>,
+    /// The test command [default: from umpire.toml, or detected]
+    #[arg(long, value_name = "CMD")]
+    test: Option<String>,
+    /// Player One's agent, or `me`
+    #[arg(long, value_name = "A", default_value = "hermes")]
+    one: String,
+    /// Player Two's agent, or `me` [default: as Player One, or hermes opposite `me`]
+    #[arg(long, value_name = "A")]
+    two: Option<String>,
+    /// Use this Hermes program
+    #[arg(long, value_name = "PATH")]
+    hermes: Option<PathBuf>,
+    /// How many tries a player gets at one turn
+    #[arg(long, default_value_t = 3)]
+    rounds: u32,
+    /// Offer no refactor after a green
+    #[arg(long)]
+    no_refactor: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Approvals")]
+pub struct ApprovalFlags {
+    /// Never wait: deny what no rule covers, and let the agent go on
+    #[arg(long)]
+    unattended: bool,
+    /// Allow all that no deny rule matches. Meant for containers
+    #[arg(long)]
+    allow_all: bool,
+}
+
+/// The flags of every command that starts agents.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The run")]
+pub struct RunFlags {
+    /// Commit on this new branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Work in a folder and on a branch of the run's own
+    #[arg(long)]
+    worktree: bool,
+    /// When it has passed, test it with what your branch has gained, and bring it in
+    #[arg(long, value_name = "HOW", requires = "worktree", value_parser = ["merge", "squash"])]
+    land: Option<String>,
+    /// Let tests that fail before the start go on failing
+    #[arg(long)]
+    accept_known: bool,
+    /// An earlier test that a player may change or delete; repeat it for more
+    #[arg(long = "changes-test", value_name = "NAME")]
+    changes_tests: Vec<String>,
+    /// End a test run after this long [default: 1800]
+    #[arg(long, value_name = "SECONDS")]
+    test_timeout: Option<u32>,
+    /// Stop once the agents have reported this cost, in US dollars
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+    /// Stop after this long
+    #[arg(long, value_name = "MINUTES")]
+    max_minutes: Option<f64>,
+    /// Stop when the same change fails in the same way three times
+    #[arg(long)]
+    stop_on_repeat: bool,
+    /// The agent that takes over from one that reaches its usage limit
+    #[arg(long, value_name = "A")]
+    fallback: Option<String>,
+    #[command(flatten)]
+    approvals: ApprovalFlags,
+}
+
+impl ApprovalFlags {
+    pub fn mode(&self) -> Option<ApprovalMode> {
+        self.allow_all
+            .then_some(ApprovalMode::AllowAll)
+            .or(self.unattended.then_some(ApprovalMode::Unattended))
+    }
+}
+
+impl RunFlags {
+    pub fn options(self) -> RunOptions {
+        RunOptions {
+            approvals: self.approvals.mode().unwrap_or_default(),
+            branch: self.branch,
+            worktree: self.worktree,
+            land: self.land.map(|how| if how == "squash" { Landing::Squash } else { Landing::Merge }),
+            accept_known: self.accept_known,
+            changes_tests: self.changes_tests,
+            test_timeout_seconds: self.test_timeout,
+            max_cost_usd: self.max_cost,
+            max_minutes: self.max_minutes,
+            stop_on_repeat: self.stop_on_repeat,
+            fallback: self.fallback.map(AgentChoice::named),
+        }
+    }
+}
+
+impl RunArgs {
+    pub fn spec(self, context: &Context) -> Result<RunSpec> {
+        let agent = AgentChoice { model: self.model, ..agent(self.agent, self.hermes.as_deref()) };
+        let work = RepairWork {
+            task: text_or_file(&self.task)?,
+            team: self.team.team(&agent),
+            agent,
+            commit: self.commit,
+            allow_test_changes: self.allow_test_changes,
+        };
+        Ok(RunSpec {
+            workspace: context.workspace.clone(),
+            work: Work::Repair(work),
+            test_command: self.verify,
+            rounds: self.rounds,
+            options: self.flags.options(),
+        })
+    }
+}
+
+impl PairArgs {
+    pub fn spec(self, context: &Context) -> Result<RunSpec> {
+        let items = self.checklist.as_deref().map_or(Ok(self.items), open_items)?;
+        let one = agent(self.one, self.hermes.as_deref());
+        let two = self.two.unwrap_or_else(|| if one.is_me() { "hermes".into() } else { one.name.clone() });
+        let work = PairWork {
+            items,
+            task: self.task.as_deref().map(text_or_file).transpose()?,
+            one,
+            two: agent(two, self.hermes.as_deref()),
+            refactor: !self.no_refactor,
+        };
+        Ok(RunSpec {
+            workspace: context.workspace.clone(),
+            work: Work::Pair(work),
+            test_command: self.test,
+            rounds: self.rounds,
+            options: self.flags.options(),
+        })
+    }
+}
+
+fn agent(name: String, hermes: Option<&Path>) -> AgentChoice {
+    // The agent starts in the workspace, but the user typed the path here. A bare name stays for the PATH.
+    let from_here = |path: &Path| match std::path::absolute(path) {
+        Ok(absolute) if path.components().count() > 1 || absolute.is_file() => absolute,
+        _ => path.to_owned(),
+    };
+    let program = hermes.filter(|_| name.eq_ignore_ascii_case("hermes")).map(from_here);
+    AgentChoice { program, ..AgentChoice::named(name) }
+}
+
+fn open_items(file: &Path) -> Result<Vec<String>> {
+    let items = checklist(&read_text(file)?);
+    if items.is_empty() {
+        return Err(Error::invalid_input(format!("{} has no open item.", file.display()))
+            .next("Write one behaviour a line, as `- [ ] behaviour`."));
+    }
+    Ok(items)
+}
+
+/// `@FILE` reads the file, and `@@` stands for a text that starts with `@`.
+pub fn text_or_file(argument: &str) -> Result<String> {
+    match argument.strip_prefix('@') {
+        Some(text) if text.starts_with('@') => Ok(text.into()),
+        Some(file) => read_text(Path::new(file)).map_err(|error| Error {
+            next_step: error
+                .next_step
+                .clone()
+                .or(Some("A text that starts with @ is written with @@.".into())),
+            ..error
+        }),
+        None => Ok(argument.into()),
+    }
+}

@@ -1,0 +1,317 @@
+//! Builds a run's state from its events. The owner and every follower use this one function.
+
+use crate::model::{
+    ApprovalOutcome, Delegation, Entry, Item, Millis, RunEvent, RunState, RunStatus, RunSummary, Signals,
+    Stage, Topic, Turn, TurnKind, Work,
+};
+
+impl RunState {
+    /// `None` unless the first entry starts a run.
+    pub(crate) fn replay(entries: Vec<Entry>) -> Option<Self> {
+        let mut entries = entries.into_iter();
+        let first = entries.next()?;
+        let mut state = Self::begin(&first.run, first.at, first.event)?;
+        entries.for_each(|entry| state.apply(entry.at, entry.event));
+        Some(state)
+    }
+
+    pub(crate) fn begin(id: &str, at: Millis, started: RunEvent) -> Option<Self> {
+        let RunEvent::Started { spec, title, players, place } = started else { return None };
+        let items = match &spec.work {
+            Work::Pair(pair) => open_items(pair.items.clone()),
+            Work::Repair(_) => Vec::new(),
+        };
+        Some(Self {
+            id: id.into(),
+            title,
+            changes_tests: spec.options.changes_tests.clone(),
+            spec: *spec,
+            status: RunStatus::Running,
+            outcome: None,
+            started_at: at,
+            updated_at: at,
+            place,
+            prepared: false,
+            merging: None,
+            worktree_end: None,
+            players,
+            delegations: Vec::new(),
+            images: Vec::new(),
+            stuck: false,
+            items,
+            turns: Vec::new(),
+            baseline: None,
+            known_failures: Vec::new(),
+            start_tree: None,
+            base: None,
+            tree: None,
+            set_aside: Vec::new(),
+            approvals: Vec::new(),
+            question: None,
+            messages: Vec::new(),
+            follow_ups: Vec::new(),
+            pause_requested: false,
+            paused_because: None,
+            paused_until: None,
+            stalled: false,
+            refactor_requested: false,
+            followed_up_at: 0,
+            tries_granted_at: 0,
+            debts_waived_at: 0,
+            answered_at: 0,
+            test_command_set_at: 0,
+            last_request: 0,
+        })
+    }
+
+    pub(crate) fn apply(&mut self, at: Millis, event: RunEvent) {
+        self.updated_at = at;
+        let played = self.turn_count();
+        match event {
+            RunEvent::BaselineTaken { base, baseline } => {
+                self.start_tree.get_or_insert_with(|| base.tree.clone());
+                self.tree = Some(base.tree.clone());
+                (self.base, self.baseline) = (Some(base), Some(baseline));
+            }
+            RunEvent::ApprovalModeSet { mode } => self.spec.options.approvals = mode,
+            RunEvent::Prepared => self.prepared = true,
+            RunEvent::LandingRequested { landing } => self.spec.options.land = Some(landing),
+            RunEvent::MergeBegan { merging } => {
+                (self.merging, self.tries_granted_at) = (Some(merging), played)
+            }
+            RunEvent::WorktreeEnded { end, .. } => self.worktree_end = Some(end),
+            RunEvent::Delegated { role, task } => {
+                self.delegations.push(Delegation { role, task, asked_in: played, done_in: None });
+                self.turns.last_mut().into_iter().for_each(|turn| turn.handed_off = true);
+            }
+            RunEvent::TestCommandSet { command } => {
+                (self.spec.test_command, self.baseline) = (Some(command), None);
+                self.test_command_set_at = played;
+            }
+            RunEvent::KnownFailuresAccepted { tests } => self.known_failures = tests,
+            RunEvent::TestChangesApproved { tests } => self.changes_tests.extend(tests),
+            RunEvent::ChecklistSet { items } => self.items = open_items(items),
+            RunEvent::ItemClosed { item, skipped } => {
+                if let Some(item) = self.items.get_mut(item as usize) {
+                    (item.closed, item.skipped) = (true, skipped);
+                }
+            }
+            RunEvent::ConversationOpened { player, id } => {
+                if let Some(player) = self.players.iter_mut().find(|known| known.name == player) {
+                    (player.conversation, player.briefed) = (id, false);
+                }
+            }
+            RunEvent::PlayerReplaced { player } => {
+                if let Some(known) = self.players.iter_mut().find(|known| known.name == player.name) {
+                    *known = player;
+                }
+            }
+            RunEvent::TurnStarted { assignment, agent, before, head } => {
+                let Some(base) = self.base.clone() else { return };
+                self.refactor_requested &= assignment.kind != TurnKind::Refactor;
+                self.turns.push(Turn {
+                    number: played + 1,
+                    assignment,
+                    agent,
+                    stage: Stage::Playing,
+                    started_at: at,
+                    ended_at: None,
+                    base,
+                    head,
+                    before,
+                    after: None,
+                    files: Vec::new(),
+                    signals: Signals::default(),
+                    usage: None,
+                    call: None,
+                    standing: None,
+                    commit: None,
+                    uncharged: None,
+                    approval_expired: false,
+                    unanswered: Vec::new(),
+                    handed_off: false,
+                    overruled: false,
+                    rewound: false,
+                });
+            }
+            RunEvent::MessagesDelivered { count } => {
+                self.messages.drain(..self.messages.len().min(count));
+                self.images.retain_mut(|(message, _)| {
+                    message.checked_sub(count).map(|left| *message = left).is_some()
+                });
+            }
+            RunEvent::WorkSetAside { aside } => self.set_aside.push(aside),
+            RunEvent::UserEdited { tree, base, after, .. } => {
+                if let (Some(turn), Some(after)) = (self.turns.last_mut(), after) {
+                    (turn.base, turn.before, turn.after) = (base.clone(), tree.clone(), Some(after));
+                    (turn.call, turn.stage) = (None, Stage::Testing);
+                }
+                (self.tree, self.base) = (Some(tree), Some(base));
+            }
+            RunEvent::Overruled { turn, base, commit } => {
+                self.rewind(turn + 1, turn);
+                (self.tree, self.base) = (Some(base.tree.clone()), Some(base));
+                if let Some(turn) = self.turns.iter_mut().find(|known| known.number == turn) {
+                    (turn.overruled, turn.rewound, turn.commit) = (true, false, commit);
+                }
+            }
+            RunEvent::Rewound { turn, base, tree } => {
+                self.rewind(turn, turn);
+                (self.tree, self.base) = (Some(tree), Some(base));
+            }
+            RunEvent::TriesGranted => self.tries_granted_at = played,
+            RunEvent::DebtsWaived => self.debts_waived_at = played,
+            RunEvent::RefactorRequested => self.refactor_requested = true,
+            RunEvent::ApprovalAsked { approval } => {
+                self.last_request = self.last_request.max(approval.id);
+                self.approvals.push(*approval);
+            }
+            RunEvent::ApprovalSettled { id, title, outcome, .. } => {
+                self.last_request = self.last_request.max(id);
+                self.approvals.retain(|approval| approval.id != id);
+                if let Some(turn) = self.turns.last_mut() {
+                    turn.approval_expired |= outcome == ApprovalOutcome::Expired;
+                    turn.unanswered.extend((outcome == ApprovalOutcome::DeniedUnattended).then_some(title));
+                }
+            }
+            RunEvent::QuestionAsked { question } => {
+                self.last_request = self.last_request.max(question.id);
+                self.question = Some(question);
+            }
+            RunEvent::QuestionAnswered { answer, .. } => {
+                let topic = self.question.take().map(|question| question.topic);
+                if answer.is_some() && matches!(topic, Some(Topic::Dispute | Topic::ExpiredApproval)) {
+                    self.answered_at = played;
+                }
+            }
+            RunEvent::UserMessage { text, images } => {
+                self.images.extend(images.into_iter().map(|image| (self.messages.len(), image)));
+                self.messages.push(text);
+            }
+            RunEvent::FollowUp { text } => {
+                if matches!(self.spec.work, Work::Pair(_)) {
+                    self.items.extend(open_items(vec![text.clone()]));
+                }
+                self.follow_ups.push(text);
+                self.messages.clear();
+                self.images.iter_mut().for_each(|(message, _)| *message = 0);
+                (self.followed_up_at, self.tries_granted_at) = (played, played);
+            }
+            RunEvent::PauseRequested => self.pause_requested = true,
+            RunEvent::Paused { reason, until } => {
+                (self.paused_because, self.paused_until) = (Some(reason), until)
+            }
+            RunEvent::Resumed => {
+                // A new owner must not wait for the answers that the last one asked for.
+                if !self.is_pausing() {
+                    self.drop_requests();
+                }
+                self.stop_waiting();
+                self.outcome = None;
+            }
+            RunEvent::Stalled { stalled } => self.stalled = stalled,
+            RunEvent::Finished { outcome } => {
+                self.stop_waiting();
+                self.drop_requests();
+                self.outcome = Some(outcome);
+            }
+            event => self.apply_to_last_turn(at, event),
+        }
+        self.status = if self.outcome.is_some() {
+            RunStatus::Finished
+        } else if self.question.is_some() || !self.approvals.is_empty() {
+            RunStatus::NeedsYou
+        } else if self.paused_because.is_some() {
+            RunStatus::Paused
+        } else {
+            RunStatus::Running
+        };
+    }
+
+    fn apply_to_last_turn(&mut self, at: Millis, event: RunEvent) {
+        let Some(turn) = self.turns.last_mut() else { return };
+        match event {
+            RunEvent::Replied { after, files, signals, usage } => {
+                (turn.after, turn.files, turn.signals, turn.usage) = (Some(after), files, signals, usage);
+                (turn.stage, self.stalled) = (Stage::Testing, false);
+                let player = self.players.iter_mut().find(|player| player.name == turn.assignment.player);
+                player.into_iter().for_each(|player| player.briefed = player.has_memory);
+            }
+            RunEvent::Rewritten { after, files } => {
+                (turn.after, turn.files, turn.call, turn.stage) = (Some(after), files, None, Stage::Testing);
+            }
+            RunEvent::Called { call, standing } => {
+                (turn.call, turn.standing, turn.stage) = (Some(*call), standing, Stage::Called);
+            }
+            RunEvent::Uncharged { reason } => turn.uncharged = Some(reason),
+            RunEvent::Settled { tree, base, commit } => {
+                (turn.commit, turn.ended_at, turn.stage) = (commit, Some(at), Stage::Settled);
+                (self.tree, self.stalled) = (Some(tree), false);
+                let (kind, number) = (turn.kind(), turn.number);
+                if turn.after.is_none() {
+                    // The Lead will be asked again, and must not find its half-made plan under way.
+                    turn.handed_off = false;
+                    self.delegations.retain(|delegation| delegation.asked_in != number);
+                } else if kind.is_workers() && crate::policy::is_delegation_over(self) {
+                    let open = self.delegations.iter_mut().find(|delegation| delegation.done_in.is_none());
+                    open.into_iter().for_each(|delegation| delegation.done_in = Some(number));
+                }
+                if kind == TurnKind::Merge && base.is_some() {
+                    self.merging = None;
+                }
+                self.base = base.or(self.base.take());
+                self.stuck = crate::policy::is_stuck(self);
+            }
+            _ => {}
+        }
+    }
+
+    /// Undoes the turns from `first_undone` on, and opens the checklist again from the item of `reopened`.
+    fn rewind(&mut self, first_undone: u32, reopened: u32) {
+        let first_item = self.turn(reopened).map_or(0, |turn| turn.assignment.item.unwrap_or(0));
+        for item in self.items.iter_mut().skip(first_item as usize) {
+            (item.closed, item.skipped) = (false, false);
+        }
+        for turn in self.turns.iter_mut().filter(|turn| turn.number >= first_undone) {
+            (turn.rewound, turn.stage) = (true, Stage::Settled);
+        }
+        self.delegations.retain(|delegation| delegation.asked_in < first_undone);
+        for delegation in &mut self.delegations {
+            delegation.done_in.take_if(|turn| *turn >= first_undone);
+        }
+        self.merging = None;
+        self.followed_up_at = self.followed_up_at.min(first_undone - 1);
+        self.tries_granted_at = self.turn_count();
+        self.answered_at = self.turn_count();
+    }
+
+    fn stop_waiting(&mut self) {
+        (self.pause_requested, self.stalled) = (false, false);
+        (self.paused_because, self.paused_until) = (None, None);
+    }
+
+    /// Requests end with the process that could have acted on their answers.
+    pub(crate) fn drop_requests(&mut self) {
+        self.approvals.clear();
+        self.question = None;
+    }
+
+    pub(crate) fn summary(&self, project: i64, parent: Option<String>) -> RunSummary {
+        RunSummary {
+            id: self.id.clone(),
+            project,
+            parent,
+            kind: self.spec.work.kind().into(),
+            title: self.title.clone(),
+            status: self.status,
+            outcome: self.outcome.clone(),
+            turns: self.turn_count(),
+            started_at: self.started_at,
+            updated_at: self.updated_at,
+        }
+    }
+}
+
+fn open_items(titles: Vec<String>) -> Vec<Item> {
+    titles.into_iter().map(|title| Item { title, closed: false, skipped: false }).collect()
+}

@@ -1,0 +1,78 @@
+//! The other crates' errors, each with the code that a script sees.
+
+use umpire_agents::AgentError;
+use umpire_git::GitError;
+use umpire_process::SpawnError;
+use umpire_referee::{ConfigError, RefereeError};
+
+use crate::{Error, ErrorCode};
+
+impl From<SpawnError> for Error {
+    fn from(error: SpawnError) -> Self {
+        let code = match error {
+            SpawnError::NotFound { .. } | SpawnError::NoFolder { .. } => ErrorCode::NotFound,
+            SpawnError::EmptyCommand | SpawnError::UnclosedQuote { .. } => ErrorCode::InvalidInput,
+            SpawnError::Write { .. } => ErrorCode::FileSystem,
+            _ => ErrorCode::General,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Self {
+        let of = |code| Self::new(code, error.to_string());
+        match error {
+            GitError::Spawn(error) => error.into(),
+            GitError::Cancelled => Self::interrupted(),
+            GitError::UnknownRevision(_) => of(ErrorCode::NotFound),
+            GitError::InvalidBranch(_) => of(ErrorCode::InvalidInput),
+            GitError::BranchExists(_) => of(ErrorCode::AlreadyExists).next("Choose another name."),
+            GitError::Io { .. } => {
+                of(ErrorCode::FileSystem).next("Check that it can be written and that the disk has room.")
+            }
+            GitError::NoIdentity => of(ErrorCode::InvalidState).next(
+                "Set your identity with `git config user.name NAME` and `git config user.email ADDRESS`.",
+            ),
+            GitError::TimedOut(_) => {
+                of(ErrorCode::NeedsPerson).next("Check that `git commit` works, then resume the run.")
+            }
+            GitError::Failed { .. } => {
+                of(ErrorCode::General).next("Mend what git reports, then resume the run.")
+            }
+        }
+    }
+}
+
+impl From<AgentError> for Error {
+    fn from(error: AgentError) -> Self {
+        let code = match error {
+            AgentError::InvalidSpec { .. } => ErrorCode::InvalidInput,
+            AgentError::NotInstalled { .. } => ErrorCode::NotFound,
+            AgentError::UsageLimit { .. } => ErrorCode::NeedsPerson,
+            _ if error.needs_person() => ErrorCode::NeedsPerson,
+            _ => ErrorCode::General,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+impl From<RefereeError> for Error {
+    fn from(error: RefereeError) -> Self {
+        match error {
+            RefereeError::Cancelled => Self::interrupted(),
+            RefereeError::Git(error) => error.into(),
+            RefereeError::Config(error) => error.into(),
+            RefereeError::CouldNotStart { .. } => Self::new(ErrorCode::NotFound, error.to_string())
+                .next("Install what is missing and resume the run, or start again with another command."),
+            RefereeError::Io { .. } => Self::new(ErrorCode::FileSystem, error.to_string()),
+            _ => Self::new(ErrorCode::General, error.to_string()),
+        }
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        Self::new(ErrorCode::Parse, error.to_string())
+    }
+}

@@ -1,0 +1,119 @@
+//! The user's data folder: the journal, each run's files, and the diagnostic log.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `UMPIRE_HOME`, or the system's place for application data.
+    pub fn find() -> Result<Self> {
+        let chosen = std::env::var_os("UMPIRE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let usual = || Some(directories::ProjectDirs::from("", "", "Umpire")?.data_local_dir().to_owned());
+        let path = chosen.or_else(usual).ok_or_else(|| {
+            Error::not_found("This user has no data folder.").next("Set UMPIRE_HOME to a folder for Umpire.")
+        })?;
+        Self::at(&path)
+    }
+
+    pub fn at(path: &Path) -> Result<Self> {
+        create_private(path)?;
+        Ok(Self(dunce::canonicalize(path).map_err(Error::at(path))?))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.0.join("umpire.db")
+    }
+
+    pub(crate) fn run_folder(&self, run: &str) -> PathBuf {
+        self.0.join("runs").join(run)
+    }
+
+    pub(crate) fn project_folder(&self, project: i64) -> PathBuf {
+        self.0.join("projects").join(project.to_string())
+    }
+
+    pub(crate) fn worktree_folder(&self, project: i64, run: &str) -> PathBuf {
+        self.project_folder(project).join("worktrees").join(run)
+    }
+
+    /// Held from the test of a merged tree until it has landed.
+    pub(crate) fn landing_lock(&self, project: i64) -> LockFile {
+        LockFile(self.project_folder(project).join("landing.lock"))
+    }
+
+    pub(crate) fn run_lock(&self, run: &str) -> LockFile {
+        LockFile(self.run_folder(run).join("lock"))
+    }
+
+    /// Held by the run that works in a project's own folder, or in one of its worktrees.
+    pub(crate) fn tree_lock(&self, project: i64, tree: &Path) -> LockFile {
+        LockFile(self.project_folder(project).join(format!("{}.lock", short_name(tree))))
+    }
+
+    /// Shared by the open windows.
+    pub(crate) fn window_lock(&self) -> LockFile {
+        LockFile(self.0.join("window.lock"))
+    }
+}
+
+/// A file name that stands for a path.
+pub(crate) fn short_name(path: &Path) -> String {
+    use sha2::Digest;
+    let digest = sha2::Sha256::digest(path.as_os_str().as_encoded_bytes());
+    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(Error::at(folder))
+}
+
+/// An OS lock, which the system releases however its holder dies.
+pub(crate) struct LockFile(PathBuf);
+
+impl LockFile {
+    fn open(&self) -> Result<File> {
+        self.0.parent().map(create_private).transpose()?;
+        File::options().append(true).read(true).create(true).open(&self.0).map_err(Error::at(&self.0))
+    }
+
+    /// `None` when another holds it.
+    pub async fn take(&self) -> Result<Option<File>> {
+        let file = self.open()?;
+        // `is_held` takes the lock for an instant, so one refusal proves nothing.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(file)),
+                Err(TryLockError::WouldBlock) => {
+                    tokio::time::sleep(std::time::Duration::from_millis(20)).await
+                }
+                Err(TryLockError::Error(error)) => return Err(Error::at(&self.0)(error)),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn share(&self) -> Result<File> {
+        let file = self.open()?;
+        file.lock_shared().map_err(Error::at(&self.0))?;
+        Ok(file)
+    }
+
+    pub fn is_held(&self) -> bool {
+        File::open(&self.0).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn is_shared(&self) -> bool {
+        File::open(&self.0).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+}

@@ -1,0 +1,48 @@
+CREATE TABLE projects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    root TEXT NOT NULL UNIQUE,
+    opened_at INTEGER NOT NULL
+);
+
+-- `summary` repeats what the run's events say, so that a list reads one row a run.
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects (id),
+    started_at INTEGER NOT NULL,
+    finished INTEGER NOT NULL,
+    summary TEXT NOT NULL
+);
+CREATE INDEX runs_by_project ON runs (project, started_at);
+CREATE INDEX runs_unfinished ON runs (id) WHERE NOT finished;
+
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    run TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    shapes_state INTEGER NOT NULL,
+    event TEXT NOT NULL
+);
+CREATE INDEX events_by_run ON events (run, seq);
+CREATE INDEX events_by_turn ON events (run, turn, seq);
+CREATE INDEX events_shaping_state ON events (run, seq) WHERE shapes_state;
+
+-- Requests to a run from any process. The run's owner takes them out.
+CREATE TABLE controls (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    run TEXT NOT NULL,
+    control TEXT NOT NULL
+);
+
+CREATE TABLE rules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    project INTEGER NOT NULL REFERENCES projects (id),
+    rule TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    UNIQUE (project, rule)
+);
+
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);

@@ -1,0 +1,28 @@
+//! The types that the journal stores and that the window and the command line show.
+
+mod approval;
+mod event;
+mod project;
+mod question;
+mod spec;
+mod state;
+mod team;
+mod turn;
+mod worktree;
+
+pub use approval::*;
+pub use event::*;
+pub use project::*;
+pub use question::*;
+pub use spec::*;
+pub use state::*;
+pub use team::*;
+pub use turn::*;
+pub use worktree::*;
+
+/// Milliseconds since 1970.
+pub type Millis = i64;
+
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}

@@ -1,0 +1,57 @@
+//! Projects, and their runs as a list shows them.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Millis, Outcome, RunStatus};
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Project {
+    pub id: i64,
+    pub root: PathBuf,
+    pub name: String,
+    pub opened_at: Millis,
+}
+
+/// What the new-run form starts from.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ProjectFacts {
+    pub test_command: Option<String>,
+    pub is_repository: bool,
+    pub has_uncommitted_edits: bool,
+    /// The worktree set-up command of `umpire.toml`, to be shown before it runs.
+    pub setup_command: Option<String>,
+    /// Why `umpire.toml` cannot be read.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    pub id: String,
+    pub project: i64,
+    /// The run that started this one, such as a plan's loop.
+    pub parent: Option<String>,
+    /// `repair`, `team` or `pair`.
+    pub kind: String,
+    pub title: String,
+    pub status: RunStatus,
+    pub outcome: Option<Outcome>,
+    pub turns: u32,
+    pub started_at: Millis,
+    pub updated_at: Millis,
+}
+
+/// The end of a file that may be vast.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TextTail {
+    pub path: PathBuf,
+    pub text: String,
+    /// Whether the file holds more before this.
+    pub cut: bool,
+}

@@ -1,0 +1,158 @@
+//! What the user asks a run to do.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Landing, Team};
+
+pub const DEFAULT_TEST_TIMEOUT_SECONDS: u32 = 1800;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSpec {
+    pub workspace: PathBuf,
+    pub work: Work,
+    /// Repair without one has a single turn that is not verified. A match looks one up.
+    pub test_command: Option<String>,
+    /// Repair: the rounds in all. Ping-pong: the tries at one turn.
+    pub rounds: u32,
+    #[serde(default)]
+    #[ts(as = "Option<RunOptions>", optional)]
+    pub options: RunOptions,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RunOptions {
+    pub approvals: ApprovalMode,
+    /// Commit on this new branch.
+    pub branch: Option<String>,
+    /// Work in a folder and on a branch of the run's own.
+    pub worktree: bool,
+    /// Bring a worktree's result into the workspace's branch once the run has passed.
+    pub land: Option<Landing>,
+    /// Tests that fail before the run may go on failing.
+    pub accept_known: bool,
+    /// Earlier tests that a player may change or delete.
+    pub changes_tests: Vec<String>,
+    pub test_timeout_seconds: Option<u32>,
+    pub max_cost_usd: Option<f64>,
+    pub max_minutes: Option<f64>,
+    /// End the run when the same diff fails in the same way three times.
+    pub stop_on_repeat: bool,
+    /// Takes over from an agent that has reached its usage limit.
+    pub fallback: Option<AgentChoice>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum ApprovalMode {
+    #[default]
+    Ask,
+    Unattended,
+    AllowAll,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Work {
+    Repair(RepairWork),
+    Pair(PairWork),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RepairWork {
+    pub task: String,
+    /// In a team, the Lead.
+    pub agent: AgentChoice,
+    #[ts(optional = nullable)]
+    pub team: Option<Team>,
+    pub commit: bool,
+    pub allow_test_changes: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct PairWork {
+    pub items: Vec<String>,
+    /// With no items, Player One first breaks this into a checklist. With items, it is their background.
+    pub task: Option<String>,
+    pub one: AgentChoice,
+    pub two: AgentChoice,
+    pub refactor: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentChoice {
+    /// A known name, `acp:COMMAND`, `cmd:COMMAND`, or `me` for the user.
+    pub name: String,
+    /// The agent's program, where it is not the one on the PATH.
+    #[ts(optional = nullable)]
+    pub program: Option<PathBuf>,
+    #[ts(optional = nullable)]
+    pub model: Option<String>,
+}
+
+impl AgentChoice {
+    pub const ME: &str = "me";
+    pub const SCRIPTED: &str = "scripted";
+
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), program: None, model: None }
+    }
+
+    pub fn is_me(&self) -> bool {
+        self.name.eq_ignore_ascii_case(Self::ME)
+    }
+
+    pub fn is_scripted(&self) -> bool {
+        self.name == Self::SCRIPTED
+    }
+}
+
+impl Default for AgentChoice {
+    fn default() -> Self {
+        Self::named("hermes")
+    }
+}
+
+impl Work {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Repair(RepairWork { team: Some(_), .. }) => "team",
+            Self::Repair(_) => "repair",
+            Self::Pair(_) => "pair",
+        }
+    }
+}
+
+impl RunSpec {
+    pub fn has_team(&self) -> bool {
+        matches!(&self.work, Work::Repair(repair) if repair.team.is_some())
+    }
+
+    pub(crate) fn agents_mut(&mut self) -> Vec<&mut AgentChoice> {
+        let players = match &mut self.work {
+            Work::Pair(pair) => vec![&mut pair.one, &mut pair.two],
+            Work::Repair(repair) => {
+                let workers = repair
+                    .team
+                    .iter_mut()
+                    .flat_map(|team| [&mut team.research, &mut team.coder, &mut team.qa]);
+                workers.chain([&mut repair.agent]).collect()
+            }
+        };
+        players.into_iter().chain(&mut self.options.fallback).collect()
+    }
+
+    pub fn commits(&self) -> bool {
+        match &self.work {
+            Work::Repair(repair) => repair.commit || self.options.worktree,
+            Work::Pair(_) => true,
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! A run as its journal tells it. `fold` builds it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use umpire_agents::PromptImage;
+use umpire_git::TreeId;
+
+use super::{
+    AgentChoice, Approval, Base, Delegation, Merging, Millis, Question, RunSpec, SetAside, Stage, Turn,
+    WorktreeEnd,
+};
+use crate::ErrorCode;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum RunStatus {
+    Running,
+    Paused,
+    /// An approval or a question waits for the user.
+    NeedsYou,
+    Finished,
+    /// Its process died. It can be resumed.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum RunResult {
+    Passed,
+    NotVerified,
+    NotAccepted,
+    NeedsPerson,
+    Stopped,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub result: RunResult,
+    pub message: String,
+    pub next_step: Option<String>,
+    /// Set when an error ended the run.
+    pub error: Option<ErrorCode>,
+}
+
+impl Outcome {
+    pub fn new(result: RunResult, message: impl Into<String>) -> Self {
+        Self { result, message: message.into(), next_step: None, error: None }
+    }
+
+    pub fn next(mut self, step: impl Into<String>) -> Self {
+        self.next_step = Some(step.into());
+        self
+    }
+
+    pub fn is_success(&self) -> bool {
+        matches!(self.result, RunResult::Passed | RunResult::NotVerified)
+    }
+}
+
+impl From<crate::Error> for Outcome {
+    fn from(error: crate::Error) -> Self {
+        let result = match error.code {
+            ErrorCode::NeedsPerson => RunResult::NeedsPerson,
+            ErrorCode::Interrupted => RunResult::Stopped,
+            _ => RunResult::Failed,
+        };
+        Self { result, message: error.message, next_step: error.next_step, error: Some(error.code) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Player {
+    pub name: String,
+    pub agent: AgentChoice,
+    /// The agent's name as people say it.
+    pub label: String,
+    /// Whether it remembers earlier turns.
+    pub has_memory: bool,
+    pub conversation: Option<String>,
+    /// Whether that conversation already holds the task.
+    pub briefed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Place {
+    /// Where the players work: the workspace, or the run's worktree.
+    pub folder: PathBuf,
+    /// The branch that the run made for itself.
+    pub branch: Option<String>,
+}
+
+/// The test command's result before any player began.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Baseline {
+    pub passed: bool,
+    pub timed_out: bool,
+    /// The project cannot run tests yet.
+    pub needs_setup: bool,
+    pub failing: Vec<String>,
+    pub flaky: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub title: String,
+    pub closed: bool,
+    pub skipped: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunState {
+    pub id: String,
+    pub title: String,
+    pub spec: RunSpec,
+    pub status: RunStatus,
+    pub outcome: Option<Outcome>,
+    pub started_at: Millis,
+    pub updated_at: Millis,
+    #[serde(flatten)]
+    pub place: Place,
+    pub prepared: bool,
+    pub merging: Option<Merging>,
+    pub worktree_end: Option<WorktreeEnd>,
+    pub players: Vec<Player>,
+    pub delegations: Vec<Delegation>,
+    pub items: Vec<Item>,
+    pub turns: Vec<Turn>,
+    pub baseline: Option<Baseline>,
+    pub known_failures: Vec<String>,
+    /// Earlier tests that the user lets a player change.
+    pub changes_tests: Vec<String>,
+    /// The tree when the run began, the last accepted state, and the tree as Umpire last left it.
+    pub start_tree: Option<TreeId>,
+    pub base: Option<Base>,
+    pub tree: Option<TreeId>,
+    pub set_aside: Vec<SetAside>,
+    pub approvals: Vec<Approval>,
+    pub question: Option<Question>,
+    /// What the user said for the next turn.
+    pub messages: Vec<String>,
+    /// With the index of its message.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub images: Vec<(usize, PromptImage)>,
+    pub follow_ups: Vec<String>,
+    pub pause_requested: bool,
+    pub paused_because: Option<String>,
+    pub paused_until: Option<Millis>,
+    pub stalled: bool,
+    /// The same change has failed in the same way three times.
+    pub stuck: bool,
+    pub refactor_requested: bool,
+    /// The number of turns that had been played at the last follow-up, grant of tries and waiver.
+    pub followed_up_at: u32,
+    pub tries_granted_at: u32,
+    pub debts_waived_at: u32,
+    /// The same, when a question about a turn was last answered, and when the test command was last set.
+    pub answered_at: u32,
+    pub test_command_set_at: u32,
+    /// The highest id given to an approval or a question.
+    pub last_request: u32,
+}
+
+impl RunState {
+    /// Whether a process is working on it.
+    pub fn is_live(&self) -> bool {
+        !matches!(self.status, RunStatus::Finished | RunStatus::Interrupted)
+    }
+
+    pub fn is_pausing(&self) -> bool {
+        self.pause_requested || self.paused_because.is_some()
+    }
+
+    /// The turns that count: all but those that a rewind undid.
+    pub fn live_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> + Clone {
+        self.turns.iter().filter(|turn| !turn.rewound)
+    }
+
+    pub fn turn(&self, number: u32) -> Option<&Turn> {
+        self.turns.get(usize::try_from(number).ok()?.checked_sub(1)?)
+    }
+
+    pub fn open_turn(&self) -> Option<&Turn> {
+        self.turns.last().filter(|turn| turn.stage != Stage::Settled)
+    }
+
+    pub fn turn_count(&self) -> u32 {
+        self.turns.last().map_or(0, |turn| turn.number)
+    }
+
+    pub fn player(&self, name: &str) -> Option<&Player> {
+        self.players.iter().find(|player| player.name == name)
+    }
+
+    /// `None` where no agent reported a cost.
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.turns.iter().filter_map(|turn| turn.usage.as_ref()?.cost_usd).reduce(|sum, cost| sum + cost)
+    }
+}

@@ -1,0 +1,195 @@
+//! One prompt to one player, and what came of it.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use umpire_agents::TurnUsage;
+use umpire_git::{CommitId, FileChange, Head, TreeId};
+use umpire_referee::{Call, Phase, Verdict};
+
+use super::Millis;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum TurnKind {
+    Repair,
+    /// The last short message of a repair that passed.
+    Closing,
+    /// Breaks a task into a checklist.
+    Breakdown,
+    Setup,
+    Red,
+    Green,
+    Refactor,
+    Pin,
+    /// A team's workers.
+    Research,
+    Code,
+    Qa,
+    /// Joins a worktree with what its target branch has gained. The first try is Umpire's own.
+    Merge,
+}
+
+impl TurnKind {
+    /// The rules that the turn's test results are judged by.
+    pub fn phase(self) -> Option<Phase> {
+        match self {
+            Self::Repair | Self::Qa | Self::Merge => Some(Phase::Repair),
+            Self::Setup => Some(Phase::Setup),
+            Self::Red => Some(Phase::Red),
+            Self::Green => Some(Phase::Green),
+            Self::Refactor => Some(Phase::Refactor),
+            Self::Pin => Some(Phase::Pin),
+            Self::Closing | Self::Breakdown | Self::Research | Self::Code => None,
+        }
+    }
+
+    /// Whether the user's messages go into its prompt.
+    pub fn takes_messages(self) -> bool {
+        self != Self::Closing && !self.is_workers()
+    }
+
+    pub fn is_workers(self) -> bool {
+        matches!(self, Self::Research | Self::Code | Self::Qa)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Repair => "repair",
+            Self::Closing => "closing",
+            Self::Breakdown => "breakdown",
+            Self::Setup => "setup",
+            Self::Red => "red",
+            Self::Green => "green",
+            Self::Refactor => "refactor",
+            Self::Pin => "pin",
+            Self::Research => "research",
+            Self::Code => "code",
+            Self::Qa => "qa",
+            Self::Merge => "merge",
+        }
+    }
+}
+
+/// Who plays, and at what.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Assignment {
+    pub player: String,
+    pub kind: TurnKind,
+    /// An index into the checklist.
+    pub item: Option<u32>,
+    /// The round of a repair, or the try at one turn of a match, from 1.
+    pub attempt: u32,
+}
+
+/// A tree that later turns are judged against.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Base {
+    pub tree: TreeId,
+    /// The file, in the run's folder, that holds the referee's knowledge of that tree.
+    pub standing: Option<String>,
+}
+
+/// How far a turn has come. A resumed run goes on from here, so no step is paid for twice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Stage {
+    Playing,
+    Testing,
+    Called,
+    Settled,
+}
+
+/// Requests that a player put in its reply. They steer the order of turns, and never a call.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Signals {
+    pub behaviour: Option<String>,
+    pub unfinished: bool,
+    pub refactor: Option<String>,
+    pub dispute: Option<String>,
+    pub changes_tests: Vec<String>,
+    pub test_command: Option<String>,
+    pub checklist: Vec<String>,
+    /// The end of a worker's reply, which is all that the Lead gets.
+    pub summary: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnCommit {
+    pub id: CommitId,
+    pub subject: String,
+}
+
+/// Work that was taken out of the tree and can be brought back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SetAside {
+    pub reference: String,
+    pub reason: String,
+    pub before: TreeId,
+    pub after: TreeId,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    pub number: u32,
+    #[serde(flatten)]
+    pub assignment: Assignment,
+    pub agent: String,
+    pub stage: Stage,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+    /// The last accepted state, and the commit that the branch was on, when the turn began.
+    pub base: Base,
+    pub head: Head,
+    pub before: TreeId,
+    pub after: Option<TreeId>,
+    pub files: Vec<FileChange>,
+    pub signals: Signals,
+    pub usage: Option<TurnUsage>,
+    pub call: Option<Call>,
+    /// The referee's knowledge of `after`.
+    pub standing: Option<String>,
+    pub commit: Option<TurnCommit>,
+    /// Why this turn uses up no round.
+    pub uncharged: Option<String>,
+    pub approval_expired: bool,
+    /// Requests that were denied only because nobody could be asked.
+    pub unanswered: Vec<String>,
+    /// The Lead gave work to the team, so the tests wait until that is done.
+    pub handed_off: bool,
+    pub overruled: bool,
+    /// The run was rewound to before this turn.
+    pub rewound: bool,
+}
+
+impl Turn {
+    pub fn kind(&self) -> TurnKind {
+        self.assignment.kind
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.call.as_ref().map(|call| call.verdict)
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.overruled || self.verdict() == Some(Verdict::Accepted)
+    }
+
+    /// What the turn came to be: a red whose test already passes is a pin.
+    pub fn played_as(&self) -> TurnKind {
+        match &self.call {
+            Some(call) if call.phase == Phase::Pin || call.is_pin() => TurnKind::Pin,
+            _ => self.kind(),
+        }
+    }
+
+    pub fn changed_nothing(&self) -> bool {
+        self.after.as_ref() == Some(&self.base.tree)
+    }
+}

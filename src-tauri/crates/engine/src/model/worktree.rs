@@ -1,0 +1,55 @@
+//! How a run in a worktree comes to an end.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use umpire_git::{CommitId, TreeId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Landing {
+    /// The run's commits join the branch as they are.
+    Merge,
+    /// They become one commit.
+    Squash,
+}
+
+/// Each removes the worktree's folder. Only `Keep` leaves its branch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum WorktreeEnd {
+    Merge,
+    Squash,
+    Keep,
+    Discard,
+}
+
+/// The workspace's branch has moved on, and is being merged into the worktree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Merging {
+    pub branch: String,
+    pub commit: CommitId,
+    /// Both sides together, with markers in the files of `conflicts`.
+    pub tree: TreeId,
+    pub conflicts: Vec<String>,
+    pub after_turn: u32,
+}
+
+impl WorktreeEnd {
+    pub fn landing(self) -> Option<Landing> {
+        match self {
+            Self::Merge => Some(Landing::Merge),
+            Self::Squash => Some(Landing::Squash),
+            Self::Keep | Self::Discard => None,
+        }
+    }
+}
+
+impl From<Landing> for WorktreeEnd {
+    fn from(landing: Landing) -> Self {
+        match landing {
+            Landing::Merge => Self::Merge,
+            Landing::Squash => Self::Squash,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Tells a run's events as plain text, for the collaboration log and the terminal.
+
+use std::collections::HashSet;
+
+use umpire_referee::CheckResult;
+
+use crate::model::{Assignment, RunEvent, TurnKind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Turns and calls.
+    Calls,
+    /// Also what the players say and do.
+    Work,
+    /// Also prompts and test output.
+    Everything,
+}
+
+pub struct Narrator {
+    detail: Detail,
+    mid_line: bool,
+    in_reply: bool,
+    told_tools: HashSet<String>,
+}
+
+impl Narrator {
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, mid_line: false, in_reply: false, told_tools: HashSet::new() }
+    }
+
+    /// The text to append for this event, which may be none.
+    pub fn tell(&mut self, turn: u32, event: &RunEvent) -> String {
+        let is_reply = matches!(event, RunEvent::Text { .. });
+        let Some(mut text) = self.words(turn, event).filter(|text| !text.is_empty()) else {
+            return String::new();
+        };
+        if is_reply && !self.in_reply && self.detail == Detail::Everything {
+            text.insert_str(0, "--- Reply ---\n");
+        }
+        if !is_reply && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        if !is_reply && self.mid_line {
+            text.insert(0, '\n');
+        }
+        self.in_reply = is_reply || (self.in_reply && !matches!(event, RunEvent::TurnStarted { .. }));
+        self.mid_line = !text.ends_with('\n');
+        text
+    }
+
+    fn words(&mut self, turn: u32, event: &RunEvent) -> Option<String> {
+        let (work, everything) = (self.detail >= Detail::Work, self.detail == Detail::Everything);
+        Some(match event {
+            RunEvent::TurnStarted { assignment, agent, .. } => {
+                self.told_tools.clear();
+                format!("\n=== {} · {agent} ===", heading(turn, assignment))
+            }
+            RunEvent::Prompt { text } if everything => format!("--- Prompt ---\n{text}"),
+            RunEvent::Text { text } if work => text.clone(),
+            RunEvent::Tool { update } if work && self.told_tools.insert(update.id.clone()) => {
+                format!("  > {}", update.command.as_ref().unwrap_or(&update.title))
+            }
+            RunEvent::ApprovalSettled { title, outcome, .. } if work || !outcome.allows() => {
+                format!("  {title}: {}", outcome.words())
+            }
+            RunEvent::Replied { files, .. } if !files.is_empty() => {
+                format!("Changed: {}", listed(files.iter().map(|file| &file.path)))
+            }
+            RunEvent::TestsStarted { command } => format!("Umpire runs: {command}"),
+            RunEvent::TestOutput { text } if everything => format!("--- Test output ---\n{text}"),
+            RunEvent::BaselineTaken { baseline, .. } if baseline.passed => {
+                "Before the start, it passes.".into()
+            }
+            RunEvent::BaselineTaken { baseline, .. } if !baseline.failing.is_empty() => {
+                format!("Failing before the start: {}", listed(baseline.failing.iter()))
+            }
+            RunEvent::Called { call, .. } => {
+                let unmade = call.checks.iter().filter(|check| check.result == CheckResult::NotChecked);
+                let unmade = unmade.filter(|_| call.accepted());
+                let lines = unmade.map(|check| format!("Not checked: {}. {}\n", check.title, check.detail));
+                call.feedback() + &lines.collect::<String>()
+            }
+            RunEvent::Settled { commit: Some(commit), .. } => {
+                format!("Committed {} {}", commit.id.short(), commit.subject)
+            }
+            RunEvent::Uncharged { reason } => format!("This turn uses up no round. {reason}"),
+            RunEvent::WorkSetAside { aside } => {
+                format!("{} Kept under {}: {}", aside.reason, aside.reference, listed(aside.files.iter()))
+            }
+            RunEvent::UserEdited { files, .. } if !files.is_empty() => {
+                format!("Changed between turns, and kept: {}", listed(files.iter()))
+            }
+            RunEvent::KnownFailuresAccepted { tests } => format!("Known failures: {}", listed(tests.iter())),
+            RunEvent::ChecklistSet { items } => format!("Checklist:\n- {}", items.join("\n- ")),
+            RunEvent::Overruled { turn, .. } => format!("You overruled the call on turn {turn}."),
+            RunEvent::Rewound { turn, .. } => format!("Rewound to before turn {turn}."),
+            RunEvent::UserMessage { text, .. } | RunEvent::FollowUp { text } => format!("You: {text}"),
+            RunEvent::Delegated { role, task } => format!("For {}: {task}", role.player()),
+            RunEvent::Paused { reason, .. } => format!("Paused. {reason}"),
+            RunEvent::Resumed => "Going on.".into(),
+            RunEvent::Stalled { stalled: true } => {
+                "The agent has been silent for a while. It may have stalled.".into()
+            }
+            RunEvent::Notice { text } => text.clone(),
+            RunEvent::Finished { outcome } if everything => {
+                format!(
+                    "\n=== Result ===\n{} {}",
+                    outcome.message,
+                    outcome.next_step.as_deref().unwrap_or("")
+                )
+            }
+            _ => return None,
+        })
+    }
+}
+
+pub fn heading(turn: u32, assignment: &Assignment) -> String {
+    let Assignment { player, kind, attempt, .. } = assignment;
+    match kind {
+        TurnKind::Repair if player == crate::policy::LEAD => format!("Round {attempt}: {player}"),
+        TurnKind::Repair => format!("Round {attempt}"),
+        TurnKind::Closing => "Last message".into(),
+        _ if *attempt > 1 => format!("Turn {turn}: {player}, {}, try {attempt}", kind.name()),
+        _ => format!("Turn {turn}: {player}, {}", kind.name()),
+    }
+}
+
+pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 20;
+    let hidden = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+    if hidden > 0 { format!("{shown} and {hidden} more") } else { shown }
+}

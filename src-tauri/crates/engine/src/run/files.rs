@@ -1,0 +1,50 @@
+//! What a run keeps beside the journal, because it is large or must stay frozen.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use umpire_referee::Standing;
+
+use crate::model::Base;
+use crate::{Error, Home, Result};
+
+pub(crate) struct RunFiles(PathBuf);
+
+impl RunFiles {
+    pub fn of(home: &Home, run: &str) -> Self {
+        Self(home.run_folder(run))
+    }
+
+    /// Turn 0 is the run of the tests before the start.
+    pub fn test_output(&self, turn: u32) -> PathBuf {
+        self.0.join(format!("tests-{turn}.txt"))
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// A file is written before the record that names it, so a half-written one is never read.
+    pub(super) fn save(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let path = self.path(name);
+        std::fs::write(&path, serde_json::to_vec(value)?).map_err(Error::at(&path))
+    }
+
+    pub(super) fn load<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let path = self.path(name);
+        Ok(serde_json::from_slice(&std::fs::read(&path).map_err(Error::at(&path))?)?)
+    }
+
+    /// Returns the name that [`Base::standing`] holds.
+    pub(super) fn save_standing(&self, standing: &Standing) -> Result<String> {
+        let name = format!("standing-{:016x}.json", fastrand::u64(..));
+        self.save(&name, standing).map(|()| name)
+    }
+
+    pub(super) fn standing(&self, base: &Base) -> Result<Standing> {
+        let known = base.standing.as_deref().map(|name| self.load::<Standing>(name)).transpose()?;
+        Ok(known
+            .map_or_else(|| Standing::empty(base.tree.clone()), |known| known.moved_to(base.tree.clone())))
+    }
+}

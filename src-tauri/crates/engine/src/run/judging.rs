@@ -1,0 +1,109 @@
+//! Has a turn called.
+
+use umpire_git::TreeId;
+use umpire_referee::{Allowances, Call, Phase, Ruling, Verdict};
+
+use super::Run;
+use super::playing::excerpt_file;
+use crate::model::{RunEvent, RunState, Turn, TurnKind, Work};
+use crate::{Error, Result};
+
+impl Run {
+    pub(super) async fn judge(&mut self, turn: &Turn) -> Result<()> {
+        let after = turn.after.clone().ok_or_else(|| Error::invalid_state("The turn has no checkpoint."))?;
+        match turn.kind() {
+            TurnKind::Closing | TurnKind::Breakdown => {
+                self.set_aside(&turn.before, "This turn may change no file.").await?;
+                return self.leave(&turn.before).await;
+            }
+            TurnKind::Refactor if turn.changed_nothing() => return self.leave(&after).await,
+            _ => {}
+        }
+        let limits = self.check_limits(turn, &after).await?;
+        let has_command = self.state().spec.test_command.is_some();
+        let needs_tests = match turn.kind() {
+            _ if turn.handed_off || limits.as_ref().is_some_and(|call| !call.accepted()) => false,
+            TurnKind::Qa => has_command && after != turn.before,
+            kind => has_command || kind == TurnKind::Setup,
+        };
+        let Some(phase) = turn.kind().phase().filter(|_| needs_tests) else {
+            return match limits.filter(|call| !call.accepted() || turn.kind() != TurnKind::Repair) {
+                Some(call) => self.record(RunEvent::Called { call: Box::new(call), standing: None }).await,
+                None if turn.handed_off => self.leave(&after).await,
+                None => self.commit_and_settle(turn).await,
+            };
+        };
+
+        self.approve_test_changes(turn).await?;
+        let mut ruling = self.ruling(turn, phase, &after).await?;
+        if ruling.call.is_pin() {
+            ruling = self.ruling(turn, Phase::Pin, &after).await?;
+        }
+        let Ruling { mut call, standing, excerpt } = ruling;
+        call.checks.extend(limits.into_iter().flat_map(|limits| limits.checks));
+        self.files.save(&excerpt_file(turn.number), &excerpt)?;
+        let standing = Some(self.files.save_standing(&standing)?);
+        self.record(RunEvent::TestOutput { text: excerpt }).await?;
+        self.record(RunEvent::Called { call: Box::new(call), standing }).await
+    }
+
+    async fn ruling(&self, turn: &Turn, phase: Phase, after: &TreeId) -> Result<Ruling> {
+        let state = self.state();
+        let mut before = self.files.standing(&turn.base)?;
+        let last_accepted =
+            state.live_turns().rfind(|earlier| earlier.is_accepted()).map_or(0, |earlier| earlier.number);
+        if last_accepted <= state.debts_waived_at {
+            before = before.without_debts();
+        }
+        let allowances = allowances(&state, turn);
+        let command = state.spec.test_command.clone();
+        drop(state);
+        if let Some(command) = command.filter(|_| phase != Phase::Setup) {
+            self.record(RunEvent::TestsStarted { command }).await?;
+        }
+        let turn_to_call = umpire_referee::Turn { phase, before: &before, after, allowances: &allowances };
+        Ok(self.referee.call(turn_to_call, self.io(turn.number)).await?)
+    }
+
+    /// Ends a turn that leaves the base as it is.
+    pub(super) async fn leave(&self, tree: &TreeId) -> Result<()> {
+        self.record(RunEvent::Settled { tree: tree.clone(), base: None, commit: None }).await
+    }
+}
+
+fn allowances(state: &RunState, turn: &Turn) -> Allowances {
+    let may_change_tests = matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes);
+    let changes_approved = matches!(turn.kind(), TurnKind::Red | TurnKind::Repair | TurnKind::Qa);
+    let flaky = state.baseline.iter().flat_map(|baseline| &baseline.flaky);
+    let flaky = flaky.chain(state.turns.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.flaky));
+    Allowances {
+        known_failures: state.known_failures.clone(),
+        flaky: flaky.cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+        changed_tests: if changes_approved { state.changes_tests.clone() } else { Vec::new() },
+        // Both sides of a merge were judged already, and `check_limits` guards their tests.
+        allow_test_changes: may_change_tests || turn.kind() == TurnKind::Merge,
+        must_settle_debts: turn.kind() == TurnKind::Pin,
+        ..Allowances::default()
+    }
+}
+
+/// A call that the engine makes itself, without running the tests.
+pub(super) fn plain_call(phase: Phase, verdict: Verdict, summary: impl Into<String>) -> Call {
+    Call {
+        phase,
+        verdict,
+        summary: summary.into(),
+        checks: Vec::new(),
+        fouls: Vec::new(),
+        shortfalls: Vec::new(),
+        warnings: Vec::new(),
+        debts: Vec::new(),
+        untested: Vec::new(),
+        flaky: Vec::new(),
+        failing: Vec::new(),
+        new_tests: Vec::new(),
+        counts: None,
+        exit_code: None,
+        duration_ms: 0,
+    }
+}

@@ -1,0 +1,177 @@
+//! Brings a worktree's result into the workspace's branch: one run at a time, and only a tree that was tested.
+
+use std::fs::File;
+
+use umpire_git::{CommitId, Head, Repo};
+
+use super::Run;
+use super::recovery::is_of_run;
+use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn};
+use crate::narrator::listed;
+use crate::{Error, Result};
+
+impl Run {
+    /// Gives no outcome while a merge has yet to be played.
+    pub(super) async fn land_if_asked(&mut self, mut outcome: Outcome) -> Result<Option<Outcome>> {
+        let state = self.state();
+        let Some(landing) = state.spec.options.land.filter(|_| outcome.is_success()) else {
+            if state.spec.options.worktree && outcome.is_success() {
+                let branch = state.place.branch.as_deref().unwrap_or_default();
+                outcome.next_step = Some(format!(
+                    "It is on the branch {branch}. Next: `umpire worktree {} merge|squash|keep|discard`.",
+                    state.id
+                ));
+            }
+            return Ok(Some(outcome));
+        };
+        if self.landing_lock.is_none() {
+            self.landing_lock = Some(self.lock_landing().await?);
+        }
+        let workspace = self.workspace().await?;
+        let _tree_lock = self.lock_workspace(&workspace).await?;
+        let target = workspace.head().await?;
+        let branch = target.branch.clone().unwrap_or_else(|| "HEAD".into());
+        let (theirs, ours) = (workspace.commit_of("HEAD").await?, self.repo().commit_of("HEAD").await?);
+        let common = workspace.merge_base(&ours, &theirs).await?.ok_or_else(|| {
+            Error::invalid_state(format!("{branch} shares no history with the run's branch."))
+                .next("Switch to the branch that the run started from.")
+        })?;
+        let mut landed = ours.clone();
+        if common != ours {
+            if common != theirs {
+                return self.begin_merge(branch, &common, theirs).await.map(|()| None);
+            }
+            if landing == Landing::Squash {
+                landed = self.squash(&theirs, &ours).await?;
+            }
+            self.move_workspace(&workspace, target, &landed).await?;
+        }
+        self.remove_worktree(landing.into(), Some(landed)).await?;
+        outcome.message.push_str(&format!(" It is now on {branch}."));
+        Ok(Some(outcome))
+    }
+
+    pub(super) async fn lock_landing(&self) -> Result<File> {
+        let lock = self.desk.umpire.home.landing_lock(self.desk.recorder.project);
+        loop {
+            if let Some(held) = self.desk.interruptible(lock.take()).await?? {
+                return Ok(held);
+            }
+        }
+    }
+
+    async fn lock_workspace(&self, workspace: &Repo) -> Result<Option<File>> {
+        if self.is_child {
+            return Ok(None);
+        }
+        let lock =
+            self.desk.umpire.home.tree_lock(self.desk.recorder.project, workspace.root()).take().await?;
+        lock.map(Some).ok_or_else(|| {
+            self.needs_person(
+                "Another run is working in the workspace, so nothing can be merged into it now.",
+            )
+        })
+    }
+
+    async fn begin_merge(&self, branch: String, common: &CommitId, commit: CommitId) -> Result<()> {
+        let (repo, ours) = (self.repo(), self.take_in_edits().await?);
+        let merged = repo
+            .merge(&ours, &repo.tree_of(common.as_str()).await?, &repo.tree_of(commit.as_str()).await?)
+            .await?;
+        let merging = Merging {
+            branch,
+            commit,
+            tree: merged.tree,
+            conflicts: merged.conflicts,
+            after_turn: self.state().turn_count(),
+        };
+        self.record(RunEvent::MergeBegan { merging }).await
+    }
+
+    /// Umpire's own try at a merge: both sides, as git joins them.
+    pub(super) async fn play_merge(&self, turn: &Turn) -> Result<()> {
+        let merged =
+            self.state().merging.as_ref().map_or_else(|| turn.before.clone(), |merging| merging.tree.clone());
+        self.repo().restore(&merged).await?;
+        let files = self.repo().changes(&turn.before, &merged).await?;
+        if files.iter().any(|file| is_lock_file(&file.path)) {
+            self.run_setup().await?;
+        }
+        let after = self.referee.checkpoint().await?;
+        self.record(RunEvent::Replied { after, files, signals: Signals::default(), usage: None }).await
+    }
+
+    async fn squash(&self, theirs: &CommitId, ours: &CommitId) -> Result<CommitId> {
+        let (repo, state) = (self.repo(), self.state());
+        let commits = repo.log(&format!("{theirs}..{ours}")).await?;
+        if commits.len() == 1 {
+            return Ok(ours.clone());
+        }
+        let played: Vec<_> = commits
+            .iter()
+            .filter(|commit| is_of_run(commit, &state.id) && commit.parents.len() == 1)
+            .collect();
+        let (subject, listing) = match played.as_slice() {
+            [only] => (&only.subject, String::new()),
+            all => (
+                &state.title,
+                all.iter().map(|commit| format!("- {}\n", commit.subject)).collect::<String>() + "\n",
+            ),
+        };
+        // The weakest call stands for the whole.
+        let called = |call: &str| {
+            commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|value| value == call))
+        };
+        let call = ["overruled", "not-verified"].into_iter().find(|call| called(call)).unwrap_or("accepted");
+        let mut trailers =
+            vec![("Umpire-Phase".to_owned(), "repair".to_owned()), ("Umpire-Call".into(), call.into())];
+        for trailer in played.iter().flat_map(|commit| &commit.trailers) {
+            if !["Umpire-Phase", "Umpire-Call", "Umpire-Turn"].contains(&trailer.0.as_str())
+                && !trailers.contains(trailer)
+            {
+                trailers.push(trailer.clone());
+            }
+        }
+        let trailers: String = trailers.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+        let message = format!("{subject}\n\n{listing}{trailers}");
+        let squashed =
+            repo.commit_tree(&repo.head_tree().await?, theirs, &message, &self.supervision()).await?;
+        repo.keep_commit(&format!("{}/squashed-{}", state.id, ours.short()), ours).await?;
+        repo.move_head(&Head { commit: Some(squashed.clone()), branch: state.place.branch.clone() }).await?;
+        Ok(squashed)
+    }
+
+    /// A fast-forward that leaves the user's other edits alone.
+    async fn move_workspace(&self, workspace: &Repo, head: Head, to: &CommitId) -> Result<()> {
+        let (from, tree, on_disk) = (
+            workspace.head_tree().await?,
+            workspace.tree_of(to.as_str()).await?,
+            workspace.snapshot().await?,
+        );
+        let changed = workspace.changed_paths(&from, &tree).await?;
+        // A file is safe to replace if it is as committed, as the run found it, or already as the run left it.
+        let mut in_the_way = changed.clone();
+        for known in [&from, &tree].into_iter().chain(&self.state().start_tree) {
+            let differing = workspace.changed_paths(known, &on_disk).await?;
+            in_the_way.retain(|path| differing.contains(path));
+        }
+        if !in_the_way.is_empty() {
+            let message = format!(
+                "You have uncommitted edits to files that the run changed: {}.",
+                listed(in_the_way.iter())
+            );
+            return Err(Error::new(crate::ErrorCode::NeedsPerson, message)
+                .next(format!("Commit them, then `umpire resume {}`.", self.id())));
+        }
+        workspace.restore(&workspace.with_files(&on_disk, &tree, &changed).await?).await?;
+        Ok(workspace.move_head(&Head { commit: Some(to.clone()), ..head }).await?)
+    }
+}
+
+/// When one of these changes, the installed dependencies are out of date.
+pub(crate) fn is_lock_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum", "requirements.txt"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}

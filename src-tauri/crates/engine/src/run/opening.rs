@@ -1,0 +1,284 @@
+//! Checks what the user asked for, and takes ownership of a new or an earlier run.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use tokio_util::sync::CancellationToken;
+use umpire_git::Repo;
+use umpire_referee::{ProjectConfig, Referee, Settings};
+
+use super::desk::Desk;
+use super::players::{check_agent, players};
+use super::recorder::Recorder;
+use super::{Run, RunFiles, test_timeout};
+use crate::model::{Place, RunEvent, RunSpec, RunState, RunStatus, RunSummary, Work, now};
+use crate::narrator::listed;
+use crate::prompts::Prompts;
+use crate::text::{LONGEST_TEXT_BYTES, one_line, title};
+use crate::umpire::existing_folder;
+use crate::{Error, ErrorCode, Result, Umpire};
+
+const FROZEN_CONFIG: &str = "config.json";
+const FROZEN_PROMPTS: &str = "prompts.json";
+
+/// Who starts a run, and what stops it from above.
+pub(crate) struct Origin {
+    parent: Option<String>,
+    stop: CancellationToken,
+}
+
+impl Origin {
+    pub fn user(quitting: &CancellationToken) -> Self {
+        Self { parent: None, stop: quitting.child_token() }
+    }
+
+    /// The parent holds the workspace's lock for its children.
+    #[allow(dead_code)]
+    pub fn child(parent: &str, stop: &CancellationToken) -> Self {
+        Self { parent: Some(parent.into()), stop: stop.child_token() }
+    }
+}
+
+pub(crate) fn ensure_text(what: &str, text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid_input(format!("The {what} is empty.")).next(format!("Type the {what}.")));
+    }
+    if text.len() > LONGEST_TEXT_BYTES {
+        return Err(Error::invalid_input(format!("The {what} is longer than the limit of 1 MiB.")));
+    }
+    Ok(())
+}
+
+impl Run {
+    /// Bad input is refused before anything is recorded or changed.
+    pub async fn create(umpire: &Umpire, mut spec: RunSpec, origin: Origin) -> Result<Self> {
+        check_spec(&mut spec)?;
+        spec.workspace = existing_folder(&spec.workspace)?;
+        for agent in spec.agents_mut().into_iter().filter(|agent| !agent.is_me() && !agent.is_scripted()) {
+            agent.name = umpire.saved_agents().resolve(&agent.name)?.to_string();
+        }
+        let players = players(&spec)?;
+        for agent in players.iter().map(|player| &player.agent).chain(&spec.options.fallback) {
+            check_agent(agent, &spec.workspace)?;
+        }
+        let config = ProjectConfig::load(&spec.workspace)?;
+        if matches!(spec.work, Work::Pair(_)) && spec.test_command.is_none() {
+            spec.test_command = config.test.clone().or_else(|| umpire_plan::test_command(&spec.workspace));
+        }
+        let configured = config.test_timeout.map(|seconds| u32::try_from(seconds).unwrap_or(u32::MAX));
+        spec.options.test_timeout_seconds = spec.options.test_timeout_seconds.or(configured);
+        let templates = Prompts::read_overrides(&spec.workspace)?;
+        let prompts = Prompts::new(&templates)?;
+
+        let project = umpire.open_project(&spec.workspace).await?.id;
+        let repo = umpire.repo(project, &spec.workspace).await?;
+        let id = new_id();
+        let place = place(umpire, project, &id, &spec, &repo);
+        let tree_lock = lock_tree(umpire, project, &spec, &repo, &origin).await?;
+        check_repository(&spec, &repo, &place).await?;
+
+        let started =
+            RunEvent::Started { title: run_title(&spec.work), spec: Box::new(spec), players, place };
+        let state =
+            RunState::begin(&id, now(), started.clone()).ok_or_else(|| Error::invalid_state("No start."))?;
+        let recorder = Recorder::new(umpire.journal.clone(), project, origin.parent.clone(), state)?;
+        let locks = [lock_run(umpire, &id).await?].into_iter().chain(tree_lock).collect();
+        let files = RunFiles::of(&umpire.home, &id);
+        files.save(FROZEN_CONFIG, &config)?;
+        files.save(FROZEN_PROMPTS, &templates)?;
+        recorder.record(started).await?;
+        Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)
+    }
+
+    pub async fn reopen(umpire: &Umpire, run: &RunSummary, origin: Origin) -> Result<Self> {
+        let run_lock = lock_run(umpire, &run.id).await?;
+        let mut state = umpire.state(&run.id).await?;
+        if state.worktree_end.is_some() {
+            return Err(Error::invalid_state(format!("The worktree of run {} is gone.", run.id))
+                .next("Start a new run."));
+        }
+        let after_crash = state.status != RunStatus::Finished;
+        state.drop_requests();
+        let folder =
+            existing_folder(if state.prepared { &state.place.folder } else { &state.spec.workspace })?;
+        let repo = umpire.repo(run.project, &folder).await?;
+        let tree_lock = lock_tree(umpire, run.project, &state.spec, &repo, &origin).await?;
+        umpire.journal.drop_controls(&run.id).await?;
+
+        let files = RunFiles::of(&umpire.home, &run.id);
+        let (config, prompts) = (files.load(FROZEN_CONFIG)?, Prompts::new(&files.load(FROZEN_PROMPTS)?)?);
+        let recorder = Recorder::new(umpire.journal.clone(), run.project, run.parent.clone(), state)?;
+        let locks = [run_lock].into_iter().chain(tree_lock).collect();
+        let run = Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)?;
+        Ok(Self { after_crash, has_waited: AtomicBool::new(true), ..run })
+    }
+
+    fn assemble(
+        umpire: &Umpire,
+        recorder: Recorder,
+        repo: Repo,
+        config: ProjectConfig,
+        prompts: Prompts,
+        locks: Vec<File>,
+        origin: Origin,
+    ) -> Result<Self> {
+        let state = recorder.state();
+        Ok(Self {
+            referee: referee(umpire, recorder.project, &state, repo, &config)?,
+            files: RunFiles::of(&umpire.home, &state.id),
+            cost_at_start: state.cost_usd().unwrap_or(0.0),
+            desk: Desk::new(umpire.clone(), recorder, origin.stop),
+            config,
+            prompts,
+            conversations: Default::default(),
+            mishaps: 0,
+            rewrites: 0,
+            after_crash: false,
+            has_waited: AtomicBool::new(false),
+            is_child: origin.parent.is_some(),
+            landing_lock: None,
+            locks,
+        })
+    }
+
+    /// For when the folder or the test command has changed.
+    pub(super) async fn renew_referee(&mut self) -> Result<()> {
+        let (umpire, project, state) = (&self.desk.umpire, self.desk.recorder.project, self.state());
+        let repo = umpire.repo(project, &state.place.folder).await?;
+        self.referee = referee(umpire, project, &state, repo, &self.config)?;
+        Ok(())
+    }
+}
+
+fn referee(
+    umpire: &Umpire,
+    project: i64,
+    state: &RunState,
+    repo: Repo,
+    config: &ProjectConfig,
+) -> Result<Referee> {
+    let settings = Settings {
+        workspace: repo.root().join(repo.prefix()).components().collect(),
+        command: state.spec.test_command.clone().unwrap_or_default(),
+        timeout: test_timeout(state),
+        config: config.clone(),
+        marker: Some(state.id.clone()),
+        state_dir: umpire.tree_folder(project, &state.place.folder).join("referee"),
+    };
+    Ok(Referee::new(repo, settings)?)
+}
+
+fn check_spec(spec: &mut RunSpec) -> Result<()> {
+    if spec.rounds == 0 {
+        return Err(Error::invalid_input("--rounds must be at least 1."));
+    }
+    let options = &spec.options;
+    if options.test_timeout_seconds == Some(0) {
+        return Err(Error::invalid_input("--test-timeout must be at least 1 second."));
+    }
+    if [options.max_cost_usd, options.max_minutes]
+        .into_iter()
+        .flatten()
+        .any(|cap| !cap.is_finite() || cap <= 0.0)
+    {
+        return Err(Error::invalid_input("A cap on cost or time must be more than 0."));
+    }
+    if options.land.is_some() && !options.worktree {
+        return Err(Error::invalid_input("Only a run in a worktree can be merged or squashed.")
+            .next("Add --worktree."));
+    }
+    spec.test_command.iter().try_for_each(|command| ensure_text("test command", command))?;
+    match &mut spec.work {
+        Work::Repair(repair) => ensure_text("task", &repair.task),
+        Work::Pair(pair) if pair.items.is_empty() => {
+            ensure_text("task", pair.task.as_deref().unwrap_or_default())
+        }
+        Work::Pair(pair) => {
+            pair.items.iter_mut().for_each(|item| *item = one_line(item));
+            pair.items.iter().try_for_each(|item| ensure_text("item", item))
+        }
+    }
+}
+
+async fn check_repository(spec: &RunSpec, repo: &Repo, place: &Place) -> Result<()> {
+    if !spec.commits() && place.branch.is_none() {
+        return Ok(());
+    }
+    if !repo.is_repository() {
+        let message =
+            format!("{} is not in a git repository, and this run commits.", spec.workspace.display());
+        return Err(
+            Error::invalid_state(message).next("Run `git init` there, or use `umpire run` without --commit.")
+        );
+    }
+    repo.check_identity().await?;
+    if let Some(branch) = &place.branch {
+        repo.check_new_branch(branch).await?;
+    }
+    if spec.options.worktree {
+        return match repo.head().await?.commit {
+            Some(_) => Ok(()),
+            None => {
+                Err(Error::invalid_state("A worktree needs a commit to start from.")
+                    .next("Make a first commit."))
+            }
+        };
+    }
+    let edits = repo.uncommitted_edits().await?;
+    if spec.commits() && !edits.is_empty() {
+        let message =
+            format!("This run commits, and these files have uncommitted edits: {}.", listed(edits.iter()));
+        return Err(Error::invalid_state(message)
+            .next("Commit them, or add --worktree to work on a copy that has them."));
+    }
+    Ok(())
+}
+
+fn place(umpire: &Umpire, project: i64, id: &str, spec: &RunSpec, repo: &Repo) -> Place {
+    let branch = spec.options.branch.clone();
+    if !spec.options.worktree {
+        return Place { folder: spec.workspace.clone(), branch };
+    }
+    let root = umpire.home.worktree_folder(project, id);
+    let folder = root.components().chain(Path::new(repo.prefix()).components()).collect();
+    Place { folder, branch: branch.or_else(|| Some(format!("umpire/{id}"))) }
+}
+
+fn run_title(work: &Work) -> String {
+    match work {
+        Work::Repair(repair) => title(&repair.task),
+        Work::Pair(pair) => title(pair.task.as_ref().or(pair.items.first()).map_or("", String::as_str)),
+    }
+}
+
+/// Short enough to type, and all of one length so that none is the start of another.
+fn new_id() -> String {
+    const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
+    std::iter::repeat_with(|| char::from(LETTERS[fastrand::usize(..LETTERS.len())])).take(8).collect()
+}
+
+async fn lock_run(umpire: &Umpire, run: &str) -> Result<File> {
+    let running = || {
+        Error::invalid_state(format!("Run {run} is running.")).next(format!("`umpire stop {run}` stops it."))
+    };
+    umpire.home.run_lock(run).take().await?.ok_or_else(running)
+}
+
+/// A worktree has only its own run, whose lock is enough.
+async fn lock_tree(
+    umpire: &Umpire,
+    project: i64,
+    spec: &RunSpec,
+    repo: &Repo,
+    origin: &Origin,
+) -> Result<Option<File>> {
+    if spec.options.worktree || origin.parent.is_some() {
+        return Ok(None);
+    }
+    let lock = umpire.home.tree_lock(project, repo.root()).take().await?;
+    lock.map(Some).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidState, format!("Another run is working in {}.", repo.root().display()))
+            .next("Wait for it, stop it, or add --worktree.")
+    })
+}

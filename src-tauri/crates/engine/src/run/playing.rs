@@ -1,0 +1,201 @@
+//! A player's part of a turn: the prompt, its work, and the checkpoint after it.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, SystemTime};
+
+use umpire_agents::{AgentError, Prompt, TurnEnd};
+use umpire_referee::Verdict;
+
+use super::players::player;
+use super::{Run, streaming};
+use crate::model::{Millis, Player, Question, Reply, RunEvent, RunState, Topic, Turn, TurnKind, now};
+use crate::policy::UMPIRE;
+use crate::prompts::Feedback;
+use crate::signals::read_signals;
+use crate::{Error, Result};
+
+/// How long to wait for a usage limit whose end the agent does not name, and how often.
+const UNDATED_LIMIT: Duration = Duration::from_secs(15 * 60);
+const MOST_LIMITS_IN_A_ROW: u32 = 32;
+
+impl Run {
+    pub(super) async fn play(&mut self, turn: &Turn) -> Result<()> {
+        if turn.assignment.player == UMPIRE {
+            return self.play_merge(turn).await;
+        }
+        let state = self.state();
+        let player = state
+            .player(&turn.assignment.player)
+            .cloned()
+            .ok_or_else(|| Error::invalid_state("No such player."))?;
+        let text = self.prompts.for_turn(&state, turn, self.feedback(&state, turn))?;
+        let images =
+            state.images.iter().map(|(_, image)| image.clone()).filter(|_| turn.kind().takes_messages());
+        let prompt = Prompt { text: text.clone(), images: images.collect() };
+        let delivered =
+            turn.kind().takes_messages().then(|| state.messages.len().max(state.images.len().min(1)));
+        drop(state);
+        self.record(RunEvent::Prompt { text: text.clone() }).await?;
+
+        let ended = if player.agent.is_me() {
+            Ok(self.wait_for_user(turn, &text).await?)
+        } else {
+            self.converse(&player, turn, prompt).await?
+        };
+        self.put_branch_back(turn).await?;
+        match ended {
+            Ok(end) if end.cancelled && self.desk.step().is_cancelled() => {
+                self.give_up_turn(turn, "It was stopped.").await?;
+                Err(Error::interrupted())
+            }
+            Ok(end) => {
+                self.mishaps = 0;
+                let signals = read_signals(turn.kind(), &text, &end.reply);
+                let after = self.referee.checkpoint().await?;
+                let files = self.repo().changes(&turn.before, &after).await?;
+                self.record(RunEvent::Replied { after, files, signals, usage: end.usage }).await?;
+                match delivered.filter(|count| *count > 0) {
+                    Some(count) => self.record(RunEvent::MessagesDelivered { count }).await,
+                    None => Ok(()),
+                }
+            }
+            Err(error) => {
+                self.give_up_turn(turn, &error.to_string()).await?;
+                // The work has passed, and a last message that cannot be delivered changes nothing.
+                if turn.kind() == TurnKind::Closing { Ok(()) } else { self.weather(&player, error).await }
+            }
+        }
+    }
+
+    /// What the referee said of the last try at this turn.
+    fn feedback(&self, state: &RunState, turn: &Turn) -> Option<Feedback> {
+        let since = state.merging.as_ref().map_or(state.followed_up_at, |merging| merging.after_turn);
+        let mut earlier =
+            state.live_turns().rev().filter(|earlier| earlier.number > since && earlier.after.is_some());
+        let last = match turn.kind() {
+            // The Lead hears of its own round, or of a test of QA's that fails.
+            TurnKind::Repair => earlier.find(|earlier| {
+                !earlier.kind().is_workers()
+                    || earlier.kind() == TurnKind::Qa && earlier.verdict() == Some(Verdict::NotYet)
+            }),
+            kind if kind.is_workers() && turn.assignment.attempt == 1 => None,
+            kind => earlier
+                .next()
+                .filter(|earlier| earlier.kind() == kind && earlier.assignment.item == turn.assignment.item),
+        }?;
+        let call = last.call.as_ref().filter(|_| !last.is_accepted())?;
+        let output = self.files.load(&excerpt_file(last.number)).unwrap_or_default();
+        Some(Feedback { call: call.feedback(), output, undone: call.verdict == Verdict::Foul })
+    }
+
+    async fn converse(
+        &self,
+        player: &Player,
+        turn: &Turn,
+        prompt: Prompt,
+    ) -> Result<Result<TurnEnd, AgentError>> {
+        let mut conversations = self.conversations.lock().await;
+        let mut conversation = match conversations.remove(&player.name) {
+            Some(conversation) => conversation,
+            None => self.connect(player).await?,
+        };
+        let ended = streaming::stream_turn(&self.desk, conversation.as_mut(), turn, prompt).await;
+        let id = conversation.id();
+        conversations.insert(player.name.clone(), conversation);
+        if id != player.conversation {
+            self.record(RunEvent::ConversationOpened { player: player.name.clone(), id }).await?;
+        }
+        ended
+    }
+
+    async fn wait_for_user(&self, turn: &Turn, prompt: &str) -> Result<TurnEnd> {
+        let title = format!("Your {} turn, in your own editor", turn.kind().name());
+        let question = Question::new(Topic::YourTurn, &title, prompt).field(
+            "Your reply, if the prompt asks for one",
+            "",
+            true,
+        );
+        let answer = self.ask(question.choice(Reply::Yes, "I am done")).await?;
+        let answer = answer.ok_or_else(|| self.needs_person(format!("{title}.")))?;
+        self.has_waited.store(false, Ordering::Relaxed);
+        Ok(TurnEnd { reply: answer.text.unwrap_or_default(), ..TurnEnd::default() })
+    }
+
+    /// Commits made during a turn are the player's. They are kept aside, and the tree is judged.
+    async fn put_branch_back(&self, turn: &Turn) -> Result<()> {
+        let head = self.repo().head().await?;
+        if head == turn.head {
+            return Ok(());
+        }
+        if let Some(commit) = head.commit.filter(|commit| Some(commit) != turn.head.commit.as_ref()) {
+            let kept =
+                self.repo().keep_commit(&format!("{}/commits-{}", self.id(), turn.number), &commit).await?;
+            self.notice(format!(
+                "Commits made during the turn are kept under {kept}, and the branch was put back."
+            ))
+            .await?;
+        }
+        Ok(self.repo().move_head(&turn.head).await?)
+    }
+
+    /// Ends a turn that was not played to its end. It costs no round.
+    pub(super) async fn give_up_turn(&self, turn: &Turn, reason: &str) -> Result<()> {
+        self.set_aside(&turn.before, "The turn was interrupted.").await?;
+        self.record(RunEvent::Uncharged { reason: reason.into() }).await?;
+        self.record(RunEvent::Settled { tree: turn.before.clone(), base: None, commit: None }).await
+    }
+
+    /// Returns once the turn is worth playing again.
+    async fn weather(&mut self, player: &Player, error: AgentError) -> Result<()> {
+        self.mishaps += 1;
+        match &error {
+            AgentError::UsageLimit { resets_at, .. } if self.mishaps <= MOST_LIMITS_IN_A_ROW => {
+                self.sit_out_limit(player, *resets_at).await
+            }
+            AgentError::ConversationLost { .. } if self.mishaps <= 2 => {
+                self.record(RunEvent::ConversationOpened { player: player.name.clone(), id: None }).await
+            }
+            // A `cmd:` program that fails would only fail again.
+            AgentError::Crashed { .. } if self.mishaps == 1 && player.has_memory => Ok(()),
+            _ => Err(error.into()),
+        }
+    }
+
+    async fn sit_out_limit(&mut self, limited: &Player, resets_at: Option<SystemTime>) -> Result<()> {
+        let fallback =
+            self.state().spec.options.fallback.clone().filter(|fallback| *fallback != limited.agent);
+        if let Some(agent) = fallback {
+            let player = player(&limited.name, &agent)?;
+            if let Some(mut conversation) = self.conversations.get_mut().remove(&limited.name) {
+                conversation.close().await;
+            }
+            self.notice(format!("{} takes over from {}.", player.label, limited.label)).await?;
+            return self.record(RunEvent::PlayerReplaced { player }).await;
+        }
+        let ahead = resets_at.and_then(|time| time.duration_since(SystemTime::now()).ok());
+        // A reset that has just passed gets a short wait, which grows if the limit is still there.
+        let passed = resets_at.map(|_| Duration::from_secs(1 << self.mishaps.min(10)));
+        let until = now() + ahead.or(passed).unwrap_or(UNDATED_LIMIT).as_millis() as Millis;
+        let reason =
+            format!("{} is at its usage limit until {}.", limited.label, crate::text::local_time(until));
+        self.record(RunEvent::Paused { reason, until: Some(until) }).await?;
+        self.has_waited.store(true, Ordering::Relaxed);
+        // By the wall clock, since a timer stands still while a laptop sleeps.
+        let waited = self.desk.interruptible(async {
+            while now() < until && self.state().paused_because.is_some() {
+                tokio::time::sleep(super::desk::LOOK_AGAIN).await;
+            }
+        });
+        let waited = waited.await;
+        let still_wanted = self.state().pause_requested;
+        self.record(RunEvent::Resumed).await?;
+        if still_wanted {
+            self.record(RunEvent::PauseRequested).await?;
+        }
+        waited
+    }
+}
+
+pub(super) fn excerpt_file(turn: u32) -> String {
+    format!("excerpt-{turn}.json")
+}

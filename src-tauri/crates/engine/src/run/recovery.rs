@@ -1,0 +1,101 @@
+//! Reconciles the journal with git and the working tree when a run is taken up again.
+
+use std::sync::atomic::Ordering;
+
+use umpire_git::{Commit, Head, Repo, TreeId};
+
+use super::Run;
+use crate::model::{Base, RunEvent, Stage, Turn, TurnCommit};
+use crate::{Error, Result};
+
+impl Run {
+    pub(super) async fn recover(&mut self) -> Result<()> {
+        if !self.has_waited.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        umpire_process::stop_marked(self.id()).await;
+        self.check_branch().await?;
+        self.record(RunEvent::Resumed).await?;
+        let Some(turn) = self.state().open_turn().cloned() else { return Ok(()) };
+        let commits = commits_since(self.repo(), &turn.head).await?;
+        let number = turn.number.to_string();
+        let is_this_turns = |commit: &&Commit| {
+            is_of_run(commit, self.id()) && commit.trailer("Umpire-Turn").any(|turn| turn == number)
+        };
+        if let (Some(commit), Some(after)) = (commits.iter().find(is_this_turns), &turn.after) {
+            let commit = Some(TurnCommit { id: commit.id.clone(), subject: commit.subject.clone() });
+            let base = Some(Base { tree: after.clone(), standing: turn.standing.clone() });
+            return self.record(RunEvent::Settled { tree: after.clone(), base, commit }).await;
+        }
+
+        let is_users_turn =
+            self.state().player(&turn.assignment.player).is_some_and(|player| player.agent.is_me());
+        match (turn.stage, &turn.after) {
+            (Stage::Playing, _) if is_users_turn => Ok(()),
+            (Stage::Playing, _) | (_, None) => {
+                let kept = self.with_new_commits(&turn.before, &turn.head).await?;
+                self.set_aside(&kept, "The turn was interrupted.").await?;
+                self.record(RunEvent::Uncharged { reason: "It was interrupted.".into() }).await?;
+                self.leave(&turn.before).await
+            }
+            (_, Some(after)) => self.recover_finished_work(&turn, after).await,
+        }
+    }
+
+    /// The player was done, so its work is judged without asking it again.
+    async fn recover_finished_work(&self, turn: &Turn, after: &TreeId) -> Result<()> {
+        // After a crash the tree may be midway through a restore, which is nobody's edit.
+        if self.after_crash {
+            let kept = self.with_new_commits(after, &turn.head).await?;
+            self.set_aside(&kept, "These files changed after the interrupted turn.").await?;
+        }
+        let now = self.referee.checkpoint().await?;
+        if now == *after {
+            return Ok(());
+        }
+        let base = Base { tree: self.carry_over(&turn.base.tree, after, &now).await?, ..turn.base.clone() };
+        let tree = self.carry_over(&turn.before, after, &now).await?;
+        let files = self.repo().changed_paths(after, &now).await?;
+        self.record(RunEvent::UserEdited { tree, base, after: Some(now), files }).await
+    }
+
+    /// Nobody can tell who made a commit while no process watched, so it stays, with its files.
+    async fn with_new_commits(&self, tree: &TreeId, then: &Head) -> Result<TreeId> {
+        let repo = self.repo();
+        if repo.head().await?.commit == then.commit {
+            return Ok(tree.clone());
+        }
+        let from = match &then.commit {
+            Some(commit) => repo.tree_of(commit.as_str()).await?,
+            None => repo.empty_tree().await?,
+        };
+        self.notice("The branch has gained commits since the interrupted turn began. They stay.").await?;
+        self.carry_over(tree, &from, &repo.head_tree().await?).await
+    }
+
+    async fn check_branch(&self) -> Result<()> {
+        let expected = self.state().turns.last().and_then(|turn| turn.head.branch.clone());
+        let found = self.repo().head().await?.branch;
+        match expected.filter(|expected| Some(expected) != found.as_ref()) {
+            Some(branch) if self.state().spec.commits() || self.state().open_turn().is_some() => {
+                Err(Error::invalid_state(format!(
+                    "This run works on the branch {branch}, which is not checked out."
+                ))
+                .next(format!("Switch back to {branch}, then resume the run.")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) async fn commits_since(repo: &Repo, then: &Head) -> Result<Vec<Commit>> {
+    Ok(match (repo.head().await?.commit, &then.commit) {
+        (None, _) => Vec::new(),
+        (Some(now), Some(then)) => repo.log(&format!("{then}..{now}")).await?,
+        (Some(now), None) => repo.log(now.as_str()).await?,
+    })
+}
+
+pub(super) fn is_of_run(commit: &Commit, run: &str) -> bool {
+    commit.trailer("Umpire-Run").any(|id| id == run)
+}

@@ -1,0 +1,176 @@
+//! Acts on a call: commits the turn, keeps it for the next try, or sets it aside.
+
+use umpire_git::{CommitRequest, Committed, Supervision, TreeId};
+use umpire_referee::{CallRule, Finding, Phase, Verdict};
+
+use super::Run;
+use super::judging::plain_call;
+use super::playing::excerpt_file;
+use crate::model::{
+    Base, Outcome, RunEvent, RunResult, RunState, SetAside, Turn, TurnCommit, TurnKind, Work,
+};
+use crate::policy::commit_subject;
+use crate::text::one_line;
+use crate::{Error, Result};
+
+/// A hook that changes the files every time it runs would never let a commit through.
+const MOST_REWRITES: u32 = 2;
+
+impl Run {
+    pub(super) async fn settle(&mut self, turn: &Turn) -> Result<()> {
+        let after = turn.after.as_ref().unwrap_or(&turn.before);
+        if turn.is_accepted() {
+            return if turn.kind().is_workers() {
+                self.leave(after).await
+            } else {
+                self.commit_and_settle(turn).await
+            };
+        }
+        let is_parked =
+            turn.verdict() == Some(Verdict::NotYet) && !turn.unanswered.is_empty() && *after == turn.before;
+        let excuse = match () {
+            () if turn.approval_expired => Some("The agent stopped waiting for an approval."),
+            () if turn.signals.dispute.is_some() => Some("The player disputes a test."),
+            () if is_parked => Some("The agent could not go on without an approval."),
+            () => None,
+        };
+        if let Some(reason) = excuse.filter(|_| turn.uncharged.is_none()) {
+            self.record(RunEvent::Uncharged { reason: reason.into() }).await?;
+        }
+
+        let is_last_refactor =
+            turn.kind() == TurnKind::Refactor && turn.assignment.attempt >= self.state().spec.rounds;
+        let tree = match turn.verdict() {
+            Some(Verdict::Foul) => self.set_aside_foul(turn).await?,
+            _ if is_last_refactor && excuse.is_none() => {
+                self.set_aside(&turn.base.tree, "The refactor did not pass.").await?;
+                &turn.base.tree
+            }
+            _ => after,
+        };
+        let was_stuck = self.state().stuck;
+        self.leave(tree).await?;
+        if self.state().stuck && !was_stuck {
+            self.notice("Stuck: the same change has failed in the same way three times.").await?;
+        }
+        if is_parked {
+            let message =
+                format!("Parked: the agent needs what no rule allows. {}", turn.unanswered.join("; "));
+            let next = format!("Allow it with `umpire rules allow`, then `umpire resume {}`.", self.id());
+            self.desk.end(Outcome::new(RunResult::NeedsPerson, message).next(next));
+        }
+        Ok(())
+    }
+
+    /// A match goes back to its last accepted state. Elsewhere the honest work of earlier rounds stays,
+    /// unless the foul lies in what a whole team did together.
+    async fn set_aside_foul<'a>(&self, turn: &'a Turn) -> Result<&'a TreeId> {
+        let is_of_whole_round =
+            turn.kind() == TurnKind::Repair && turn.standing.is_some() && self.state().spec.has_team();
+        let is_match = matches!(self.state().spec.work, Work::Pair(_)) && turn.kind() != TurnKind::Merge;
+        let tree = if is_match || is_of_whole_round { &turn.base.tree } else { &turn.before };
+        self.set_aside(tree, &format!("Turn {} was a foul.", turn.number)).await?;
+        Ok(tree)
+    }
+
+    /// Keeps whatever differs from `tree` under a ref, and only then goes back to `tree`.
+    pub(super) async fn set_aside(&self, tree: &TreeId, reason: &str) -> Result<()> {
+        let now = self.referee.checkpoint().await?;
+        let files = self.repo().changed_paths(tree, &now).await?;
+        if files.is_empty() {
+            return Ok(());
+        }
+        let name = format!("{}/{}", self.id(), self.state().set_aside.len() + 1);
+        let reference = self.repo().keep(&name, tree, &now, reason).await?;
+        let aside =
+            SetAside { reference, reason: reason.into(), before: tree.clone(), after: now.clone(), files };
+        self.record(RunEvent::WorkSetAside { aside }).await?;
+        let replaced = self.repo().restore(tree).await?;
+        if replaced != now {
+            self.repo().keep(&format!("{name}-late"), tree, &replaced, reason).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn commit_and_settle(&mut self, turn: &Turn) -> Result<()> {
+        let after = turn.after.as_ref().unwrap_or(&turn.before);
+        let commit = match self.commit(turn, after, true).await? {
+            Committed::Done(id) => Some(TurnCommit { id, subject: commit_subject(&self.state(), turn) }),
+            Committed::Nothing => None,
+            Committed::Rewritten(after) if self.rewrites < MOST_REWRITES => {
+                self.rewrites += 1;
+                self.notice("A commit hook changed the files, so they are judged again.").await?;
+                let files = self.repo().changes(&turn.before, &after).await?;
+                return self.record(RunEvent::Rewritten { after, files }).await;
+            }
+            Committed::Rewritten(_) => {
+                self.rewrites = 0;
+                return Err(Error::invalid_state("A commit hook changes the files every time that it runs.")
+                    .next("Mend the hook, then resume the run."));
+            }
+            Committed::Refused { hook, output } => return self.hook_refused(turn, hook, output).await,
+        };
+        self.rewrites = 0;
+        let base = Some(Base { tree: after.clone(), standing: turn.standing.clone() });
+        self.record(RunEvent::Settled { tree: after.clone(), base, commit }).await
+    }
+
+    async fn hook_refused(&self, turn: &Turn, hook: &str, output: String) -> Result<()> {
+        let mut call = turn.call.clone().unwrap_or_else(|| plain_call(Phase::Repair, Verdict::NotYet, ""));
+        (call.verdict, call.summary) =
+            (Verdict::NotYet, format!("The project's {hook} hook refused the commit."));
+        call.shortfalls
+            .push(Finding::new(CallRule::HookRefused, format!("The hook printed:\n{}", output.trim_end())));
+        self.files.save(&excerpt_file(turn.number), &"")?;
+        self.record(RunEvent::Called { call: Box::new(call), standing: turn.standing.clone() }).await
+    }
+
+    /// Commits what changed from the turn's base to `after`, where the working tree must be.
+    pub(super) async fn commit(&self, turn: &Turn, after: &TreeId, is_accepted: bool) -> Result<Committed> {
+        let state = self.state();
+        if !state.spec.commits() {
+            return Ok(Committed::Nothing);
+        }
+        // Reds fail by design, as a set-up with no tests may, and an overruling is the user's last word.
+        let run_hooks = is_accepted && !matches!(turn.played_as(), TurnKind::Red | TurnKind::Setup);
+        let request = CommitRequest {
+            before: &turn.base.tree,
+            after,
+            message: &commit_message(&state, turn, is_accepted),
+            run_hooks,
+            merges: state.merging.as_ref().map(|merging| &merging.commit),
+            supervision: &self.supervision(),
+        };
+        Ok(self.repo().commit(request).await?)
+    }
+
+    pub(super) fn supervision(&self) -> Supervision {
+        Supervision { marker: self.id().into(), timeout: self.test_timeout(), cancel: self.desk.step() }
+    }
+}
+
+fn commit_message(state: &RunState, turn: &Turn, is_accepted: bool) -> String {
+    let phase = turn.played_as().phase().unwrap_or(Phase::Repair);
+    let call = match &turn.call {
+        _ if !is_accepted => "overruled",
+        Some(_) if state.spec.test_command.is_some() || phase == Phase::Setup => "accepted",
+        _ => "not-verified",
+    };
+    let number = turn.number.to_string();
+    let own = [
+        ("Phase", phase.name()),
+        ("Agent", &turn.agent),
+        ("Call", call),
+        ("Run", &state.id),
+        ("Turn", &number),
+    ];
+    let known = state.known_failures.iter().map(|test| ("Known-Failure", test.as_str()));
+    let changed = state.changes_tests.iter().filter(|_| matches!(phase, Phase::Red | Phase::Repair));
+    let any_test =
+        matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes).then_some("*");
+    let changed = changed.map(String::as_str).chain(any_test).map(|test| ("Changed-Test", test));
+    let trailers = own.into_iter().chain(known).chain(changed);
+    let trailers: String =
+        trailers.map(|(name, value)| format!("Umpire-{name}: {}\n", one_line(value))).collect();
+    format!("{}\n\n{trailers}", commit_subject(state, turn))
+}

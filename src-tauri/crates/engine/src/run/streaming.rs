@@ -1,0 +1,129 @@
+//! Records what an agent says and does while it works, and has its requests answered.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use umpire_agents::{AgentError, AgentEvent, Conversation, Permit, Prompt, TurnEnd};
+use umpire_process::Masker;
+
+use super::approvals::answer_request;
+use super::desk::Desk;
+use crate::Result;
+use crate::model::{RunEvent, Turn, TurnKind};
+
+const QUEUED_EVENTS: usize = 256;
+const STALLED_AFTER_SECONDS: u64 = 120;
+
+pub(super) async fn stream_turn(
+    desk: &Arc<Desk>,
+    conversation: &mut dyn Conversation,
+    turn: &Turn,
+    prompt: Prompt,
+) -> Result<Result<TurnEnd, AgentError>> {
+    let (sender, mut events) = mpsc::channel(QUEUED_EVENTS);
+    let cancel = desk.step().child_token();
+    let mut stream = Stream {
+        desk,
+        turn,
+        masker: Masker::new(desk.recorder.secrets.clone()),
+        in_thought: false,
+        requests: JoinSet::new(),
+    };
+    let mut work = std::pin::pin!(conversation.turn(prompt, sender, cancel.clone()));
+    let seconds = std::env::var("UMPIRE_STALL_SECONDS").ok().and_then(|text| text.parse().ok());
+    let patience = Duration::from_secs(seconds.unwrap_or(STALLED_AFTER_SECONDS));
+    let mut recorded = Ok(());
+    let ended = loop {
+        let step = tokio::select! {
+            ended = &mut work => break ended,
+            Some(event) = events.recv() => stream.take(event).await,
+            Some(Ok(answered)) = stream.requests.join_next() => answered,
+            () = tokio::time::sleep(patience), if stream.requests.is_empty() => stream.set_stalled(true).await,
+        };
+        // Work that cannot be recorded must not go on.
+        if step.is_err() && recorded.is_ok() {
+            recorded = step;
+            cancel.cancel();
+        }
+    };
+    recorded?;
+    while let Ok(event) = events.try_recv() {
+        stream.take(event).await?;
+    }
+    stream.flush().await?;
+    // A request that is still open sees that the agent has stopped waiting, and records that.
+    while let Some(Ok(answered)) = stream.requests.join_next().await {
+        answered?;
+    }
+    Ok(ended)
+}
+
+struct Stream<'a> {
+    desk: &'a Arc<Desk>,
+    turn: &'a Turn,
+    /// A secret may be split across pieces.
+    masker: Masker,
+    in_thought: bool,
+    requests: JoinSet<Result<()>>,
+}
+
+impl Stream<'_> {
+    async fn take(&mut self, event: AgentEvent) -> Result<()> {
+        self.set_stalled(false).await?;
+        let recorder = &self.desk.recorder;
+        match event {
+            AgentEvent::Text(text) => return self.say(text, false).await,
+            AgentEvent::Thought(text) => return self.say(text, true).await,
+            _ => self.flush().await?,
+        }
+        match event {
+            AgentEvent::Tool(update) => recorder.record(RunEvent::Tool { update: Box::new(update) }).await?,
+            AgentEvent::Notice(text) => recorder.notice(text).await?,
+            AgentEvent::Permission(request) if self.turn.kind() == TurnKind::Closing => {
+                let _ = request.reply.send(Permit::Deny { reason: "The task is finished.".into() });
+            }
+            AgentEvent::Permission(request) => {
+                self.requests.spawn(answer_request(
+                    self.desk.clone(),
+                    self.turn.assignment.player.clone(),
+                    request,
+                ));
+            }
+            AgentEvent::Text(_) | AgentEvent::Thought(_) => {}
+        }
+        Ok(())
+    }
+
+    async fn say(&mut self, piece: String, is_thought: bool) -> Result<()> {
+        if is_thought != self.in_thought {
+            self.flush().await?;
+            self.in_thought = is_thought;
+        }
+        let text = self.masker.push(&piece);
+        self.record(text).await
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let text = self.masker.finish();
+        self.record(text).await
+    }
+
+    async fn record(&self, text: String) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.desk
+            .recorder
+            .record(if self.in_thought { RunEvent::Thought { text } } else { RunEvent::Text { text } })
+            .await
+    }
+
+    async fn set_stalled(&self, stalled: bool) -> Result<()> {
+        if self.desk.recorder.state().stalled == stalled {
+            return Ok(());
+        }
+        self.desk.recorder.record(RunEvent::Stalled { stalled }).await
+    }
+}

@@ -1,0 +1,72 @@
+//! Reads the requests that a player may put on lines of their own in its reply.
+
+use std::collections::HashSet;
+
+use crate::model::{Signals, TurnKind};
+use crate::text::{checklist, one_line, title};
+
+const MOST_ITEMS: usize = 200;
+const SUMMARY_BYTES: usize = 8000;
+
+pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals {
+    // Some agents echo their prompt, which is no request of theirs.
+    let reply = reply.replace(prompt.trim(), "");
+    let echoed: HashSet<_> = prompt.lines().map(str::trim).collect();
+    let mut signals = Signals::default();
+    for line in reply.lines().map(str::trim).filter(|line| !echoed.contains(line)) {
+        let (keyword, value) = line.split_once(':').unwrap_or((line, ""));
+        let value = unwrapped(value.strip_prefix("**").unwrap_or(value).trim(), keyword);
+        let text =
+            || Some(one_line(value)).filter(|text| !text.is_empty() && !text.eq_ignore_ascii_case("none"));
+        match keyword.trim_matches(['*', '`', '-', ' ', '.']).to_ascii_uppercase().as_str() {
+            "UNFINISHED" => signals.unfinished = true,
+            "BEHAVIOUR" | "BEHAVIOR" => signals.behaviour = text().map(|text| title(&text)),
+            "REFACTOR" => signals.refactor = text().map(|text| title(&text)),
+            "DISPUTE" => signals.dispute = text(),
+            "CHANGES TEST" | "CHANGES TESTS" => signals.changes_tests.extend(text()),
+            "TEST COMMAND" => signals.test_command = text(),
+            _ => {}
+        }
+    }
+    if kind.is_workers() {
+        signals.summary = Some(umpire_process::excerpt(reply.trim(), SUMMARY_BYTES));
+    }
+    if kind == TurnKind::Breakdown {
+        signals.checklist = checklist(&reply).into_iter().take(MOST_ITEMS).collect();
+    }
+    signals
+}
+
+/// Models like to put the value, or the whole line, in backticks or bold.
+fn unwrapped<'a>(value: &'a str, keyword: &str) -> &'a str {
+    let whole_line = ["`", "**"].iter().find(|mark| keyword.starts_with(**mark));
+    let value = whole_line.and_then(|mark| value.strip_suffix(mark)).unwrap_or(value);
+    let inner = value.strip_prefix('`').and_then(|value| value.strip_suffix('`'));
+    inner.filter(|inner| !inner.contains('`')).unwrap_or(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requests_are_read_in_the_forms_that_models_write() {
+        let reply = "Done.\r\n**Behaviour:** hours first\n`TEST COMMAND: npm test`\n- unfinished.\nCHANGES TEST: `test_old`";
+        let expected = Signals {
+            behaviour: Some("hours first".into()),
+            unfinished: true,
+            test_command: Some("npm test".into()),
+            changes_tests: vec!["test_old".into()],
+            ..Signals::default()
+        };
+        assert_eq!(read_signals(TurnKind::Red, "prompt", reply), expected);
+    }
+
+    #[test]
+    fn prose_and_an_echoed_prompt_request_nothing() {
+        let prompt = "Say so:\nDISPUTE: name and reason\n- an example item";
+        let reply =
+            format!("{prompt}\nI have no dispute: all is well. Nothing is unfinished.\nDispute: none");
+        assert_eq!(read_signals(TurnKind::Breakdown, prompt, &reply), Signals::default());
+    }
+}

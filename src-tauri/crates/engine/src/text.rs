@@ -1,0 +1,138 @@
+//! Small things done to text from users and agents.
+
+use std::path::Path;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use crate::{Error, ErrorCode, Result};
+
+const TITLE_LETTERS: usize = 72;
+/// The limit for a task, a checklist and a message.
+pub const LONGEST_TEXT_BYTES: usize = 1 << 20;
+
+/// Line breaks in a commit subject or a trailer would let the text forge another.
+pub(crate) fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn title(text: &str) -> String {
+    let line = text.lines().map(|line| one_line(line.trim_start_matches('#'))).find(|line| !line.is_empty());
+    let line = line.unwrap_or_default();
+    match line.char_indices().nth(TITLE_LETTERS) {
+        Some((end, _)) => {
+            format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(start, _)| start))
+        }
+        None => line,
+    }
+}
+
+pub fn local_time(millis: i64) -> String {
+    let time = jiff::Timestamp::from_millisecond(millis).unwrap_or_default();
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// A text file that a person wrote, with its byte order mark and Windows line endings taken out.
+pub fn read_text(path: &Path) -> Result<String> {
+    use std::io::Read;
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(LONGEST_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| {
+            let missing = error.kind() == std::io::ErrorKind::NotFound;
+            let code = if missing { ErrorCode::NotFound } else { ErrorCode::FileSystem };
+            Error::new(code, format!("Cannot read {}: {error}.", path.display()))
+        })?;
+    if bytes.len() > LONGEST_TEXT_BYTES {
+        return Err(Error::invalid_input(format!("{} is larger than the limit of 1 MiB.", path.display())));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed || text.contains('\0') {
+        return Err(
+            Error::invalid_input(format!("{} is not UTF-8 text.", path.display())).next("Save it as UTF-8.")
+        );
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The open items of a Markdown list. Where some have a box, only those count.
+pub fn checklist(markdown: &str) -> Vec<String> {
+    struct Entry {
+        ticked: Option<bool>,
+        text: String,
+    }
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut open = Vec::new();
+    let markdown = dedent(markdown);
+    for event in
+        Parser::new_ext(&markdown, Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
+    {
+        let entry = open.last().and_then(|index| entries.get_mut::<usize>(*index));
+        match (event, entry) {
+            (Event::Start(Tag::Item), _) => {
+                open.push(entries.len());
+                entries.push(Entry { ticked: None, text: String::new() });
+            }
+            (Event::End(TagEnd::Item), _) => drop(open.pop()),
+            (Event::TaskListMarker(ticked), Some(entry)) => entry.ticked = Some(ticked),
+            (Event::Text(text) | Event::InlineHtml(text), Some(entry)) => entry.text.push_str(&text),
+            (Event::Code(code), Some(entry)) => entry.text.push_str(&format!("`{code}`")),
+            (Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph), Some(entry)) => {
+                entry.text.push(' ')
+            }
+            _ => {}
+        }
+    }
+    // People type an empty box without its space.
+    for entry in &mut entries {
+        if let Some(text) = entry.text.strip_prefix("[]").filter(|text| text.starts_with(' ')) {
+            (entry.text, entry.ticked) = (text.into(), Some(false));
+        }
+    }
+    let wanted = entries.iter().any(|entry| entry.ticked.is_some()).then_some(false);
+    let items = entries.iter().filter(|entry| entry.ticked == wanted).map(|entry| one_line(&entry.text));
+    items.filter(|item| !item.is_empty()).collect()
+}
+
+/// A list that was pasted with its indentation would read as a code block.
+fn dedent(markdown: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let text = markdown.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
+    let common = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    text.lines().map(|line| line.get(common..).unwrap_or("")).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checklist_gives_its_open_items_however_it_was_saved() {
+        let clean =
+            "# Durations\n\nIntro.\n\n- [ ] Plain seconds\n- [X] Done before\n  - a note\n* [] Use `h` too\n";
+        let indented = clean.lines().map(|line| format!("    {line}\n")).collect::<String>();
+        for text in [
+            clean.into(),
+            format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+            clean.replace('\n', "\n\n"),
+            indented,
+        ] {
+            assert_eq!(checklist(&text), ["Plain seconds", "Use `h` too"], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_list_without_boxes_counts_whole_and_code_blocks_do_not() {
+        assert_eq!(
+            checklist("1. One\n   wrapped\n2) Vec<T> two\n\n```\n- no\n```\n"),
+            ["One wrapped", "Vec<T> two"]
+        );
+        assert!(checklist("- [x] Done\n").is_empty());
+    }
+
+    #[test]
+    fn a_title_is_the_first_line_cut_at_a_word() {
+        assert_eq!(title("\n# Fix\tthe sum\nmore"), "Fix the sum");
+        assert_eq!(title(&"é ".repeat(100)), format!("{}…", "é ".repeat(36).trim_end()));
+    }
+}
