@@ -19,8 +19,9 @@ const agents = {
           base_url: `${url}/v1`,
           api_key: "dummy",
           context_length: 200_000,
+          supports_vision: true,
         },
-        agent: { api_max_retries: 1 },
+        agent: { api_max_retries: 1, image_input_mode: "native" },
         approvals: { mode: "manual" },
         security: { tirith_enabled: false, allow_lazy_installs: false },
         model_catalog: { enabled: false },
@@ -75,6 +76,7 @@ stream_max_retries = 1
   opencode: (url) => {
     const model = {
       tool_call: true,
+      cost: { input: 1, output: 2 },
       modalities: { input: ["text", "image"], output: ["text"] },
       limit: { context: 200_000, output: 8000 },
     };

@@ -1,6 +1,8 @@
 // What a scripted model or a stand-in agent does. A script is a list of `{ when, turn, steps }`. The first
 // entry is played whose `when` (text or a RegExp) is in the prompt and whose `turn` is the prompt's number,
-// counted from 1. Both are optional.
+// counted from 1. Both are optional. Real agents join a prompt that got no reply to the next one.
+
+const USUAL_WORDS = { 401: "Incorrect API key provided", 429: "Rate limit reached" };
 
 export const say = (text) => ({ do: "say", text });
 /** A stand-in asks first, unless `ask` is false. */
@@ -8,7 +10,11 @@ export const write = (path, content, more = {}) => ({ do: "write", path, content
 /** A stand-in also takes `ask`, its own `options`, `giveUpAfter` (ms) and `withdraw` (it then says so). */
 export const run = (command, more = {}) => ({ do: "run", command, ...more });
 /** The provider's error. A stand-in reports it as its agent would. */
-export const fail = (status, message = "Scripted failure.") => ({ do: "fail", status, message });
+export const fail = (status, message = USUAL_WORDS[status] ?? "Internal server error") => ({
+  do: "fail",
+  status,
+  message,
+});
 /** Never answers. */
 export const hang = () => ({ do: "hang" });
 export const sleep = (ms) => ({ do: "sleep", ms });
@@ -29,6 +35,8 @@ export const crash = (code = 1, stderr = "") => ({ do: "crash", code, stderr });
 export const print = (data, more = {}) => ({ do: "print", bytes: [...Buffer.from(data)], ...more });
 /** Sends any `session/update`. */
 export const update = (update) => ({ do: "update", update });
+/** Sends any request, and logs the code of its error as an answer. */
+export const request = (method, params) => ({ do: "request", method, params });
 /** Ends the turn with a JSON-RPC error. */
 export const rpcError = (code, message, data) => ({ do: "rpcError", code, message, data });
 export const usageLimit = (resetsAt) =>

@@ -21,9 +21,19 @@ const agents = {
     subagent: ({ prompt }) => [["Agent", { description: "Help", prompt, subagent_type: "general-purpose" }]],
   },
   exec_command: {
-    run: ({ command }) => [["exec_command", { cmd: command }]],
+    // A model asks to leave the read-only sandbox for a command that has to write.
+    run: ({ command, ask = true }) => [
+      [
+        "exec_command",
+        {
+          cmd: command,
+          ...(ask && { sandbox_permissions: "require_escalated", justification: "It writes." }),
+        },
+      ],
+    ],
+    callTool: ({ name, args }) => [[`mcp__umpire.${name}`, args]],
     write: (step) => [["apply_patch", patch(step)]],
-    subagent: ({ prompt }) => [["spawn_agent", { message: prompt }]],
+    subagent: ({ prompt }) => [["multi_agent_v1.spawn_agent", { message: prompt }]],
   },
   run_shell_command: {
     run: ({ command }) => [["run_shell_command", { command }]],
@@ -41,7 +51,7 @@ let count = 0;
 
 export function toolCalls(step, tools) {
   const agent = agents[tools.find((name) => name in agents)];
-  const calls = step.do === "callTool" ? [[step.name, step.args]] : (agent?.[step.do]?.(step) ?? []);
+  const calls = agent?.[step.do]?.(step) ?? (step.do === "callTool" ? [[step.name, step.args]] : []);
   return calls.map(([wanted, args]) => {
     const name = tools.includes(wanted) ? wanted : (tools.find((tool) => tool.endsWith(wanted)) ?? wanted);
     return { id: `call_${++count}`, name, args };

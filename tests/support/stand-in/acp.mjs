@@ -44,7 +44,10 @@ export async function serve({ capabilities, stepsOf, log, logged }) {
       await agentOf(params.sessionId).say({ text: "Replayed history." });
       return { result: {} };
     },
+    "session/resume": () => ({ result: {} }),
+    "session/set_mode": () => ({ result: {} }),
     "session/set_model": () => ({ result: {} }),
+    authenticate: () => ({ result: {} }),
     "session/prompt": async ({ sessionId, prompt }) => {
       turn = new AbortController();
       const cancelled = new Promise((end) => turn.signal.addEventListener("abort", end));
@@ -61,7 +64,7 @@ export async function serve({ capabilities, stepsOf, log, logged }) {
     const { id, method, params } = message;
     log({ received: message });
     if (method === "session/cancel") turn?.abort();
-    else if (!method) waiting.get(id)?.(message.result?.outcome);
+    else if (!method) waiting.get(id)?.(message.result?.outcome ?? message.error);
     else if (id !== undefined) {
       Promise.resolve((methods[method] ?? unknown)(params)).then((answer) => send({ id, ...answer }));
     }
@@ -112,6 +115,12 @@ function agentOf(sessionId, log, mcpServers) {
     rpcError,
     say: (step) => notify(chunk(step.text)),
     update: (step) => notify(step.update),
+    async request({ method, params }) {
+      const id = `request-${++count}`;
+      const answer = new Promise((resolve) => waiting.set(id, resolve));
+      await send({ id, method, params: { sessionId, ...params } });
+      log({ answer: (await answer)?.code });
+    },
     fail: ({ status, message }) => rpcError({ code: -32603, message: `HTTP ${status}: ${message}` }),
     run: (step) =>
       useTool(step, { kind: "execute", title: step.command, rawInput: { command: step.command } }),

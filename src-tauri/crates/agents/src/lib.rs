@@ -6,6 +6,8 @@ mod error;
 mod event;
 pub mod hermes_plugin;
 mod lines;
+#[cfg(test)]
+mod mutate;
 mod one_shot;
 mod paths;
 mod process;

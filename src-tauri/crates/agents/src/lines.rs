@@ -53,3 +53,59 @@ fn whole_characters(json: &str) -> String {
     };
     ESCAPE.replace_all(json, mend).into_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use tokio::io::BufReader;
+
+    use super::*;
+
+    async fn lines(bytes: &[u8], read_size: usize) -> Vec<Line> {
+        let (mut output, mut lines) = (BufReader::with_capacity(read_size, bytes), Vec::new());
+        while let Some(line) = next_line(&mut output, "type").await {
+            lines.push(line);
+        }
+        lines
+    }
+
+    #[tokio::test]
+    async fn half_an_emoji_costs_only_itself() {
+        let [Line::Message(message)] = &lines(br#"{"type":"\ud83d\ude42 \\ud83d \ud83d"}"#, 64).await[..]
+        else {
+            panic!("not one message");
+        };
+        assert_eq!(serde_json::from_str::<Value>(message).unwrap()["type"], "🙂 \\ud83d \u{fffd}");
+    }
+
+    #[tokio::test]
+    async fn the_limit_is_exact() {
+        let mut bytes = vec![b' '; LINE_LIMIT];
+        bytes.push(b'\n');
+        assert_eq!(lines(&bytes, 1 << 20).await, []);
+        bytes.insert(0, b' ');
+        assert_eq!(lines(&bytes, 1 << 20).await[0], Line::TooLong);
+    }
+
+    #[tokio::test]
+    async fn messages_survive_any_noise_between_them_and_any_size_of_read() {
+        let pieces =
+            ["测", "🙂", "\\", "\\ud83d", "\"", "\n", "\r", "{", "[", "\u{feff}", "\u{2028}", " ", "\x1b["];
+        for mut rng in umpire_seeded::cases(500) {
+            let (mut bytes, mut sent) = (Vec::new(), Vec::new());
+            for _ in 0..rng.usize(1..6) {
+                bytes.extend(umpire_seeded::text(&mut rng, &pieces, 0..8).bytes());
+                bytes.extend((0..rng.usize(..4)).map(|_| rng.u8(..)));
+                let message = json!({ "type": umpire_seeded::text(&mut rng, &pieces, 0..8) });
+                let (start, end) = if rng.bool() { ("\u{feff}", "\r\n") } else { ("", "\n") };
+                bytes.extend(format!("\n{start}{message}{end}").bytes());
+                sent.push(message);
+            }
+            let read = lines(&bytes, rng.usize(1..20)).await.into_iter().filter_map(|line| match line {
+                Line::Message(message) => Some(serde_json::from_str::<Value>(&message).unwrap()),
+                _ => None,
+            });
+            assert_eq!(read.collect::<Vec<_>>(), sent);
+        }
+    }
+}

@@ -19,6 +19,7 @@ use crate::trouble::{self, Cause};
 use crate::{AgentError, AgentSpec};
 
 const LOG_LIMIT: usize = 64 * 1024;
+const LOG_LAG: Duration = Duration::from_millis(50);
 /// How long an agent may take over one step of starting.
 const START_UP_LIMIT: Duration = Duration::from_secs(180);
 /// The same, once it has printed something and none of it was its protocol.
@@ -160,8 +161,16 @@ impl AgentProcess {
         self.shared.log()
     }
 
-    pub fn clear_log(&self) {
-        self.shared.seen().log.clear();
+    /// The log comes by another pipe than the messages, and may be a moment behind them.
+    pub async fn let_log_catch_up(&self) {
+        sleep(LOG_LAG).await;
+    }
+
+    /// The whole lines that were logged since the last call.
+    pub fn take_log(&self) -> String {
+        let log = &mut self.shared.seen().log;
+        let end = log.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        String::from_utf8_lossy(&log.drain(..end).collect::<Vec<_>>()).into_owned()
     }
 
     /// Waits for the process and all that it started to end.

@@ -61,7 +61,7 @@ const HERMES: Profile = Profile {
     // Wakes Umpire's plugin, if the user has installed it.
     env: &[("UMPIRE_APPROVALS", "1")],
     protocol: Protocol::Acp(Quirks::Hermes),
-    install: "pipx install \"hermes-agent[acp]\"",
+    install: "pipx install \"hermes-agent[acp,mcp]\"",
     log_in: "hermes model",
     without_asking: "Reads files, and runs code and every command that it does not rate dangerous, \
                      which can also write files.",
@@ -79,9 +79,12 @@ const CLAUDE: Profile = Profile {
         "--include-partial-messages",
         "--permission-prompt-tool=stdio",
         "--permission-mode=default",
+        // These wait for a person, leave the workspace, or start turns of their own.
+        "--disallowedTools=AskUserQuestion,EnterPlanMode,EnterWorktree,CronCreate,ScheduleWakeup,Monitor",
     ],
-    // Work in the background would go on while the turn is judged.
-    env: &[("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")],
+    // Work in the background would go on while the turn is judged. CLAUDECODE is inherited when
+    // Claude Code started Umpire, and some versions then refuse to run.
+    env: &[("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"), ("CLAUDECODE", "")],
     protocol: Protocol::Stream(Dialect::Claude),
     install: "npm install -g @anthropic-ai/claude-code",
     log_in: "claude auth login",
@@ -117,7 +120,8 @@ const GEMINI: Profile = Profile {
 
 const OPENCODE: Profile = Profile {
     program: "opencode",
-    args: &["acp"],
+    // Its retries show only in its log.
+    args: &["acp", "--print-logs", "--log-level=ERROR"],
     // It asks for nothing by default. A subagent's question never reaches the client and hangs the turn.
     env: &[("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask","task":"deny"}"#)],
     protocol: Protocol::Acp(Quirks::OpenCode),
@@ -140,11 +144,13 @@ const AMP: Profile = Profile {
     note: None,
 };
 
+/// Google's ACP server. The `agy` command has no way to ask for approval.
 const ANTIGRAVITY: Profile = Profile {
-    program: "agy",
-    args: &["acp"],
-    install: "curl -fsSL https://antigravity.google/cli/install.sh | bash",
-    log_in: "agy",
+    program: if cfg!(windows) { "agy_acp_server" } else { "agy_acp_server.par" },
+    args: if cfg!(target_os = "linux") { &["--uid="] } else { &[] },
+    protocol: Protocol::Acp(Quirks::Antigravity),
+    install: "https://antigravity.google/docs/ide/extensions",
+    log_in: if cfg!(windows) { "setx GEMINI_API_KEY YOUR_KEY" } else { "export GEMINI_API_KEY=YOUR_KEY" },
     note: Some("Google's terms may restrict the use of an Antigravity login from other programs."),
     ..ANY_ACP
 };

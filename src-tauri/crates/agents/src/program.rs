@@ -67,6 +67,7 @@ fn starts_with_a_program(line: &str) -> bool {
 pub(crate) fn not_installed(spec: &AgentSpec, detail: String) -> AgentError {
     let fix = match Profile::of(spec).install {
         "" => "Install it, or give its full path.".to_owned(),
+        page if page.starts_with("https:") => format!("Get it from {page} and put its folder on the PATH."),
         command => format!("Install it with `{command}`."),
     };
     AgentError::NotInstalled { agent: spec.label(), detail, fix }

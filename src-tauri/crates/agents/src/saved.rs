@@ -119,3 +119,50 @@ fn checked(name: &str, command: &str) -> Result<(String, String), String> {
 fn named(name: String, status: AgentStatus) -> AgentStatus {
     AgentStatus { label: name.clone(), name, ..status }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn saved(text: &str) -> (tempfile::TempDir, SavedAgents) {
+        let folder = tempfile::tempdir().unwrap();
+        let saved = SavedAgents::in_folder(&folder);
+        std::fs::write(saved.file(), text).unwrap();
+        (folder, saved)
+    }
+
+    #[test]
+    fn an_added_agent_goes_by_its_name_until_it_is_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let saved = SavedAgents::in_folder(folder.path().join("new"));
+        saved.add(" Goose ", "acp:goose acp").unwrap();
+        assert_eq!(saved.resolve("GOOSE"), Ok(AgentSpec::Acp("goose acp".to_owned())));
+        assert_eq!(saved.installed().unwrap().last().unwrap().name, "goose");
+        assert_eq!((saved.remove("goose"), saved.remove("goose")), (Ok(true), Ok(false)));
+        assert!(matches!(saved.resolve("goose"), Err(AgentError::InvalidSpec { .. })));
+    }
+
+    #[test]
+    fn a_bad_name_or_command_is_refused() {
+        let (_folder, saved) = saved("");
+        for (name, command) in [("Claude", "x"), ("", "x"), ("cmd:x", "x"), ("a", " "), ("a", "x \"y")] {
+            assert!(matches!(saved.add(name, command), Err(AgentError::InvalidName(_))), "{name} {command}");
+        }
+    }
+
+    #[test]
+    fn a_file_from_any_editor_reads_the_same() {
+        let (_folder, saved) = saved("\u{feff}# mine\r\n\r\n  Goose = ' goose acp '  \r\n");
+        assert_eq!(saved.resolve("goose"), Ok(AgentSpec::Acp("goose acp".to_owned())));
+    }
+
+    #[test]
+    fn a_damaged_file_is_named_and_kept_and_known_agents_still_work() {
+        for text in ["goose = goose acp", "a = 'x'\nA = 'y'"] {
+            let (_folder, saved) = saved(text);
+            assert!(saved.add("b", "x").unwrap_err().to_string().contains("agents.toml"));
+            assert_eq!(std::fs::read_to_string(saved.file()).unwrap(), text);
+            assert_eq!(saved.resolve("hermes"), Ok(AgentSpec::default()));
+        }
+    }
+}

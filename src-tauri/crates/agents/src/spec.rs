@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::AgentError;
 
+const LABEL_LIMIT: usize = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum KnownAgent {
     Hermes,
@@ -65,7 +67,7 @@ impl AgentSpec {
             Self::Known(agent) => agent.label().to_owned(),
             Self::Acp(line) | Self::Cmd(line) => {
                 let words: Vec<&str> = line.split_whitespace().take(2).map(file_name).collect();
-                words.join(" ")
+                words.join(" ").chars().take(LABEL_LIMIT).collect()
             }
         }
     }

@@ -90,8 +90,10 @@ fn reset_time(text: &str, now: SystemTime) -> Option<SystemTime> {
     static STAMP: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?i)resets?_?at["':= ]*([0-9]{10})\b"#).expect("a fixed pattern"));
     static WAIT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(?:again|retry|resets?) (?:in|after) ((?:[0-9.]+ ?(?:ms|[dhms][a-z]*),? ?)+)")
-            .expect("a fixed pattern")
+        Regex::new(
+            r"(?i)(?:again|retry|retrying|resets?) (?:in|after) ((?:[0-9][0-9.]* ?(?:ms|[dhms][a-z]*),? ?)+)",
+        )
+        .expect("a fixed pattern")
     });
     if let Some(stamp) = STAMP.captures(text) {
         return Some(SystemTime::UNIX_EPOCH + Duration::from_secs(stamp[1].parse().ok()?));
@@ -132,9 +134,36 @@ mod tests {
             ("Please try again in 20s.", at(20)),
             ("Your quota will reset after 2h5m3s.", at(7503)),
             ("Try again in 1 day 2 hours", at(93_600)),
+            ("[Retry 1/10] 429. Retrying in 4s...", at(4)),
             ("Try again later", None),
         ] {
             assert_eq!(reset_time(text, SystemTime::UNIX_EPOCH), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn any_error_text_gives_one_short_line() {
+        let pieces = [
+            "try again in ",
+            "resets_at=",
+            "9999999999",
+            "1.5",
+            "0",
+            "d",
+            "h ",
+            "ms",
+            ", ",
+            "rate limit ",
+            "HTTP 429",
+            "测",
+            "\x1b[",
+            "\r\n",
+            "\0",
+        ];
+        for mut rng in umpire_seeded::cases(500) {
+            let text = umpire_seeded::text(&mut rng, &pieces, 0..12).repeat(rng.usize(1..40));
+            let message = explain(&AgentSpec::default(), &text).to_string();
+            assert!(message.len() < 2 * DETAIL_LIMIT && !message.contains(char::is_control), "{text:?}");
         }
     }
 

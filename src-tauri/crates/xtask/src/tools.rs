@@ -29,7 +29,7 @@ const fn tool(folder: &'static str, source: Source, packages: &'static str) -> T
 
 /// What `cargo xtask test` installs.
 pub const USUAL: &[Tool] = &[
-    tool("hermes-0.19.0", Pip, "hermes-agent[acp]==0.19.0"),
+    tool("hermes-0.19.0", Pip, "hermes-agent[acp,mcp]==0.19.0"),
     tool("claude-2.1.358", Npm, "@anthropic-ai/claude-code@2.1.358"),
     tool(
         "runners-py",

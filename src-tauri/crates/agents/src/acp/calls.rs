@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{
-    self, ContentBlock, PermissionOption, PermissionOptionKind, RequestPermissionOutcome,
-    SelectedPermissionOutcome, ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields,
+    self, ContentBlock, PermissionOption, PermissionOptionKind, ToolCallContent, ToolCallStatus,
+    ToolCallUpdate, ToolCallUpdateFields,
 };
 use serde_json::Value;
 use umpire_rules::Action;
@@ -13,12 +13,13 @@ use umpire_rules::Action;
 use super::{Quirks, hermes};
 use crate::paths::absolute;
 use crate::turn::{Question, Turn};
-use crate::{ProposedEdit, ToolKind, ToolStatus};
+use crate::{Launch, ProposedEdit, ToolKind, ToolStatus};
 
 /// The calls of one turn. An update names only the fields that changed, and so may a permission request.
 pub(super) struct Calls {
     quirks: Quirks,
     workspace: PathBuf,
+    own_servers: Vec<String>,
     open: HashMap<String, Call>,
 }
 
@@ -27,16 +28,24 @@ struct Call {
     fields: ToolCallUpdateFields,
     edits: Vec<ProposedEdit>,
     output: String,
+    /// The server and the tool, if the call is to an MCP server.
+    mcp: Option<(String, String)>,
 }
 
 impl Calls {
-    pub fn new(quirks: Quirks, workspace: PathBuf) -> Self {
-        Self { quirks, workspace, open: HashMap::new() }
+    pub fn new(quirks: Quirks, launch: &Launch) -> Self {
+        let own_servers = launch.mcp_servers.iter().map(|server| server.name.clone()).collect();
+        Self { quirks, workspace: launch.workspace.clone(), own_servers, open: HashMap::new() }
     }
 
-    pub async fn report(&mut self, update: ToolCallUpdate, turn: &mut Turn) {
-        let id = update.tool_call_id.to_string();
-        let mut tool = turn.tool_state(&id);
+    pub async fn report(
+        &mut self,
+        id: &str,
+        parent: Option<String>,
+        update: ToolCallUpdate,
+        turn: &mut Turn,
+    ) {
+        let mut tool = turn.tool_state(id);
         let meta = Value::Object(update.meta.unwrap_or_default());
         let mut text = text_of(&update.fields);
         tool.edits = edits_of(&update.fields, &self.workspace);
@@ -45,18 +54,19 @@ impl Calls {
             Some(ToolCallStatus::Failed) => tool.status = ToolStatus::Failed,
             _ => {}
         }
-        let call = self.open.entry(id.clone()).or_default();
-        call.merge(update.fields, &tool.edits);
+        let call = self.open.entry(id.to_owned()).or_default();
+        call.merge(update.fields, &meta, &tool.edits);
         tool.title = call.fields.title.clone().unwrap_or(tool.title);
-        tool.kind = call.fields.kind.map_or(tool.kind, kind_of);
+        tool.kind =
+            if call.mcp.is_some() { ToolKind::Other } else { call.fields.kind.map_or(tool.kind, kind_of) };
         tool.command = call.command(self.quirks).or(tool.command);
-        if let Some(parent) = meta["claudeCode"]["parentToolUseId"].as_str() {
-            tool.parent = Some(parent.to_owned());
-        }
+        let named_parent = meta["claudeCode"]["parentToolUseId"].as_str().map(str::to_owned);
+        tool.parent = named_parent.or(parent).or(tool.parent);
         if self.quirks == Quirks::Hermes {
             hermes::mend_tool(&mut tool, &mut text);
-        } else if tool.title == "spawnAgent" {
-            tool.kind = ToolKind::Subagent;
+        }
+        if tool.title.is_empty() {
+            tool.title = "Use a tool".to_owned();
         }
         // Content replaces a call's earlier content, while the engine wants only what is new.
         if !text.is_empty() && text != call.output {
@@ -66,22 +76,28 @@ impl Calls {
             tool.output = Some(more.to_owned());
         }
         if tool.status != ToolStatus::Running {
-            self.open.remove(&id);
+            self.open.remove(id);
         }
         turn.tool(tool).await;
     }
 
-    pub fn question(&mut self, request: ToolCallUpdate) -> Question {
+    /// `None` for a call to a server that Umpire itself gave to the agent.
+    pub fn question(&mut self, id: &str, request: ToolCallUpdate) -> Option<Question> {
         let edits = edits_of(&request.fields, &self.workspace);
-        let call = self.open.entry(request.tool_call_id.to_string()).or_default();
-        call.merge(request.fields, &edits);
+        let call = self.open.entry(id.to_owned()).or_default();
+        call.merge(request.fields, &Value::Object(request.meta.unwrap_or_default()), &edits);
         let input = call.fields.raw_input.as_ref().unwrap_or(&Value::Null);
         if self.quirks == Quirks::Hermes
             && let Some(question) = hermes::question(input, &self.workspace)
         {
-            return question;
+            return Some(question);
         }
         let title = call.fields.title.clone().unwrap_or_else(|| "Use a tool".to_owned());
+        if let Some((server, tool)) = &call.mcp {
+            // Named as Claude Code names it, so that one rule serves both.
+            let action = Action::Other { name: format!("mcp__{server}__{tool}") };
+            return (!self.own_servers.contains(server)).then_some(Question { action, title, edits });
+        }
         let paths = call.paths(&self.workspace);
         let action = match (call.fields.kind.map(kind_of), call.command(self.quirks)) {
             (Some(ToolKind::Edit), _) if !paths.is_empty() => Action::Edit { paths },
@@ -91,12 +107,18 @@ impl Calls {
             }
             _ => Action::Other { name: call.fields.name.clone().unwrap_or_else(|| title.clone()) },
         };
-        Question { action, title, edits: call.edits.clone() }
+        Some(Question { action, title, edits: call.edits.clone() })
     }
 }
 
 impl Call {
-    fn merge(&mut self, new: ToolCallUpdateFields, edits: &[ProposedEdit]) {
+    fn merge(&mut self, new: ToolCallUpdateFields, meta: &Value, edits: &[ProposedEdit]) {
+        let names =
+            |server: &Value, tool: &Value| Some((server.as_str()?.to_owned(), tool.as_str()?.to_owned()));
+        let gemini = &meta["gemini-cli"]["mcp"];
+        let codex = new.raw_input.as_ref().filter(|_| meta["is_mcp_tool_call"] == true);
+        let named = codex.and_then(|input| names(&input["server"], &input["tool"]));
+        self.mcp = named.or_else(|| names(&gemini["server_name"], &gemini["tool_name"])).or(self.mcp.take());
         let old = &mut self.fields;
         old.kind = new.kind.or(old.kind);
         old.title = new.title.or(old.title.take());
@@ -133,15 +155,11 @@ impl Call {
 }
 
 /// Picks by kind, since ids differ between agents. An agent's own "always" is broad and cannot be taken
-/// back by Umpire, so it is never chosen.
-pub(super) fn choose(options: &[PermissionOption], allow: bool) -> RequestPermissionOutcome {
-    let kind = if allow { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
-    match options.iter().find(|option| option.kind == kind) {
-        Some(option) => {
-            RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone()))
-        }
-        None => RequestPermissionOutcome::Cancelled,
-    }
+/// back by Umpire, so it is a last resort for a yes, and never taken for a no.
+pub(super) fn choose(options: &[PermissionOption], allow: bool) -> Option<&PermissionOption> {
+    use PermissionOptionKind::{AllowAlways, AllowOnce, RejectOnce};
+    let first = |kind| options.iter().find(|option| option.kind == kind);
+    if allow { first(AllowOnce).or_else(|| first(AllowAlways)) } else { first(RejectOnce) }
 }
 
 fn kind_of(kind: schema::ToolKind) -> ToolKind {

@@ -10,7 +10,7 @@ use umpire_rules::Action;
 
 use crate::paths::absolute;
 use crate::turn::Question;
-use crate::{ProposedEdit, ToolKind, ToolUpdate};
+use crate::{AgentError, ProposedEdit, ToolKind, ToolUpdate};
 
 pub(super) const SUBAGENT_NOTICE: &str = "Hermes started a subagent, which asks for no approval and whose result \
      never comes back. Umpire stopped it.";
@@ -94,6 +94,18 @@ pub(super) fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str
     } else {
         IN_LOG.find_iter(log).last().map(|found| found.as_str())
     }
+}
+
+/// Installed without its `mcp` extra, Hermes takes MCP servers and starts none. Only its log tells.
+pub(super) fn check_mcp(log: &str) -> Result<(), AgentError> {
+    if log.contains("after ACP MCP registration") && !log.contains("MCP server '") {
+        return Err(AgentError::NotInstalled {
+            agent: "Hermes's support for MCP".to_owned(),
+            detail: "it did not start Umpire's tool server".to_owned(),
+            fix: "Install it with `pipx install --force \"hermes-agent[acp,mcp]\"`.".to_owned(),
+        });
+    }
+    Ok(())
 }
 
 #[cfg(test)]

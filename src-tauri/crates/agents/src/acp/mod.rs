@@ -1,16 +1,21 @@
 //! The Agent Client Protocol, version 1.
 
 mod calls;
+mod exchange;
 mod hermes;
 mod open;
 mod prompt;
+mod retries;
+#[cfg(test)]
+mod tests;
+mod usage;
 mod wire;
 
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{CancelNotification, SessionId};
 use async_trait::async_trait;
-use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
 
 use self::wire::Wire;
 use crate::process::AgentProcess;
@@ -27,9 +32,19 @@ pub(crate) enum Quirks {
     Codex,
     Gemini,
     OpenCode,
+    Antigravity,
 }
 
 impl Quirks {
+    /// The mode in which it asks. A loaded conversation may have kept another.
+    fn mode(self) -> Option<&'static str> {
+        match self {
+            Self::Codex => Some("read-only"),
+            Self::Antigravity => Some("default"),
+            _ => None,
+        }
+    }
+
     /// How long the agent waits for an answer. Hermes gives up after 60 s and does not say so; the second
     /// that is taken off keeps an answer from arriving too late.
     fn patience(self) -> Option<Duration> {
@@ -43,9 +58,11 @@ pub(crate) struct AcpLink {
     wire: Wire,
     session: Option<SessionId>,
     takes_images: bool,
-    totals: prompt::Totals,
+    totals: usage::Totals,
     /// The prompt that the agent has not answered yet.
-    pending: Option<JoinHandle<prompt::Response>>,
+    pending: Option<AbortOnDropHandle<prompt::Response>>,
+    /// The next turn needs a new process.
+    retired: bool,
 }
 
 impl AcpLink {
@@ -61,6 +78,7 @@ impl AcpLink {
             takes_images: false,
             totals: Default::default(),
             pending: None,
+            retired: false,
         })
     }
 }
@@ -89,7 +107,7 @@ impl Link for AcpLink {
     }
 
     fn can_play_again(&self) -> bool {
-        self.wire.is_open()
+        !self.retired && self.wire.is_open()
     }
 
     fn process(&self) -> &AgentProcess {

@@ -2,24 +2,33 @@
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    self, EnvVariable, Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest,
-    McpServerStdio, NewSessionRequest, SessionConfigOption, SessionConfigOptionCategory, SessionId,
-    SetSessionConfigOptionRequest, SetSessionModeRequest,
+    self, AgentCapabilities, AuthenticateRequest, ClientCapabilities, EnvVariable, Implementation,
+    InitializeRequest, InitializeResponse, LoadSessionRequest, McpServerStdio, NewSessionRequest,
+    ResumeSessionRequest, SessionConfigOption, SessionConfigOptionCategory, SessionId, SessionNotification,
+    SessionUpdate, SetSessionConfigOptionRequest, SetSessionModeRequest, SubagentCapabilities,
 };
 use agent_client_protocol::{Error, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
 
-use super::{AcpLink, Quirks};
+use super::wire::Incoming;
+use super::{AcpLink, Quirks, hermes};
 use crate::session::Memory;
 use crate::{AgentError, LoggedIn, McpServer};
 
 impl AcpLink {
     async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
         let client = Implementation::new("umpire", env!("CARGO_PKG_VERSION"));
-        let agent = self.call(InitializeRequest::new(ProtocolVersion::V1).client_info(client)).await?;
+        let able = ClientCapabilities::new().subagents(SubagentCapabilities::new());
+        let request =
+            InitializeRequest::new(ProtocolVersion::V1).client_info(client).client_capabilities(able);
+        let agent = self.call(request).await?;
         if agent.protocol_version != ProtocolVersion::V1 {
             let detail = format!("it speaks version {} of ACP, and Umpire version 1", agent.protocol_version);
             return Err(AgentError::CannotStart { agent: self.launch.spec.label(), detail });
+        }
+        // Its server reads the key only when it is told to.
+        if self.quirks == Quirks::Antigravity && std::env::var_os("GEMINI_API_KEY").is_some() {
+            self.call(AuthenticateRequest::new("gemini-api-key")).await?;
         }
         Ok(agent)
     }
@@ -46,35 +55,70 @@ impl AcpLink {
         let agent = self.initialize().await?;
         self.takes_images = agent.agent_capabilities.prompt_capabilities.image;
 
-        let workspace = self.launch.workspace.clone();
-        let servers: Vec<_> = self.launch.mcp_servers.iter().map(stdio_server).collect();
         let (session, options) = match memory.id.clone() {
             None => {
-                let new = self.call(NewSessionRequest::new(workspace).mcp_servers(servers)).await?;
-                memory.id = Some(new.session_id.to_string());
+                let new = NewSessionRequest::new(self.launch.workspace.clone());
+                let new = self.call(new.mcp_servers(self.servers()).meta(self.meta())).await?;
+                (memory.id, self.totals.cost) = (Some(new.session_id.to_string()), Some(0.0));
                 (new.session_id, new.config_options)
             }
-            Some(_) if !agent.agent_capabilities.load_session => {
-                return Err(memory.lost(self.launch.spec.label()));
-            }
             Some(id) => {
-                let load = LoadSessionRequest::new(id.clone(), workspace).mcp_servers(servers);
-                match self.call(load).await {
-                    // Hermes answers an unknown id with an empty success.
-                    Ok(loaded) if self.quirks == Quirks::Hermes && loaded.modes.is_none() => {
-                        return Err(memory.lost(self.launch.spec.label()));
-                    }
-                    Ok(loaded) => (SessionId::new(id), loaded.config_options),
-                    Err(AgentError::Failed { .. }) => return Err(memory.lost(self.launch.spec.label())),
-                    Err(error) => return Err(error),
-                }
+                let id = SessionId::new(id);
+                let loaded = self.load(&id, &agent.agent_capabilities).await?;
+                (id, Some(loaded.ok_or_else(|| memory.lost(self.launch.spec.label()))?))
             }
         };
-        if self.quirks == Quirks::Codex {
-            self.call(SetSessionModeRequest::new(session.clone(), "read-only")).await?;
+        if let Some(mode) = self.quirks.mode() {
+            self.call(SetSessionModeRequest::new(session.clone(), mode)).await?;
         }
         self.choose_model(&session, options.unwrap_or_default()).await?;
+        if self.quirks == Quirks::Hermes && !self.launch.mcp_servers.is_empty() {
+            self.wire.process.let_log_catch_up().await;
+            hermes::check_mcp(&self.wire.process.log())?;
+            // A change of model drops its MCP tools, and a load brings them back.
+            if self.launch.model.is_some() {
+                self.load(&session, &agent.agent_capabilities).await?;
+            }
+        }
         Ok(session)
+    }
+
+    /// Gives the conversation's options, or `None` if the agent no longer has it.
+    async fn load(
+        &mut self,
+        id: &SessionId,
+        able: &AgentCapabilities,
+    ) -> Result<Option<Vec<SessionConfigOption>>, AgentError> {
+        let (workspace, servers, meta) = (self.launch.workspace.clone(), self.servers(), self.meta());
+        let options = if able.load_session {
+            match self
+                .call(LoadSessionRequest::new(id.clone(), workspace).mcp_servers(servers).meta(meta))
+                .await
+            {
+                // Hermes answers an unknown id with an empty success.
+                Ok(loaded) if self.quirks == Quirks::Hermes && loaded.modes.is_none() => return Ok(None),
+                loaded => loaded.map(|loaded| loaded.config_options),
+            }
+        } else if able.session_capabilities.resume.is_some() {
+            let resume = ResumeSessionRequest::new(id.clone(), workspace).mcp_servers(servers).meta(meta);
+            self.call(resume).await.map(|resumed| resumed.config_options)
+        } else {
+            return Ok(None);
+        };
+        match options {
+            Err(AgentError::Failed { .. }) => Ok(None),
+            options => options.map(|options| Some(options.unwrap_or_default())),
+        }
+    }
+
+    fn servers(&self) -> Vec<schema::McpServer> {
+        self.launch.mcp_servers.iter().map(stdio_server).collect()
+    }
+
+    /// With this tool on, Antigravity writes a skill file into the project.
+    fn meta(&self) -> Option<schema::Meta> {
+        let off = ("antigravity".to_owned(), json!({ "disabledTools": ["run_workflow"] }));
+        (self.quirks == Quirks::Antigravity).then(|| [off].into_iter().collect())
     }
 
     async fn choose_model(
@@ -103,17 +147,26 @@ impl AcpLink {
 
     async fn call<R: JsonRpcRequest + 'static>(&mut self, request: R) -> Result<R::Response, AgentError> {
         let mut answer = self.wire.request(request);
-        let silence = self.wire.process.start_up_limit();
-        tokio::pin!(silence);
+        let mut silence = self.wire.process.start_up_limit();
         let answer: Option<Result<_, Error>> = loop {
             tokio::select! {
-                answer = &mut answer => break answer,
+                biased;
                 // Loading replays the whole conversation, which the journal already has.
-                Some(_) = self.wire.incoming.recv() => {}
+                Some(message) = self.wire.incoming.recv() => self.replayed(message),
+                answer = &mut answer => break answer,
                 error = &mut silence => return Err(error),
             }
         };
         self.wire.settle(answer).await
+    }
+
+    fn replayed(&mut self, message: Incoming) {
+        if let Incoming::Update(notification) = message
+            && let SessionNotification { update: SessionUpdate::UsageUpdate(usage), .. } = *notification
+            && let Some(cost) = usage.cost.filter(|cost| cost.currency == "USD")
+        {
+            self.totals.cost = Some(cost.amount);
+        }
     }
 }
 

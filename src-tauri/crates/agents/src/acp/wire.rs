@@ -1,9 +1,10 @@
 //! The JSON-RPC connection to one agent process.
 
-use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
-    RequestPermissionRequest, RequestPermissionResponse, SessionNotification, SessionUpdate,
+    PermissionOption, RequestPermissionOutcome, RequestPermissionRequest, RequestPermissionResponse,
+    SelectedPermissionOutcome, SessionNotification,
 };
+use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{
     Agent, Client, Error, ErrorCode, JsonRpcNotification, JsonRpcRequest, Lines, RequestCancellation,
     is_incoming_transport_closed, on_receive_notification, on_receive_request,
@@ -21,14 +22,32 @@ use crate::trouble::{self, Cause};
 const QUEUED_MESSAGES: usize = 16;
 
 pub(super) enum Incoming {
-    Update(Box<SessionUpdate>),
+    Update(Box<SessionNotification>),
     Permission(Box<RequestPermissionRequest>, Respond),
 }
 
+/// ACP wants an answer to every question, so dropping this answers "cancelled".
 pub(super) struct Respond {
-    pub send: Box<dyn FnOnce(RequestPermissionResponse) + Send + Sync>,
+    responder: Option<Responder<RequestPermissionResponse>>,
     /// Fires when the agent takes its question back.
     pub withdrawn: RequestCancellation,
+}
+
+impl Respond {
+    pub fn send(&mut self, option: Option<&PermissionOption>) {
+        let outcome = option.map_or(RequestPermissionOutcome::Cancelled, |option| {
+            RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone()))
+        });
+        if let Some(responder) = self.responder.take() {
+            let _ = responder.respond(RequestPermissionResponse::new(outcome));
+        }
+    }
+}
+
+impl Drop for Respond {
+    fn drop(&mut self) {
+        self.send(None);
+    }
 }
 
 pub(super) struct Wire {
@@ -60,21 +79,15 @@ impl Wire {
             .v1()
             .on_receive_notification(
                 async move |notification: SessionNotification, _| {
-                    let _ = updates.send(Incoming::Update(Box::new(notification.update))).await;
+                    let _ = updates.send(Incoming::Update(Box::new(notification))).await;
                     Ok(())
                 },
                 on_receive_notification!(),
             )
             .on_receive_request(
                 async move |request: RequestPermissionRequest, responder, _| {
-                    let withdrawn = responder.cancellation();
-                    let responder = std::sync::Mutex::new(responder);
-                    let send = Box::new(move |response| {
-                        let _ = responder.into_inner().map(|responder| responder.respond(response));
-                    });
-                    let _ = questions
-                        .send(Incoming::Permission(Box::new(request), Respond { send, withdrawn }))
-                        .await;
+                    let respond = Respond { withdrawn: responder.cancellation(), responder: Some(responder) };
+                    let _ = questions.send(Incoming::Permission(Box::new(request), respond)).await;
                     Ok(())
                 },
                 on_receive_request!(),

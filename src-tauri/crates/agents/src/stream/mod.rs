@@ -1,7 +1,10 @@
 //! Claude Code's stream-json, and Amp's subset of it.
 
 mod reader;
+#[cfg(test)]
+mod tests;
 mod tools;
+mod usage;
 
 use std::io::Write;
 
@@ -14,7 +17,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-pub(crate) use self::reader::Reader;
+use self::reader::Reader;
 use crate::process::AgentProcess;
 use crate::program::Program;
 use crate::session::{Link, Memory, Played};
@@ -37,8 +40,6 @@ pub(crate) struct StreamLink {
     input: Option<mpsc::UnboundedSender<String>>,
     output: BoxStream<'static, String>,
     started: bool,
-    /// Claude Code adds the cost up for as long as its process lives.
-    cost_so_far: f64,
     _writer: AbortOnDropHandle<()>,
     _mcp_config: Option<TempPath>,
 }
@@ -85,7 +86,7 @@ impl StreamLink {
             process,
             input: Some(input),
             started: false,
-            cost_so_far: 0.0,
+
             _writer: AbortOnDropHandle::new(writer),
             _mcp_config: mcp_config,
         })
@@ -140,17 +141,13 @@ impl Link for StreamLink {
             if let (true, Some(id)) = (message["subtype"] == "init", message["session_id"].as_str()) {
                 memory.id = Some(id.to_owned());
             }
-            if let Some(outcome) = reader.read(&message, turn).await.transpose() {
-                break outcome;
+            match reader.read(&message, turn).await {
+                Ok(false) => {}
+                over => break over.map(drop),
             }
         };
         match outcome {
-            Ok(mut usage) => {
-                if let Some(cost) = usage.as_mut().and_then(|usage| usage.cost_usd.as_mut()) {
-                    *cost = (*cost - std::mem::replace(&mut self.cost_so_far, *cost)).max(0.0);
-                }
-                Ok(Played { usage, restart_with: None })
-            }
+            Ok(()) => Ok(Played { usage: reader.usage, restart_with: None }),
             Err(AgentError::Failed { detail, .. } | AgentError::Crashed { detail, .. })
                 if memory.id.is_some() && is_about_a_lost_conversation(&detail) =>
             {
@@ -190,10 +187,13 @@ fn is_about_a_lost_conversation(error: &str) -> bool {
 fn write_mcp_config(servers: &[McpServer], dialect: Dialect) -> std::io::Result<TempPath> {
     let describe = |server: &McpServer| {
         let env: Map<_, _> = server.env.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        (
-            server.name.clone(),
-            json!({ "command": server.command.to_string_lossy(), "args": server.args, "env": env }),
-        )
+        let mut entry =
+            json!({ "command": server.command.to_string_lossy(), "args": server.args, "env": env });
+        if dialect == Dialect::Claude {
+            // Or else the model would have to search for the tools first.
+            entry["alwaysLoad"] = true.into();
+        }
+        (server.name.clone(), entry)
     };
     let servers = Value::Object(servers.iter().map(describe).collect());
     let config = if dialect == Dialect::Claude { json!({ "mcpServers": servers }) } else { servers };

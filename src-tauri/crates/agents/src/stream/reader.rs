@@ -9,11 +9,11 @@ use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::tools;
+use super::{tools, usage};
 use crate::turn::Turn;
 use crate::{AgentError, AgentSpec, Permit, ToolStatus, TurnUsage, trouble};
 
-pub(crate) struct Reader {
+pub(super) struct Reader {
     /// What to send back to the agent, as it becomes known.
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Value>>>,
     spec: AgentSpec,
@@ -25,7 +25,9 @@ pub(crate) struct Reader {
     /// Such as `rate_limit`; the result has only the words.
     error_kind: String,
     resets_at: Option<SystemTime>,
-    usage: Option<TurnUsage>,
+    /// What the messages since the last result say that they used.
+    message_usage: Option<TurnUsage>,
+    pub usage: Option<TurnUsage>,
 }
 
 impl Reader {
@@ -39,23 +41,24 @@ impl Reader {
             subagents_at_work: false,
             error_kind: String::new(),
             resets_at: None,
+            message_usage: None,
             usage: None,
         }
     }
 
-    /// Gives the usage once the turn is over. Its cost is that of the whole process.
-    pub async fn read(
-        &mut self,
-        message: &Value,
-        turn: &mut Turn,
-    ) -> Result<Option<Option<TurnUsage>>, AgentError> {
+    /// Says whether the turn is over.
+    pub async fn read(&mut self, message: &Value, turn: &mut Turn) -> Result<bool, AgentError> {
         let parent = message["parent_tool_use_id"].as_str();
         match text(&message["type"]) {
             "stream_event" if parent.is_none() => self.piece(&message["event"], turn).await,
             "assistant" if message["error"].is_string() => {
                 self.error_kind = text(&message["error"]).to_owned()
             }
-            "assistant" => self.assistant(list(&message["message"]["content"]), parent, turn).await,
+            "assistant" => {
+                self.message_usage =
+                    TurnUsage::sum(self.message_usage, usage::tokens(&message["message"]["usage"]));
+                self.assistant(list(&message["message"]["content"]), parent, turn).await;
+            }
             "user" => tool_results(list(&message["message"]["content"]), turn).await,
             "control_request" => self.request(message, turn).await,
             "control_cancel_request" => {
@@ -71,11 +74,11 @@ impl Reader {
             "result" => {
                 self.result(message)?;
                 // Another result follows when they have finished.
-                return Ok((!self.subagents_at_work).then_some(self.usage));
+                return Ok(!self.subagents_at_work);
             }
             _ => {}
         }
-        Ok(None)
+        Ok(false)
     }
 
     async fn piece(&mut self, event: &Value, turn: &mut Turn) {
@@ -157,16 +160,8 @@ impl Reader {
         if result["is_error"] == true || text(&result["subtype"]).starts_with("error") {
             return Err(self.failure(result));
         }
-        let count = |name| result["usage"][name].as_u64();
-        let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        let tokens = TurnUsage {
-            input_tokens: inputs.into_iter().filter_map(count).reduce(u64::saturating_add),
-            output_tokens: count("output_tokens"),
-            cost_usd: None,
-        };
-        let cost_usd = result["total_cost_usd"].as_f64();
-        let usage = TurnUsage::sum(self.usage, Some(tokens)).map(|usage| TurnUsage { cost_usd, ..usage });
-        self.usage = usage.filter(|usage| *usage != TurnUsage::default());
+        let of_messages = self.message_usage.take();
+        self.usage = TurnUsage::sum(self.usage, usage::of_result(result).or(of_messages));
         Ok(())
     }
 

@@ -1,0 +1,202 @@
+//! What an agent sends between a prompt and the moment when it and its subagents are quiet.
+
+use std::collections::HashMap;
+
+use agent_client_protocol::v1::schema::{
+    ContentBlock, ContentChunk, PermissionOptionKind, RequestPermissionRequest, SessionId,
+    SessionNotification, SessionUpdate, StateUpdate, SubagentUpdate, ToolCallUpdate,
+};
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use serde_json::Value;
+use umpire_rules::Action;
+
+use super::calls::{Calls, choose};
+use super::retries::{self, Retries};
+use super::wire::{Incoming, Respond};
+use super::{Quirks, hermes};
+use crate::turn::Turn;
+use crate::{Launch, Permit, ToolKind, ToolStatus, ToolUpdate, trouble};
+
+pub(super) struct Exchange {
+    pub questions: FuturesUnordered<BoxFuture<'static, Option<Answered>>>,
+    pub retries: Retries,
+    /// Why the last question was denied, if the agent has said nothing since.
+    pub denial: Option<String>,
+    /// The last piece of text, unless a tool call followed it. A provider's error comes in one piece.
+    pub last_words: String,
+    pub total_cost: Option<f64>,
+    pub flagged_error: bool,
+    pub used_tools: bool,
+    /// Hermes has started a subagent.
+    pub delegated: bool,
+    /// The agent was given a permission that it remembers.
+    pub allowed_always: bool,
+    quirks: Quirks,
+    calls: Calls,
+    /// Whether each subagent's session is at work.
+    subagents: HashMap<SessionId, bool>,
+    /// Commands allowed through the Hermes plugin. Hermes asks again for one that it rates dangerous.
+    just_allowed: Vec<String>,
+}
+
+pub(super) struct Answered {
+    permit: Permit,
+    plugin_command: Option<String>,
+    always: bool,
+}
+
+impl Exchange {
+    pub fn new(launch: &Launch, quirks: Quirks) -> Self {
+        Self {
+            questions: FuturesUnordered::new(),
+            retries: Retries::new(launch.spec.clone()),
+            denial: None,
+            last_words: String::new(),
+            total_cost: None,
+            flagged_error: false,
+            used_tools: false,
+            delegated: false,
+            allowed_always: false,
+            quirks,
+            calls: Calls::new(quirks, launch),
+            subagents: HashMap::new(),
+            just_allowed: Vec::new(),
+        }
+    }
+
+    pub fn subagents_at_work(&self) -> bool {
+        self.subagents.values().any(|at_work| *at_work)
+    }
+
+    pub async fn receive(&mut self, message: Incoming, turn: &mut Turn) {
+        match message {
+            Incoming::Update(notification) => self.update(*notification, turn).await,
+            Incoming::Permission(request, respond) => self.ask(*request, respond, turn).await,
+        }
+    }
+
+    async fn update(&mut self, notification: SessionNotification, turn: &mut Turn) {
+        let SessionNotification { session_id, update, .. } = notification;
+        let subagent = self.subagents.contains_key(&session_id).then(|| session_id.to_string());
+        match (update, subagent) {
+            (SessionUpdate::ToolCall(call), parent) => {
+                self.retries.forget();
+                self.last_words.clear();
+                self.call(call.into(), parent, turn).await;
+            }
+            (SessionUpdate::ToolCallUpdate(update), parent) => self.call(update, parent, turn).await,
+            (SessionUpdate::SubagentUpdate(update), parent) => self.subagent(update, parent, turn).await,
+            (SessionUpdate::AgentMessageChunk(chunk), Some(subagent)) => {
+                turn.tool(ToolUpdate { output: Some(text_of(chunk)), ..turn.tool_state(&subagent) }).await;
+            }
+            (SessionUpdate::AgentMessageChunk(chunk), None) => {
+                self.retries.forget();
+                (self.last_words, self.denial) = (text_of(chunk), None);
+                let at_start = turn.reply().is_empty();
+                turn.text(if at_start { self.last_words.trim_start_matches('\n') } else { &self.last_words })
+                    .await;
+            }
+            (SessionUpdate::AgentThoughtChunk(chunk), None) => {
+                let text = text_of(chunk);
+                match retries::in_gemini_thought(&text).filter(|_| self.quirks == Quirks::Gemini) {
+                    Some(error) => self.retries.note(error, turn).await,
+                    None => {
+                        self.retries.forget();
+                        turn.thought(&text).await;
+                    }
+                }
+            }
+            (SessionUpdate::UsageUpdate(usage), None) => {
+                let cost = usage.cost.filter(|cost| cost.currency == "USD");
+                self.total_cost = cost.map(|cost| cost.amount).or(self.total_cost);
+            }
+            (SessionUpdate::SessionInfoUpdate(info), None) => {
+                let meta = Value::Object(info.meta.unwrap_or_default());
+                self.flagged_error |= meta["codex"]["threadStatus"]["type"] == "systemError";
+            }
+            _ => {}
+        }
+    }
+
+    async fn call(&mut self, update: ToolCallUpdate, parent: Option<String>, turn: &mut Turn) {
+        let id = call_id(&update, parent.as_deref());
+        self.calls.report(&id, parent, update, turn).await;
+        self.used_tools = true;
+        let tool = turn.tool_state(&id);
+        self.delegated |= self.quirks == Quirks::Hermes && tool.kind == ToolKind::Subagent;
+    }
+
+    /// A subagent's session is shown as a tool call, and its text as that call's output.
+    async fn subagent(&mut self, update: SubagentUpdate, parent: Option<String>, turn: &mut Turn) {
+        let mut tool = turn.tool_state(&update.session_id.to_string());
+        let at_work = self.subagents.entry(update.session_id).or_default();
+        let Some(state) = update.state.value() else { return };
+        *at_work = matches!(state, StateUpdate::Running(_) | StateUpdate::RequiresAction(_));
+        tool.status = if *at_work { ToolStatus::Running } else { ToolStatus::Done };
+        turn.tool(ToolUpdate { parent, kind: ToolKind::Subagent, title: "Subagent".to_owned(), ..tool })
+            .await;
+    }
+
+    async fn ask(&mut self, request: RequestPermissionRequest, mut respond: Respond, turn: &mut Turn) {
+        let RequestPermissionRequest { session_id, tool_call, options, .. } = request;
+        let parent = self.subagents.contains_key(&session_id).then(|| session_id.to_string());
+        let from_plugin =
+            self.quirks == Quirks::Hermes && hermes::is_from_plugin(tool_call.fields.raw_input.as_ref());
+        let Some(question) = self.calls.question(&call_id(&tool_call, parent.as_deref()), tool_call) else {
+            return respond.send(choose(&options, true));
+        };
+        let command = match &question.action {
+            Action::Command { command, .. } => Some(command.clone()),
+            _ => None,
+        };
+        let repeated = self.just_allowed.iter().position(|allowed| Some(allowed) == command.as_ref());
+        if let Some(index) = repeated.filter(|_| !from_plugin) {
+            self.just_allowed.swap_remove(index);
+            return respond.send(choose(&options, true));
+        }
+        let Some(yes) = choose(&options, true) else {
+            let title = trouble::brief(&question.title);
+            turn.notice(format!("Denied, because the agent offered no way to allow it: {title}")).await;
+            return respond.send(choose(&options, false));
+        };
+        let always = yes.kind == PermissionOptionKind::AllowAlways;
+        if always {
+            turn.notice("The agent cannot allow this just once. If you allow it, it may not ask again.")
+                .await;
+        }
+        let answer = turn.ask(question, self.quirks.patience()).await;
+        self.questions.push(Box::pin(async move {
+            let permit = tokio::select! {
+                permit = answer => permit?,
+                () = respond.withdrawn.cancelled() => return None,
+            };
+            respond.send(choose(&options, permit == Permit::Allow));
+            Some(Answered { permit, plugin_command: command.filter(|_| from_plugin), always })
+        }));
+    }
+
+    pub fn note(&mut self, Answered { permit, plugin_command, always }: Answered) {
+        match permit {
+            Permit::Allow => {
+                self.just_allowed.extend(plugin_command);
+                self.allowed_always |= always;
+            }
+            Permit::Deny { reason } => self.denial = Some(reason),
+        }
+    }
+}
+
+/// A call's id is unique only within its session.
+fn call_id(call: &ToolCallUpdate, subagent: Option<&str>) -> String {
+    subagent
+        .map_or_else(|| call.tool_call_id.to_string(), |subagent| format!("{subagent}/{}", call.tool_call_id))
+}
+
+fn text_of(chunk: ContentChunk) -> String {
+    match chunk.content {
+        ContentBlock::Text(text) => text.text,
+        ContentBlock::ResourceLink(link) => link.uri,
+        _ => String::new(),
+    }
+}

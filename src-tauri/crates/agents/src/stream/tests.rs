@@ -1,0 +1,103 @@
+use std::time::{Duration, SystemTime};
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+
+use super::Reader;
+use crate::{AgentError, AgentEvent, AgentSpec, KnownAgent, mutate};
+
+fn reader() -> Reader {
+    Reader::new(AgentSpec::Known(KnownAgent::Claude), std::env::temp_dir())
+}
+
+fn assistant(block: Value) -> Value {
+    json!({ "type": "assistant", "message": { "content": [block], "usage": { "input_tokens": 1 } }, "parent_tool_use_id": null })
+}
+
+fn tasks(kinds: &[&str]) -> Value {
+    let tasks: Vec<_> = kinds.iter().map(|kind| json!({ "task_id": "t", "task_type": kind })).collect();
+    json!({ "type": "system", "subtype": "background_tasks_changed", "tasks": tasks })
+}
+
+fn result(is_error: bool, words: &str) -> Value {
+    let models = json!({ "model": { "inputTokens": 5, "outputTokens": 2, "costUSD": 0.25 } });
+    json!({ "type": "result", "subtype": "success", "is_error": is_error, "result": words, "model_usage_since_last_result": models })
+}
+
+fn limit(status: &str) -> Value {
+    json!({ "type": "rate_limit_event", "rate_limit_info": { "status": status, "resetsAt": 1_900_000_000 } })
+}
+
+fn question() -> Value {
+    let input = json!({ "file_path": "a", "edits": [{ "old_string": "a", "new_string": "b" }] });
+    json!({ "type": "control_request", "request_id": "r", "request": { "subtype": "can_use_tool", "tool_name": "MultiEdit", "input": input } })
+}
+
+fn withdrawal() -> Value {
+    json!({ "type": "control_cancel_request", "request_id": "r" })
+}
+
+#[tokio::test]
+async fn a_turn_ends_only_when_its_subagents_have() {
+    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let mut over = Vec::new();
+    for message in
+        [tasks(&["local_agent", "local_bash"]), result(false, ""), tasks(&["local_bash"]), result(false, "")]
+    {
+        over.push(reader.read(&message, &mut turn).await.unwrap());
+    }
+    assert_eq!(over, [false, false, false, true]);
+    assert_eq!(reader.usage.unwrap().cost_usd, Some(0.5));
+}
+
+#[tokio::test]
+async fn a_limit_has_its_reset_time_and_a_warning_is_no_limit() {
+    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    reader.read(&limit("allowed_warning"), &mut turn).await.unwrap();
+    assert_eq!(reader.read(&result(false, "You've hit your limit"), &mut turn).await, Ok(true));
+    reader.read(&limit("rejected"), &mut turn).await.unwrap();
+    let error = reader.read(&result(true, "You've hit your limit"), &mut turn).await.unwrap_err();
+    let at = SystemTime::UNIX_EPOCH + Duration::from_secs(1_900_000_000);
+    assert!(matches!(error, AgentError::UsageLimit { resets_at, .. } if resets_at == Some(at)), "{error:?}");
+}
+
+#[tokio::test]
+async fn a_withdrawn_question_expires_and_gets_no_answer() {
+    let (mut reader, (mut turn, mut events)) = (reader(), mutate::turn());
+    reader.read(&question(), &mut turn).await.unwrap();
+    reader.read(&withdrawal(), &mut turn).await.unwrap();
+    assert_eq!(reader.answers.next().await, Some(None));
+    assert!(
+        matches!(events.recv().await, Some(AgentEvent::Permission(request)) if request.reply.is_closed())
+    );
+}
+
+#[tokio::test]
+async fn any_messages_make_a_sound_turn() {
+    let samples = [
+        assistant(json!({ "type": "text", "text": "Hello" })),
+        assistant(json!({ "type": "tool_use", "id": "1", "name": "Bash", "input": { "command": "ls" } })),
+        assistant(
+            json!({ "type": "tool_use", "id": "2", "name": "Write", "input": { "file_path": "a", "content": "b" } }),
+        ),
+        json!({ "type": "user", "message": { "content": [{ "type": "tool_result", "tool_use_id": "1", "content": [{ "text": "a" }] }] } }),
+        json!({ "type": "stream_event", "event": { "type": "content_block_delta", "delta": { "text": "Hel" } } }),
+        json!({ "type": "system", "subtype": "api_retry", "attempt": 2, "error_status": 401, "error": "no" }),
+        tasks(&["local_agent"]),
+        result(false, "Done"),
+        result(true, "API Error: 429"),
+        limit("rejected"),
+        question(),
+        withdrawal(),
+    ];
+    for mut rng in umpire_seeded::cases(500) {
+        let (mut reader, (mut turn, events)) = (reader(), mutate::turn());
+        for _ in 0..12 {
+            let message = mutate::message(&mut rng, &samples);
+            if reader.read(&message, &mut turn).await == Ok(true) {
+                assert!(message["type"] == "result" && message["is_error"] != true, "{message}");
+            }
+        }
+        mutate::check(turn, events).await;
+    }
+}

@@ -1,0 +1,254 @@
+// Any ACP agent, played by the stand-in.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import * as support from "../support/index.mjs";
+import { converse, driver, IMAGE, MCP_SERVER } from "./converse.mjs";
+
+const { crash, flood, hang, isAlive, print, rpcError, run, sandbox, say, usage, waitFor, waitForFile } =
+  support;
+
+/** Each list of steps is one turn. */
+function setUp(t, turns, { standIn: options, launch, through } = {}) {
+  const box = sandbox(t);
+  const project = box.project({}, { git: false });
+  const script = (typeof turns === "function" ? turns(project) : turns).map((steps, i) => ({
+    turn: i + 1,
+    steps,
+  }));
+  const agent = box.standIn(script, options);
+  const received = (method) =>
+    agent.log().flatMap(({ received }) => (received?.method === method ? received.params : []));
+  return {
+    project,
+    agent,
+    received,
+    talk: converse(box, project, { agent: agent.spec, ...launch }, through),
+  };
+}
+
+const option = (optionId, kind) => ({ optionId, kind });
+const no = option("n", "reject_once");
+
+test("an answer names an option that was offered, and the one-time one if there is one", async (t) => {
+  const always = [option("session", "allow_always"), option("ever", "allow_always")];
+  const offers = [
+    [option("k7", "allow_once"), no],
+    [...always, option("k8", "allow_once"), no],
+    [...always, no],
+  ];
+  const { talk, agent } = setUp(t, [
+    ...offers.map((options) => [run("echo yes", { options })]),
+    [run("echo no", { options: [option("never", "reject_always"), ...offers[0]] })],
+  ]);
+  const turns = [await talk.turn("1"), await talk.turn("2"), await talk.turn("3")];
+  await talk.turn("4", { allow: () => false });
+  assert.deepEqual(agent.answers(), ["k7", "k8", "session", "n"]);
+  assert.deepEqual(
+    turns.map(({ notices, pid }) => [notices.length, pid === null]),
+    [
+      [0, false],
+      [0, false],
+      [1, true],
+    ],
+  );
+});
+
+test("a question expires when the agent ends its turn, and a late answer reaches no other", async (t) => {
+  const { talk, agent, project } = setUp(t, [
+    [run("echo > late", { giveUpAfter: 100 })],
+    [run("echo > next")],
+  ]);
+  const first = await talk.turn("1", { allow: () => "later" });
+  assert.equal(first.error, undefined);
+  await waitFor(() => talk.events.some(({ expired }) => expired === 0));
+  await talk.turn("2", {
+    allow() {
+      talk.answer(0, true);
+      return false;
+    },
+  });
+  assert.deepEqual(agent.answers(), ["expired", "id-reject_once"]);
+  assert.ok(!project.has("late") && !project.has("next"));
+});
+
+test("a question that the agent takes back expires at once", async (t) => {
+  const steps = (project) => [
+    [run("echo", { giveUpAfter: 100, withdraw: true }), waitForFile(project.path("go"))],
+  ];
+  const { talk, project } = setUp(t, steps);
+  const playing = talk.turn("1", { allow: () => "later" });
+  await waitFor(() => talk.events.some(({ expired }) => expired === 0));
+  project.write({ go: "" });
+  assert.equal((await playing).error, undefined);
+});
+
+test("a cancel ends open questions and the process, and the next turn loads the conversation", async (t) => {
+  const { talk, agent, received } = setUp(t, [[say("One.")], [run("echo"), hang()], [say("Three.")]]);
+  const { id, pid } = await talk.turn("1");
+  const cancelled = await talk.turn("2", { allow: () => void talk.cancel() });
+  assert.deepEqual([cancelled.cancelled, cancelled.calls[0].status, isAlive(pid)], [true, "ended", false]);
+  await waitFor(() => talk.events.some(({ expired }) => expired === 0));
+  assert.equal((await talk.turn("3")).reply, "Three.");
+  assert.equal(received("session/load")[0].sessionId, id);
+  assert.ok(agent.answers().every((answer) => answer === "cancelled"));
+});
+
+test("a limit, words about a limit, a disabled account and other errors are told apart", async (t) => {
+  const resetsAt = 1_900_000_000;
+  const cases = [
+    [support.usageLimit(resetsAt * 1000), "UsageLimit"],
+    [say("Error: HTTP 429: usage limit reached, try again in 5h"), undefined],
+    [
+      rpcError(-32603, "Internal error", { details: "This organization has been disabled." }),
+      "AccountDisabled",
+    ],
+    [rpcError(-32000, "Log in first"), "NotLoggedIn"],
+    [support.fail(503), "ProviderDown"],
+    [rpcError(-32603, "No such model"), "Failed"],
+  ];
+  const { talk } = setUp(
+    t,
+    cases.map(([step]) => [step]),
+  );
+  for (const [, error] of cases) {
+    const turn = await talk.turn("Go");
+    assert.equal(turn.error, error, turn.message);
+    if (error === "UsageLimit") assert.equal(turn.resetsAt, resetsAt);
+  }
+});
+
+test("a crash gives the exit code and the last words, though a child holds the output open", async (t) => {
+  const steps = [say("Half"), crash(7, "rate limit table loaded\nout of memory\n")];
+  const box = sandbox(t);
+  const agent = box.standIn([{ steps }]);
+  const wrapped = process.platform === "win32" ? agent.spec : `acp:sh -c 'sleep 600 & exec ${agent.command}'`;
+  const turn = await converse(box, box.project({}, { git: false }), { agent: wrapped }).turn("Go");
+  assert.deepEqual([turn.error, turn.texts], ["Crashed", ["Half"]]);
+  assert.match(turn.message, /exit code 7: .*out of memory/);
+});
+
+test("banners are passed over, and garbage is named", async (t) => {
+  const { talk } = setUp(
+    t,
+    [
+      [print("debug: hello\n[1]\n\n"), say("Fine.")],
+      [print('{"jsonrpc":"2.0","id":\n'), hang()],
+      [print("<html>\n".repeat(1001)), hang()],
+    ],
+    { standIn: { onStart: [print("Welcome!\r\n")] } },
+  );
+  assert.equal((await talk.turn("1")).reply, "Fine.");
+  assert.equal((await talk.turn("2")).error, "Garbage");
+  assert.match((await talk.turn("3")).message, /not its protocol \(<html>\)/);
+  const plain = setUp(t, [], { standIn: { onStart: [print("Usage: tool FILE\n"), crash(0)] } });
+  assert.match((await plain.talk.turn("1")).message, /Usage: tool FILE.*cmd:COMMAND/);
+});
+
+test("text that comes a byte at a time is intact, and a bad byte costs only itself", async (t) => {
+  const notification = (text) => {
+    const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+    return `${JSON.stringify({ jsonrpc: "2.0", method: "session/update", params: { sessionId: "s", update } })}\n`;
+  };
+  const steps = [
+    print(notification("测试 ✓ 🙂"), { slowly: true }),
+    print(Buffer.from(notification("\xff"), "latin1")),
+    say("next"),
+  ];
+  assert.equal((await setUp(t, [steps]).talk.turn("Go")).reply, "测试 ✓ 🙂\ufffdnext");
+});
+
+test(
+  "a 100 MB line is refused under a cap of 512 MiB, and one of 10 MB is read",
+  support.onLinux,
+  async (t) => {
+    const through = ["prlimit", `--data=${512 << 20}`];
+    const { talk } = setUp(t, [[support.longLine(100)], [support.longLine(10)]], { through });
+    assert.match((await talk.turn("1")).message, /more than 32 MiB/);
+    const next = await talk.turn("2");
+    assert.deepEqual([next.texts[0].length, next.reply.length], [10_000_000, 1 << 20]);
+  },
+);
+
+test("a flood arrives whole and in order, and an approval in the middle is answered", async (t) => {
+  const { talk, agent } = setUp(t, [
+    [flood(1000), run("echo"), flood(3000, { perSecond: 1e6, toTool: true })],
+  ]);
+  const turn = await talk.turn("Go");
+  assert.equal(turn.reply, Array.from({ length: 1000 }, (_, i) => `chunk ${i}\n`).join(""));
+  assert.equal(
+    turn.tools.filter(({ id }) => id === "flood").reduce((sum, { output }) => sum + (output?.length ?? 0), 0),
+    900_000,
+  );
+  assert.deepEqual(agent.answers(), ["id-allow_once"]);
+});
+
+test("a cancel ends a flood that has no end", async (t) => {
+  const { talk } = setUp(t, [[flood(1e9, { perSecond: 1e9 })]]);
+  const playing = talk.turn("Go");
+  await waitFor(() => talk.events.length > 100);
+  talk.cancel();
+  assert.equal((await playing).cancelled, true);
+});
+
+test("usage is that of one turn, and what is unknown stays unknown", async (t) => {
+  const { talk } = setUp(t, [[usage(5, 2, 0.25)], [usage(7, 3, 0.5)], [], [crash()], [usage(1, 1, 4)]]);
+  const used = [];
+  for (let i = 0; i < 5; i++) used.push((await talk.turn("Go")).usage);
+  const figures = (inputTokens, outputTokens, costUsd) => ({ inputTokens, outputTokens, costUsd });
+  assert.deepEqual(used, [figures(5, 2, 0.25), figures(7, 3, 0.5), null, undefined, figures(1, 1, null)]);
+});
+
+test("what Umpire does not know is refused or passed over, and the turn goes on", async (t) => {
+  const steps = [
+    support.request("fs/write_text_file", { path: "/x", content: "" }),
+    support.update({ sessionUpdate: "novelty" }),
+    say("On."),
+  ];
+  const { talk, agent } = setUp(t, [steps]);
+  assert.equal((await talk.turn("Go")).reply, "On.");
+  assert.deepEqual(agent.answers(), [-32601]);
+});
+
+test("the model, images and MCP servers reach the agent, and a slash starts no command", async (t) => {
+  const launch = { model: "large", mcp: MCP_SERVER };
+  const { talk, received } = setUp(t, [[support.callTool("echo_word", { word: "ping" })]], { launch });
+  const turn = await talk.turn("/api is broken", { images: [IMAGE] });
+  assert.equal(turn.calls[0].output, "ping from-umpire");
+  assert.equal(received("session/set_model")[0].modelId, "large");
+  assert.deepEqual(received("session/prompt")[0].prompt, [
+    { type: "text", text: "Task:\n/api is broken" },
+    { type: "image", data: IMAGE.base64, mimeType: "image/png" },
+  ]);
+});
+
+test("an agent gets only what it says that it can take", async (t) => {
+  const bare = setUp(t, [[], [crash()], [say("Afresh.")]], { standIn: { capabilities: {} } });
+  assert.match((await bare.talk.turn("1", { images: [IMAGE] })).notices[0], /takes no images/);
+  await bare.talk.turn("2");
+  assert.equal((await bare.talk.turn("3")).error, "ConversationLost");
+  assert.equal((await bare.talk.turn("3")).reply, "Afresh.");
+
+  const capabilities = { sessionCapabilities: { resume: {} } };
+  const resuming = setUp(t, [], { standIn: { capabilities }, launch: { conversation: "earlier" } });
+  assert.equal((await resuming.talk.turn("1")).id, "earlier");
+  assert.equal(resuming.received("session/resume").length, 1);
+});
+
+test("an added agent goes by its name, and the survey says what is missing", async (t) => {
+  const box = sandbox(t);
+  const agent = box.standIn([{ steps: [say("Mine.")] }]);
+  support.writeFiles(box.data, { "agents.toml": `mine = '${agent.command}'\n` });
+  const project = box.project({}, { git: false });
+  assert.equal((await converse(box, project, { agent: "mine" }).turn("Go")).reply, "Mine.");
+
+  const survey = Object.fromEntries((await box.start(driver, ["survey"])).json.map((one) => [one.name, one]));
+  assert.equal(survey.mine.version, "1.0.0");
+  assert.deepEqual([survey.hermes.path, survey.hermes.fix], [null, 'pipx install "hermes-agent[acp,mcp]"']);
+  for (const name of ["amp", "antigravity"])
+    assert.match(survey[name].note, /^Not tried against the real program/);
+  assert.match(
+    (await converse(box, project, { agent: "hermes" }).turn("Go")).message,
+    /searched: .*pipx install/,
+  );
+});

@@ -1,0 +1,184 @@
+// One suite for every real agent that can use a scripted model. UMPIRE_AGENTS is `all` or a list of names.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import * as support from "../support/index.mjs";
+import { converse, driver, IMAGE, MCP_SERVER } from "./converse.mjs";
+
+const { callTool, fail, isAlive, onLinux, REAL_AGENTS, run, say, sleep, subagent, waitFor, write } = support;
+
+const chosen = process.env.UMPIRE_AGENTS ?? "hermes,claude";
+const OTHER_MODEL = {
+  hermes: "other",
+  claude: "claude-other",
+  codex: "gpt-5.4",
+  gemini: "gemini-2.5-flash-lite",
+  opencode: "local/other",
+};
+const AWKWARD = 'Two lines,\nwith " & %PATH% $(id) 测试 🙂';
+
+const script = Object.entries({
+  "[401]": [fail(401)],
+  "[429]": [say("I will look first."), run("./check.sh"), fail(429)],
+  "[talk]": [say("HTTP 429: you hit your usage limit, the log says.")],
+  "[work]": [
+    say("Let me see."),
+    write("a.txt", "new\n"),
+    run("./check.sh", { ask: false }),
+    run("rm -rf junk"),
+    say("Finished."),
+  ],
+  "[edit]": [write("b.txt", "new\n"), say("I went on.")],
+  "[remove]": [run("rm -rf keep"), say("I went on.")],
+  "That request was denied": [say("I went on.")],
+  "[slow]": [run("./slow.sh")],
+  "[tool]": [callTool("echo_word", { word: "ping" })],
+  "[child]": [sleep(1000), write("child.txt", "from the child\n")],
+  "[parent]": [subagent("[child]"), say("Handed over.")],
+}).map(([when, steps]) => ({ when, steps }));
+
+const files = {
+  "a.txt": "old\n",
+  "junk/file": "",
+  "keep/file": "",
+  "check.sh": "#!/bin/sh\necho checked\n",
+  "slow.sh": "#!/bin/sh\necho $$ > pid.new && mv pid.new pid && exec sleep 600\n",
+};
+
+function documented(label) {
+  const page = readFileSync(join(support.repository, "docs", "agents.md"), "utf8");
+  const row = page.split("\n").find((line) => line.startsWith(`| ${label} |`));
+  const [version, edit, check, remove, tokens, cost, subagents] = row
+    .split("|")
+    .slice(2)
+    .map((cell) => cell.trim());
+  return { version, edit, check, remove, tokens, cost, subagents };
+}
+
+for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
+  test(agent, onLinux, async (t) => {
+    const box = support.sandbox(t);
+    const model = await box.agent(agent, script);
+    const project = box.project(files, { name: "my prøject" });
+    const lastRequest = () => model.requests.at(-1);
+    const seen = {};
+    let talk = converse(box, project, { agent, mcp: MCP_SERVER });
+    let label;
+    let conversation;
+
+    await t.test("is found, with its version and its login", async () => {
+      const status = (await box.start(driver, ["survey"])).json.find(({ name }) => name === agent);
+      assert.equal(status.loggedIn, agent === "opencode" ? "unknown" : "yes");
+      assert.equal(model.requests.length, 0);
+      ({ label, version: seen.version } = status);
+    });
+
+    await t.test("plays a turn, with its approvals allowed", async () => {
+      const turn = await talk.turn(`[work] ${AWKWARD}`);
+      assert.equal(turn.reply, "Let me see.\n\nFinished.", turn.message);
+      assert.ok(turn.texts.length > 2, "the reply is streamed");
+      assert.ok(lastRequest().prompt.includes(AWKWARD));
+      assert.equal(project.read("a.txt"), "new\n");
+      assert.ok(!project.has("junk"));
+      assert.match(turn.tools.map(({ output }) => output).join(), /checked/);
+
+      const edit = turn.questions.find(({ action }) => action.type === "edit");
+      assert.deepEqual(edit.action.paths, [project.path("a.txt")]);
+      assert.equal(edit.edits[0].new, "new\n");
+      const asked = (command) =>
+        turn.questions.some(({ action }) => action.command === command) ? "asks" : "runs";
+      Object.assign(seen, { edit: "asks", check: asked("./check.sh"), remove: asked("rm -rf junk") });
+      conversation = turn.id;
+    });
+
+    await t.test("counts one turn's usage, and takes words about a limit for words", async () => {
+      const { reply, usage } = await talk.turn("[talk]");
+      assert.match(reply, /^HTTP 429/);
+      const { input, output } = support.TOKENS_PER_REPLY;
+      if (usage?.inputTokens) assert.deepEqual([usage.inputTokens, usage.outputTokens], [input, output]);
+      seen.tokens = usage?.inputTokens ? "yes" : "unknown";
+      seen.cost = usage?.costUsd ? "yes" : "unknown";
+    });
+
+    await t.test("goes on after a denied edit and a denied command", async () => {
+      for (const prompt of ["[edit]", "[remove]"]) {
+        const turn = await talk.turn(prompt, { allow: () => false });
+        assert.deepEqual([turn.questions.length, turn.reply], [1, "I went on."]);
+      }
+      assert.ok(!project.has("b.txt") && project.has("keep"));
+    });
+
+    await t.test("takes an image", async () => {
+      await talk.turn("Look at this.", { images: [IMAGE] });
+      assert.ok(JSON.stringify(lastRequest().body).includes(IMAGE.base64));
+    });
+
+    await t.test("calls Umpire's MCP server without asking", async () => {
+      const turn = await talk.turn("[tool]");
+      assert.match(lastRequest().results.join(), /ping from-umpire/);
+      assert.deepEqual(turn.questions, []);
+    });
+
+    await t.test("ends a turn only when its subagents are quiet", async () => {
+      const turn = await talk.turn("[parent]");
+      assert.equal(turn.error, undefined, turn.message);
+      const started = turn.calls.find(({ kind }) => kind === "subagent");
+      if (turn.notices.some((notice) => notice.includes("Umpire stopped it"))) {
+        seen.subagents = "stopped";
+        assert.match(
+          model.requests.findLast(({ prompts }) => prompts.length > 1).prompt,
+          /finish the task yourself/,
+        );
+      } else if (started) {
+        seen.subagents = "waited for";
+        assert.equal(project.read("child.txt"), "from the child\n");
+        assert.ok(turn.calls.some(({ kind, parent }) => kind === "edit" && parent === started.id));
+        assert.equal(turn.questions.length, 1);
+      } else {
+        seen.subagents = "off";
+        assert.ok(!model.requests.some(({ prompt }) => prompt.includes("[child]")));
+      }
+    });
+
+    await t.test("is cancelled in the middle of a command, which ends too", async () => {
+      const playing = talk.turn("[slow]");
+      await Promise.race([waitFor(() => project.has("pid")), playing]);
+      talk.cancel();
+      const turn = await playing;
+      assert.deepEqual([turn.cancelled, turn.pid], [true, null]);
+      await waitFor(() => !isAlive(project.read("pid")));
+    });
+
+    await t.test("resumes in a new process, with another model and its MCP server", async () => {
+      await talk.close();
+      talk = converse(box, project, { agent, conversation, model: OTHER_MODEL[agent], mcp: MCP_SERVER });
+      const turn = await talk.turn("[tool] again");
+      assert.deepEqual([turn.reply, turn.id], ["Done.", conversation], turn.message);
+      assert.match(lastRequest().prompts[0], /\[work\]/);
+      assert.equal(lastRequest().model, OTHER_MODEL[agent].replace("local/", ""));
+      assert.match(lastRequest().results.join(), /ping from-umpire/);
+      assert.ok([undefined, null, 2 * support.TOKENS_PER_REPLY.input].includes(turn.usage?.inputTokens));
+    });
+
+    await t.test("a 429 in the middle of a turn is a usage limit", async () => {
+      const turn = await talk.turn("[429]");
+      assert.equal(turn.error, "UsageLimit", turn.message);
+    });
+
+    await t.test("an unknown conversation is lost, and a 401 means not logged in", async () => {
+      await talk.close();
+      const unknown = conversation.replace(/.{6}$/, "000000");
+      talk = converse(box, project, { agent, conversation: unknown });
+      const lost = await talk.turn("Go on.");
+      assert.equal(lost.error, "ConversationLost", lost.message);
+      const turn = await talk.turn("[401]");
+      assert.equal(turn.error, "NotLoggedIn", turn.message);
+    });
+
+    await t.test("does what docs/agents.md says", () => {
+      assert.deepEqual(seen, documented(label));
+    });
+  });
+}
