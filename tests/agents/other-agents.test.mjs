@@ -52,12 +52,17 @@ test("a cmd: agent starts once a turn, and its text survives any split", async (
 });
 
 test("a cmd: agent's exit code decides whether its words are an error", async (t) => {
-  const { talk } = setUp(t, [[say("HTTP 429: usage limit")], [fail(429)], [crash(3, "broken")]], {
-    speaks: "cmd",
-  });
+  const { talk } = setUp(
+    t,
+    [[say("HTTP 429: usage limit")], [fail(429)], [crash(3, "broken")], [crash(130)]],
+    {
+      speaks: "cmd",
+    },
+  );
   assert.equal((await talk.turn("1")).error, undefined);
   assert.equal((await talk.turn("2")).error, "UsageLimit");
   assert.match((await talk.turn("3")).message, /exit code 3: broken/);
+  assert.equal((await talk.turn("4")).error, "Interrupted");
 });
 
 test("a cmd: agent need not read its prompt, and leaves nothing running", onLinux, async (t) => {

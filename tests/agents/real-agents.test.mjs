@@ -13,7 +13,7 @@ const chosen = process.env.UMPIRE_AGENTS ?? "hermes,claude";
 const OTHER_MODEL = {
   hermes: "other",
   claude: "claude-other",
-  codex: "gpt-5.4",
+  codex: "gpt-5.6-luna",
   gemini: "gemini-2.5-flash-lite",
   opencode: "local/other",
 };

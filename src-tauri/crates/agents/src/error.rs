@@ -56,6 +56,9 @@ pub enum AgentError {
     #[error("{} could not be used: {detail}", file.display())]
     Settings { file: PathBuf, detail: String },
 
+    #[error("{agent} was interrupted. Resume the run to go on.")]
+    Interrupted { agent: String },
+
     #[error("{agent} no longer has conversation {id}. The next turn starts a new one.")]
     ConversationLost { agent: String, id: String },
 

@@ -12,6 +12,7 @@ use crate::{AgentError, Launch, Prompt, trouble};
 
 /// What `sh` and `cmd.exe` exit with when they cannot find a program.
 const NOT_FOUND: [i32; 2] = [127, 9009];
+const INTERRUPTED: i32 = 130;
 
 pub(crate) struct OneShotLink {
     process: AgentProcess,
@@ -43,6 +44,9 @@ impl Link for OneShotLink {
         let ((), (), code) = tokio::join!(feed, read, self.process.exit_code());
         if code == Some(0) {
             return Ok(Played::default());
+        }
+        if code == Some(INTERRUPTED) {
+            return Err(AgentError::Interrupted { agent: spec.label() });
         }
         let complaint = last_lines(&self.process.log());
         if code.is_some_and(|code| NOT_FOUND.contains(&code)) {

@@ -4,8 +4,9 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
     self, AgentCapabilities, AuthenticateRequest, ClientCapabilities, EnvVariable, Implementation,
     InitializeRequest, InitializeResponse, LoadSessionRequest, McpServerStdio, NewSessionRequest,
-    ResumeSessionRequest, SessionConfigOption, SessionConfigOptionCategory, SessionId, SessionNotification,
-    SessionUpdate, SetSessionConfigOptionRequest, SetSessionModeRequest, SubagentCapabilities,
+    ResumeSessionRequest, SessionConfigKind, SessionConfigOption, SessionConfigOptionCategory,
+    SessionConfigSelectOptions, SessionId, SessionNotification, SessionUpdate, SetSessionConfigOptionRequest,
+    SetSessionModeRequest, SubagentCapabilities,
 };
 use agent_client_protocol::{Error, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
@@ -13,7 +14,7 @@ use serde_json::json;
 use super::wire::Incoming;
 use super::{AcpLink, Quirks, hermes};
 use crate::session::Memory;
-use crate::{AgentError, LoggedIn, McpServer};
+use crate::{AgentError, LoggedIn, McpServer, trouble};
 
 impl AcpLink {
     async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
@@ -132,17 +133,27 @@ impl AcpLink {
         };
         let is_model =
             |option: &SessionConfigOption| option.category == Some(SessionConfigOptionCategory::Model);
-        match options.into_iter().find(is_model) {
+        let option = options.into_iter().find(is_model);
+        let chosen = match &option {
             Some(option) => {
-                self.call(SetSessionConfigOptionRequest::new(session.clone(), option.id, model.as_str()))
-                    .await?;
+                let choose =
+                    SetSessionConfigOptionRequest::new(session.clone(), option.id.clone(), model.as_str());
+                self.call(choose).await.map(drop)
             }
             None => {
                 let params = json!({ "sessionId": session, "modelId": model });
-                self.call(UntypedMessage { method: "session/set_model".to_owned(), params }).await?;
+                self.call(UntypedMessage { method: "session/set_model".to_owned(), params }).await.map(drop)
             }
-        }
-        Ok(())
+        };
+        chosen.map_err(|error| match error {
+            AgentError::Failed { agent, detail } => {
+                let offered = option.iter().flat_map(values).collect::<Vec<_>>().join(", ");
+                let why = if offered.is_empty() { detail } else { format!("it offers {offered}") };
+                let detail = trouble::brief(&format!("it did not take the model \"{model}\": {why}"));
+                AgentError::Failed { agent, detail }
+            }
+            other => other,
+        })
     }
 
     async fn call<R: JsonRpcRequest + 'static>(&mut self, request: R) -> Result<R::Response, AgentError> {
@@ -168,6 +179,18 @@ impl AcpLink {
             self.totals.cost = Some(cost.amount);
         }
     }
+}
+
+fn values(option: &SessionConfigOption) -> Vec<String> {
+    let SessionConfigKind::Select(select) = &option.kind else { return Vec::new() };
+    let choices: Vec<_> = match &select.options {
+        SessionConfigSelectOptions::Ungrouped(choices) => choices.iter().collect(),
+        SessionConfigSelectOptions::Grouped(groups) => {
+            groups.iter().flat_map(|group| &group.options).collect()
+        }
+        _ => Vec::new(),
+    };
+    choices.iter().map(|choice| choice.value.to_string()).collect()
 }
 
 fn stdio_server(server: &McpServer) -> schema::McpServer {
