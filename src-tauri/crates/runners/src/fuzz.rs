@@ -8,7 +8,7 @@ use umpire_seeded::{Rng, cases};
 use crate::{
     Runner, TestId, TestOutcome,
     coverage::{self, Tally},
-    results::{Findings, cargo, events, go, junit, nextest},
+    results::{Findings, cargo, events, go, javac, junit, nextest},
     workspace::Workspace,
 };
 
@@ -20,6 +20,7 @@ const EVENTS: &str = r#"{"type":"start","runner":"jest"}
 const CARGO: &str = r#"{"reason":"compiler-artifact","package_id":"path+file:///a#b@1","target":{"name":"b","kind":["lib"],"src_path":"a.js"},"executable":"t/b-1"}
 error[E0425]: cannot find function `f`
  --> a.js:1:2
+[ERROR] A.java:[1,2] cannot find symbol
 
      Running unittests src/lib.rs (t/b-1)
 running 2 tests
@@ -98,6 +99,7 @@ fn lines(text: &str) -> impl Iterator<Item = String> {
 fn workspace(folder: &Path) -> Workspace {
     fs::create_dir(folder.join("src")).unwrap();
     fs::write(folder.join("a.js"), "test.each([1])('of %i', () => {});\nreturn 1\n").unwrap();
+    fs::write(folder.join("A.java"), "").unwrap();
     fs::write(folder.join("go.mod"), "module m\n").unwrap();
     Workspace::open(folder).unwrap()
 }
@@ -118,6 +120,7 @@ fn damaged_input_gives_a_well_formed_result() {
         cargo::read_unhooked(lines(&text), &root, &mut findings);
         go::read(lines(&text), &modules, &root, &mut findings);
         go::read_unhooked(lines(&text), &mut findings);
+        javac::read(lines(&text), &mut findings);
         let _ = nextest::read_xml(&text, &artifacts, &mut findings);
         let _ = junit::read(&text, &mut findings);
         let report = findings.into_report().unwrap();

@@ -10,7 +10,7 @@ use crate::{
     coverage::{self, Tally},
     hooks::Hooks,
     input::{self, has_extension},
-    results::{Findings, cargo, events, go, junit, nextest},
+    results::{Findings, cargo, events, go, javac, junit, nextest},
     workspace::Workspace,
 };
 
@@ -55,8 +55,9 @@ impl Harvest {
             .into_iter()
             .filter(|file| self.workspace.relative(file).is_none() && !self.hooks.is_script(file))
             .collect();
-        let report =
-            self.report(findings).map(|report| TestReport { complete: report.complete && ended, ..report });
+        let report = self
+            .report(findings, captured.ending)
+            .map(|report| TestReport { complete: report.complete && ended, ..report });
         SuiteRun {
             could_not_start: captured.could_not_start(),
             coverage: self.coverage(tally, ended),
@@ -97,7 +98,7 @@ impl Harvest {
         }
     }
 
-    fn report(&self, hooked: Findings) -> Result<TestReport, NoReport> {
+    fn report(&self, hooked: Findings, ending: Ending) -> Result<TestReport, NoReport> {
         if !self.junit.is_configured() {
             if hooked.is_empty() {
                 let reason = "The test command started no runner that Umpire knows.".to_owned();
@@ -106,8 +107,12 @@ impl Harvest {
             return hooked.into_report();
         }
         let mut findings = Findings::new(&self.workspace, &self.secrets);
+        if ending != Ending::Exited(0) {
+            javac::read(input::lines(&self.output), &mut findings);
+        }
         let files = match self.junit.fresh() {
             Ok(files) => files,
+            Err(_) if !findings.is_empty() => Vec::new(),
             Err(reason) => return Err(NoReport { reason, how_to_enable: Some(NAME_A_REPORT.to_owned()) }),
         };
         for file in files {

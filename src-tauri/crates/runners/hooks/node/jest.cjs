@@ -14,6 +14,14 @@ function start() {
   const writtenAt = () => (existsSync(report) ? statSync(report).mtimeMs : undefined);
   const before = writtenAt();
 
+  // Tests that run in this process may read the arguments, so they are put back once jest has them.
+  const given = [...process.argv];
+  const restore = () => {
+    if (process.mainModule?.loaded) process.argv.splice(0, process.argv.length, ...given);
+    else setImmediate(restore).unref();
+  };
+  process.nextTick(restore);
+
   const added = ["--json", "--bail=0", "--watch=false", "--watchAll=false", "--ci=true"];
   if (!theirs) added.push(`--outputFile=${report}`);
   const files = suite.wantedFiles();

@@ -32,7 +32,11 @@ pub fn read(file: &Path, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
     tally.measured(record.language);
     loaded.extend(record.outside);
     for FileLines { file, ran, unrun } in record.files {
-        let lines = ran.into_iter().map(|line| (line, true));
-        tally.add(file, lines.chain(unrun.into_iter().map(|line| (line, false))));
+        let lines =
+            ran.into_iter().map(|line| (line, true)).chain(unrun.into_iter().map(|line| (line, false)));
+        match record.language {
+            CoveredLanguage::Python => tally.add(file, lines),
+            _ => tally.add_spans(&file, lines.map(|(line, ran)| (line as usize, line as usize, ran))),
+        }
     }
 }

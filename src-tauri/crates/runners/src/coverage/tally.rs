@@ -1,6 +1,10 @@
 //! Merges coverage from every process and report. A line ran if any of them says so.
 
-use std::path::Path;
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
 
 use super::{Coverage, CoveredLanguage};
 use crate::workspace::Workspace;
@@ -8,13 +12,14 @@ use crate::workspace::Workspace;
 pub struct Tally<'a> {
     pub workspace: &'a Workspace,
     coverage: Coverage,
+    code_lines: HashMap<PathBuf, Rc<[bool]>>,
     /// The languages of which a part could not be read, so that their unrun lines prove nothing.
     spoiled: Vec<(CoveredLanguage, String)>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, coverage: Coverage::default(), spoiled: Vec::new() }
+        Self { workspace, coverage: Coverage::default(), code_lines: HashMap::new(), spoiled: Vec::new() }
     }
 
     pub fn measured(&mut self, language: CoveredLanguage) {
@@ -34,10 +39,10 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// For Go and Rust, which count stretches of source: first line, last line and whether it ran.
+    /// For Go, Rust and V8, which count stretches of source: first line, last line and whether it ran.
     pub fn add_spans(&mut self, file: &Path, spans: impl IntoIterator<Item = (usize, usize, bool)>) {
-        let Some(source) = self.workspace.source(file) else { return };
-        let does_something = code_lines(&source);
+        let read = |file: &PathBuf| code_lines(&self.workspace.source(file).unwrap_or_default()).into();
+        let does_something = Rc::clone(self.code_lines.entry(file.to_owned()).or_insert_with_key(read));
         let lines = spans.into_iter().flat_map(|(first, last, ran)| {
             (first.max(1)..=last.min(does_something.len())).map(move |line| (line, ran))
         });

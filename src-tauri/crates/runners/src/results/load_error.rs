@@ -21,6 +21,8 @@ static MISSING: Pattern = pattern!(
     # Rust
     | \Aerror\[E0(026|061|107|277|369|405|407|412|422|423|425|432|433|531|532|559|560|574|583|599|600|603|608|609|616|624)\]
     | \Aerror:\ cannot\ find\ (macro|derive\ macro|attribute)
+    # Java
+    | \A.+\.java:\d+:\ error:\ (cannot\ find\ symbol|package\ \S+\ does\ not\ exist|.*cannot\ be\ applied\ to)
     # Go
     | \A\S+:\d+:\d+:\ (undefined:|.*\ undefined\ \(type|unknown\ field|too\ many\ arguments|assignment\ mismatch
         |.*\(no\ value\)\ used\ as\ value|.*\(missing\ method|no\ required\ module\ provides|package\ \S+\ is\ not\ in\ std
@@ -33,6 +35,7 @@ static SYNTAX: Pattern = pattern!(
       ^(E\s+|\s*)(SyntaxError|IndentationError|TabError)\b
     | Failed\ to\ parse\ source | Transform\ failed\ with | Parse\ failure | Parse\ failed | \[PARSE_ERROR\]
     | \berror\ TS1\d{3}:
+    | \A.+\.java:\d+:\ error:\ (.*\ expected$|illegal\ start|reached\ end\ of\ file|unclosed|not\ a\ statement)
     | \Aerror(\[E07(48|58|62|63|65|66)\]|:\ (expected|unexpected|unknown\ start|mismatched\ closing|missing|unterminated|this\ file\ contains))
     | \A\S+:\d+:\d+:\ (syntax\ error|expected\ |missing\ ','|illegal\ character|.*not\ terminated)
     "

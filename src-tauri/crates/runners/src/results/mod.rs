@@ -3,6 +3,7 @@
 pub mod cargo;
 pub mod events;
 pub mod go;
+pub mod javac;
 pub mod junit;
 mod load_error;
 pub mod nextest;

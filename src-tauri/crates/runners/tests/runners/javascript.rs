@@ -6,8 +6,8 @@ use umpire_runners::{
 use crate::project::Project;
 
 const SIGN: &str = "function sign(n) {
-  // Not code.
   if (n < 0) {
+    /* Not code. */
     return -1;
   }
   return 1;
@@ -147,10 +147,11 @@ fn jest_reports_every_outcome_despite_bail_and_watch() {
 }
 
 #[test]
-fn jest_tells_load_errors_apart() {
+fn jest_tells_load_errors_apart_and_its_tests_see_only_the_users_arguments() {
     let project = jest_project("require('./absent');");
+    project.write("b.test.js", "test('passes', () => expect(process.argv.slice(2)).toEqual(['-i']));");
     project.write("c.test.js", "test(;");
-    let seen = project.run("jest");
+    let seen = project.run("jest -i");
     assert_eq!(seen.load_errors(), [("a.test.js", Missing), ("c.test.js", Syntax)]);
     assert_eq!(seen.tests(), ["b.test.js::passes Passed"]);
 }

@@ -1,5 +1,7 @@
 //! Runners that Umpire knows only through the files that they write.
 
+use umpire_runners::LoadErrorKind::{Missing, Syntax};
+
 use crate::project::{Project, Seen};
 
 const JUNIT: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -105,5 +107,16 @@ fn files_from_real_tools_are_read() {
         });
         assert_eq!(seen.whole(), ["test_a::test_a Failed x2"]);
         assert_eq!(seen.unrun("calc.py"), [3]);
+    }
+}
+
+#[test]
+fn a_java_build_that_fails_gives_load_errors_in_place_of_a_report() {
+    for (printed, kind) in [
+        (format!("[ERROR] {SOURCE}:[3,9] cannot find symbol\n").repeat(2), Missing),
+        (format!("{SOURCE}:3: error: ';' expected\n"), Syntax),
+    ] {
+        let command = if cfg!(windows) { "type given& exit 1" } else { "cat given; exit 1" };
+        assert_eq!(junit(&project(&printed), command, "out").load_errors(), [("*", kind)]);
     }
 }
