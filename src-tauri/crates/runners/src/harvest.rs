@@ -9,15 +9,15 @@ use crate::{
     configured::Watched,
     coverage::{self, Tally},
     hooks::Hooks,
-    input::{self, has_extension},
+    input::{self, Pattern, has_extension, pattern},
     results::{Findings, cargo, events, go, javac, junit, nextest},
     workspace::Workspace,
 };
 
 const NAME_A_REPORT: &str =
-    "Have the test command write JUnit XML, and give its path as `junit` in umpire.toml.";
+    "Have the test command write JUnit XML, and give its path as `junit` under [reports] in umpire.toml.";
 const NAME_COVERAGE: &str = "Have the test command write LCOV, Cobertura or JaCoCo XML, and give its path as \
-    `coverage` in umpire.toml.";
+    `coverage` under [reports] in umpire.toml.";
 
 pub struct Harvest {
     pub workspace: Workspace,
@@ -56,7 +56,7 @@ impl Harvest {
             .filter(|file| self.workspace.relative(file).is_none() && !self.hooks.is_script(file))
             .collect();
         let report = self
-            .report(findings, captured.ending)
+            .report(findings, &captured)
             .map(|report| TestReport { complete: report.complete && ended, ..report });
         SuiteRun {
             could_not_start: captured.could_not_start(),
@@ -98,16 +98,15 @@ impl Harvest {
         }
     }
 
-    fn report(&self, hooked: Findings, ending: Ending) -> Result<TestReport, NoReport> {
+    fn report(&self, hooked: Findings, captured: &Captured) -> Result<TestReport, NoReport> {
         if !self.junit.is_configured() {
             if hooked.is_empty() {
-                let reason = "The test command started no runner that Umpire knows.".to_owned();
-                return Err(NoReport { reason, how_to_enable: Some(NAME_A_REPORT.to_owned()) });
+                return Err(why_unheard(&captured.excerpt));
             }
             return hooked.into_report();
         }
         let mut findings = Findings::new(&self.workspace, &self.secrets);
-        if ending != Ending::Exited(0) {
+        if captured.ending != Ending::Exited(0) {
             javac::read(input::lines(&self.output), &mut findings);
         }
         let files = match self.junit.fresh() {
@@ -145,5 +144,26 @@ impl Harvest {
 
     fn cannot_read(&self, file: &Path, why: input::Unreadable) -> String {
         format!("Cannot read {}: {why}.", self.workspace.name(file))
+    }
+}
+
+fn why_unheard(output: &str) -> NoReport {
+    static PYTHON: Pattern =
+        pattern!(r"(?m)^=+ test session starts =|^Ran \d+ tests? in |^\d+ (passed|failed).* in [\d.]+s");
+    static NODE: Pattern = pattern!(r"(?m)^Test Suites: |^ Test Files  |^[#ℹ] duration_ms ");
+    let variable = [(&PYTHON, "PYTHONPATH"), (&NODE, "NODE_OPTIONS")]
+        .into_iter()
+        .find(|(sign, _)| sign.is_match(output));
+    match variable {
+        Some((_, name)) => NoReport {
+            reason: format!("The tests ran without Umpire's hook: the command replaced or ignored {name}."),
+            how_to_enable: Some(format!(
+                "Add to {name} in place of setting it, and pass on the UMPIRE_SUITE variables. Or: {NAME_A_REPORT}"
+            )),
+        },
+        None => NoReport {
+            reason: "The test command started no runner that Umpire knows.".to_owned(),
+            how_to_enable: Some(NAME_A_REPORT.to_owned()),
+        },
     }
 }

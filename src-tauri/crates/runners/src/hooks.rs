@@ -43,8 +43,10 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
 
 /// The programs that get a stand-in at the head of PATH, each with its script.
 #[cfg(unix)]
-const STAND_INS: [(&str, &str); 6] = [
+const STAND_INS: [(&str, &str); 8] = [
     ("cargo", "cargo"),
+    ("coverage", "python"),
+    ("poetry", "python"),
     ("go", "go"),
     ("python", "python"),
     ("python3", "python"),

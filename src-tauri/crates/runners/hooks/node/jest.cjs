@@ -5,6 +5,16 @@ const { existsSync, readFileSync, statSync } = require("node:fs");
 const { resolve } = require("node:path");
 const suite = require("./suite.cjs");
 
+/**
+ * @typedef {object} JestTest
+ * @property {string} title
+ * @property {string[]} ancestorTitles
+ * @property {string} status
+ * @property {boolean} [failing]
+ * @property {string[]} [failureMessages]
+ * @property {{line: number} | null} [location]
+ */
+
 function start() {
   if (process.argv.some((word) => /^--(version|help|listTests|showConfig|clearCache)$/.test(word))) return;
   process.env[suite.INSIDE] = "jest";
@@ -43,6 +53,10 @@ function start() {
   });
 }
 
+/**
+ * @param {import("./suite.cjs").Send} send
+ * @param {{name: string, status: string, message: string, assertionResults: JestTest[]}} result
+ */
 function sendFile(send, { name: file, status, message, assertionResults }) {
   for (const test of assertionResults) {
     send("row", {
@@ -58,6 +72,7 @@ function sendFile(send, { name: file, status, message, assertionResults }) {
   }
 }
 
+/** @param {JestTest} test */
 function outcomeOf({ status, failing }) {
   if (status === "passed") return failing ? "expectedFailure" : "passed";
   return status === "failed" ? "failed" : "skipped";

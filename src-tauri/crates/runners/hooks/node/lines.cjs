@@ -8,13 +8,24 @@ const { fileURLToPath } = require("node:url");
 const { parentPort, threadId } = require("node:worker_threads");
 const suite = require("./suite.cjs");
 
+/**
+ * @typedef {import("node:inspector").Profiler.ScriptCoverage} Counted
+ * @typedef {{file: string, line: number}} Origin
+ * @typedef {{length: number, words: (Origin & {offset: number})[]}} Layout
+ */
+
 const { parse } = JSON;
+/** @type {Map<string, string>} The hash of each script's text, by the script's id. */
 const scripts = new Map();
+/** @type {Map<string, Layout>} */
 const layouts = new Map();
+/** @type {import("node:inspector").Session} */
 let session;
+/** @type {(method: string, parameters?: object) => any} */
+let ask;
 
 function start() {
-  if (!process.features.inspector || process.permission) return;
+  if (!process.features.inspector || Reflect.has(process, "permission")) return;
   const { Session } = require("node:inspector");
   session = new Session();
   try {
@@ -22,12 +33,18 @@ function start() {
   } catch {
     return; // The process that leads `node --test` has no inspector, and runs no test.
   }
-  const post = Session.prototype.post.bind(session);
-  session.ask = (method, parameters) => {
+  /** @type {Function} */
+  const theirPost = Session.prototype.post;
+  ask = (method, parameters) => {
     let answer;
-    post(method, parameters, (_error, result) => {
-      answer = result;
-    });
+    theirPost.call(
+      session,
+      method,
+      parameters,
+      (/** @type {unknown} */ _error, /** @type {unknown} */ result) => {
+        answer = result;
+      },
+    );
     return answer;
   };
 
@@ -38,12 +55,12 @@ function start() {
     return;
   }
   let borrowing = false;
-  const theirPost = Session.prototype.post;
+  /** @type {(this: unknown, method: string, ...rest: any[]) => void} */
   Session.prototype.post = function (method, ...rest) {
     borrowing ||= method === "Profiler.startPreciseCoverage";
     const reply = rest.at(-1);
     if (method === "Profiler.takePreciseCoverage" && typeof reply === "function") {
-      rest[rest.length - 1] = (error, taken) => {
+      rest[rest.length - 1] = (/** @type {unknown} */ error, /** @type {{result: Counted[]}} */ taken) => {
         // Not from inside the inspector's own callback.
         queueMicrotask(() => {
           record(taken?.result);
@@ -54,25 +71,31 @@ function start() {
     return theirPost.call(this, method, ...rest);
   };
 
-  session.ask("Profiler.enable");
-  session.ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
-  const flush = () => borrowing || record(session.ask("Profiler.takePreciseCoverage")?.result);
+  ask("Profiler.enable");
+  ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  const flush = () => borrowing || record(ask("Profiler.takePreciseCoverage")?.result);
   process.on("exit", flush);
   flushBeforeResults(flush);
 }
 
-/** Jest and vitest may kill a worker as soon as it has sent a file's result. */
+/**
+ * Jest and vitest may kill a worker as soon as it has sent a file's result.
+ * @param {() => void} flush
+ */
 function flushBeforeResults(flush) {
   const isJestWorker = process.env.JEST_WORKER_ID !== undefined;
+  /** @param {any} message */
   const isResult = (message) =>
     (isJestWorker && Array.isArray(message) && message[0] === 0) ||
     (message?.__vitest_worker_response__ && message.type === "testfileFinished") ||
     (message?.taskId !== undefined && "result" in message);
+  /** @type {(owner: any, name: string) => void} */
   const wrap = (owner, name) => {
     const send = owner[name];
-    owner[name] = function (message, ...rest) {
-      if (isResult(message)) flush();
-      return send.call(this, message, ...rest);
+    /** @param {unknown[]} given */
+    owner[name] = function (...given) {
+      if (isResult(given[0])) flush();
+      return send.apply(this, given);
     };
   };
   if (!process.env[suite.INSIDE]?.match(/^(jest|vitest)$/)) return;
@@ -80,6 +103,10 @@ function flushBeforeResults(flush) {
   else if (process.send) wrap(process, "send");
 }
 
+/**
+ * @param {string} folder
+ * @returns {Counted[]}
+ */
 function borrow(folder) {
   require("node:v8").takeCoverage();
   try {
@@ -91,6 +118,10 @@ function borrow(folder) {
   }
 }
 
+/**
+ * @param {string} url
+ * @param {string} [base]
+ */
 function pathOf(url, base) {
   try {
     if (url.startsWith("file:")) return fileURLToPath(url);
@@ -100,14 +131,17 @@ function pathOf(url, base) {
   return base ? resolve(base, url) : url;
 }
 
+/** @param {string} path */
 function isSource(path) {
   return isAbsolute(path) && !path.includes(`${sep}node_modules${sep}`) && !path.startsWith(__dirname);
 }
 
+/** @param {string} path */
 function isInside(path) {
   return suite.realPath(path).startsWith(suite.workspace + sep);
 }
 
+/** @param {Counted[]} counted */
 function record(counted = []) {
   const sources = counted.filter(({ url }) => isSource(pathOf(url)));
   const ours = sources.filter(({ url }) => isInside(pathOf(url)));
@@ -115,17 +149,17 @@ function record(counted = []) {
   if (scripts.size === 0) {
     // It stays on: switching the debugger off makes V8 forget its blocks.
     session.on("Debugger.scriptParsed", ({ params }) => scripts.set(params.scriptId, params.hash));
-    session.ask("Debugger.enable");
-    session.ask("Debugger.setSkipAllPauses", { skip: true });
+    ask("Debugger.enable");
+    ask("Debugger.setSkipAllPauses", { skip: true });
   }
   const files = new Map();
   for (const { scriptId, url, functions } of ours) {
     const key = `${url} ${scripts.get(scriptId) ?? scriptId}`;
     if (!layouts.has(key)) {
-      const source = session.ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
+      const source = ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
       layouts.set(key, { length: source.length, words: wordsOf(source, pathOf(url)) });
     }
-    const { length, words } = layouts.get(key);
+    const { length, words } = /** @type {Layout} */ (layouts.get(key));
     const ran = new Uint8Array(length);
     const ranges = functions.flatMap((each) => each.ranges);
     ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
@@ -142,7 +176,11 @@ function record(counted = []) {
   });
 }
 
-/** Where each word of a script starts, and the line of source that it came from. */
+/**
+ * Where each word of a script starts, and the line of source that it came from.
+ * @param {string} source
+ * @param {string} file
+ */
 function wordsOf(source, file) {
   const map = sourceMapOf(source, file);
   const words = [];
@@ -157,6 +195,11 @@ function wordsOf(source, file) {
   return words;
 }
 
+/**
+ * @param {string} source
+ * @param {string} file
+ * @returns {((row: number, column: number) => Origin | undefined) | undefined}
+ */
 function sourceMapOf(source, file) {
   const url = [...source.matchAll(/^\/\/# sourceMappingURL=(\S+)/gm)].at(-1)?.[1];
   if (!url) return undefined;
@@ -173,9 +216,11 @@ function sourceMapOf(source, file) {
     const isTransform =
       payload.sources.length === 1 &&
       pathOf(payload.sources[0], base).endsWith(file.slice(file.lastIndexOf(sep)));
+    /** @param {string} name */
     const sourceFile = (name) => (inline && isTransform ? file : pathOf(name, base));
     return (row, column) => {
-      const { generatedLine, originalSource, originalLine } = map.findEntry(row, column);
+      const entry = /** @type {import("node:module").SourceMapping} */ (map.findEntry(row, column));
+      const { generatedLine, originalSource, originalLine } = entry;
       if (generatedLine !== row || originalSource == null) return undefined;
       return { file: sourceFile(originalSource), line: originalLine + 1 };
     };

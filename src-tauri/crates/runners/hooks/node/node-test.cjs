@@ -8,6 +8,20 @@ const { Readable } = require("node:stream");
 const { fileURLToPath } = require("node:url");
 const suite = require("./suite.cjs");
 
+/**
+ * @typedef {object} EventData
+ * @property {string} name
+ * @property {number} nesting
+ * @property {string} [file]
+ * @property {number} [line]
+ * @property {boolean | string} [skip]
+ * @property {boolean | string} [todo]
+ * @property {boolean} [expectFailure]
+ * @property {{type?: string, error?: Error & {failureType?: string}}} [details]
+ * @typedef {{name: string, children: TestNode[], data?: EventData, outcome?: string}} TestNode
+ */
+
+/** @param {string} program */
 function start(program) {
   const leads = process.execArgv.includes("--test");
   if (leads && !/-test-isolation[= ]none/.test(process.execArgv.join(" "))) {
@@ -17,6 +31,7 @@ function start(program) {
     watchTestFile(program);
   } else {
     // Any program may turn out to hold tests, or to run files of them through `run()`.
+    /** @type {TestTree | undefined} */
     let tree;
     onTestEvent((type, data) => {
       const file = fileOf(data);
@@ -29,7 +44,10 @@ function start(program) {
   }
 }
 
-/** One of the processes that `node --test` starts. */
+/**
+ * One of the processes that `node --test` starts.
+ * @param {string} file
+ */
 function watchTestFile(file) {
   const wanted = suite.wantedFiles();
   const tree = new TestTree(file);
@@ -41,6 +59,7 @@ function watchTestFile(file) {
   process.env[suite.INSIDE] = "nodeTest";
   onTestEvent((type, data) => tree.take(type, data));
 
+  /** @type {string | undefined} */
   let uncaught;
   let drained = false;
   process.on("uncaughtExceptionMonitor", (error) => {
@@ -53,19 +72,25 @@ function watchTestFile(file) {
     const failed = (process.exitCode ?? code) !== 0;
     if (failed && !tree.failed && (uncaught || drained)) {
       tree.send("loadError", { scope: file, message: uncaught ?? `The file ended with exit code ${code}.` });
-    } else if (!tree.started && drained && process.moduleLoadList.includes("NativeModule assert")) {
+    } else if (!tree.started && drained && hasLoaded("assert")) {
       // A script of bare assertions is one test. A helper that node merely found is none.
-      const usesRunner = process.moduleLoadList.includes("NativeModule test");
-      if (!usesRunner) tree.send("row", { file, path: [basename(file)], outcome: "passed" });
+      if (!hasLoaded("test")) tree.send("row", { file, path: [basename(file)], outcome: "passed" });
     }
     tree.close(!tree.started && (drained || uncaught !== undefined));
   });
 }
 
+/** @param {string} builtIn */
+function hasLoaded(builtIn) {
+  return Reflect.get(process, "moduleLoadList").includes(`NativeModule ${builtIn}`);
+}
+
+/** @param {(type: string, data: EventData) => void} listener */
 function onTestEvent(listener) {
   Object.defineProperty(Readable.prototype, "emit", {
     configurable: true,
     writable: true,
+    /** @param {[string, EventData]} event */
     value: function emit(...event) {
       if (this.constructor.name === "TestsStream" && event[1]?.nesting !== undefined) listener(...event);
       return EventEmitter.prototype.emit.apply(this, event);
@@ -73,22 +98,29 @@ function onTestEvent(listener) {
   });
 }
 
+/** @param {{file?: string}} data */
 function fileOf({ file }) {
   return file?.startsWith("file:") ? fileURLToPath(file) : file;
 }
 
 /** Builds the tree of suites, tests and subtests, and reports each branch when it is done. */
 class TestTree {
+  /** @type {TestNode[]} */
   open = [];
   started = false;
   failed = false;
   finished = false;
 
+  /** @param {string | undefined} file */
   constructor(file) {
     this.file = file;
     this.send = suite.openSession("nodeTest");
   }
 
+  /**
+   * @param {string} type
+   * @param {EventData} data
+   */
   take(type, data) {
     if (type === "test:start") {
       const node = { name: data.name, children: [] };
@@ -107,6 +139,10 @@ class TestTree {
     }
   }
 
+  /**
+   * @param {TestNode} node
+   * @param {string[]} parents
+   */
   report(node, parents) {
     const path = [...parents, node.name];
     const file = this.file ?? fileOf(node.data ?? {});
@@ -125,6 +161,10 @@ class TestTree {
   }
 }
 
+/**
+ * @param {string} type
+ * @param {EventData} data
+ */
 function outcomeOf(type, { skip, todo, expectFailure }) {
   if (skip !== undefined && skip !== false) return "skipped";
   if (todo !== undefined && todo !== false) return type === "test:fail" ? "expectedFailure" : "skipped";
@@ -132,15 +172,22 @@ function outcomeOf(type, { skip, todo, expectFailure }) {
   return expectFailure ? "expectedFailure" : "passed";
 }
 
+/** @param {TestNode} node */
 function failsByItself(node) {
-  return node.outcome === "failed" && node.data.details?.error?.failureType !== "subtestsFailed";
+  return node.outcome === "failed" && node.data?.details?.error?.failureType !== "subtestsFailed";
 }
 
+/** @param {TestNode} node */
 function messageOf(node) {
   const error = node.data?.details?.error;
   return error && suite.describe(error.cause ?? error);
 }
 
+/**
+ * @param {TestNode} node
+ * @param {string[]} labels
+ * @returns {{label: string, outcome: string, message?: string}[]}
+ */
 function rowsOf(node, labels) {
   const rows = node.children.flatMap((child) => rowsOf(child, [...labels, child.name]));
   if (node.outcome && (rows.length === 0 || failsByItself(node))) {

@@ -7,19 +7,26 @@ const { join, resolve } = require("node:path");
 const { threadId } = require("node:worker_threads");
 const { stringify } = JSON;
 
-const folder = process.env.UMPIRE_SUITE;
-const workspace = process.env.UMPIRE_SUITE_WORKSPACE;
+/** @typedef {(type: string, fields?: object) => void} Send */
+
+const folder = process.env.UMPIRE_SUITE ?? "";
+const workspace = process.env.UMPIRE_SUITE_WORKSPACE ?? "";
 const writer = `${process.pid}-${threadId}-${process.hrtime.bigint()}`;
 let filesMade = 0;
 
 /** Set while a runner is at work. A runner that a test starts is that test's business. */
 const INSIDE = "UMPIRE_SUITE_INSIDE";
 
+/** @param {string} extension */
 function newFile(extension) {
   filesMade += 1;
   return join(folder, `${writer}-${filesMade}${extension}`);
 }
 
+/**
+ * @param {string} file
+ * @param {object} value
+ */
 function append(file, value) {
   try {
     appendFileSync(file, `${stringify(value)}\n`);
@@ -28,14 +35,19 @@ function append(file, value) {
   }
 }
 
-/** Starts one runner's events. They are written as they happen, so an early exit leaves no `end`. */
+/**
+ * Starts one runner's events. They are written as they happen, so an early exit leaves no `end`.
+ * @param {string} runner
+ */
 function openSession(runner) {
   const file = newFile(".events");
+  /** @type {Send} */
   const send = (type, fields) => append(file, { type, ...fields });
   send("start", { runner });
   return send;
 }
 
+/** @param {string} path */
 function realPath(path) {
   try {
     return realpathSync(path);
@@ -54,15 +66,21 @@ function wantedFiles() {
     .map((f) => resolve(workspace, f));
 }
 
-/** Replaces the program's arguments that match `unwanted`, and adds others ahead of any `--`. */
+/**
+ * Replaces the program's arguments that match `unwanted`, and adds others ahead of any `--`.
+ * @param {RegExp} unwanted
+ * @param {string[]} added
+ */
 function rewriteArguments(unwanted, added) {
   const given = process.argv.splice(2);
   const end = given.includes("--") ? given.indexOf("--") : given.length;
+  /** @type {(word: string, at: number) => boolean} */
   const isValue = (word, at) => /^(\d+|true|false)$/.test(word) && unwanted.test(given[at - 1] ?? "");
   const kept = given.slice(0, end).filter((word, at) => !unwanted.test(word) && !isValue(word, at));
   process.argv.push(...kept, ...added, ...given.slice(end));
 }
 
+/** @param {any} error whatever was thrown */
 function describe(error) {
   const { name, message, stack } = error ?? {};
   if (typeof message !== "string") return String(error);

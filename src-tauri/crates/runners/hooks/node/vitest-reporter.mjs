@@ -1,26 +1,54 @@
 // Turns vitest's tree of tasks into events.
-const { send, describe } = globalThis[Symbol.for("umpire.session")];
+
+/**
+ * @typedef {object} Task A file, a suite or a test.
+ * @property {string} name
+ * @property {string} mode
+ * @property {Task[]} [tasks]
+ * @property {boolean} [fails]
+ * @property {{line: number}} [location]
+ * @property {{state: string, errors?: unknown[]}} [result]
+ * @typedef {{config: {includeTaskLocation: boolean}}} Project
+ * @typedef {Project & {projects: Project[], state: {getFiles(): (Task & {filepath: string})[]}}} Vitest
+ */
+
+/** @type {{send: import("./suite.cjs").Send, describe: (error: unknown) => string}} */
+const { send, describe } = Reflect.get(globalThis, Symbol.for("umpire.session"));
 
 export default class UmpireReporter {
+  /** @param {Vitest} vitest */
   onInit(vitest) {
     this.vitest = vitest;
     for (const { config } of [vitest, ...vitest.projects]) config.includeTaskLocation = true;
   }
 
-  /** Up to vitest 3. */
+  /**
+   * Up to vitest 3.
+   * @param {unknown} _files
+   * @param {unknown[]} errors
+   */
   onFinished(_files, errors) {
     this.onTestRunEnd([], errors);
   }
 
+  /**
+   * @param {unknown} _modules
+   * @param {unknown[]} errors
+   */
   onTestRunEnd(_modules, errors = [], reason = "") {
     if (this.reported) return;
     this.reported = true;
     this.complete = reason !== "interrupted";
-    for (const file of this.vitest.state.getFiles()) this.sendTask(file, file.filepath, []);
+    for (const file of this.vitest?.state.getFiles() ?? []) this.sendTask(file, file.filepath, []);
     for (const error of errors) send("loadError", { message: describe(error) });
     if (this.complete) send("end");
   }
 
+  /**
+   * @param {Task} task
+   * @param {string} file
+   * @param {string[]} path
+   */
   sendTask(task, file, path) {
     const state = task.result?.state;
     const message = task.result?.errors?.map(describe).join("\n") || undefined;

@@ -10,7 +10,7 @@ function start() {
     return;
   process.env[suite.INSIDE] = "vitest";
   const send = suite.openSession("vitest");
-  globalThis[Symbol.for("umpire.session")] = { send, describe: suite.describe };
+  Reflect.set(globalThis, Symbol.for("umpire.session"), { send, describe: suite.describe });
 
   if (/^(watch|dev)$/.test(given[0])) process.argv[2] = "run";
   const added = ["--run", "--no-cache", "--bail=0", `--reporter=${join(__dirname, "vitest-reporter.mjs")}`];

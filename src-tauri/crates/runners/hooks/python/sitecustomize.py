@@ -4,7 +4,7 @@ import os
 import sys
 
 
-def _start():
+def _start():  # type: () -> None
     here = os.path.dirname(os.path.abspath(__file__))
     if sys.version_info >= (3, 8) and os.environ.get("UMPIRE_SUITE"):
         import _umpire

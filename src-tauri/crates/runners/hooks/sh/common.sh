@@ -33,3 +33,14 @@ record() {
   { "$@" 2>&1; echo $? >"$session/status"; } | tee "$session/output" | $filter
   read -r status <"$session/status" || status=1
 }
+
+# A sed that takes any bytes, and passes each line on at once if it knows how.
+live_sed() {
+  if command -v stdbuf >/dev/null; then
+    LC_ALL=C stdbuf -oL sed "$@"
+  elif sed -l -e '' </dev/null 2>/dev/null; then
+    LC_ALL=C sed -l "$@"
+  else
+    LC_ALL=C sed "$@"
+  fi
+}

@@ -144,3 +144,21 @@ impl<'a> Findings<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_past_the_limit_is_refused_and_not_cut_short() {
+        let (workspace, secrets) = (Workspace::open(".".as_ref()).unwrap(), Secrets::default());
+        let report = |rows| {
+            let mut findings = Findings::new(&workspace, &secrets);
+            (0..rows)
+                .for_each(|_| findings.add(Row::new(Runner::Go, String::new(), vec![], TestOutcome::Passed)));
+            findings.into_report()
+        };
+        assert_eq!(report(ROW_LIMIT).unwrap().tests[0].rows.len(), ROW_LIMIT);
+        assert!(report(ROW_LIMIT + 1).unwrap_err().reason.contains("limit of 250000"));
+    }
+}

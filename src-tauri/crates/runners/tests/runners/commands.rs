@@ -47,3 +47,9 @@ fn a_secret_in_a_failure_is_masked() {
     let message = project.run_with("pytest", |request| request.env.push(secret)).message("test_a.py::test_a");
     assert!(message.contains("Exception") && !message.contains("k3y-0f"), "{message}");
 }
+
+#[test]
+fn a_command_that_shuts_the_hook_out_is_told_so() {
+    let missing = Project::new(&[]).run("python -E -m unittest").0.report.unwrap_err();
+    assert!(missing.reason.contains("PYTHONPATH"), "{missing:?}");
+}

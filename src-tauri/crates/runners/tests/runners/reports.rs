@@ -46,12 +46,10 @@ fn a_report_that_the_run_did_not_write_is_not_read() {
 #[test]
 fn a_bad_report_is_refused_with_its_cause() {
     let deep = format!("<testsuite>{}", "<a>".repeat(100_000));
-    let many = format!("<testsuite>{}</testsuite>", "<testcase/>".repeat(250_001));
     for (text, cause) in [
         (&JUNIT[..150], "not well-formed"),
         ("<html/>", "not JUnit XML"),
         (&deep, "deeper than the limit of 100"),
-        (&many, "limit of 250000 results"),
         ("<!DOCTYPE a [<!ENTITY b 'c'>]><testsuite/>", "entities"),
         (&" ".repeat((64 << 20) + 1), "limit of 64 MiB"),
     ] {

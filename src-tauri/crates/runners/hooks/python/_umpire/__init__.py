@@ -1,10 +1,17 @@
 """Reports tests and executed lines to Umpire. Uses only the standard library."""
 
+from __future__ import annotations
+
 import os
 import sys
 
+TYPE_CHECKING = False  # Importing `typing` would slow the start of every program.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
-def install():
+
+def install() -> None:
     from importlib import _bootstrap_external
 
     from . import suite
@@ -12,17 +19,17 @@ def install():
     # Each run has an empty bytecode folder, so that no stale file is read. Libraries do not need that.
     in_fresh_folder = _bootstrap_external.cache_from_source
 
-    def cache_from_source(path, *args, **options):
+    def cache_from_source(path: str, *args: Any, **options: Any) -> str:
         cached = in_fresh_folder(path, *args, **options)
         if not suite.is_library(os.fspath(path)):
             return cached
         return os.path.join(os.path.dirname(path), "__pycache__", os.path.basename(cached))
 
-    _bootstrap_external.cache_from_source = cache_from_source
+    _bootstrap_external.cache_from_source = cache_from_source  # type: ignore[assignment]
 
     from . import lines, pytest_hook, unittest_hook
 
-    patches = {
+    patches: dict[str, Callable[[Any], None]] = {
         "_pytest.config": pytest_hook.patch,
         "unittest.runner": unittest_hook.patch_runner,
         "unittest.main": unittest_hook.patch_main,
@@ -36,21 +43,21 @@ def install():
 class AfterImport:
     """Calls a function on a module once it is imported, so that start-up imports no runner."""
 
-    def __init__(self, patches):
+    def __init__(self, patches: dict[str, Callable[[Any], None]]) -> None:
         self.patches = patches
 
-    def find_spec(self, name, path=None, target=None):
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         patch = self.patches.pop(name, None)
         if patch is None:
             return None
         from importlib.machinery import PathFinder
 
-        spec = PathFinder.find_spec(name, path, target)
+        spec: Any = PathFinder.find_spec(name, path, target)
         if spec is None:
             return None
         execute = spec.loader.exec_module
 
-        def exec_module(module):
+        def exec_module(module: Any) -> None:
             execute(module)
             patch(module)
 

@@ -1,17 +1,27 @@
 """Records which lines of the project run, and at exit writes them out statement by statement."""
 
+from __future__ import annotations
+
 import os
 import sys
 
 from . import suite
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType, FrameType
+    from typing import Any
+
 _open = open
 # For each file name in a code object, the lines that ran, or None if it is not the project's.
-_ran = {}
+_ran: dict[str, Any] = {}
+_paths: dict[str, str] = {}
+_tracers: dict[str, Any] = {}
 _tracing = False
 
 
-def lines_of(file):
+def lines_of(file: str) -> set[int] | None:
     if file not in _ran:
         _ran[file] = None
         if suite.is_project(file):
@@ -20,10 +30,7 @@ def lines_of(file):
     return _ran[file]
 
 
-_paths = {}
-
-
-def start():
+def start() -> None:
     import atexit
 
     if not start_monitoring():
@@ -32,7 +39,7 @@ def start():
     leave = os._exit
 
     # Children of multiprocessing end this way.
-    def write_and_leave(status):
+    def write_and_leave(status: int) -> Any:
         try:
             write()
         finally:
@@ -41,19 +48,19 @@ def start():
     os._exit = write_and_leave
 
 
-def start_monitoring():
+def start_monitoring() -> bool:
     """From Python 3.12 a line costs nothing after its first run."""
     monitoring = getattr(sys, "monitoring", None)
     tool = 4  # No kind of tool has this number set aside.
     if monitoring is None or monitoring.get_tool(tool):
         return False
 
-    def on_start(code, _offset):
+    def on_start(code: CodeType, _offset: int) -> Any:
         if lines_of(code.co_filename) is not None:
             monitoring.set_local_events(tool, code, monitoring.events.LINE)
         return monitoring.DISABLE
 
-    def on_line(code, line):
+    def on_line(code: CodeType, line: int) -> Any:
         _ran[code.co_filename].add(line)
         return monitoring.DISABLE
 
@@ -64,7 +71,7 @@ def start_monitoring():
     return True
 
 
-def start_tracing():
+def start_tracing() -> None:
     import threading
 
     global _tracing
@@ -73,16 +80,13 @@ def start_tracing():
     sys.settrace(on_call)
 
 
-def resume():
+def resume() -> None:
     """A debugger, a doctest or a RecursionError may have switched tracing off."""
     if _tracing and sys.gettrace() is None:
         sys.settrace(on_call)
 
 
-_tracers = {}
-
-
-def on_call(frame, _event, _argument, tracers=_tracers):
+def on_call(frame: FrameType, _event: str, _argument: object, tracers: dict[str, Any] = _tracers) -> Any:
     try:
         return tracers[frame.f_code.co_filename]
     except KeyError:
@@ -92,7 +96,7 @@ def on_call(frame, _event, _argument, tracers=_tracers):
         if ran is not None:
             add = ran.add
 
-            def on_line(frame, event, _argument):
+            def on_line(frame: FrameType, event: str, _argument: object) -> Any:
                 if event == "line":
                     add(frame.f_lineno)
                 return on_line
@@ -101,11 +105,11 @@ def on_call(frame, _event, _argument, tracers=_tracers):
         return tracers[file]
 
 
-def patch_coverage_package(module):
+def patch_coverage_package(module: Any) -> None:
     """Before Python 3.12 there is room for one tracer. If the project's own takes it, borrow its data."""
     save = module.Coverage.save
 
-    def save_and_share(coverage):
+    def save_and_share(coverage: Any) -> None:
         save(coverage)
         data = coverage.get_data()
         for file in data.measured_files():
@@ -117,7 +121,7 @@ def patch_coverage_package(module):
         module.Coverage.save = save_and_share
 
 
-def statements(tree):
+def statements(tree: Any) -> Iterator[range]:
     """The lines of each statement that does something, without those of the statements inside it."""
     import ast
 
@@ -127,7 +131,8 @@ def statements(tree):
         inner = [child for name in ("body", "orelse", "finalbody", "cases") for child in getattr(node, name, [])]
         for handler in getattr(node, "handlers", []):
             inner += handler.body
-        if isinstance(node, ast.If) and "TYPE_CHECKING" in (getattr(node.test, "id", 0), getattr(node.test, "attr", 0)):
+        condition = node.test if isinstance(node, ast.If) else None
+        if "TYPE_CHECKING" in (getattr(condition, "id", None), getattr(condition, "attr", None)):
             pending += node.orelse
             continue
         pending += inner
@@ -144,12 +149,12 @@ def statements(tree):
             yield range(first_line(node), max(last, node.lineno) + 1)
 
 
-def first_line(node):
+def first_line(node: Any) -> int:
     node = getattr(node, "pattern", node)
     return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
 
 
-def write():
+def write() -> None:
     sys.settrace(None)
     if not _paths:
         return
@@ -165,7 +170,8 @@ def write():
                 tree = ast.parse(file.read())
         except (OSError, SyntaxError, ValueError):
             continue  # A template, or a file that a test made and removed.
-        ran, unrun = [], []
+        ran: list[int] = []
+        unrun: list[int] = []
         for span in statements(tree):
             (unrun if _ran[name].isdisjoint(span) else ran).extend(span)
         files.append({"file": path, "ran": ran, "unrun": unrun})

@@ -1,7 +1,14 @@
 """What Umpire asked for, and the stream of events that answers it."""
 
+from __future__ import annotations
+
 import os
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TextIO
 
 FOLDER = os.environ["UMPIRE_SUITE"]
 WORKSPACE = os.environ["UMPIRE_SUITE_WORKSPACE"]
@@ -15,26 +22,26 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _HOOKS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def is_library(path):
+def is_library(path: str) -> bool:
     return path.startswith((_STANDARD_LIBRARY, _HOOKS)) or "site-packages" in path or "dist-packages" in path
 
 
-def is_project(path):
+def is_project(path: str) -> bool:
     return not path.startswith("<") and not is_library(path) and _realpath(path).startswith(WORKSPACE + os.sep)
 
 
-def new_file(extension):
+def new_file(extension: str) -> TextIO:
     return _open(os.path.join(FOLDER, _random(8).hex() + extension), "w", encoding="ascii")
 
 
-def wanted():
+def wanted() -> Callable[[str, list[str]], bool] | None:
     """Tells by file and name path whether a test is to run, or is None if all are."""
     with _open(os.path.join(FOLDER, "only"), encoding="utf-8") as file:
         ids = {line for line in file.read().split("\n") if line}
     if not ids:
         return None
 
-    def is_wanted(file, path):
+    def is_wanted(file: str, path: list[str]) -> bool:
         relative = os.path.relpath(_realpath(file), WORKSPACE).replace(os.sep, "/")
         return "::".join([relative, *path]) in ids
 
@@ -44,7 +51,9 @@ def wanted():
 class Session:
     """One runner's work. Events are flushed as they happen, so an early exit leaves no `end`."""
 
-    def __init__(self, runner):
+    running = False
+
+    def __init__(self, runner: str) -> None:
         import json
 
         self.encode = json.JSONEncoder().encode
@@ -54,18 +63,16 @@ class Session:
         os.environ[INSIDE] = runner
         Session.running = True
 
-    running = False
-
     @classmethod
-    def is_nested(cls):
+    def is_nested(cls) -> bool:
         return cls.running or INSIDE in os.environ
 
-    def send(self, kind, **fields):
+    def send(self, kind: str, **fields: Any) -> None:
         if os.getpid() == self.pid:
             self.file.write(self.encode({"type": kind, **fields}) + "\n")
             self.file.flush()
 
-    def close(self, complete):
+    def close(self, complete: bool) -> None:
         # The main module is the runner's own launcher.
         files = (vars(each).get("__file__") for each in _plain_modules() if each is not sys.modules["__main__"])
         self.send("loaded", files=[_realpath(f) for f in files if isinstance(f, str) and not is_library(f)])
@@ -76,12 +83,12 @@ class Session:
         Session.running = False
 
 
-def _plain_modules():
+def _plain_modules() -> list[Any]:
     # Looking into a lazy module would import it.
     return [module for module in list(sys.modules.values()) if type(module) is type(sys)]
 
 
-def describe(error):
+def describe(error: BaseException) -> str:
     import traceback
 
     return "".join(traceback.format_exception(type(error), error, error.__traceback__))

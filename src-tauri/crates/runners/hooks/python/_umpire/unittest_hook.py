@@ -1,14 +1,21 @@
 """Listens to the outermost run of unittest's text runner."""
 
+from __future__ import annotations
+
 import sys
 
 from . import lines, suite
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
-def patch_main(module):
+
+def patch_main(module: Any) -> None:
     parse = module.TestProgram.parseArgs
 
-    def parse_and_load(program, argv):
+    def parse_and_load(program: Any, argv: list[str]) -> None:
         try:
             parse(program, argv)
         except Exception as error:
@@ -21,10 +28,10 @@ def patch_main(module):
     module.TestProgram.parseArgs = parse_and_load
 
 
-def patch_runner(module):
+def patch_runner(module: Any) -> None:
     run = module.TextTestRunner.run
 
-    def run_and_report(runner, tests):
+    def run_and_report(runner: Any, tests: Any) -> Any:
         if suite.Session.is_nested():
             return run(runner, tests)
         session = suite.Session("unittest")
@@ -42,11 +49,12 @@ def patch_runner(module):
     module.TextTestRunner.run = run_and_report
 
 
-def select(tests, session):
+def select(tests: Any, session: suite.Session) -> Any:
     import unittest
 
-    def flatten(test):
-        return [leaf for child in test for leaf in flatten(child)] if isinstance(test, unittest.TestSuite) else [test]
+    def flatten(test: Any) -> list[Any]:
+        is_suite = isinstance(test, unittest.TestSuite)
+        return [leaf for child in test for leaf in flatten(child)] if is_suite else [test]
 
     is_wanted = suite.wanted()
     if not is_wanted:
@@ -59,11 +67,11 @@ def select(tests, session):
     return unittest.TestSuite(kept + [test for test in cases if is_failed_import(test)])
 
 
-def is_failed_import(test):
+def is_failed_import(test: Any) -> bool:
     return type(test).__name__ == "_FailedTest"
 
 
-def place_of(test):
+def place_of(test: Any) -> tuple[str, list[str]]:
     if hasattr(test, "_dt_test"):
         return test._dt_test.filename or "", [test._dt_test.name]
     owner = type(test)
@@ -71,7 +79,7 @@ def place_of(test):
     return file, [*owner.__qualname__.split("."), test._testMethodName]
 
 
-def file_of_module(name):
+def file_of_module(name: str) -> str | None:
     """Where a module that failed to import is."""
     import os
 
@@ -80,24 +88,24 @@ def file_of_module(name):
 
 
 class Listener:
-    def __init__(self, session):
+    def __init__(self, session: suite.Session) -> None:
         self.session = session
 
-    def attach(self, result):
+    def attach(self, result: Any) -> Any:
         for name in dir(self):
             if name.startswith(("add", "start")):
                 setattr(result, name, self.both(getattr(self, name), getattr(result, name)))
         return result
 
     @staticmethod
-    def both(ours, theirs):
-        def call(*args, **options):
+    def both(ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **options: Any) -> Any:
             ours(*args, **options)
             return theirs(*args, **options)
 
         return call
 
-    def row(self, test, outcome, message=None):
+    def row(self, test: Any, outcome: str, message: str | None = None) -> None:
         case = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
         if is_failed_import(case):
             self.session.send("loadError", scope=file_of_module(case._testMethodName), message=message)
@@ -119,10 +127,10 @@ class Listener:
                 message=message,
             )
 
-    def startTest(self, test):
+    def startTest(self, test: Any) -> None:
         lines.resume()
 
-    def addSuccess(self, test):
+    def addSuccess(self, test: Any) -> None:
         import inspect
 
         method = getattr(test, getattr(test, "_testMethodName", ""), None)
@@ -131,28 +139,28 @@ class Listener:
         else:
             self.row(test, "passed")
 
-    def addFailure(self, test, err):
+    def addFailure(self, test: Any, err: Any) -> None:
         self.row(test, "failed", suite.describe(err[1]))
 
     addError = addFailure
 
-    def addSubTest(self, test, subtest, err):
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         if err is None:
             self.row(subtest, "passed")
         else:
             self.addFailure(subtest, err)
 
-    def addSkip(self, test, reason):
+    def addSkip(self, test: Any, reason: str) -> None:
         self.row(test, "skipped", str(reason))
 
-    def addExpectedFailure(self, test, err):
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
         self.row(test, "expectedFailure")
 
-    def addUnexpectedSuccess(self, test):
+    def addUnexpectedSuccess(self, test: Any) -> None:
         self.row(test, "failed", "This test is marked as an expected failure, and it passed.")
 
 
-def awaits(test):
+def awaits(test: Any) -> bool:
     """Any class that takes over the calling of its tests may await them."""
     import unittest
 
