@@ -53,6 +53,8 @@ impl Harvest {
         let partial = findings.partial;
         let loaded_outside = std::mem::take(&mut findings.loaded)
             .into_iter()
+            // Vite names modules of its own as if they were files.
+            .filter(|file| file.is_file())
             .filter(|file| self.workspace.relative(file).is_none() && !self.hooks.is_script(file))
             .collect();
         let report = self

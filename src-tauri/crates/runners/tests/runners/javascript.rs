@@ -218,3 +218,13 @@ fn a_pnpm_workspace_gives_one_report_even_if_its_first_package_fails() {
     assert_eq!(seen.unrun("packages/b/calc.js"), [4]);
     assert_eq!(seen.unrun("packages/c/calc.js"), [4]);
 }
+
+#[test]
+fn code_from_another_checkout_is_named() {
+    let project = Project::new(&[
+        ("../other.cjs", "exports.one = 1;"),
+        ("a.test.cjs", "require('node:test')('a', () => require('../other.cjs'));"),
+    ]);
+    let outside = project.run("node --test").0.loaded_outside;
+    assert!(matches!(&outside[..], [file] if file.ends_with("other.cjs")), "{outside:?}");
+}
