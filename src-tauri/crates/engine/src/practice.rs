@@ -54,16 +54,7 @@ impl Sample {
 
 impl Umpire {
     pub async fn practice(&self) -> Result<RunHandle> {
-        let mut choices =
-            SAMPLES.iter().flat_map(|sample| sample.programs.iter().map(move |program| (sample, program)));
-        let (sample, program) =
-            choices.find(|(_, program)| find_program(program).is_ok()).ok_or_else(|| {
-                Error::new(
-                    ErrorCode::DependencyNotMet,
-                    "The practice run has real tests, which need Node.js or Python.",
-                )
-                .next("Install one of them.")
-            })?;
+        let (sample, program) = runnable_sample()?;
         let workspace = new_folder(&self.home.path().join("practice"))?;
         for (file, heading) in [(sample.code_file, "code"), (sample.test_file, "tests")] {
             std::fs::write(workspace.join(file), sample.text(heading)).map_err(Error::at(&workspace))?;
@@ -87,6 +78,18 @@ impl Umpire {
         })
         .await
     }
+}
+
+fn runnable_sample() -> Result<(&'static Sample, &'static str)> {
+    let mut choices =
+        SAMPLES.iter().flat_map(|sample| sample.programs.iter().map(move |program| (sample, *program)));
+    choices.find(|(_, program)| find_program(program).is_ok()).ok_or_else(|| {
+        Error::new(
+            ErrorCode::DependencyNotMet,
+            "The practice run has real tests, which need Node.js or Python.",
+        )
+        .next("Install one of them.")
+    })
 }
 
 fn new_folder(parent: &Path) -> Result<PathBuf> {

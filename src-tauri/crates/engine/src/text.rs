@@ -55,6 +55,14 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// Items as typed into a form: a Markdown list, or else one a line.
+pub fn typed_items(text: &str) -> Vec<String> {
+    if Parser::new(&dedent(text)).any(|event| matches!(event, Event::Start(Tag::Item))) {
+        return checklist(text);
+    }
+    text.lines().map(one_line).filter(|line| !line.is_empty()).collect()
+}
+
 /// The open items of a Markdown list. Where some have a box, only those count.
 pub fn checklist(markdown: &str) -> Vec<String> {
     struct Entry {
@@ -105,6 +113,13 @@ fn dedent(markdown: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn typed_items_are_a_list_or_one_a_line() {
+        assert_eq!(typed_items("One\r\n\r\n  Two \n"), ["One", "Two"]);
+        assert_eq!(typed_items("# Title\n- [x] One\n- [ ] Two\n"), ["Two"]);
+        assert!(typed_items("- [x] One\n").is_empty());
+    }
 
     #[test]
     fn a_checklist_gives_its_open_items_however_it_was_saved() {

@@ -4,6 +4,7 @@ mod controls;
 mod projects;
 mod reader;
 mod rules;
+mod search;
 mod writer;
 
 use std::path::Path;

@@ -15,7 +15,7 @@ const LARGEST_PAGE: u32 = 5000;
 const BUSY_POLL: Duration = Duration::from_millis(25);
 const IDLE_POLL: Duration = Duration::from_millis(200);
 
-fn select_entries() -> QueryBuilder<Sqlite> {
+pub(super) fn select_entries() -> QueryBuilder<Sqlite> {
     QueryBuilder::new("SELECT seq, run, turn, at, event FROM events WHERE ")
 }
 
@@ -24,7 +24,7 @@ fn summaries(rows: Vec<String>) -> Result<Vec<RunSummary>> {
 }
 
 impl Journal {
-    async fn entries(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
+    pub(super) async fn entries(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
         let rows: Vec<(i64, String, u32, i64, String)> =
             query.build_query_as().fetch_all(&self.reads).await?;
         rows.into_iter()

@@ -55,3 +55,13 @@ pub struct TextTail {
     /// Whether the file holds more before this.
     pub cut: bool,
 }
+
+/// Words that a search found in one turn, with the text around them.
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct SearchHit {
+    pub run: String,
+    pub turn: u32,
+    pub before: String,
+    pub found: String,
+    pub after: String,
+}

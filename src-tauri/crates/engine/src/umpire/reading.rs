@@ -8,7 +8,7 @@ use umpire_git::FileDiff;
 use umpire_process::{Meter, TreeUsage};
 
 use super::Umpire;
-use crate::model::{Entry, PageRequest, RunEvent, RunState, RunStatus, RunSummary, TextTail};
+use crate::model::{Entry, PageRequest, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail};
 use crate::run::{RunFiles, log_path};
 use crate::{Error, ErrorCode, Feed, Result};
 
@@ -69,6 +69,19 @@ impl Umpire {
 
     pub async fn page(&self, run: &str, request: &PageRequest) -> Result<Vec<Entry>> {
         self.journal.page(run, request).await
+    }
+
+    /// Finds words in the transcripts of a project's runs, or of only one.
+    pub async fn search(&self, project: i64, only: Option<&str>, words: &str) -> Result<Vec<SearchHit>> {
+        self.journal.search(project, only, words).await
+    }
+
+    pub async fn subagents(&self, run: &str) -> Result<Vec<Entry>> {
+        self.journal.subagents(run).await
+    }
+
+    pub async fn answered_requests(&self, project: i64) -> Result<Vec<Entry>> {
+        self.journal.answered_requests(project).await
     }
 
     pub async fn feed(&self) -> Result<Feed> {

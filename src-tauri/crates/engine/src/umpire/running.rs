@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
+use umpire_agents::PromptImage;
 use umpire_rules::Decision;
 
 use super::Umpire;
@@ -32,6 +33,13 @@ impl RunHandle {
             Error::new(ErrorCode::General, format!("The run broke off: {error}.")).into()
         })
     }
+}
+
+fn ensure_images(images: &[PromptImage]) -> Result<()> {
+    if images.iter().map(|image| image.base64.len()).sum::<usize>() > IMAGE_BYTES {
+        return Err(Error::invalid_input("The images are larger than the limit of 12 MiB."));
+    }
+    Ok(())
 }
 
 impl Umpire {
@@ -84,9 +92,23 @@ impl Umpire {
         text: &str,
         approvals: Option<ApprovalMode>,
     ) -> Result<RunHandle> {
+        self.follow_up_with_images(run, text, Vec::new(), approvals).await
+    }
+
+    pub async fn follow_up_with_images(
+        &self,
+        run: &str,
+        text: &str,
+        images: Vec<PromptImage>,
+        approvals: Option<ApprovalMode>,
+    ) -> Result<RunHandle> {
         self.ensure_not_a_player("follow up a run").await?;
         ensure_text("follow-up", text)?;
+        ensure_images(&images)?;
         let run = self.reopen(run).await?;
+        if !images.is_empty() {
+            run.record(RunEvent::UserMessage { text: "An image is attached.".into(), images }).await?;
+        }
         run.follow_up(text.trim()).await?;
         run.set_approvals(approvals).await?;
         Ok(self.launch(run))
@@ -116,9 +138,7 @@ impl Umpire {
         match &mut control {
             Control::Message { text, images } => {
                 ensure_text("message", text)?;
-                if images.iter().map(|image| image.base64.len()).sum::<usize>() > IMAGE_BYTES {
-                    return Err(Error::invalid_input("The images are larger than the limit of 12 MiB."));
-                }
+                ensure_images(images)?;
             }
             Control::AnswerApproval { id, answer } => {
                 let approval = state.approvals.iter().find(|approval| approval.id == *id).ok_or_else(gone)?;

@@ -26,6 +26,7 @@ CREATE TABLE events (
 CREATE INDEX events_by_run ON events (run, seq);
 CREATE INDEX events_by_turn ON events (run, turn, seq);
 CREATE INDEX events_shaping_state ON events (run, seq) WHERE shapes_state;
+CREATE INDEX events_of_subagents ON events (run, seq) WHERE instr(event, '"kind":"subagent"');
 
 -- Requests to a run from any process. The run's owner takes them out.
 CREATE TABLE controls (
