@@ -1,0 +1,56 @@
+//! The agents that are installed, and those that the user adds.
+
+use serde::Serialize;
+use ts_rs::TS;
+use umpire_engine::agents::hermes_plugin::{self, PluginStatus};
+use umpire_engine::agents::{AgentStatus, SavedAgents};
+
+use super::{Engine, login_path};
+
+#[derive(Serialize, TS)]
+struct HermesPlugin {
+    status: PluginStatus,
+    consent: &'static str,
+}
+
+impl Engine {
+    async fn agents(&self) -> SavedAgents {
+        login_path().await;
+        SavedAgents::in_folder(self.home().path())
+    }
+}
+
+commands!(
+    /// Starts no agent, so it knows no versions.
+    async fn installed_agents(engine: Engine) -> Result<Vec<AgentStatus>> {
+        Ok(engine.agents().await.installed()?)
+    }
+
+    async fn survey_agents(engine: Engine) -> Result<Vec<AgentStatus>> {
+        Ok(engine.agents().await.survey().await?)
+    }
+
+    async fn added_agents(engine: Engine) -> Result<Vec<String>> {
+        Ok(engine.agents().await.list()?.into_keys().collect())
+    }
+
+    async fn add_agent(engine: Engine, name: String, command: String) -> Result<()> {
+        Ok(engine.agents().await.add(&name, &command)?)
+    }
+
+    async fn remove_agent(engine: Engine, name: String) -> Result<bool> {
+        Ok(engine.agents().await.remove(&name)?)
+    }
+
+    async fn search_path(_engine: Engine) -> Result<String> {
+        Ok(umpire_engine::process::search_path().to_string_lossy().into_owned())
+    }
+
+    async fn hermes_plugin_status(_engine: Engine) -> Result<HermesPlugin> {
+        Ok(HermesPlugin { status: hermes_plugin::status(), consent: hermes_plugin::CONSENT })
+    }
+
+    async fn set_hermes_plugin(_engine: Engine, installed: bool) -> Result<()> {
+        Ok(if installed { hermes_plugin::install(None).await } else { hermes_plugin::remove(None).await }?)
+    }
+);

@@ -1,0 +1,65 @@
+//! The window itself, and the system's dialogs.
+
+use std::path::PathBuf;
+
+use tauri::{AppHandle, Manager, WebviewWindow};
+use tauri_plugin_dialog::DialogExt;
+use umpire_engine::{Error, text};
+
+use super::{Engine, Opened, blocking, failure};
+
+commands!(
+    /// The folder that the command line named.
+    async fn started(app: AppHandle) -> Result<Option<PathBuf>> {
+        let opened = app.state::<Opened>();
+        opened.engine.as_ref().map(|_| opened.folder.clone()).map_err(Error::clone)
+    }
+
+    async fn ready(_app: AppHandle) -> Result<()> {
+        crate::graphics::page_has_drawn();
+        Ok(())
+    }
+
+    async fn minimise(window: WebviewWindow) -> Result<()> {
+        window.minimize().map_err(failure)
+    }
+
+    /// As the window's own close button does, so it asks about runs in progress.
+    async fn close(window: WebviewWindow) -> Result<()> {
+        window.close().map_err(failure)
+    }
+
+    async fn quit(app: AppHandle) -> Result<()> {
+        app.exit(0);
+        Ok(())
+    }
+
+    async fn pick_folder(app: AppHandle) -> Result<Option<PathBuf>> {
+        let picked = blocking(move || app.dialog().file().set_title("Open a project").blocking_pick_folder());
+        picked.await?.map(|folder| folder.into_path().map_err(failure)).transpose()
+    }
+
+    async fn pick_checklist(app: AppHandle) -> Result<Option<Vec<String>>> {
+        let picked = blocking(move || app.dialog().file().set_title("Load a checklist").blocking_pick_file());
+        let Some(file) = picked.await? else { return Ok(None) };
+        Ok(Some(text::typed_items(&text::read_text(&file.into_path().map_err(failure)?)?)))
+    }
+
+    async fn typed_items(_app: AppHandle, text: String) -> Result<Vec<String>> {
+        Ok(text::typed_items(&text))
+    }
+
+    async fn open_link(engine: Engine, address: String) -> Result<()> {
+        engine.open_link(&address)
+    }
+
+    /// Writes a run's summary to the user's downloads.
+    async fn save_summary(app: AppHandle, run: String, html: String) -> Result<PathBuf> {
+        let id = app.state::<Opened>().engine.clone()?.find_run(&run).await?.id;
+        let downloads = app.path().download_dir().ok().filter(|folder| folder.is_dir());
+        let folder = downloads.map_or_else(|| app.path().home_dir(), Ok).map_err(failure)?;
+        let file = folder.join(format!("umpire-{id}.html"));
+        std::fs::write(&file, html).map_err(Error::at(&file))?;
+        Ok(file)
+    }
+);

@@ -1,0 +1,19 @@
+// Bundles the window's page into ui/dist. src-tauri/build.rs runs this; `--watch` keeps it current.
+
+import { fileURLToPath } from "node:url";
+import * as esbuild from "esbuild";
+
+const options = {
+  absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
+  entryPoints: { main: "src/main.ts", style: "styles/index.css", index: "index.html" },
+  outdir: "dist",
+  loader: { ".html": "copy", ".svg": "file" },
+  bundle: true,
+  format: "esm",
+  target: ["safari16", "chrome110"],
+  minify: !process.argv.includes("--watch"),
+  logLevel: "warning",
+};
+
+if (process.argv.includes("--watch")) await (await esbuild.context(options)).watch();
+else await esbuild.build(options);

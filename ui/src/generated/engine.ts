@@ -1,0 +1,645 @@
+// Generated from the Rust types by `UMPIRE_WRITE_TYPES=1 cargo test -p umpire-desktop`.
+
+/**
+ * What an agent asks to do. Relative paths start at the workspace.
+ */
+export type Action = { "type": "command", command: string, cwd: string | null, } | { "type": "edit", paths: Array<string>, } | { "type": "other", name: string, };
+
+export type AgentChoice = {
+/**
+ * A known name, `acp:COMMAND`, `cmd:COMMAND`, or `me` for the user.
+ */
+name: string,
+/**
+ * The agent's program, where it is not the one on the PATH.
+ */
+program?: string | null, model?: string | null, };
+
+export type AgentStatus = {
+/**
+ * What `--agent` takes.
+ */
+name: string, label: string,
+/**
+ * Where the program is; `None` if it is not installed.
+ */
+path: string | null, version: string | null, loggedIn: LoggedIn,
+/**
+ * What the agent does without asking, as a sentence.
+ */
+withoutAsking: string,
+/**
+ * The command that installs it or logs in, when one of those is missing.
+ */
+fix: string | null,
+/**
+ * Whether Umpire's tests run the real program, and not only a stand-in.
+ */
+tried: boolean, note: string | null, };
+
+export type Answer = { reply: Reply,
+/**
+ * The field's text. Without it the field stays as it was offered.
+ */
+text: string | null, };
+
+export type Approval = {
+/**
+ * Unique within the run, so that a late answer can never reach another request.
+ */
+id: number, player: string, title: string, action: Action, diffs: Array<FileDiff>, judgement: Judgement,
+/**
+ * What "Always allow" saves. Empty where no safe rule exists.
+ */
+suggested: Array<Rule>, expiresAt: number | null, };
+
+export type ApprovalAnswer = { "type": "always", rules: Array<Rule>, } | { "type": "once" } | { "type": "deny", reason: string | null, };
+
+export type ApprovalMode = "ask" | "unattended" | "allowAll";
+
+export type ApprovalOutcome = "allowedByRule" | "allowedByAllowAll" | "allowedAlways" | "allowedOnce" | "deniedByRule" | "deniedByUser" | "deniedUnattended" | "expired";
+
+/**
+ * Who plays, and at what.
+ */
+export type Assignment = { player: string, kind: TurnKind,
+/**
+ * An index into the checklist.
+ */
+item: number | null,
+/**
+ * The round of a repair, or the try at one turn of a match, from 1.
+ */
+attempt: number, };
+
+/**
+ * A tree that later turns are judged against.
+ */
+export type Base = { tree: TreeId,
+/**
+ * The file, in the run's folder, that holds the referee's knowledge of that tree.
+ */
+standing: string | null, };
+
+/**
+ * The test command's result before any player began.
+ */
+export type Baseline = { passed: boolean, timedOut: boolean,
+/**
+ * The project cannot run tests yet.
+ */
+needsSetup: boolean, failing: Array<string>, flaky: Array<string>, };
+
+export type Call = { phase: Phase, verdict: Verdict,
+/**
+ * One sentence.
+ */
+summary: string, checks: Array<Check>, fouls: Array<Finding>,
+/**
+ * Why the call is "not yet".
+ */
+shortfalls: Array<Finding>,
+/**
+ * Code that passes but looks bent.
+ */
+warnings: Array<Finding>,
+/**
+ * Error paths that no test has run yet, this turn's and earlier ones.
+ */
+debts: Array<Finding>, untested: Array<UntestedLines>, flaky: Array<string>, failing: Array<string>,
+/**
+ * Tests that this turn added or extended.
+ */
+newTests: Array<string>,
+/**
+ * Absent when the tests did not run or gave no report.
+ */
+counts: CallCounts | null, exitCode: number | null,
+/**
+ * Time spent running tests.
+ */
+durationMs: number, };
+
+/**
+ * Test functions by outcome. Parameter rows and subtests count as one.
+ */
+export type CallCounts = { passed: number, failed: number, skipped: number, };
+
+/**
+ * What a finding is about. docs/calls.md describes each.
+ */
+export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
+
+export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
+
+export type Check = { id: CheckId, title: string, result: CheckResult,
+/**
+ * What broke, or why the check could not be made and how to enable it. Empty when it held.
+ */
+detail: string, };
+
+export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role";
+
+export type CheckResult = "held" | "broken" | "notChecked";
+
+export type Choice = { reply: Reply, label: string, };
+
+export type CommitId = string;
+
+/**
+ * What any process may ask of a run.
+ */
+export type Control = { "type": "stop" } | { "type": "pause" } | { "type": "unpause" } | { "type": "message", text: string, images?: Array<PromptImage>, } | { "type": "answerApproval", id: number, answer: ApprovalAnswer, } | { "type": "answerQuestion", id: number, answer: Answer, } | { "type": "overrule", turn: number, } | { "type": "rewind", turn: number, force?: boolean, } | { "type": "delegate", role: Role, task: string, } | { "type": "requestRefactor" } | { "type": "waiveDebts" };
+
+/**
+ * Ordered from lenient to strict.
+ */
+export type Decision = "allow" | "ask" | "deny";
+
+export type Delegation = { role: Role, task: string,
+/**
+ * The Lead's turn, and the worker's last.
+ */
+askedIn: number, doneIn: number | null, };
+
+export type DiffLine = { kind: LineKind,
+/**
+ * Line numbers from 1, on the sides where the line exists.
+ */
+old: number | null, new: number | null,
+/**
+ * Without its line ending.
+ */
+text: string, };
+
+export type DiffPage = { files: Array<FileDiff>,
+/**
+ * Whether lines were left out.
+ */
+cut: boolean, };
+
+export type Effect = "allow" | "deny";
+
+export type Entry = {
+/**
+ * The cursor: it grows with every entry of every run.
+ */
+seq: number, run: string,
+/**
+ * The turn that was last started, or 0 before the first.
+ */
+turn: number, at: number, event: RunEvent, };
+
+export type ErrorCode = "general" | "invalidInput" | "notFound" | "dependencyNotMet" | "permissionDenied" | "alreadyExists" | "invalidState" | "fileSystem" | "parse" | "needsPerson" | "interrupted";
+
+/**
+ * What the journal gained, across all runs.
+ */
+export type FeedBatch = { entries: Array<Entry>,
+/**
+ * The runs whose state changed.
+ */
+changed: Array<string>, };
+
+/**
+ * Text that the user may edit before choosing.
+ */
+export type Field = { label: string, text: string, multiline: boolean, };
+
+export type FileChange = { path: string,
+/**
+ * Set for a rename.
+ */
+oldPath: string | null, kind: ChangeKind, added: number, removed: number, binary: boolean, };
+
+export type FileDiff = { tooLarge: boolean, hunks: Array<Hunk>, path: string,
+/**
+ * Set for a rename.
+ */
+oldPath: string | null, kind: ChangeKind, added: number, removed: number, binary: boolean, };
+
+/**
+ * One thing that the referee saw, and where.
+ */
+export type Finding = { rule: CallRule, message: string,
+/**
+ * Relative to the repository's root, with forward slashes.
+ */
+file: string | null,
+/**
+ * Counted from 1, in the file as the turn left it, or as it was if the turn removed the line.
+ */
+line: number | null, test: string | null, };
+
+export type Head = {
+/**
+ * `None` before the first commit.
+ */
+commit: CommitId | null,
+/**
+ * `None` when detached.
+ */
+branch: string | null, };
+
+export type HermesPlugin = { status: PluginStatus, consent: string, };
+
+export type Hunk = {
+/**
+ * `@@ -1,2 +1,3 @@`
+ */
+header: string, lines: Array<DiffLine>, };
+
+export type Item = { title: string, closed: boolean, skipped: boolean, };
+
+/**
+ * One command of a line, one path of an edit, or one piece of syntax that no rule can cover.
+ */
+export type JudgedPart = { text: string, decision: Decision, rule: Rule | null, };
+
+export type Judgement = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
+
+export type Landing = "merge" | "squash";
+
+export type LineKind = "context" | "added" | "removed";
+
+export type LoggedIn = "yes" | "no" | "unknown";
+
+/**
+ * The workspace's branch has moved on, and is being merged into the worktree.
+ */
+export type Merging = { branch: string, commit: CommitId,
+/**
+ * Both sides together, with markers in the files of `conflicts`.
+ */
+tree: TreeId, conflicts: Array<string>, afterTurn: number, };
+
+export type Outcome = { result: RunResult, message: string, nextStep: string | null,
+/**
+ * Set when an error ended the run.
+ */
+error: ErrorCode | null, };
+
+/**
+ * Which part of a run's journal to read. The page is always in the order of writing.
+ */
+export type PageRequest = { turn?: number,
+/**
+ * With `after`, the page starts there. Without it, the page ends at `before` or at the newest entry.
+ */
+after?: number, before?: number, limit?: number, };
+
+export type PairWork = { items: Array<string>,
+/**
+ * With no items, Player One first breaks this into a checklist. With items, it is their background.
+ */
+task: string | null, one: AgentChoice, two: AgentChoice, refactor: boolean, };
+
+export type Phase = "setup" | "red" | "green" | "refactor" | "pin" | "repair";
+
+export type Place = {
+/**
+ * Where the players work: the workspace, or the run's worktree.
+ */
+folder: string,
+/**
+ * The branch that the run made for itself.
+ */
+branch: string | null, };
+
+export type Player = { name: string, agent: AgentChoice,
+/**
+ * The agent's name as people say it.
+ */
+label: string,
+/**
+ * Whether it remembers earlier turns.
+ */
+hasMemory: boolean, conversation: string | null,
+/**
+ * Whether that conversation already holds the task.
+ */
+briefed: boolean, };
+
+export type PluginStatus = "missing" | "outdated" | "installed";
+
+export type Project = { id: number, root: string, name: string, openedAt: number, };
+
+/**
+ * What the new-run form starts from.
+ */
+export type ProjectFacts = { testCommand: string | null, isRepository: boolean, hasUncommittedEdits: boolean,
+/**
+ * The worktree set-up command of `umpire.toml`, to be shown before it runs.
+ */
+setupCommand: string | null,
+/**
+ * Why `umpire.toml` cannot be read.
+ */
+problem: string | null, };
+
+export type PromptImage = { mediaType: string, base64: string, };
+
+/**
+ * A change to one file. `old` and `new` are the whole file or the part that changes, as the agent gave them.
+ */
+export type ProposedEdit = { path: string, old: string | null, new: string, };
+
+export type Question = { id: number, topic: Topic, title: string, detail: string,
+/**
+ * The first is the one to offer as the default.
+ */
+choices: Array<Choice>, field: Field | null, };
+
+export type RepairWork = { task: string,
+/**
+ * In a team, the Lead.
+ */
+agent: AgentChoice, team?: Team | null, commit: boolean, allowTestChanges: boolean, };
+
+export type Reply = "yes" | "no" | "overrule" | "skip" | "stop";
+
+export type Role = "research" | "coder" | "qa";
+
+export type Rule = { effect: Effect, kind: RuleKind, pattern: string, };
+
+export type RuleKind = "command" | "edit" | "tool";
+
+export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
+
+export type RunOptions = { approvals: ApprovalMode,
+/**
+ * Commit on this new branch.
+ */
+branch: string | null,
+/**
+ * Work in a folder and on a branch of the run's own.
+ */
+worktree: boolean,
+/**
+ * Bring a worktree's result into the workspace's branch once the run has passed.
+ */
+land: Landing | null,
+/**
+ * Tests that fail before the run may go on failing.
+ */
+acceptKnown: boolean,
+/**
+ * Earlier tests that a player may change or delete.
+ */
+changesTests: Array<string>, testTimeoutSeconds: number | null, maxCostUsd: number | null, maxMinutes: number | null,
+/**
+ * End the run when the same diff fails in the same way three times.
+ */
+stopOnRepeat: boolean,
+/**
+ * Takes over from an agent that has reached its usage limit.
+ */
+fallback: AgentChoice | null, };
+
+export type RunResult = "passed" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
+
+export type RunSpec = { workspace: string, work: Work,
+/**
+ * Repair without one has a single turn that is not verified. A match looks one up.
+ */
+testCommand: string | null,
+/**
+ * Repair: the rounds in all. Ping-pong: the tries at one turn.
+ */
+rounds: number, options?: RunOptions, };
+
+export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, merging: Merging | null, worktreeEnd: WorktreeEnd | null, players: Array<Player>, delegations: Array<Delegation>, items: Array<Item>, turns: Array<Turn>, baseline: Baseline | null, knownFailures: Array<string>,
+/**
+ * Earlier tests that the user lets a player change.
+ */
+changesTests: Array<string>,
+/**
+ * The tree when the run began, the last accepted state, and the tree as Umpire last left it.
+ */
+startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Array<SetAside>, approvals: Array<Approval>, question: Question | null,
+/**
+ * What the user said for the next turn.
+ */
+messages: Array<string>, followUps: Array<string>, pauseRequested: boolean, pausedBecause: string | null, pausedUntil: number | null, stalled: boolean,
+/**
+ * The same change has failed in the same way three times.
+ */
+stuck: boolean, refactorRequested: boolean,
+/**
+ * The number of turns that had been played at the last follow-up, grant of tries and waiver.
+ */
+followedUpAt: number, triesGrantedAt: number, debtsWaivedAt: number,
+/**
+ * The same, when a question about a turn was last answered, and when the test command was last set.
+ */
+answeredAt: number, testCommandSetAt: number,
+/**
+ * The highest id given to an approval or a question.
+ */
+lastRequest: number,
+/**
+ * Where the players work: the workspace, or the run's worktree.
+ */
+folder: string,
+/**
+ * The branch that the run made for itself.
+ */
+branch: string | null, };
+
+export type RunStatus = "running" | "paused" | "needsYou" | "finished" | "interrupted";
+
+export type RunSummary = { id: string, project: number,
+/**
+ * The run that started this one, such as a plan's loop.
+ */
+parent: string | null,
+/**
+ * `repair`, `team` or `pair`.
+ */
+kind: string, title: string, status: RunStatus, outcome: Outcome | null, turns: number, startedAt: number, updatedAt: number, };
+
+export type SavedRule = { id: number, createdAt: number, effect: Effect, kind: RuleKind, pattern: string, };
+
+/**
+ * Words that a search found in one turn, with the text around them.
+ */
+export type SearchHit = { run: string, turn: number, before: string, found: string, after: string, };
+
+/**
+ * Work that was taken out of the tree and can be brought back.
+ */
+export type SetAside = { reference: string, reason: string, before: TreeId, after: TreeId, files: Array<string>, };
+
+/**
+ * Requests that a player put in its reply. They steer the order of turns, and never a call.
+ */
+export type Signals = { behaviour: string | null, unfinished: boolean, refactor: string | null, dispute: string | null, changesTests: Array<string>, testCommand: string | null, checklist: Array<string>,
+/**
+ * The end of a worker's reply, which is all that the Lead gets.
+ */
+summary: string | null, };
+
+/**
+ * How far a turn has come. A resumed run goes on from here, so no step is paid for twice.
+ */
+export type Stage = "playing" | "testing" | "called" | "settled";
+
+export type Team = { research: AgentChoice, coder: AgentChoice, qa: AgentChoice, };
+
+/**
+ * The end of a file that may be vast.
+ */
+export type TextTail = { path: string, text: string,
+/**
+ * Whether the file holds more before this.
+ */
+cut: boolean, };
+
+export type ToolKind = "read" | "edit" | "command" | "search" | "fetch" | "subagent" | "other";
+
+export type ToolStatus = "running" | "done" | "failed" | "ended";
+
+/**
+ * News of one tool call. Every update carries the call's current state, except for `edits` and
+ * `output`, which hold only what is new. Every call ends with a status other than `Running`.
+ */
+export type ToolUpdate = { id: string,
+/**
+ * The call that started the subagent which makes this one.
+ */
+parent: string | null, kind: ToolKind, title: string, status: ToolStatus, command: string | null,
+/**
+ * When not empty, replaces the call's earlier edits.
+ */
+edits: Array<ProposedEdit>,
+/**
+ * To be appended to the call's earlier output.
+ */
+output: string | null, };
+
+export type Topic = "knownFailures" | "checklist" | "testCommand" | "testChanges" | "dispute" | "outOfTries" | "expiredApproval" | "yourTurn";
+
+export type TreeId = string;
+
+export type TreeUsage = {
+/**
+ * 100 is one whole core.
+ */
+cpuPercent: number, memoryBytes: number, processes: number, };
+
+export type Turn = { number: number, agent: string, stage: Stage, startedAt: number, endedAt: number | null,
+/**
+ * The last accepted state, and the commit that the branch was on, when the turn began.
+ */
+base: Base, head: Head, before: TreeId, after: TreeId | null, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, call: Call | null,
+/**
+ * The referee's knowledge of `after`.
+ */
+standing: string | null, commit: TurnCommit | null,
+/**
+ * Why this turn uses up no round.
+ */
+uncharged: string | null, approvalExpired: boolean,
+/**
+ * Requests that were denied only because nobody could be asked.
+ */
+unanswered: Array<string>,
+/**
+ * The Lead gave work to the team, so the tests wait until that is done.
+ */
+handedOff: boolean, overruled: boolean,
+/**
+ * The run was rewound to before this turn.
+ */
+rewound: boolean, player: string, kind: TurnKind,
+/**
+ * An index into the checklist.
+ */
+item: number | null,
+/**
+ * The round of a repair, or the try at one turn of a match, from 1.
+ */
+attempt: number, };
+
+export type TurnCommit = { id: CommitId, subject: string, };
+
+export type TurnKind = "repair" | "closing" | "breakdown" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
+
+/**
+ * What one turn used. A figure that the agent does not report is `None`.
+ */
+export type TurnUsage = { inputTokens: number | null, outputTokens: number | null, costUsd: number | null, };
+
+export type UmpireError = { code: ErrorCode, message: string, nextStep: string | null, };
+
+/**
+ * Added lines of one file that no test ran.
+ */
+export type UntestedLines = { file: string, lines: Array<number>, };
+
+export type Verdict = "accepted" | "notYet" | "foul";
+
+export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork;
+
+/**
+ * Each removes the worktree's folder. Only `Keep` leaves its branch.
+ */
+export type WorktreeEnd = "merge" | "squash" | "keep" | "discard";
+
+export interface Commands {
+  installed_agents: { takes: null; gives: Array<AgentStatus> };
+  survey_agents: { takes: null; gives: Array<AgentStatus> };
+  added_agents: { takes: null; gives: Array<string> };
+  add_agent: { takes: { name: string; command: string }; gives: null };
+  remove_agent: { takes: { name: string }; gives: boolean };
+  search_path: { takes: null; gives: string };
+  hermes_plugin_status: { takes: null; gives: HermesPlugin };
+  set_hermes_plugin: { takes: { installed: boolean }; gives: null };
+  started: { takes: null; gives: string | null };
+  ready: { takes: null; gives: null };
+  minimise: { takes: null; gives: null };
+  close: { takes: null; gives: null };
+  quit: { takes: null; gives: null };
+  pick_folder: { takes: null; gives: string | null };
+  pick_checklist: { takes: null; gives: Array<string> | null };
+  typed_items: { takes: { text: string }; gives: Array<string> };
+  open_link: { takes: { address: string }; gives: null };
+  save_summary: { takes: { run: string; html: string }; gives: string };
+  open_project: { takes: { path: string }; gives: Project };
+  projects: { takes: null; gives: Array<Project> };
+  project_facts: { takes: { folder: string }; gives: ProjectFacts };
+  rules: { takes: { project: number }; gives: Array<SavedRule> };
+  save_rule: { takes: { project: number; rule: Rule }; gives: SavedRule };
+  replace_rule: { takes: { project: number; old: number; rule: Rule }; gives: null };
+  remove_rule: { takes: { project: number; rule: number }; gives: null };
+  explain: { takes: { project: number; command: string }; gives: Judgement };
+  answered_requests: { takes: { project: number }; gives: Array<Entry> };
+  start_run: { takes: { spec: RunSpec }; gives: string };
+  practice: { takes: null; gives: string };
+  resume: { takes: { run: string }; gives: string };
+  follow_up: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: string };
+  message: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: null };
+  control: { takes: { run: string; control: Control }; gives: null };
+  bring_back: { takes: { run: string; reference: string }; gives: Array<string> };
+  end_worktree: { takes: { run: string; end: WorktreeEnd }; gives: null };
+  runs: { takes: { project: number }; gives: Array<RunSummary> };
+  needs_you: { takes: null; gives: Array<RunSummary> };
+  run_summary: { takes: { run: string }; gives: RunSummary };
+  run_state: { takes: { run: string }; gives: RunState };
+  page: { takes: { run: string; request: PageRequest }; gives: Array<Entry> };
+  subagents: { takes: { run: string }; gives: Array<Entry> };
+  search: { takes: { project: number; run: string | null; text: string }; gives: Array<SearchHit> };
+  diff: { takes: { run: string; turn: number | null; most_lines: number | null }; gives: DiffPage };
+  prompt: { takes: { run: string; turn: number }; gives: string };
+  test_output: { takes: { run: string; turn: number }; gives: TextTail };
+  log: { takes: { run: string }; gives: TextTail };
+  open_log: { takes: { run: string }; gives: null };
+  open_file: { takes: { run: string; path: string }; gives: null };
+  usage: { takes: { run: string }; gives: TreeUsage };
+}
+
+export interface Events {
+  feed: FeedBatch;
+  closing: number;
+  open: string;
+}

@@ -1,0 +1,135 @@
+// The referee's call on one turn: its checks, and the lines that it points at.
+
+import { call } from "../backend.ts";
+import { excerpt } from "../diff/excerpt.ts";
+import { marksOf } from "../diff/line.ts";
+import type { Call, Check, Finding, RunState, Turn } from "../generated/engine.ts";
+import { type Child, h, joined, setChildren } from "../lib/dom.ts";
+import { count, duration } from "../lib/format.ts";
+import { problem, withCode } from "../lib/problem.ts";
+import { button, sign, waiting } from "../lib/widgets.ts";
+import { isLive } from "../store.ts";
+import { actionButtons, send, turnActions } from "./controls.ts";
+import { isAccepted, turnName, turnTone, usageWords, verdictWords } from "./status.ts";
+
+const MOST_LISTED = 30;
+const MOST_EXCERPTS = 3;
+
+export type ShowPlace = (file: string, line: number | null) => void;
+
+export function testCounts({ counts, exitCode, durationMs }: Call): string {
+  const ran = counts
+    ? [`${counts.passed} passed`, `${counts.failed} failed`, counts.skipped && `${counts.skipped} skipped`]
+    : [exitCode !== null && `exit ${exitCode}`];
+  return [...ran, durationMs > 0 && duration(durationMs)].filter(Boolean).join(" · ");
+}
+
+/** A heading and a list that may be long. */
+export function listed<Listed>(title: string, all: Listed[], draw: (one: Listed) => Child): Child {
+  const rest =
+    all.length > MOST_LISTED && h("li", "dim", `and ${count(all.length - MOST_LISTED, "more", "more")}`);
+  const rows = all.slice(0, MOST_LISTED).map((one) => h("li", {}, draw(one)));
+  return (
+    all.length > 0 &&
+    h("section", "stack tight", h("h3", "caption", title), h("ul", "bare names", rows, rest))
+  );
+}
+
+export function placeOf({ file, line }: Finding): string {
+  return line ? `${file}:${line}` : (file ?? "");
+}
+
+function check({ title, result, detail }: Check): HTMLElement {
+  if (result === "held") return h("li", {}, sign("✓", "green", "Held"), title);
+  if (result === "broken") return h("li", {}, sign("✕", "amber", "Broken"), h("strong", "amber", title));
+  return h(
+    "li",
+    "dim",
+    sign("–", "dim", "Not checked"),
+    h("span", {}, title, h("span", "hint", "Not checked. ", withCode(detail))),
+  );
+}
+
+function excerpts(run: RunState, turn: Turn, made: Call): HTMLElement {
+  const host = h("div", "stack");
+  const cited = new Set([...made.fouls, ...made.untested, ...made.warnings].map(({ file }) => file));
+  if (!turn.files.some(({ path }) => cited.has(path))) return host;
+  const open = (path: string) =>
+    button("Open in editor ↗", () => call("open_file", { run: run.id, path }), "quiet");
+  call("diff", { run: run.id, turn: turn.number, most_lines: null }).then(
+    ({ files }) =>
+      setChildren(
+        host,
+        files
+          .filter(({ path }) => cited.has(path))
+          .slice(0, MOST_EXCERPTS)
+          .map((file) => excerpt(file, marksOf(made), open(file.path))),
+      ),
+    (thrown) => setChildren(host, problem(thrown)),
+  );
+  return host;
+}
+
+function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): Child {
+  const finding = (found: Finding) => {
+    const { file, line, message } = found;
+    return h(
+      "span",
+      "finding as-typed",
+      file && [button(h("code", {}, placeOf(found)), () => showPlace(file, line), "link"), " "],
+      withCode(message),
+    );
+  };
+  const owed = made.debts.length > 0 && isLive(run) && run.debtsWaivedAt < turn.number;
+  return [
+    h("p", "as-typed", withCode(made.summary)),
+    h("ul", "bare checks", made.checks.map(check)),
+    listed("Rules broken", made.fouls, finding),
+    listed("Still to do", made.shortfalls, finding),
+    listed("Warnings", made.warnings, finding),
+    excerpts(run, turn, made),
+    listed("Error paths that no test runs yet", made.debts, finding),
+    owed &&
+      h(
+        "div",
+        "row",
+        button("Waive these", () => send(run, { type: "waiveDebts" })),
+      ),
+  ];
+}
+
+export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLElement {
+  const { call: made, commit, stage } = turn;
+  const tone = made && isAccepted(turn) ? "green" : made ? turnTone(turn) : "";
+  const open = stage !== "settled" && isLive(run);
+  const { tokens, cost } = usageWords([turn]);
+  const time = turn.endedAt !== null && duration(turn.endedAt - turn.startedAt);
+  return h(
+    "div",
+    "stack padded call",
+    h(
+      "div",
+      "row",
+      h("h2", tone, `${turnName(turn)}: ${verdictWords(turn)}`),
+      made && h("span", "end dim", testCounts(made)),
+    ),
+    turn.rewound && h("p", "note", "The run was rewound to before this turn."),
+    turn.uncharged && h("p", "note as-typed", "This turn uses up no round. ", withCode(turn.uncharged)),
+    made && details(run, turn, made, showPlace),
+    !made &&
+      open &&
+      waiting(
+        stage === "playing"
+          ? `${turn.player} is playing. The call follows when the tests have run.`
+          : "Umpire is running the tests.",
+      ),
+    !made && !open && h("p", "dim", "The tests did not run for this turn, so there is no call."),
+    commit && h("p", "finding", "Committed ", h("code", {}, commit.id.slice(0, 7)), " ", commit.subject),
+    h("div", "row", actionButtons(turnActions(run, turn))),
+    h(
+      "p",
+      "hint",
+      joined([turn.agent, time, turn.after && `tokens ${tokens}`, turn.after && `cost ${cost}`], " · "),
+    ),
+  );
+}

@@ -1,0 +1,159 @@
+// The right-hand side of a run: its summary, or one turn's call, diff, tests and prompt.
+
+import { call } from "../backend.ts";
+import { marksOf } from "../diff/line.ts";
+import { type DiffSource, diffView } from "../diff/view.ts";
+import type { RunState, Turn } from "../generated/engine.ts";
+import { type Child, h, redraw } from "../lib/dom.ts";
+import { button, emptyState, loadInto, tabs } from "../lib/widgets.ts";
+import { isLive } from "../store.ts";
+import { callView } from "./call-view.ts";
+import { showLog } from "./controls.ts";
+import { turnName } from "./status.ts";
+import { summaryView } from "./summary.ts";
+import { testsView } from "./tests-view.ts";
+
+export const TABS = ["Summary", "Call", "Diff", "Tests", "Prompt"] as const;
+export type Tab = (typeof TABS)[number];
+
+export interface Inspector {
+  element: HTMLElement;
+  /** `picked` says that the user chose this turn, and the run did not just come to it. */
+  update(run: RunState, turn: number, picked: boolean): void;
+  open(tab: Tab): void;
+}
+
+export function inspector(
+  id: string,
+  chooseTurn: (turn: number) => void,
+  comment: DiffSource["comment"],
+): Inspector {
+  const panel = h("div", { class: "fill", role: "tabpanel" });
+  const bar = tabs("Details", TABS, open);
+  let shown: { run: RunState; turn: number; picked: boolean } | undefined;
+  let chosenTab: Tab | undefined;
+  let wholeRun: boolean | undefined;
+  let place: DiffSource["place"];
+
+  function open(tab: Tab, at?: DiffSource["place"]): void {
+    [chosenTab, place] = [tab, at];
+    if (at) wholeRun = false;
+    draw();
+  }
+
+  function diff(turn: Turn | undefined, whole: boolean): Child {
+    const scope = (label: string, isWhole: boolean) => {
+      const choose = () => {
+        wholeRun = isWhole;
+        open("Diff");
+      };
+      return button(label, choose, { class: "quiet", "aria-pressed": whole === isWhole });
+    };
+    const source: DiffSource = {
+      load: (most_lines) =>
+        call("diff", { run: id, turn: whole ? null : (turn?.number ?? null), most_lines }),
+      marks: marksOf(whole ? null : turn?.call),
+      openFile: (path) => call("open_file", { run: id, path }),
+      place,
+      comment,
+    };
+    const scopes = h(
+      "div",
+      "toolbar",
+      turn && scope(turnName(turn), false),
+      scope("Whole run", true),
+      h("span", "end hint clip", "Choose a line number to comment"),
+    );
+    return [scopes, loadInto(h("div", "fill"), "Comparing…", () => diffView(source))];
+  }
+
+  function draw(): void {
+    if (!shown) return;
+    const { run, picked } = shown;
+    const turn = run.turns[shown.turn - 1];
+    const overview = !isLive(run) && !picked;
+    const tab = chosenTab ?? (overview ? "Summary" : "Call");
+    const whole = !turn || (wholeRun ?? overview);
+    const scrolling = (content: Child) => h("div", { class: "scroll", tabindex: 0 }, content);
+    const loaded = (load: () => Promise<Child>) => loadInto(h("div", "fill"), "Loading…", load);
+    const noTurn = () =>
+      emptyState(
+        "No turn has been played",
+        "Umpire first runs the tests as they are. The Tests tab shows what they print.",
+      );
+    const showTurn = (number: number) => {
+      chosenTab = "Call";
+      chooseTurn(number);
+    };
+    const progress = [
+      run.status === "interrupted",
+      run.outcome,
+      run.turns.length,
+      run.turns.at(-1)?.stage,
+      run.tree,
+    ];
+    // Each view with what it is drawn from.
+    const views: Record<Tab, [unknown, () => Child]> = {
+      Summary: [
+        [progress, run.setAside.length, run.worktreeEnd],
+        () => loaded(async () => scrolling(await summaryView(run, showTurn))),
+      ],
+      Call: [
+        [turn, isLive(run), run.debtsWaivedAt, run.turns.length],
+        () =>
+          turn ? scrolling(callView(run, turn, (file, line) => open("Diff", { file, line }))) : noTurn(),
+      ],
+      Diff: [
+        whole ? [progress, turn?.number] : [turn?.number, turn?.after, turn?.call?.verdict, place],
+        () => diff(turn, whole),
+      ],
+      Tests: [[turn?.number, turn?.stage, run.baseline], () => loaded(() => testsView(run, turn))],
+      Prompt: [
+        [turn?.number, turn?.stage],
+        () =>
+          turn
+            ? loaded(async () =>
+                scrolling(h("pre", "padded prompt", await call("prompt", { run: id, turn: turn.number }))),
+              )
+            : noTurn(),
+      ],
+    };
+    bar.mark(tab);
+    panel.setAttribute("aria-label", tab);
+    redraw(panel, [tab, views[tab][0]], views[tab][1]);
+  }
+
+  const widen = () =>
+    wide.setAttribute("aria-pressed", String(element.parentElement?.classList.toggle("wide")));
+  const wide = button("⇔", widen, {
+    class: "quiet",
+    "aria-label": "Use the whole width",
+    title: "Use the whole width",
+    "aria-pressed": false,
+  });
+  const element = h(
+    "section",
+    { class: "inspector fill", "aria-label": "Details" },
+    h(
+      "div",
+      "toolbar",
+      bar.element,
+      button("Log", () => showLog(id), "quiet end"),
+      wide,
+    ),
+    panel,
+  );
+
+  return {
+    element,
+    open,
+    update(run, turn, picked) {
+      if (picked && (turn !== shown?.turn || !shown.picked)) {
+        [wholeRun, place] = [undefined, undefined];
+        if (chosenTab === "Summary") chosenTab = undefined;
+      }
+      shown = { run, turn, picked };
+      draw();
+    },
+  };
+}

@@ -1,0 +1,102 @@
+// The words, signs and colours for a run and its turns.
+
+import type { RunResult, RunStatus, RunSummary, Turn, TurnKind, TurnUsage } from "../generated/engine.ts";
+import { capitalised, count, dollars } from "../lib/format.ts";
+import { sign } from "../lib/widgets.ts";
+
+type Look = [glyph: string, tone: string, words: string];
+type Standing = Pick<RunSummary, "status" | "outcome">;
+
+const LOOKS: Record<RunStatus | RunResult, Look> = {
+  running: ["●", "blue", "Running"],
+  paused: ["‖", "dim", "Paused"],
+  needsYou: ["◆", "amber", "Needs you"],
+  interrupted: ["!", "amber", "Interrupted"],
+  finished: ["✓", "dim", "Finished"],
+  passed: ["✓", "green", "Passed"],
+  notVerified: ["?", "dim", "Not verified"],
+  notAccepted: ["✕", "red", "Not accepted"],
+  needsPerson: ["!", "amber", "Needs you"],
+  stopped: ["■", "dim", "Stopped"],
+  failed: ["✕", "red", "Failed"],
+};
+
+function look({ status, outcome }: Standing): Look {
+  return LOOKS[status === "finished" && outcome ? outcome.result : status];
+}
+
+export const statusSign = (run: Standing) => sign(...look(run));
+export const statusTone = (run: Standing) => look(run)[1];
+export const statusWords = (run: Standing) => look(run)[2];
+
+export function succeeded({ outcome }: Standing): boolean {
+  return outcome?.result === "passed" || outcome?.result === "notVerified";
+}
+
+const KIND_TONES: Partial<Record<TurnKind, string>> = {
+  red: "red",
+  green: "green",
+  repair: "green",
+  closing: "dim",
+};
+
+export function isAccepted(turn: Turn): boolean {
+  return turn.overruled || turn.call?.verdict === "accepted";
+}
+
+export function kindOf(turn: Turn): TurnKind {
+  return turn.call?.phase === "pin" ? "pin" : turn.kind;
+}
+
+export function turnName(turn: Turn): string {
+  return turn.kind === "repair"
+    ? `Round ${turn.attempt}`
+    : turn.kind === "closing"
+      ? "Last message"
+      : `Turn ${turn.number}`;
+}
+
+export function verdictWords(turn: Turn): string {
+  if (turn.overruled) return "accepted by you";
+  if (turn.call) return { accepted: "accepted", notYet: "not yet", foul: "foul" }[turn.call.verdict];
+  if (turn.stage === "settled") return turn.uncharged ? "not counted" : "done";
+  return turn.stage === "playing" ? "playing" : "testing";
+}
+
+export function turnTone(turn: Turn): string {
+  if (turn.rewound || (turn.uncharged && !turn.call)) return "dim";
+  if (turn.call && !isAccepted(turn)) return turn.call.verdict === "foul" ? "amber" : "dim";
+  return KIND_TONES[kindOf(turn)] ?? "blue";
+}
+
+/** What a turn's pill in the rally says. */
+export function shotLabel(turn: Turn): string {
+  const dots = turn.stage !== "settled" && !turn.call ? "…" : "";
+  if (turn.kind === "closing") return `Closing${dots}`;
+  if (turn.kind === "repair")
+    return `Round ${turn.attempt}${dots || (turn.call ? ` · ${isAccepted(turn) ? "passed" : verdictWords(turn)}` : "")}`;
+  return `${turn.number} ${capitalised(turn.call && !isAccepted(turn) ? verdictWords(turn) : kindOf(turn))}${dots}`;
+}
+
+/** `null` where no agent reported it. */
+export function total(turns: Turn[], figure: keyof TurnUsage): number | null {
+  const known = turns.flatMap((turn) => turn.usage?.[figure] ?? []);
+  return known.length ? known.reduce((sum, value) => sum + value) : null;
+}
+
+export function usageWords(turns: Turn[]): { tokens: string; cost: string } {
+  const [input, output, cost] = [
+    total(turns, "inputTokens"),
+    total(turns, "outputTokens"),
+    total(turns, "costUsd"),
+  ];
+  const atLeast = (figure: keyof TurnUsage) =>
+    turns.some((turn) => turn.after && turn.usage?.[figure] == null) ? "at least " : "";
+  return {
+    tokens:
+      input === null && output === null
+        ? "unknown"
+        : `${atLeast("inputTokens")}${count(input ?? 0, "in", "in")}, ${count(output ?? 0, "out", "out")}`,
+    cost: cost === null ? "unknown" : atLeast("costUsd") + dollars(cost),
+  };
+}

@@ -1,0 +1,92 @@
+// Approvals, questions and interrupted runs from all projects.
+
+import { call } from "../backend.ts";
+import type { RunState, RunSummary } from "../generated/engine.ts";
+import { h, redraw } from "../lib/dom.ts";
+import { withCode } from "../lib/problem.ts";
+import { coalesced } from "../lib/signal.ts";
+import { button, emptyState, pageHeader } from "../lib/widgets.ts";
+import { requests } from "../run/requests.ts";
+import { statusSign, statusWords } from "../run/status.ts";
+import { openRun } from "../shell/projects.ts";
+import type { Screen } from "../shell/router.ts";
+import { isLive, store, storeChanged } from "../store.ts";
+
+function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: RunState): void } {
+  const project = store.projects.find(({ id }) => id === summary.project);
+  const heading = h("div", "stack tight");
+  const cards = requests();
+  const update = (run: RunState) => {
+    redraw(heading, [run.status, run.outcome], () => [
+      h(
+        "div",
+        "line",
+        statusSign(run),
+        h("h2", "clip", run.title),
+        h("span", "dim fixed", project?.name),
+        button("Open run", () => openRun(summary), "end"),
+      ),
+      !isLive(run) &&
+        h(
+          "p",
+          "dim as-typed",
+          withCode(run.outcome?.message ?? `${statusWords(run)}. Open the run to resume it.`),
+        ),
+    ]);
+    cards.update(run);
+  };
+  return { element: h("section", "stack", heading, cards.element), update };
+}
+
+/** The cards of the waiting runs that `wanted` picks, kept current. */
+export function waitingRuns(lifetime: AbortSignal, wanted: (run: RunSummary) => boolean): HTMLElement {
+  const list = h("div", "stack waiting-runs");
+  const shown = new Map<string, ReturnType<typeof waitingRun>>();
+  const draw = coalesced(async () => {
+    const waiting = store.needsYou.filter(wanted);
+    for (const [id, { element }] of shown) {
+      if (waiting.some((run) => run.id === id)) continue;
+      element.remove();
+      shown.delete(id);
+    }
+    for (const summary of waiting) {
+      const view = shown.get(summary.id) ?? waitingRun(summary);
+      view.update(await call("run_state", { run: summary.id }));
+      if (!shown.has(summary.id)) list.append(view.element);
+      shown.set(summary.id, view);
+    }
+  });
+  storeChanged.listen(lifetime, draw);
+  void draw();
+  return list;
+}
+
+export const needsYouScreen: Screen = {
+  path: "needs-you",
+  title: "Needs you",
+  key: "j",
+  needsProject: false,
+  sidebar: () => store.needsYou.length > 0 && h("span", "badge", store.needsYou.length),
+  draw({ lifetime }) {
+    const nothing = emptyState(
+      "Nothing needs you",
+      "Approvals, questions and interrupted runs from all your projects gather here. You get a notification when one arrives.",
+    );
+    const draw = () => nothing.toggleAttribute("hidden", store.needsYou.length > 0);
+    storeChanged.listen(lifetime, draw);
+    draw();
+    return [
+      pageHeader("Needs you", "From all projects"),
+      h(
+        "div",
+        "scroll",
+        h(
+          "div",
+          "page",
+          waitingRuns(lifetime, () => true),
+        ),
+        nothing,
+      ),
+    ];
+  },
+};

@@ -1,0 +1,81 @@
+// The first screen, and the list of recent projects.
+
+import { call } from "../backend.ts";
+import type { Project } from "../generated/engine.ts";
+import { h, redraw, setChildren } from "../lib/dom.ts";
+import { moment } from "../lib/format.ts";
+import { button } from "../lib/widgets.ts";
+import { openProject, pickProject, startPractice } from "../shell/projects.ts";
+import type { Screen } from "../shell/router.ts";
+import { store, storeChanged } from "../store.ts";
+import { noAgentNote } from "./agents.ts";
+
+function recent(project: Project): HTMLElement {
+  return h(
+    "li",
+    {},
+    button(project.name, () => openProject(project.root), "link fixed"),
+    h("span", { class: "dim clip", title: project.root }, project.root),
+    h("span", "end dim fixed", moment(project.openedAt)),
+  );
+}
+
+function way(title: string, text: string, start: HTMLElement): HTMLElement {
+  return h(
+    "section",
+    "card stack",
+    h("div", {}, h("h2", {}, title), h("p", "dim", text)),
+    h("div", "row", start),
+  );
+}
+
+export const projectsScreen: Screen = {
+  path: "projects",
+  title: "Projects",
+  key: "p",
+  needsProject: false,
+  draw({ lifetime }) {
+    const list = h("section", "stack tight");
+    const draw = () =>
+      redraw(
+        list,
+        store.projects,
+        () =>
+          store.projects.length > 0 && [
+            h("h2", "caption", "Recent projects"),
+            h("ul", "list bare", store.projects.map(recent)),
+          ],
+      );
+    storeChanged.listen(lifetime, draw);
+    draw();
+    const agents = h("div");
+    void call("installed_agents").then((names) =>
+      setChildren(agents, !names.some((agent) => agent.path) && noAgentNote()),
+    );
+    const titles = h(
+      "div",
+      {},
+      h("h1", {}, "Umpire"),
+      h("p", "dim", "Agents play. Umpire runs the tests itself and makes the calls."),
+    );
+    const ways = h(
+      "div",
+      "columns",
+      way(
+        "Work on a project",
+        "Give an agent a task, or let two take turns at test and code.",
+        button("Open a folder…", pickProject, "primary"),
+      ),
+      way(
+        "See how it works",
+        "A short match in a sample project, with real git, real tests and scripted players. It needs no agent.",
+        button("Start the practice run", startPractice),
+      ),
+    );
+    return h(
+      "div",
+      "scroll",
+      h("div", "page welcome stack", h("header", "row", h("span", "logo"), titles), ways, agents, list),
+    );
+  },
+};

@@ -1,0 +1,80 @@
+import { type Child, h, redraw } from "../lib/dom.ts";
+import { virtualList } from "../lib/virtual-list.ts";
+import { statusSign } from "../run/status.ts";
+import { store, storeChanged } from "../store.ts";
+import { openCommandList, shortcut } from "./actions.ts";
+import { canOpen, go, navigated, type Screen } from "./router.ts";
+
+function place(address: string, ...content: Child[]): HTMLElement {
+  const here = `${location.hash}/`.startsWith(`${address}/`);
+  return h(
+    "a",
+    { class: "place", href: address, "data-key": address, "aria-current": here ? "page" : null },
+    content,
+  );
+}
+
+function projectButton(): HTMLElement {
+  const { project } = store;
+  return h(
+    "button",
+    { class: "project", title: project?.root, "data-key": "project", onclick: () => go("#/projects") },
+    h("span", "clip", project?.name ?? "Umpire"),
+    h("span", "unseen", ": choose a project"),
+    h("span", { class: "end dim", "aria-hidden": true }, "▾"),
+  );
+}
+
+export function sidebar(screens: Screen[]): HTMLElement {
+  const top = h("div");
+  const runs = virtualList("Runs", 31);
+  let drawnRuns = "";
+
+  function drawRuns(): void {
+    const shown = store.runs.map((run) => [run.id, run.title, run.status, run.outcome?.result]);
+    const key = JSON.stringify([shown, location.hash]);
+    if (key === drawnRuns) return;
+    drawnRuns = key;
+    const list = store.runs;
+    runs.setRows(list.length, (index) => {
+      const run = list[index];
+      if (!run) return h("div");
+      return place(
+        `#/run/${run.id}`,
+        statusSign(run),
+        h("span", { class: "clip", title: run.title }, run.title),
+      );
+    });
+  }
+
+  function draw(): void {
+    const places = screens
+      .filter((screen) => screen.sidebar && canOpen(screen))
+      .map((screen) => place(`#/${screen.path}`, screen.title, h("span", "end dim", screen.sidebar?.())));
+    redraw(
+      top,
+      [store.project, store.runs.length > 0, location.hash, places.map((link) => link.textContent)],
+      () => [
+        projectButton(),
+        store.project && h("a", { class: "button new", href: "#/new" }, "+ New run"),
+        places,
+        store.project && h("h2", "caption", "Runs"),
+        store.project &&
+          !store.runs.length &&
+          h("p", "hint", "Runs that you start here or in a terminal are listed here."),
+      ],
+    );
+    drawRuns();
+  }
+
+  storeChanged.listen(null, draw);
+  navigated.listen(null, draw);
+  runs.element.tabIndex = -1;
+  const commands = h(
+    "button",
+    { class: "quiet commands", onclick: () => openCommandList(screens) },
+    "Commands",
+    h("kbd", {}, shortcut("K")),
+  );
+  return h("nav", { class: "sidebar", "aria-label": "Project" }, top, runs.element, commands);
+}

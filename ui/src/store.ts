@@ -1,0 +1,56 @@
+// What the whole window shares: the open project, its runs and rules, and the journal's feed.
+
+import { call, onEvent } from "./backend.ts";
+import type { FeedBatch, Project, RunSummary, SavedRule } from "./generated/engine.ts";
+import { reportProblem } from "./lib/problem.ts";
+import { coalesced, Emitter } from "./lib/signal.ts";
+
+export const store = {
+  project: null as Project | null,
+  /** Most recently opened first. */
+  projects: [] as Project[],
+  runs: [] as RunSummary[],
+  rules: [] as SavedRule[],
+  /** Across all projects. */
+  needsYou: [] as RunSummary[],
+};
+
+export const storeChanged = new Emitter();
+export const feed = new Emitter<FeedBatch>();
+/** Time to look again for what the journal cannot report, such as a run whose process died. */
+export const lookAgain = new Emitter();
+
+const LOOK_AGAIN_MS = 3000;
+
+export const refreshStore = coalesced(async () => {
+  const project = store.project?.id;
+  const [projects, needsYou, runs, rules] = await Promise.all([
+    call("projects"),
+    call("needs_you"),
+    project === undefined ? [] : call("runs", { project }),
+    project === undefined ? [] : call("rules", { project }),
+  ]);
+  if (project !== store.project?.id) return;
+  Object.assign(store, { projects, needsYou, runs, rules });
+  storeChanged.emit();
+});
+
+export async function setProject(project: Project | null): Promise<void> {
+  Object.assign(store, { project, runs: [], rules: [] });
+  await refreshStore();
+}
+
+export function isLive({ status }: Pick<RunSummary, "status">): boolean {
+  return status !== "finished" && status !== "interrupted";
+}
+
+export async function followJournal(): Promise<void> {
+  const refresh = () => void refreshStore().catch(reportProblem);
+  await onEvent("feed", (batch) => {
+    feed.emit(batch);
+    if (batch.changed.length) refresh();
+  });
+  lookAgain.listen(null, refresh);
+  window.addEventListener("focus", () => lookAgain.emit());
+  setInterval(() => [...store.runs, ...store.needsYou].some(isLive) && lookAgain.emit(), LOOK_AGAIN_MS);
+}

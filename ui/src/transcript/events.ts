@@ -1,0 +1,98 @@
+// The journal's events that read as one line or two.
+
+import type { ApprovalOutcome, RunEvent } from "../generated/engine.ts";
+import { type Child, h } from "../lib/dom.ts";
+import { count } from "../lib/format.ts";
+import { withCode } from "../lib/problem.ts";
+
+export const APPROVAL_WORDS: Record<ApprovalOutcome, string> = {
+  allowedByRule: "allowed by your rule",
+  allowedByAllowAll: "allowed, as no rule denies it",
+  allowedAlways: "always allowed",
+  allowedOnce: "allowed once",
+  deniedByRule: "denied by your rule",
+  deniedByUser: "denied",
+  deniedUnattended: "denied: no rule covers it",
+  expired: "expired: the agent stopped waiting",
+};
+
+const VERDICTS = {
+  accepted: ["green", "accepted"],
+  notYet: ["dim", "not yet"],
+  foul: ["amber", "foul"],
+} as const;
+
+function line(...content: Child[]): HTMLElement {
+  return h("p", "event dim as-typed", content);
+}
+
+function names(all: string[]): string {
+  return all.slice(0, 10).join(", ") + (all.length > 10 ? ` and ${all.length - 10} more` : "");
+}
+
+export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | null {
+  switch (event.type) {
+    case "called": {
+      const [tone, words] = VERDICTS[event.call.verdict];
+      const heading = h(
+        "p",
+        {},
+        h("strong", tone, "Umpire"),
+        " ",
+        h("button", { class: "link", onclick: showCall }, words),
+      );
+      return h("div", "umpire", heading, h("p", "as-typed", withCode(event.call.summary)));
+    }
+    case "userMessage":
+    case "followUp": {
+      const images = event.type === "userMessage" ? (event.images?.length ?? 0) : 0;
+      return h(
+        "p",
+        "said as-typed event",
+        h("strong", {}, "You "),
+        withCode(event.text),
+        images > 0 && h("span", "dim", ` (${count(images, "image")})`),
+      );
+    }
+    case "delegated":
+      return line(
+        h("strong", {}, `To ${{ research: "Research", coder: "Coder", qa: "QA" }[event.role]}: `),
+        event.task,
+      );
+    case "approvalSettled":
+      return line(h("code", {}, event.title), ` · ${APPROVAL_WORDS[event.outcome]}`);
+    case "testsStarted":
+      return line("Umpire runs ", h("code", {}, event.command));
+    case "baselineTaken": {
+      const { passed, failing } = event.baseline;
+      return passed
+        ? line("Before the start, it passes.")
+        : failing.length
+          ? line(`Failing before the start: ${names(failing)}`)
+          : null;
+    }
+    case "settled":
+      return (
+        event.commit &&
+        line("Committed ", h("code", {}, event.commit.id.slice(0, 7)), ` ${event.commit.subject}`)
+      );
+    case "uncharged":
+      return line("This turn uses up no round. ", withCode(event.reason));
+    case "workSetAside":
+      return line(withCode(event.aside.reason), ` Set aside: ${names(event.aside.files)}`);
+    case "userEdited":
+      return event.files.length ? line(`Your own changes are kept: ${names(event.files)}`) : null;
+    case "knownFailuresAccepted":
+      return line(`Known failures: ${names(event.tests)}`);
+    case "overruled":
+      return line(`You overruled the call on turn ${event.turn}.`);
+    case "rewound":
+      return line(`Rewound to before turn ${event.turn}.`);
+    case "paused":
+      return line("Paused. ", withCode(event.reason));
+    case "notice":
+      return line(withCode(event.text));
+    default:
+      return null;
+  }
+}
