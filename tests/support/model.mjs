@@ -13,7 +13,7 @@ import { waitFor } from "./wait.mjs";
 
 /** What agents add to a conversation in the user's name. */
 const NOT_A_PROMPT =
-  /^\s*(<(system-reminder|environment_context|session_context|turn_aborted|recommended_plugins)|# AGENTS\.md|\[Request interrupted)/;
+  /^\s*(<(system-reminder|environment_context|session_context|turn_aborted|recommended_plugins)|# AGENTS\.md|\[Request interrupted|\[System: )/;
 
 /**
  * `script` is a list as in steps.mjs, or a function from a request to its turn's steps.

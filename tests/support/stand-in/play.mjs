@@ -32,14 +32,14 @@ export const common = {
     if (!slowly) return print(Buffer.from(bytes));
     for (const byte of bytes) await print(Buffer.of(byte)).then(() => sleep(1));
   },
-  async flood({ count, perSecond, toTool }, agent) {
+  async flood({ count, perSecond, toTool, stamped }, agent) {
     const start = Date.now();
     for (let i = 0; i < count; i++) {
       const early = start + (i * 1000) / perSecond - Date.now();
       if (early > 10) await sleep(early);
       await (toTool
         ? agent.toolOutput(`${`chunk ${i}`.padEnd(299)}\n`)
-        : agent.say({ text: `chunk ${i}\n` }));
+        : agent.say({ text: stamped ? `${Date.now()}${i % 10 ? " " : "\n\n"}` : `chunk ${i}\n` }));
     }
   },
 };

@@ -1,0 +1,55 @@
+// What the window's benchmarks share.
+
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
+export const median = (values) => percentile(values, 0.5);
+
+export function report(what, figures, within) {
+  console.log(`${what}: ${figures}: ${within ? "within" : "OVER"}`);
+  if (!within) process.exitCode = 1;
+}
+
+export function reportRatio(what, figure, baseline, baselineName, unit, limit) {
+  const ratio = figure / baseline;
+  const figures = `${figure.toFixed(0)} ${unit}, ${baselineName} ${baseline.toFixed(0)} ${unit}, ${ratio.toFixed(2)} x (limit ${limit} x)`;
+  report(what, figures, ratio <= limit);
+}
+
+/** Fills the journal faster than playing would. */
+export function sql(box, script) {
+  const program = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+  execFileSync("python3", ["-c", program, join(box.data, "umpire.db"), script]);
+}
+
+export const numbers = (count) =>
+  `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})`;
+
+/** Plays one unverified turn from the command line, and gives the run's id. */
+export async function playRun(box, project, task, steps) {
+  const { code, stderr } = await project.umpire([
+    "run",
+    "--task",
+    task,
+    "--agent",
+    box.standIn([{ steps }]).spec,
+    "--allow-all",
+  ]);
+  if (code !== 0) throw new Error(stderr);
+  const { data } = (await project.umpire(["runs", "--json"])).json;
+  return (data.runs ?? data).find(({ title }) => title === task).id;
+}
+
+/** Runs in the page: clicks, and gives the milliseconds until the frame after `awaited` holds `text`, or is gone. */
+export async function timeClick(element, awaited, text, gone) {
+  const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  const shown = () =>
+    [...document.querySelectorAll(awaited)].some((found) => found.textContent.includes(text));
+  const start = performance.now();
+  element.click();
+  do await frame();
+  while (shown() === Boolean(gone));
+  return performance.now() - start;
+}
