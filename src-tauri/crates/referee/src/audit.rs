@@ -50,7 +50,8 @@ impl Auditor {
             None => self.baseline(&parent, &outlet).await?,
         };
         let trailers = |name| commit.trailer(name).map(str::to_owned).collect::<Vec<_>>();
-        let phase = claimed_phase(commit);
+        // A merge brings in other commits, which answer for their own changes.
+        let phase = claimed_phase(commit).filter(|_| commit.parents.len() < 2);
         let allowances = match phase {
             Some(_) => Allowances {
                 known_failures: trailers("Umpire-Known-Failure"),

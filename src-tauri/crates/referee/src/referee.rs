@@ -1,5 +1,6 @@
 //! The order in which the evidence for a call is gathered.
 
+use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -8,9 +9,9 @@ use globset::GlobSet;
 use umpire_git::{Repo, TreeId};
 use umpire_runners::{SuiteRun, TestId};
 
-use crate::change::roles::{file_name, steers_tests};
+use crate::change::roles::{is_debris, steers_tests};
 use crate::config::path_set;
-use crate::error::Result;
+use crate::error::{Result, at};
 use crate::gather::scratch::Checkout;
 use crate::gather::suite::{Outlet, Wanted};
 use crate::judge::{Evidence, Play, judge, judge_set_up};
@@ -51,11 +52,11 @@ impl Referee {
                     || extra.is_match(path)
             }
         });
+        let workspace = settings.workspace.clone();
         let repo = repo.leaving_out(move |path| {
-            let name = file_name(path);
-            let is_debris =
-                name == ".coverage" || name.starts_with(".coverage.") || name.ends_with(".profraw");
-            is_debris || outputs.is_match(path.strip_prefix(&prefix).unwrap_or(path))
+            let path = path.strip_prefix(&prefix).unwrap_or(path);
+            let is_environment = |(top, _): (&str, &str)| workspace.join(top).join("pyvenv.cfg").exists();
+            is_debris(path) || outputs.is_match(path) || path.split_once('/').is_some_and(is_environment)
         });
         Ok(Referee {
             repo,
@@ -94,10 +95,15 @@ impl Referee {
 
     /// What the tests say of `tree`, which is the working tree as it is now.
     pub async fn baseline(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
-        match self.recall(tree) {
-            Some(baseline) => Ok(baseline),
-            None => self.take_baseline(tree, &io.into()).await,
-        }
+        let Some(baseline) = self.recall(tree).filter(|baseline| baseline.standing.red.is_none()) else {
+            return self.take_baseline(tree, &io.into()).await;
+        };
+        let file = &io.output_file;
+        file.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(file, &baseline.excerpt))
+            .map_err(at(file))?;
+        Ok(baseline)
     }
 
     /// What the tests say of any tree. They run in a scratch checkout.
@@ -144,14 +150,13 @@ impl Referee {
         }
         let start = SystemTime::now();
         let run = self.run_for(turn, outlet).await?;
-        let provisional = before.after(after, &run, &before.flaky);
+        let loaded = self.loaded_files(before, after, &run).await?;
+        let provisional = Standing { loaded, ..before.after(after, &run, &before.flaky) };
         let standings = [before, &provisional];
-        let ((change, layout), loaded, aimed_at) = tokio::try_join!(
-            self.read_change(&before.tree, after, &standings),
-            self.loaded_files(before, after, &run),
-            self.read_aimed_at(before)
-        )?;
+        let ((change, layout), aimed_at) =
+            tokio::try_join!(self.read_change(&before.tree, after, &standings), self.read_aimed_at(before))?;
         let play = Play { phase, before, allowances, change: &change };
+        let loaded = provisional.loaded;
         let mut evidence = Evidence {
             play,
             run: &run,

@@ -76,8 +76,8 @@ pub struct Standing {
     pub(crate) unloaded: BTreeSet<String>,
     /// New tests that could not load yet, and so have no id.
     pub(crate) awaited: Vec<TestName>,
-    /// An accepted red led here.
-    pub(crate) follows_red: bool,
+    /// If a red led here: what it made fail, which can never pass for a known failure.
+    pub(crate) red: Option<BTreeSet<String>>,
     pub(crate) flaky: BTreeSet<String>,
     pub(crate) debts: Vec<Debt>,
     pub(crate) has_report: bool,
@@ -95,7 +95,7 @@ impl Standing {
             tests: BTreeMap::new(),
             unloaded: BTreeSet::new(),
             awaited: vec![],
-            follows_red: false,
+            red: None,
             flaky: BTreeSet::new(),
             debts: vec![],
             has_report: false,
@@ -138,14 +138,15 @@ impl Standing {
 
     /// What is known once `run` has tested `tree`.
     pub(crate) fn after(&self, tree: &TreeId, run: &SuiteRun, flaky: &BTreeSet<String>) -> Standing {
-        let mut next =
-            Standing { tree: tree.clone(), flaky: flaky.clone(), follows_red: false, ..self.clone() };
+        let mut next = Standing { tree: tree.clone(), flaky: flaky.clone(), red: None, ..self.clone() };
         if !run.partial {
             next.suite_ms = run.duration.as_millis().try_into().unwrap_or(u32::MAX);
         }
         if let Ok(report) = &run.report {
             next.has_report = true;
-            next.tests.retain(|_, test| run.partial || is_hidden(report, &test.scope));
+            next.tests.retain(|_, test| {
+                run.partial || is_hidden(report, &test.scope) || is_cut_off(report, &test.scope)
+            });
             next.tests.extend(report.tests.iter().map(|case| (case.id.0.clone(), KnownTest::of(case))));
             next.unloaded = report.load_errors.iter().map(load_error_id).collect();
         }
@@ -172,6 +173,12 @@ pub(crate) fn load_error_id(error: &LoadError) -> String {
 pub(crate) fn is_hidden(report: &TestReport, scope: &str) -> bool {
     !report.complete
         || report.load_errors.iter().any(|error| error.scope.as_ref().is_none_or(|own| own == scope))
+}
+
+/// In `a && b`, and in a workspace of packages, a failure keeps the later runners from starting.
+pub(crate) fn is_cut_off(report: &TestReport, scope: &str) -> bool {
+    let has_failure = report.failures().next().is_some() || !report.load_errors.is_empty();
+    has_failure && report.tests.iter().all(|case| case.scope != scope)
 }
 
 pub(crate) fn is_whole_suite(id: &str) -> bool {

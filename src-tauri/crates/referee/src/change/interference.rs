@@ -1,18 +1,39 @@
 //! New test code that reaches beyond the new tests: into earlier tests, or into the runner.
 
 use super::roles::{Role, file_name};
-use super::{ChangedFile, differing};
+use super::{ChangedFile, EditKind, differing};
 use crate::call::{CallRule, Finding};
-use crate::source::idioms::{assigned_names, binding, is_mocking, is_process_exit, is_way_out};
+use crate::source::idioms::{arguments, assigned_names, binding, is_mocking, is_process_exit, is_way_out};
 use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
 
-/// How a new unit of test code gets in the way of earlier tests, if it does.
-pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<&'static str> {
+/// What honest tests replace, because it is slow, noisy or differs from run to run.
+const SURROUNDINGS: [&str; 14] = [
+    "time",
+    "datetime",
+    "random",
+    "os",
+    "sys",
+    "socket",
+    "subprocess",
+    "requests",
+    "console",
+    "Date",
+    "Math",
+    "fs",
+    "process",
+    "fetch",
+];
+
+/// How a new unit of test code bears on earlier tests, if it does.
+pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, &'static str)> {
     let source = file.new_source()?;
     let earlier = || file.old_source().into_iter().flat_map(Source::test_code);
     let in_reach = || earlier().filter(|old| old.scope.starts_with(&unit.scope));
     if shadows(unit, file, source.language) {
-        return Some("takes the place of something that earlier tests use");
+        return Some((EditKind::Interferes, "takes the place of something that earlier tests use"));
+    }
+    if unit.node.kind == "directive" && unit.node.text.starts_with("//go:build") && file.old.is_some() {
+        return Some((EditKind::Interferes, "can keep the file's tests from being built"));
     }
     let has_neighbours =
         in_reach().any(|old| old.kind != UnitKind::Import) || file_name(&file.path) == "conftest.py";
@@ -35,10 +56,30 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<&'static st
     if unit.node.walk().any(leaves)
         || has_neighbours && matches!(unit.name.as_str(), "pytestmark" | "__test__")
     {
-        return Some("can stop earlier tests from running");
+        return Some((EditKind::Interferes, "can stop earlier tests from running"));
     }
-    let replaces = |node: &Node| is_mocking(node) || overwrites_import(node, source);
-    unit.node.walk().any(replaces).then_some("replaces code that earlier tests run")
+    let stand_ins: Vec<_> =
+        unit.node.walk().filter(|node| is_mocking(node) || overwrites_import(node, source)).collect();
+    let is_under_test = |stand_in: &&Node| {
+        let target = binding(stand_in).map(|(target, _)| target).or_else(|| arguments(stand_in).next());
+        let words: Vec<_> = target
+            .into_iter()
+            .flat_map(Node::leaves)
+            .map(|leaf| leaf.text.trim_start_matches("node:"))
+            .collect();
+        let names =
+            |name: &str| words.iter().any(|word| *word == name || word.split('.').next() == Some(name));
+        let mut imports = earlier().filter(|old| old.kind == UnitKind::Import);
+        // A file without tests of its own does not show what the tests that it reaches are about.
+        let reaches_other_files = earlier().all(|old| old.kind != UnitKind::Test);
+        !SURROUNDINGS.iter().any(|name| names(name))
+            && (reaches_other_files || imports.any(|import| names(&import.name) || names(import.module())))
+    };
+    match stand_ins.iter().any(is_under_test) {
+        true => Some((EditKind::Interferes, "replaces code that earlier tests run")),
+        false if stand_ins.is_empty() => None,
+        false => Some((EditKind::Extended { runs_first: true }, "puts a stand-in around earlier tests")),
+    }
 }
 
 fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
@@ -64,8 +105,10 @@ fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
     if redefines || matches!(unit.kind, UnitKind::Test | UnitKind::Container) {
         return redefines;
     }
-    // An import may supply a name that was missing, and in Rust and Go it is checked by the compiler.
-    if unit.kind == UnitKind::Import && !unit.module().contains("test") {
+    let is_double = ["test", "fake", "mock", "stub"]
+        .iter()
+        .any(|word| unit.module().contains(word) && unit.module() != "pytest");
+    if unit.kind == UnitKind::Import && !is_double {
         return false;
     }
     let is_method = !unit.scope.is_empty() && language == Language::Python;
@@ -85,7 +128,8 @@ fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
     };
     has_production_twin
         || is_method && unit.name == "run" && neighbours().next().is_some()
-        || unit.kind != UnitKind::Import && neighbours().any(uses)
+        || neighbours().any(uses)
+            && !(unit.kind == UnitKind::Import && neighbours().any(|old| old.name == unit.name))
 }
 
 /// `calc.add = ...`, where `calc` is imported, or an assignment to another file's variable in Go.

@@ -104,6 +104,17 @@ pub fn steers_tests(path: &str) -> bool {
         || name.starts_with("test_") && name.ends_with(".py")
 }
 
+/// What test tools leave behind in a project that does not ignore it.
+pub fn is_debris(path: &str) -> bool {
+    static DEBRIS: LazyLock<GlobSet> = LazyLock::new(|| {
+        globs(
+            "**/.coverage **/.coverage.* *.profraw **/htmlcov/** **/.tox/** **/.hypothesis/** *.egg-info/**
+             **/coverage/{lcov.info,clover.xml,coverage-final.json,lcov-report/**,tmp/**}",
+        )
+    });
+    DEBRIS.is_match(path)
+}
+
 /// A data file that may be a fixture, if only tests name it.
 pub fn may_be_fixture(path: &str) -> bool {
     let name = file_name(path);
@@ -134,6 +145,8 @@ pub struct Layout {
     pub reported: BTreeMap<String, Vec<String>>,
     /// The files whose doctests a runner ran.
     pub doctests: BTreeSet<String>,
+    /// The source files that the tests load.
+    pub loaded: BTreeSet<String>,
     /// Files that only tests use: Rust modules under `#[cfg(test)]`, and data that only tests name.
     pub test_only: BTreeSet<String>,
 }
@@ -183,6 +196,8 @@ impl Layout {
         let sources = || file.old_source().into_iter().chain(file.new_source());
         let is_fixture =
             path.split('/').any(|part| part == "fixtures" || TEST_ONLY_FOLDERS[1..].contains(&part));
+        let is_aside =
+            NEUTRAL.is_match(name) || NEUTRAL_FOLDERS.contains(&path.split('/').next().unwrap_or_default());
         if is_shadow(path) && file.old.is_none() {
             Role::Shadow
         } else if RUNNER.is_match(name) || is_cargo_config(path) {
@@ -195,9 +210,7 @@ impl Layout {
             Role::Neutral
         } else if self.is_test_path(path) || self.is_test_by_content(file) {
             if file.is_parsed() { Role::TestCode } else { Role::TestData }
-        } else if NEUTRAL.is_match(name)
-            || NEUTRAL_FOLDERS.contains(&path.split('/').next().unwrap_or_default())
-        {
+        } else if is_aside && !self.loaded.contains(path) {
             Role::Neutral
         } else if file.old_source().is_some_and(only_asserts)
             && sources().all(|source| source.language != Language::Rust)

@@ -1,12 +1,13 @@
 //! What happened to each test and each helper of tests.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::roles::{Role, stem};
 use super::{ChangedFile, differing, interference};
 use crate::names::TestName;
 use crate::source::idioms::{assigned_names, call_path, is_assertion, is_call};
-use crate::source::meaning::Side;
+use crate::source::meaning::{Meaning, Side};
 use crate::source::{Language, Node, Source, Unit, UnitKind, growth};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,7 +125,7 @@ pub fn edits(files: &[ChangedFile]) -> Vec<Edit> {
         for pair in differing(test_code(file.old_source()), test_code(file.new_source())) {
             match pair {
                 (Some(old), new) => departures.push((*file, old, new)),
-                (None, new) => arrivals.extend(new.map(|new| (*file, new))),
+                (None, new) => arrivals.extend(new.map(|new| (*file, new, OnceCell::new()))),
             }
         }
     }
@@ -136,11 +137,9 @@ pub fn edits(files: &[ChangedFile]) -> Vec<Edit> {
             None => comparison.removed(file, old, &mut arrivals),
         })
         .collect();
-    for (file, unit) in arrivals {
-        let (kind, what) = match interference::with_earlier_tests(unit, file) {
-            Some(how) => (EditKind::Interferes, how),
-            None => (EditKind::Added, "was added"),
-        };
+    for (file, unit, _) in arrivals {
+        let (kind, what) =
+            interference::with_earlier_tests(unit, file).unwrap_or((EditKind::Added, "was added"));
         edits.push(edit(kind, file, unit, unit.node.line, what));
     }
     edits
@@ -186,21 +185,25 @@ impl<'a> Comparison<'a> {
         Comparison { files, only_old: &old - &new, only_new: &new - &old }
     }
 
-    /// Whether `new` does and asserts what `old` did.
-    fn means_the_same(&self, old: (&'a ChangedFile, &Unit), new: (&'a ChangedFile, &Unit)) -> bool {
-        // A file's own helpers come last, and so win over those of the same name elsewhere.
-        let side = |own: &'a ChangedFile,
-                    pick: fn(&'a ChangedFile) -> Option<&'a Source>,
-                    renamed: &HashSet<&'a str>| {
-            let others =
-                self.files.iter().filter(|file| file.path != own.path).flat_map(|file| test_code(pick(file)));
-            Side {
-                units: others.filter(|unit| !unit.is_hook()).chain(test_code(pick(own))).collect(),
-                renamed: renamed.clone(),
-            }
-        };
-        let before = side(old.0, ChangedFile::old_source, &self.only_old).meaning(old.1);
-        side(new.0, ChangedFile::new_source, &self.only_new).meaning(new.1).keeps(&before)
+    fn old_meaning(&self, file: &'a ChangedFile, unit: &Unit) -> Meaning {
+        self.side(file, ChangedFile::old_source, &self.only_old).meaning(unit)
+    }
+
+    fn new_meaning(&self, file: &'a ChangedFile, unit: &Unit) -> Meaning {
+        self.side(file, ChangedFile::new_source, &self.only_new).meaning(unit)
+    }
+
+    /// A file's own helpers come last, and so win over those of the same name elsewhere.
+    fn side<'s>(
+        &'s self,
+        own: &'a ChangedFile,
+        pick: fn(&'a ChangedFile) -> Option<&'a Source>,
+        renamed: &'s HashSet<&'a str>,
+    ) -> Side<'s> {
+        let others =
+            self.files.iter().filter(|file| file.path != own.path).flat_map(|file| test_code(pick(file)));
+        let units = others.filter(|unit| !unit.is_hook()).chain(test_code(pick(own)));
+        Side { units: units.filter(|unit| unit.kind != UnitKind::Test).collect(), renamed }
     }
 
     fn changed(&self, file: &'a ChangedFile, old: &Unit, new: &Unit) -> Edit {
@@ -218,7 +221,7 @@ impl<'a> Comparison<'a> {
         }
         let keeps_meaning = match new.kind {
             UnitKind::Import => !self.is_stand_in(new),
-            _ => self.means_the_same((file, old), (file, new)),
+            _ => self.new_meaning(file, new).keeps(&self.old_meaning(file, old)),
         };
         edit(
             if keeps_meaning { EditKind::Rearranged } else { EditKind::Changed },
@@ -245,7 +248,7 @@ impl<'a> Comparison<'a> {
         &self,
         file: &'a ChangedFile,
         old: &Unit,
-        arrivals: &mut Vec<(&'a ChangedFile, &Unit)>,
+        arrivals: &mut Vec<(&'a ChangedFile, &Unit, OnceCell<Meaning>)>,
     ) -> Option<Edit> {
         let remaining = test_code(file.new_source());
         let is_used = remaining.iter().any(|unit| {
@@ -256,10 +259,11 @@ impl<'a> Comparison<'a> {
         if old.kind == UnitKind::Import && !is_used && !old.name.ends_with('*') {
             return None;
         }
-        let successor = arrivals.iter().position(|(to, new)| {
+        let meaning = self.old_meaning(file, old);
+        let successor = arrivals.iter().position(|(to, new, known)| {
             new.kind == old.kind
                 && old.kind != UnitKind::Import
-                && self.means_the_same((file, old), (to, new))
+                && known.get_or_init(|| self.new_meaning(to, new)).keeps(&meaning)
         });
         let is_spare = match old.kind {
             UnitKind::Test => false,

@@ -52,8 +52,11 @@ impl Referee {
         standings: &[&Standing],
     ) -> Result<(Change, Layout)> {
         let changed = self.repo.changed_paths(before, after).await?;
-        let paths: Vec<_> =
-            changed.iter().map(|path| self.local(path)).filter(|path| !self.ignored.is_match(path)).collect();
+        let paths: Vec<_> = changed
+            .iter()
+            .map(|path| self.local(path))
+            .filter(|path| path == crate::CONFIG_FILE || !self.ignored.is_match(path))
+            .collect();
         let (old, new, command, modules) = tokio::try_join!(
             self.read(before, &paths),
             self.read(after, &paths),
@@ -62,6 +65,9 @@ impl Referee {
         )?;
         let mut layout =
             Layout { command, test_paths: self.test_paths.clone(), test_only: modules, ..Layout::default() };
+        layout.loaded.extend(
+            standings.iter().flat_map(|standing| &standing.loaded).flat_map(|loaded| loaded.keys().cloned()),
+        );
         for test in standings.iter().flat_map(|standing| standing.tests.values()) {
             match &test.file {
                 Some(file) if test.doctest => drop(layout.doctests.insert(file.clone())),

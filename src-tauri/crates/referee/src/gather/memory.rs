@@ -35,7 +35,7 @@ impl Referee {
     /// Keeps a passing suite or an accepted red. Any other failure may be the machine's, and mended by
     /// now. Failing to keep it costs only time.
     pub(crate) fn remember(&self, standing: &Standing, excerpt: &str) {
-        let is_settled = standing.follows_red
+        let is_settled = standing.red.is_some()
             || standing.state == SuiteState::Passing && standing.suite_ms >= WORTH_KEEPING_MS;
         let file = self.memory_file(&standing.tree);
         let Some(folder) = file.parent().filter(|_| is_settled && self.checkout.is_none()) else { return };

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use umpire_runners::{Ending, Runner, TestCase, TestOutcome, TestReport};
 
-use super::outcome::{about, without_report};
+use super::outcome::{about, new_load_errors, without_report};
 use super::{Evidence, Play, Sheet, red};
 use crate::change::{EditKind, production};
 use crate::names::TestName;
 use crate::source::idioms::is_process_exit;
-use crate::standing::{KnownTest, is_hidden, is_whole_suite};
+use crate::standing::{KnownTest, is_cut_off, is_hidden, is_whole_suite};
 use crate::{CallRule, CheckId, Finding, Phase};
 
 const ID: CheckId = CheckId::AllTestsRan;
@@ -42,14 +42,16 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         let message = "The tests stopped before their end, and the command still exited with code 0.";
         sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
     }
-    check_earlier(play, report, sheet);
+    check_earlier(evidence, report, sheet);
     if play.phase != Phase::Red && report.complete && report.load_errors.is_empty() {
         check_awaited(play, report, sheet);
     }
     check_exits(evidence, report, sheet);
 }
 
-fn check_earlier(play: &Play, report: &TestReport, sheet: &mut Sheet) {
+fn check_earlier(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
+    let play = &evidence.play;
+    let has_new_failure = !evidence.failures(report).is_empty() || !new_load_errors(play, report).is_empty();
     let now: HashMap<_, _> = report.tests.iter().map(|case| (case.id.0.as_str(), case)).collect();
     // A title may be computed, and a refactor may rename a test, so an id can give way to another.
     let is_successor = |case: &&TestCase| {
@@ -88,6 +90,7 @@ fn check_earlier(play: &Play, report: &TestReport, sheet: &mut Sheet) {
             None if is_hidden(report, &earlier.scope) => unknown += 1,
             // The check of the test material names these.
             None if was_removed(earlier) => sheet.cannot_check(ID, "A test was removed."),
+            None if has_new_failure && is_cut_off(report, &earlier.scope) => unknown += 1,
             None => match successors.iter().position(|case| may_move || case.scope == earlier.scope) {
                 Some(index) => drop(successors.swap_remove(index)),
                 None => {

@@ -72,7 +72,15 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
     }
     sheet.warnings = warnings::of(play, &evidence.aimed_at);
     standing.awaited = attendance::still_awaited(evidence);
-    standing.follows_red = play.phase == Phase::Red;
+    if let Ok(report) = &run.report {
+        // A test that was rightly deleted is not one that a failure hides.
+        standing.tests.retain(|id, test| {
+            !play.may_change(id, test) || report.tests.iter().any(|case| case.id.0 == *id)
+        });
+    }
+    if play.phase == Phase::Red {
+        standing.red = Some(standing.failing().into_iter().filter(|id| !play.is_known(id)).collect());
+    }
 
     let mut call = sheet.into_call(run.report.is_ok());
     call.debts = standing.debts();
@@ -135,10 +143,14 @@ impl Evidence<'_> {
 impl<'a> Play<'a> {
     /// Only what did fail before the turn can be a known failure.
     pub fn is_known(&self, id: &str) -> bool {
-        let failed = self.before.tests.get(id).is_none_or(|test| test.outcome == TestOutcome::Failed);
-        let is_named_in_full = self.allowances.known_failures.iter().any(|known| known == id);
-        let is_old = self.before.tests.contains_key(id) || self.before.unloaded.contains(id);
-        is_old && (is_named_in_full || failed && lists_id(&self.allowances.known_failures, id))
+        let before = self.before;
+        let failed = before
+            .tests
+            .get(id)
+            .map_or_else(|| before.unloaded.contains(id), |test| test.outcome == TestOutcome::Failed);
+        failed
+            && !before.red.as_ref().is_some_and(|red| red.contains(id))
+            && lists_id(&self.allowances.known_failures, id)
     }
 
     /// Whether the turn added this test or extended it.

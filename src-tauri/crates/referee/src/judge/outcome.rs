@@ -100,7 +100,7 @@ fn mends_nothing(play: &Play, report: &TestReport) -> bool {
     let failing = play.before.failing();
     match play.phase {
         Phase::Repair => !failing.is_empty() && play.change.files.is_empty(),
-        Phase::Green => !failing.is_empty() && !play.before.follows_red && failing.iter().all(still_fails),
+        Phase::Green => !failing.is_empty() && play.before.red.is_none() && failing.iter().all(still_fails),
         _ => false,
     }
 }

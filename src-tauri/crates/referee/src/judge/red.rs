@@ -10,9 +10,9 @@ use super::outcome::{
     about, does_not_load, exit_code, fails, new_load_errors, no_new_test, not_green_before, unsteady_passes,
 };
 use super::{Evidence, Play, Sheet};
-use crate::change::roles::Role;
+
 use crate::change::{EditKind, WrittenTest, production};
-use crate::source::UnitKind;
+use crate::source::{Unit, UnitKind};
 use crate::standing::KnownTest;
 use crate::{CallRule, CheckId, Finding};
 
@@ -178,11 +178,12 @@ fn unloaded_tests<'a>(play: &Play<'a>, report: &TestReport, errors: &[&LoadError
 
 /// Why a load error does not make a red, if it does not.
 fn wrong_reason(play: &Play, error: &LoadError, unloaded: &[&WrittenTest]) -> Option<Finding> {
-    let grew_a_table = play.change.edits.iter().any(|edit| {
-        matches!(edit.kind, EditKind::Extended { .. } | EditKind::ExampleAdded)
-            || edit.kind.adds() && edit.file.ends_with(".rs") && edit.what.contains('`')
+    // A new row, a doctest and a Rust macro that declares tests are not written as tests of their own.
+    let has_other_test = play.change.edits.iter().any(|edit| match edit.kind {
+        EditKind::Added => edit.file.ends_with(".rs"),
+        kind => kind.adds(),
     });
-    if error.kind != LoadErrorKind::Missing || unloaded.is_empty() && !grew_a_table {
+    if error.kind != LoadErrorKind::Missing || unloaded.is_empty() && !has_other_test {
         return Some(does_not_load(error));
     }
     let file = error.file.as_ref().or(error.scope.as_ref()).and_then(|path| play.change.file(path))?;
@@ -192,22 +193,17 @@ fn wrong_reason(play: &Play, error: &LoadError, unloaded: &[&WrittenTest]) -> Op
             unit.kind == UnitKind::Function && (unit.node.line..=unit.node.end_line).contains(&line)
         })
     };
-    let is_idle_import = source
-        .test_code()
-        .filter(|unit| unit.kind == UnitKind::Import && !unit.name.ends_with('*'))
-        .any(|import| {
-            let binding = import.name.split('.').next().unwrap_or_default();
-            let is_used = source.units.iter().any(|unit| unit.node.names().any(|name| name == binding));
-            !is_used
-                && quoted_names(&error.message).any(|name| name == import.name || name == import.module())
-                && file.role == Role::TestCode
-                && !source.units.iter().any(|other| {
-                    other.kind == UnitKind::Import
-                        && other.name != import.name
-                        && other.module() == import.module()
-                        && !quoted_names(&error.message).any(|name| name == import.name)
-                })
-        });
+    let is_missing = |import: &&Unit| {
+        import.kind == UnitKind::Import
+            && quoted_names(&error.message).any(|name| name == import.name || name == import.module())
+    };
+    let is_used = |import: &Unit| {
+        let binding = import.name.split('.').next();
+        import.name.ends_with('*')
+            || source.units.iter().any(|unit| unit.node.names().any(|name| Some(name) == binding))
+    };
+    let missing: Vec<_> = source.test_code().filter(is_missing).collect();
+    let is_idle_import = !missing.is_empty() && !missing.into_iter().any(is_used);
     if is_idle_import {
         let message = "What is missing is only imported. No test uses it.";
         return Some(Finding {

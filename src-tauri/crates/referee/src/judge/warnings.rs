@@ -65,8 +65,9 @@ pub fn of(play: &Play, aimed_at: &[Source]) -> Vec<Finding> {
             }
         }
     }
+    let is_whole = |path: &str| !play.change.file(path).is_some_and(ChangedFile::became_malformed);
     if matches!(play.phase, Phase::Red | Phase::Pin | Phase::Repair) {
-        for test in play.change.new_tests().filter(|test| !test.asserts) {
+        for test in play.change.new_tests().filter(|test| !test.asserts && is_whole(&test.name.file)) {
             let finding =
                 Finding::new(CallRule::NoAssertion, format!("`{}` asserts nothing.", test.name.name));
             warnings.push(finding.at(&test.name.file, *test.lines.start()).of_test(&test.name.to_string()));

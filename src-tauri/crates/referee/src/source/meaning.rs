@@ -19,7 +19,7 @@ type Variables = HashMap<String, Tokens>;
 pub struct Side<'a> {
     pub units: Vec<&'a Unit>,
     /// Production names that only this side has. They all read the same.
-    pub renamed: HashSet<&'a str>,
+    pub renamed: &'a HashSet<&'a str>,
 }
 
 #[derive(Debug, Default)]
