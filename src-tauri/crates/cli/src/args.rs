@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::AgentsCommand;
+use crate::judging::JudgingCommand;
 use crate::plan::PlanCommand;
 use crate::rules::RulesCommand;
 use crate::runs::RunCommand;
@@ -28,6 +29,8 @@ pub struct Args {
 pub enum Command {
     #[command(flatten)]
     Run(Box<RunCommand>),
+    #[command(flatten)]
+    Judging(JudgingCommand),
     /// List, save and try out the project's approval rules
     #[command(
         after_help = "Examples:\n  umpire rules allow \"npm test *\"\n  umpire rules allow --edit \"src/**\"\n  \

@@ -2,6 +2,7 @@
 
 mod agents;
 mod args;
+mod judging;
 pub mod output;
 mod plan;
 mod rules;
@@ -34,6 +35,7 @@ fn dispatch(args: Args) -> CommandResult {
     let context = Context { workspace, json: args.json };
     match args.command {
         Command::Run(command) => block_on(runs::run(*command, &context)),
+        Command::Judging(command) => judging::run(command, &context),
         Command::Rules { command } => block_on(rules::run(command, &context)),
         Command::Agents { command } => block_on(agents::run(command, &context)),
         Command::Plan(command) => plan::run(command, &context),

@@ -1,0 +1,120 @@
+//! Calls as plain text, JUnit XML and Markdown.
+
+use umpire_engine::referee::{Call, CheckResult};
+
+use crate::output::printable;
+
+/// A longer list would bury the summary.
+const MOST_DETAILS: usize = 20;
+
+pub struct Entry<'a> {
+    pub title: String,
+    pub accepted: bool,
+    pub notes: Vec<String>,
+    pub call: &'a Call,
+}
+
+impl Entry<'_> {
+    fn details(&self) -> Vec<String> {
+        let call = self.call;
+        let kinds = [
+            ("", &call.fouls),
+            ("", &call.shortfalls),
+            ("Warning: ", &call.warnings),
+            ("Debt: ", &call.debts),
+        ];
+        let findings = kinds
+            .into_iter()
+            .flat_map(|(kind, findings)| findings.iter().map(move |finding| format!("{kind}{finding}")));
+        let unchecked = call.checks.iter().filter(|check| check.result == CheckResult::NotChecked);
+        let mut details: Vec<_> = findings.collect();
+        if details.len() > MOST_DETAILS {
+            let more = details.split_off(MOST_DETAILS).len();
+            details.push(format!("And {more} more."));
+        }
+        details.extend(unchecked.map(|check| format!("Not checked: {}. {}", check.title, check.detail)));
+        [self.notes.clone(), details].concat()
+    }
+}
+
+pub fn text(call: &Call) -> String {
+    let checks = call.checks.iter().map(|check| match check.result {
+        CheckResult::Held => format!("\n  held         {}", check.title),
+        CheckResult::Broken => format!("\n  broken       {}", check.title),
+        CheckResult::NotChecked => format!("\n  not checked  {}. {}", check.title, check.detail),
+    });
+    format!("{}\nChecks:{}", call.feedback(), checks.collect::<String>())
+}
+
+pub fn line(entry: &Entry) -> String {
+    let details: String = entry.details().iter().map(|detail| format!("\n          {detail}")).collect();
+    format!("{:<9} {} ({}){details}", entry.call.verdict.to_string(), entry.title, entry.call.phase)
+}
+
+pub fn tally(total: usize, refused: usize) -> String {
+    format!("{} of {total} accepted.", total - refused)
+}
+
+fn refused(entries: &[Entry]) -> usize {
+    entries.iter().filter(|entry| !entry.accepted).count()
+}
+
+pub fn junit(entries: &[Entry]) -> String {
+    let cases = entries.iter().map(|entry| {
+        let (call, details) = (entry.call, xml(&entry.details().join("\n")));
+        let body = match entry.accepted {
+            true => format!("<system-out>{details}</system-out>"),
+            false => format!(
+                r#"<failure type="{}" message="{}">{details}</failure>"#,
+                call.verdict,
+                xml(&call.summary)
+            ),
+        };
+        let seconds = f64::from(call.duration_ms) / 1000.0;
+        format!(
+            "    <testcase classname=\"umpire.{}\" name=\"{}\" time=\"{seconds}\">{body}</testcase>\n",
+            call.phase,
+            xml(&entry.title)
+        )
+    });
+    let counts = format!(r#"name="umpire" tests="{}" failures="{}""#, entries.len(), refused(entries));
+    let cases: String = cases.collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{cases}  </testsuite>\n</testsuites>\n"
+    )
+}
+
+pub fn markdown(entries: &[Entry]) -> String {
+    let mut page = format!(
+        "## Umpire: {}\n\n| Call | Change | Phase | Summary |\n|---|---|---|---|\n",
+        tally(entries.len(), refused(entries))
+    );
+    for Entry { title, call, .. } in entries {
+        let verdict =
+            if call.accepted() { call.verdict.to_string() } else { format!("**{}**", call.verdict) };
+        page += &format!("| {verdict} | {} | {} | {} |\n", inline(title), call.phase, inline(&call.summary));
+    }
+    for (entry, details) in
+        entries.iter().map(|entry| (entry, entry.details())).filter(|(_, details)| !details.is_empty())
+    {
+        page += &format!("\n### {}\n\n", inline(&entry.title));
+        page.extend(details.iter().map(|detail| format!("- {}\n", inline(detail))));
+    }
+    page
+}
+
+fn xml(text: &str) -> String {
+    let allowed = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// Subjects and test names stay text: they make no markup, link or mention.
+fn inline(text: &str) -> String {
+    let escape = |c: char| match c {
+        '\n' | '\t' => " ".to_owned(),
+        '@' => "@\u{200b}".to_owned(),
+        _ if "\\`*_[]<>|&~#!$:".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    printable(text).chars().map(escape).collect()
+}
