@@ -111,7 +111,12 @@ impl<'a> Reader<'a> {
                 return true;
             }
             "&&" => {}
-            ";" | "&" | "||" | "|" | "|&" | "(" | ")" | "{" | "}" | "!" => self.script.branches = true,
+            ";" | "&" | "||" | "|" | "|&" | "(" | ")" | "}" => self.script.branches = true,
+            "{" | "!" => {
+                self.script.branches = true;
+                // With no blank after it, a shell takes this for the start of a program's name.
+                self.misread |= !self.source[node.end_byte()..].starts_with([' ', '\t', '\n']);
+            }
             "comment" => {
                 let before = &self.source[..node.start_byte()];
                 let starts_word = before.is_empty() || before.ends_with([' ', '\t', '\n', ';']);

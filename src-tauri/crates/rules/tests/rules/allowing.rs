@@ -59,6 +59,9 @@ fn text_that_the_grammar_and_a_shell_read_differently_asks() {
             "npm test ``#; touch x",
             "npm test >/dev/null/../../tmp/x",
             "npm test 2>&1x",
+            "npm test\n{}",
+            "{npm test;}",
+            "!npm test",
             "npm test \\ #; touch x",
         ],
     );

@@ -61,6 +61,7 @@ fn real_bash_runs_nothing_else_in_a_line_that_was_allowed() {
     const PIECES: &[&str] = &[
         "good", "good ", " bad", "bad", " bad", " ", " ", "\n", "\t", ";", "&&", "|", "&", "\\", "\\\n", "'", "\"", "`",
         "$", "(", ")", "{", "}", "[", "]", "#", " #", "=", "==", "=~", "!", "<", ">", " 2>&1", ">/dev/null", "$?", "-",
+        "; good", "{ good", ";}", "\ngood ", "A=", "*", ",", "~", "%", "^",
     ];
     let (project, scratch) = (project(), tempfile::tempdir().unwrap());
     let rules = [crate::allow("good *")];
