@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::{
     checks::Checks,
     project,
-    shell::{Run, command, is_installed, words},
+    shell::{Run, command, is_installed, path_with, words},
     system::{self, RESOURCE_COMPILER, WINE},
     tasks::node_tests,
     tools::{self, ACTIONLINT, CROSS_RUST},
@@ -95,10 +95,12 @@ fn asset(name: &str) -> PathBuf {
 /// The cargo of the toolchain that has the other systems' libraries, with a target folder of its own.
 fn cargo(line: &str) -> Result<Command> {
     let bin = CROSS_RUST.path("bin")?;
-    let inherited = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&inherited)))?;
     let mut cargo = command(bin.join("cargo"), line.split(' '));
-    cargo.env("PATH", path).env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
+    cargo
+        .env("PATH", path_with(bin)?)
+        .env_remove("CARGO")
+        .env_remove("RUSTUP_TOOLCHAIN")
+        .env_remove("LD_LIBRARY_PATH");
     cargo.env("CARGO_TARGET_DIR", folder()?).env("CARGO_BUILD_BUILD_DIR", folder()?);
     Ok(cargo)
 }

@@ -2,7 +2,8 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -31,6 +32,12 @@ pub fn command(program: impl AsRef<OsStr>, args: impl IntoIterator<Item = impl A
 pub fn words(line: &str) -> Command {
     let (program, args) = line.split_once(' ').unwrap_or((line, ""));
     command(program, args.split_whitespace())
+}
+
+/// The inherited PATH, after one more folder.
+pub fn path_with(folder: PathBuf) -> Result<OsString> {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths([folder].into_iter().chain(env::split_paths(&inherited)))?)
 }
 
 pub fn is_installed(program: &str) -> bool {
@@ -64,7 +71,7 @@ impl Run for Command {
 }
 
 fn describe(command: &Command) -> String {
-    let program = std::path::Path::new(command.get_program()).file_name();
+    let program = Path::new(command.get_program()).file_name();
     let words: Vec<_> = program.into_iter().chain(command.get_args()).map(OsStr::to_string_lossy).collect();
     words.join(" ")
 }

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use crate::{
     checks::Checks,
     project,
-    shell::{Run, command, words},
+    shell::{Run, command, path_with, words},
     system::{self, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
     tools,
 };
@@ -53,6 +53,7 @@ fn set_up_and_build(build: &mut Command) -> Result<()> {
 
 /// Tells a test or a benchmark where the programs are.
 fn run_with_programs(command: &mut Command, profile: &str) -> Result<()> {
+    command.env("PATH", path_with(tools::NEXTEST.path("bin")?)?);
     command.env("UMPIRE_BIN", project::target()?.join(profile)).env("UMPIRE_TOOLS", tools::home()?).run()
 }
 

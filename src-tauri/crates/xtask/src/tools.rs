@@ -20,8 +20,10 @@ enum Source {
     Npm,
     /// The folder is a conda-forge environment. Without micromamba the system's program is used.
     Conda,
+    /// Built into the folder, unless a program of the crate's name is installed already.
+    Cargo,
 }
-use Source::{Conda, Npm, Pip};
+use Source::{Cargo, Conda, Npm, Pip};
 
 const fn tool(folder: &'static str, source: Source, packages: &'static str) -> Tool {
     Tool { folder, source, packages }
@@ -38,6 +40,7 @@ pub const USUAL: &[Tool] = &[
     ),
     tool("runners-js", Npm, "jest@30.5.2 vitest@4.1.12 pnpm@10.34.10"),
     tool("go-1.26.3", Conda, "go-nocgo=1.26.3"),
+    NEXTEST,
 ];
 
 /// What `cargo xtask test all-agents` adds.
@@ -47,6 +50,7 @@ pub const MORE_AGENTS: &[Tool] = &[
     tool("opencode-1.19.5", Npm, "opencode-ai@1.19.5"),
 ];
 
+pub const NEXTEST: Tool = tool("cargo-nextest", Cargo, "cargo-nextest@0.9.143");
 pub const TAURI_CLI: Tool = tool("tauri-cli-2.13.1", Npm, "@tauri-apps/cli@2.13.1");
 pub const ACTIONLINT: Tool = tool("actionlint-1.7.12", Conda, "actionlint=1.7.12");
 pub const CROSS_RUST: Tool = tool(
@@ -90,7 +94,12 @@ impl Tool {
         let folder = home()?.join(self.folder);
         let stamp = folder.join(".installed");
         let current = fs::read_to_string(&stamp).is_ok_and(|installed| installed == self.packages);
-        if current || matches!(self.source, Conda) && !is_installed("micromamba") {
+        let left_to_the_system = match self.source {
+            Conda => !is_installed("micromamba"),
+            Cargo => is_installed(self.folder),
+            Pip | Npm => false,
+        };
+        if current || left_to_the_system {
             return Ok(());
         }
         eprintln!("Installing {} into {}.", self.packages, folder.display());
@@ -118,6 +127,11 @@ impl Tool {
                     words(&format!("micromamba {verb} --yes --quiet --channel conda-forge --prefix"));
                 conda.arg(&folder);
                 conda
+            }
+            Cargo => {
+                let mut cargo = words("cargo install --locked --debug --root");
+                cargo.arg(&folder);
+                cargo
             }
         };
         install.args(self.packages.split(' ')).read()?;
