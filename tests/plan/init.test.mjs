@@ -86,16 +86,16 @@ test("init leaves alone hooks that all repositories share, and follows no link o
 
 test("the stop hook joins the user's settings once, and only when asked for", (t) => {
   const settings = ".claude/settings.json";
-  const project = new Project(t, { [settings]: '{"model": "mine", "hooks": {"Stop": [{"hooks": []}]}}' });
+  const project = new Project(t, {
+    ...withTests("true"),
+    [settings]: '{"model": "mine", "hooks": {"Stop": [{"hooks": []}]}}',
+  });
   assert.match(project.data("init", "--tool", "claude").stopHook.detail, /--stop-hook/);
   project.data("init", "--stop-hook");
   project.data("init", "--stop-hook");
   const { model, hooks } = JSON.parse(project.read(settings));
   assert.deepEqual([model, hooks.Stop.length], ["mine", 2]);
-  const env = { ...project.env, CLAUDE_PROJECT_DIR: project.root };
-  assert.equal(
-    spawnSync("sh", ["-c", hooks.Stop[1].hooks[0].command], { env, input: '{"stop_hook_active": true}' })
-      .status,
-    0,
-  );
+  const options = { cwd: project.commitAll().root, env: project.env, input: "{}", encoding: "utf8" };
+  const { status, stderr } = spawnSync("sh", ["-c", hooks.Stop[1].hooks[0].command], options);
+  assert.deepEqual([status, stderr], [0, ""]);
 });

@@ -19,7 +19,7 @@ impl RunState {
         let RunEvent::Started { spec, title, players, place } = started else { return None };
         let items = match &spec.work {
             Work::Pair(pair) => open_items(pair.items.clone()),
-            Work::Repair(_) => Vec::new(),
+            _ => Vec::new(),
         };
         Some(Self {
             id: id.into(),
@@ -40,6 +40,7 @@ impl RunState {
             stuck: false,
             items,
             turns: Vec::new(),
+            tasks: Vec::new(),
             baseline: None,
             known_failures: Vec::new(),
             start_tree: None,
@@ -74,6 +75,27 @@ impl RunState {
                 (self.base, self.baseline) = (Some(base), Some(baseline));
             }
             RunEvent::ApprovalModeSet { mode } => self.spec.options.approvals = mode,
+            RunEvent::TaskStarted { task, run, from } => {
+                self.tasks.push(crate::model::TaskAttempt {
+                    task,
+                    run,
+                    from,
+                    started_at: at,
+                    ended_at: None,
+                    end: None,
+                });
+            }
+            RunEvent::TaskEnded { task, end } => {
+                if let Some(attempt) = self.tasks.iter_mut().rfind(|attempt| attempt.task == task) {
+                    (attempt.ended_at, attempt.end) = (Some(at), Some(end));
+                }
+            }
+            RunEvent::LoopRestarted { spec } => {
+                let earlier = std::mem::replace(&mut self.spec, *spec);
+                self.spec.test_command = self.spec.test_command.take().or(earlier.test_command);
+                let options = &mut self.spec.options;
+                (options.branch, options.worktree) = (earlier.options.branch, earlier.options.worktree);
+            }
             RunEvent::Prepared => self.prepared = true,
             RunEvent::LandingRequested { landing } => self.spec.options.land = Some(landing),
             RunEvent::MergeBegan { merging } => {

@@ -48,6 +48,7 @@ impl From<AgentError> for Error {
     fn from(error: AgentError) -> Self {
         let code = match error {
             AgentError::InvalidSpec { .. } => ErrorCode::InvalidInput,
+            AgentError::Interrupted { .. } => ErrorCode::Interrupted,
             AgentError::NotInstalled { .. } => ErrorCode::NotFound,
             AgentError::UsageLimit { .. } => ErrorCode::NeedsPerson,
             _ if error.needs_person() => ErrorCode::NeedsPerson,

@@ -36,6 +36,10 @@ impl Home {
         self.0.join("runs").join(run)
     }
 
+    pub fn has_run(&self, run: &str) -> bool {
+        self.run_folder(run).exists()
+    }
+
     pub(crate) fn project_folder(&self, project: i64) -> PathBuf {
         self.0.join("projects").join(project.to_string())
     }

@@ -9,6 +9,7 @@ mod home;
 mod journal;
 pub mod model;
 pub mod narrator;
+pub mod plan;
 mod policy;
 mod practice;
 mod prompts;

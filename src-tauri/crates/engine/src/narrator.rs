@@ -97,6 +97,16 @@ impl Narrator {
             RunEvent::UserMessage { text, .. } | RunEvent::FollowUp { text } => format!("You: {text}"),
             RunEvent::Delegated { role, task } => format!("For {}: {task}", role.player()),
             RunEvent::Paused { reason, .. } => format!("Paused. {reason}"),
+            RunEvent::TaskStarted { task, run: Some(run), .. } => format!("\n##### {task} · run {run}"),
+            RunEvent::TaskEnded { task, end } => {
+                use crate::model::TaskResult::{Failed, Parked};
+                let word = match end.result {
+                    Failed => "failed",
+                    Parked => "is parked",
+                    _ => "is completed",
+                };
+                format!("##### {task} {word}: {}", end.summary)
+            }
             RunEvent::Resumed => "Going on.".into(),
             RunEvent::Stalled { stalled: true } => {
                 "The agent has been silent for a while. It may have stalled.".into()

@@ -29,7 +29,11 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "code.md",
     "qa.md",
     "worker.md",
-    "merge.md"
+    "merge.md",
+    "task.md",
+    "planning.md",
+    "clarify.md",
+    "draft.md"
 ];
 
 pub(crate) struct Prompts(Environment<'static>);
@@ -76,6 +80,8 @@ impl Prompts {
         let (task, allow_test_changes) = match &state.spec.work {
             Work::Repair(repair) => (Some(&repair.task), repair.allow_test_changes),
             Work::Pair(pair) => (pair.task.as_ref(), false),
+            Work::Planning(planning) => (Some(&planning.wishes), false),
+            Work::Plan(_) => (Some(&state.title), false),
         };
         let accepted = state.live_turns().filter(|turn| turn.is_accepted());
         let rally: Vec<_> = accepted.filter(|turn| turn.assignment.item == assignment.item).collect();
@@ -103,6 +109,7 @@ impl Prompts {
             player => assignment.player.clone(),
             fresh => !state.player(&assignment.player).is_some_and(|player| player.briefed),
             task => task.cloned(),
+            replies => state.replies(),
             follow_ups => state.follow_ups.clone(),
             command => state.spec.test_command.clone(),
             attempt => assignment.attempt,

@@ -24,12 +24,16 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
             "REFACTOR" => signals.refactor = text().map(|text| title(&text)),
             "DISPUTE" => signals.dispute = text(),
             "CHANGES TEST" | "CHANGES TESTS" => signals.changes_tests.extend(text()),
+            "LEARNED" => signals.learned.extend(text()),
             "TEST COMMAND" => signals.test_command = text(),
             _ => {}
         }
     }
     if kind.is_workers() {
         signals.summary = Some(umpire_process::excerpt(reply.trim(), SUMMARY_BYTES));
+    }
+    if matches!(kind, TurnKind::Clarify | TurnKind::Draft) {
+        signals.summary = Some(umpire_process::excerpt(reply.trim(), crate::text::LONGEST_TEXT_BYTES));
     }
     if kind == TurnKind::Breakdown {
         signals.checklist = checklist(&reply).into_iter().take(MOST_ITEMS).collect();

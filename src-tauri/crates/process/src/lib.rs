@@ -25,4 +25,4 @@ pub use secrets::{Masker, Secrets};
 pub use spawn::Spawn;
 pub use std::process::Output;
 pub use tokio_util::sync::CancellationToken;
-pub use tree::{Meter, RUN_VARIABLE, TreeUsage, enclosing_run, stop_marked};
+pub use tree::{Meter, RUN_VARIABLE, TreeUsage, enclosing_run, has_run_since, stop_marked};

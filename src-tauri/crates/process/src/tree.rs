@@ -34,6 +34,16 @@ pub(crate) fn tag(command: &mut Command) -> String {
     tag
 }
 
+/// Whether a process has this id now and had it then, which rules out an id that was given out again.
+pub fn has_run_since(pid: u32, then: SystemTime) -> bool {
+    let (pid, Ok(mut system)) = (Pid::from_u32(pid), System::new()) else { return false };
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+    let then = then.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
+    system
+        .process(pid)
+        .is_some_and(|process| process.status() != ProcessStatus::Zombie && process.start_time() <= then + 1)
+}
+
 pub(crate) enum Family {
     Run(String),
     Child { tag: String, leader: u32, reaped: bool },

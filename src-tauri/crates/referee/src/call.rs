@@ -95,6 +95,7 @@ pub enum CallRule {
     NoTests,
     NotGreenBefore,
     DebtOpen,
+    CheckFails,
     Conflict,
     HookRefused,
     // Warnings.
@@ -171,6 +172,8 @@ pub enum CheckId {
     NewTestFailedBefore,
     TreeWhole,
     Role,
+    /// A plan's task: its verify command passes, and lint and types are no worse.
+    TaskChecks,
 }
 
 impl CheckId {
@@ -190,6 +193,7 @@ impl CheckId {
             (CheckId::NewTestFailedBefore, _) => "A new test fails on the old code",
             (CheckId::TreeWhole, _) => "The tests ran on what would be committed",
             (CheckId::Role, _) => "The turn kept to its own files",
+            (CheckId::TaskChecks, _) => "The task's own checks hold",
         }
     }
 }

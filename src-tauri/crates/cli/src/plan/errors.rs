@@ -1,36 +1,20 @@
-//! The exit code and the error code of each way in which a plan refuses.
-
-use std::io::ErrorKind;
+//! The codes and details that scripts get when a plan refuses.
 
 use serde_json::json;
-use umpire_plan::{PlanError, PlanProblemKind};
+use umpire_plan::PlanError;
 
-use crate::output::{Exit, Failure};
+use crate::output::Failure;
 
 impl From<PlanError> for Failure {
     fn from(error: PlanError) -> Self {
         use PlanError::*;
-        let (exit, code) = match &error {
-            Io { source, .. } if source.kind() == ErrorKind::PermissionDenied => {
-                (Exit::PermissionDenied, "PERMISSION_DENIED")
-            }
-            Outside { .. } => (Exit::PermissionDenied, "PERMISSION_DENIED"),
-            Io { .. } => (Exit::FileSystem, "FILE_SYSTEM_ERROR"),
-            Broken(problem) if problem.kind == PlanProblemKind::MissingFile => {
-                (Exit::FileSystem, "FILE_SYSTEM_ERROR")
-            }
-            Json { .. } | Index { .. } => (Exit::Parse, "INVALID_JSON"),
-            Document { .. } | Broken(_) | NotText(_) => (Exit::Parse, "PARSING_ERROR"),
-            Invalid(_) | InvalidDrafts(_) => (Exit::InvalidInput, "VALIDATION_ERROR"),
-            Input(_) | TooLarge { .. } => (Exit::InvalidInput, "INVALID_INPUT"),
-            NoTask(_) => (Exit::NotFound, "TASK_NOT_FOUND"),
-            NoState => (Exit::NotFound, "STATE_NOT_FOUND"),
-            NoArchive(_) => (Exit::NotFound, "NOT_FOUND"),
-            Exists(_) => (Exit::AlreadyExists, "ALREADY_EXISTS"),
-            UnknownDependencies { .. } | Waiting { .. } => (Exit::DependencyNotMet, "DEPENDENCY_NOT_MET"),
-            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } | LoopRunning => {
-                (Exit::InvalidState, "INVALID_STATE")
-            }
+        // Scripts know these by a name that is finer than their exit code's.
+        let code = match &error {
+            Json { .. } | Index { .. } => Some("INVALID_JSON"),
+            Invalid(_) | InvalidDrafts(_) => Some("VALIDATION_ERROR"),
+            NoTask(_) => Some("TASK_NOT_FOUND"),
+            NoState => Some("STATE_NOT_FOUND"),
+            _ => None,
         };
         let details = match &error {
             Document { source, .. } => Some(json!({ "reason": source.reason, "line": source.line })),
@@ -41,6 +25,7 @@ impl From<PlanError> for Failure {
             }
             _ => None,
         };
-        Self { details: details.map(Box::new), ..Self::new(exit, code, error.to_string()) }
+        let failure = Self::from(umpire_engine::Error::from(error));
+        Self { code: code.unwrap_or(failure.code), details: details.map(Box::new), ..failure }
     }
 }

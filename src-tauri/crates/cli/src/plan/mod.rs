@@ -2,13 +2,17 @@
 
 mod errors;
 mod init;
+mod looping;
 mod overview;
+mod phases;
 mod state;
 mod tasks;
 mod update;
 
 use std::io::{IsTerminal, Write};
 
+use umpire_engine::Home;
+use umpire_engine::plan::Ledger;
 use umpire_plan::Plan;
 
 use crate::output::{CommandResult, Context, Exit, Failure};
@@ -34,6 +38,11 @@ pub enum PlanCommand {
     /// Record what was learned
     #[command(subcommand)]
     Progress(overview::ProgressCommand),
+    /// Do the plan's tasks, each in a fresh conversation, and commit those that pass
+    Loop(Box<looping::LoopArgs>),
+    /// Clarify an idea, break it into tasks, and deliver them
+    #[command(subcommand)]
+    Plan(phases::PhaseCommand),
     /// Replace the programs with a newer release
     Update(update::UpdateArgs),
 }
@@ -43,7 +52,14 @@ pub fn run(command: PlanCommand, context: &Context) -> CommandResult {
         let message = format!("The workspace {} is not a folder that exists.", context.workspace.display());
         return Err(Failure::new(Exit::NotFound, "NOT_FOUND", message));
     }
-    let plan = &Plan::open(&context.workspace);
+    let mut plan = Plan::open(&context.workspace);
+    // Only a running loop cares who changed a task.
+    if plan.loop_notice().exists()
+        && let Some(ledger) = users_ledger(context)?
+    {
+        plan = ledger.vouch_for(plan);
+    }
+    let plan = &plan;
     match command {
         PlanCommand::Init(args) => init::run(args, plan, context),
         PlanCommand::State(command) => state::run(command, plan, context),
@@ -51,9 +67,18 @@ pub fn run(command: PlanCommand, context: &Context) -> CommandResult {
         PlanCommand::Status => overview::status(plan, context),
         PlanCommand::Detect { save } => overview::detect(save, plan, context),
         PlanCommand::Progress(command) => overview::progress(command, plan, context),
+        PlanCommand::Loop(args) => return crate::block_on(looping::run(*args, plan, context)),
+        PlanCommand::Plan(command) => return crate::block_on(phases::run(command, plan, context)),
         PlanCommand::Update(args) => update::run(args, context),
     }?;
     Ok(Exit::Success)
+}
+
+/// `None` for a process of a run, whose word is not the user's.
+fn users_ledger(context: &Context) -> Result<Option<Ledger>, Failure> {
+    let home = Home::find()?;
+    let is_player = umpire_process::enclosing_run().is_some_and(|run| home.has_run(&run));
+    Ok((!is_player).then(|| Ledger::open(&home, &context.workspace)).transpose()?)
 }
 
 /// A command that can only succeed or fail.

@@ -176,6 +176,7 @@ impl RunFlags {
             max_cost_usd: self.max_cost,
             max_minutes: self.max_minutes,
             stop_on_repeat: self.stop_on_repeat,
+            task: None,
             fallback: self.fallback.map(AgentChoice::named),
         }
     }

@@ -121,6 +121,20 @@ pub enum RunEvent {
     TriesGranted,
     DebtsWaived,
     RefactorRequested,
+
+    TaskStarted {
+        task: String,
+        run: Option<String>,
+        from: Option<CommitId>,
+    },
+    TaskEnded {
+        task: String,
+        end: super::TaskEnd,
+    },
+    /// A loop that was started again goes on with these settings, in the place where it was.
+    LoopRestarted {
+        spec: Box<RunSpec>,
+    },
     Delegated {
         role: Role,
         task: String,

@@ -2,6 +2,7 @@
 
 mod approval;
 mod event;
+mod plan;
 mod project;
 mod question;
 mod spec;
@@ -12,6 +13,7 @@ mod worktree;
 
 pub use approval::*;
 pub use event::*;
+pub use plan::*;
 pub use project::*;
 pub use question::*;
 pub use spec::*;

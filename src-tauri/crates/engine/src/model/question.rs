@@ -26,6 +26,9 @@ pub enum Topic {
     OutOfTries,
     ExpiredApproval,
     YourTurn,
+    /// The detail is the agent's Markdown.
+    Interview,
+    Commands,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -44,6 +44,9 @@ pub struct RunOptions {
     pub stop_on_repeat: bool,
     /// Takes over from an agent that has reached its usage limit.
     pub fallback: Option<AgentChoice>,
+    /// Set by a plan's loop on the run of each task.
+    #[ts(optional = nullable)]
+    pub task: Option<super::TaskTerms>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -60,6 +63,8 @@ pub enum ApprovalMode {
 pub enum Work {
     Repair(RepairWork),
     Pair(PairWork),
+    Plan(super::PlanWork),
+    Planning(super::PlanningWork),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -126,6 +131,8 @@ impl Work {
             Self::Repair(RepairWork { team: Some(_), .. }) => "team",
             Self::Repair(_) => "repair",
             Self::Pair(_) => "pair",
+            Self::Plan(_) => "plan",
+            Self::Planning(_) => "planning",
         }
     }
 }
@@ -138,6 +145,12 @@ impl RunSpec {
     pub(crate) fn agents_mut(&mut self) -> Vec<&mut AgentChoice> {
         let players = match &mut self.work {
             Work::Pair(pair) => vec![&mut pair.one, &mut pair.two],
+            Work::Planning(planning) => vec![&mut planning.agent],
+            Work::Plan(plan) => {
+                let team =
+                    plan.team.iter_mut().flat_map(|team| [&mut team.research, &mut team.coder, &mut team.qa]);
+                team.chain(&mut plan.two).chain([&mut plan.agent]).collect()
+            }
             Work::Repair(repair) => {
                 let workers = repair
                     .team
@@ -152,7 +165,8 @@ impl RunSpec {
     pub fn commits(&self) -> bool {
         match &self.work {
             Work::Repair(repair) => repair.commit || self.options.worktree,
-            Work::Pair(_) => true,
+            Work::Pair(_) | Work::Plan(_) => true,
+            Work::Planning(_) => false,
         }
     }
 }

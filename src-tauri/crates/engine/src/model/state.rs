@@ -134,6 +134,8 @@ pub struct RunState {
     pub delegations: Vec<Delegation>,
     pub items: Vec<Item>,
     pub turns: Vec<Turn>,
+    /// A loop's tries at its plan's tasks.
+    pub tasks: Vec<super::TaskAttempt>,
     pub baseline: Option<Baseline>,
     pub known_failures: Vec<String>,
     /// Earlier tests that the user lets a player change.

@@ -16,6 +16,10 @@ pub enum TurnKind {
     Closing,
     /// Breaks a task into a checklist.
     Breakdown,
+    /// Asks about a plan's idea, or writes its requirements.
+    Clarify,
+    /// Drafts a plan's tasks.
+    Draft,
     Setup,
     Red,
     Green,
@@ -39,7 +43,9 @@ impl TurnKind {
             Self::Green => Some(Phase::Green),
             Self::Refactor => Some(Phase::Refactor),
             Self::Pin => Some(Phase::Pin),
-            Self::Closing | Self::Breakdown | Self::Research | Self::Code => None,
+            Self::Closing | Self::Breakdown | Self::Clarify | Self::Draft | Self::Research | Self::Code => {
+                None
+            }
         }
     }
 
@@ -57,6 +63,8 @@ impl TurnKind {
             Self::Repair => "repair",
             Self::Closing => "closing",
             Self::Breakdown => "breakdown",
+            Self::Clarify => "clarify",
+            Self::Draft => "draft",
             Self::Setup => "setup",
             Self::Red => "red",
             Self::Green => "green",
@@ -112,6 +120,8 @@ pub struct Signals {
     pub changes_tests: Vec<String>,
     pub test_command: Option<String>,
     pub checklist: Vec<String>,
+    /// For a plan's later tasks.
+    pub learned: Vec<String>,
     /// The end of a worker's reply, which is all that the Lead gets.
     pub summary: Option<String>,
 }

@@ -10,12 +10,14 @@ pub(crate) use team::{LEAD, MOST_DELEGATIONS_A_ROUND, delegations_this_round, is
 use crate::model::{Assignment, Outcome, RunEvent, RunResult, RunState, Turn, TurnKind, Work};
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "only one exists at a time")]
 pub(crate) enum Step {
     Play(Assignment),
     Decide(Decision),
     Record(RunEvent),
     Finish(Outcome),
+    /// These go by the plan's files, which a policy cannot read.
+    Loop(crate::model::PlanWork),
+    Converse(crate::model::PlanningWork),
 }
 
 /// Something that is the user's to decide.
@@ -49,6 +51,8 @@ pub(crate) fn next_step(state: &RunState) -> Step {
     match &state.spec.work {
         Work::Repair(_) => team::next_worker(state).unwrap_or_else(|| repair::next_step(state)),
         Work::Pair(work) => pair::next_step(state, work),
+        Work::Plan(work) => Step::Loop(work.clone()),
+        Work::Planning(work) => Step::Converse(work.clone()),
     }
 }
 

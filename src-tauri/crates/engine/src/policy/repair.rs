@@ -37,7 +37,11 @@ pub(super) fn next_step(state: &RunState) -> Step {
             "Finished, not verified: no test command was given.",
         ));
     };
-    if player.has_memory && !done.overruled && turns.last().is_some_and(|turn| turn.number == done.number) {
+    if player.has_memory
+        && state.spec.options.task.is_none()
+        && !done.overruled
+        && turns.last().is_some_and(|turn| turn.number == done.number)
+    {
         return play(TurnKind::Closing, 1);
     }
     if done.overruled {

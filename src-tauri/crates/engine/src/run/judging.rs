@@ -12,7 +12,7 @@ impl Run {
     pub(super) async fn judge(&mut self, turn: &Turn) -> Result<()> {
         let after = turn.after.clone().ok_or_else(|| Error::invalid_state("The turn has no checkpoint."))?;
         match turn.kind() {
-            TurnKind::Closing | TurnKind::Breakdown => {
+            TurnKind::Closing | TurnKind::Breakdown | TurnKind::Clarify | TurnKind::Draft => {
                 self.set_aside(&turn.before, "This turn may change no file.").await?;
                 return self.leave(&turn.before).await;
             }
@@ -30,7 +30,14 @@ impl Run {
             return match limits.filter(|call| !call.accepted() || turn.kind() != TurnKind::Repair) {
                 Some(call) => self.record(RunEvent::Called { call: Box::new(call), standing: None }).await,
                 None if turn.handed_off => self.leave(&after).await,
-                None => self.commit_and_settle(turn).await,
+                None => {
+                    let mut call = plain_call(Phase::Repair, Verdict::Accepted, "");
+                    self.hold_to_terms(turn, &mut call).await?;
+                    match call.accepted() {
+                        true => self.commit_and_settle(turn).await,
+                        false => self.record(RunEvent::Called { call: Box::new(call), standing: None }).await,
+                    }
+                }
             };
         };
 
@@ -41,6 +48,8 @@ impl Run {
         }
         let Ruling { mut call, standing, excerpt } = ruling;
         call.checks.extend(limits.into_iter().flat_map(|limits| limits.checks));
+        self.excuse_the_suite(turn, &mut call, &standing)?;
+        self.hold_to_terms(turn, &mut call).await?;
         self.files.save(&excerpt_file(turn.number), &excerpt)?;
         let standing = Some(self.files.save_standing(&standing)?);
         self.record(RunEvent::TestOutput { text: excerpt }).await?;
@@ -76,6 +85,8 @@ fn allowances(state: &RunState, turn: &Turn) -> Allowances {
     let changes_approved = matches!(turn.kind(), TurnKind::Red | TurnKind::Repair | TurnKind::Qa);
     let flaky = state.baseline.iter().flat_map(|baseline| &baseline.flaky);
     let flaky = flaky.chain(state.turns.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.flaky));
+    let terms =
+        state.spec.options.task.clone().filter(|_| turn.kind() != TurnKind::Merge).unwrap_or_default();
     Allowances {
         known_failures: state.known_failures.clone(),
         flaky: flaky.cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
@@ -83,7 +94,9 @@ fn allowances(state: &RunState, turn: &Turn) -> Allowances {
         // Both sides of a merge were judged already, and `check_limits` guards their tests.
         allow_test_changes: may_change_tests || turn.kind() == TurnKind::Merge,
         must_settle_debts: turn.kind() == TurnKind::Pin,
-        ..Allowances::default()
+        requires_new_test: terms.requires_new_test && turn.kind() == TurnKind::Repair,
+        runner_upgrade: terms.runner_upgrade,
+        frozen: terms.scripts,
     }
 }
 

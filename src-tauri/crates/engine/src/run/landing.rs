@@ -123,8 +123,11 @@ impl Run {
             commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|value| value == call))
         };
         let call = ["overruled", "not-verified"].into_iter().find(|call| called(call)).unwrap_or("accepted");
-        let mut trailers =
-            vec![("Umpire-Phase".to_owned(), "repair".to_owned()), ("Umpire-Call".into(), call.into())];
+        let is_upgrade = state.spec.options.task.as_ref().is_some_and(|terms| terms.runner_upgrade);
+        let mut trailers = vec![
+            ("Umpire-Phase".to_owned(), if is_upgrade { "upgrade" } else { "repair" }.to_owned()),
+            ("Umpire-Call".into(), call.into()),
+        ];
         for trailer in played.iter().flat_map(|commit| &commit.trailers) {
             if !["Umpire-Phase", "Umpire-Call", "Umpire-Turn"].contains(&trailer.0.as_str())
                 && !trailers.contains(trailer)

@@ -13,6 +13,7 @@ mod history;
 mod judging;
 mod landing;
 mod opening;
+mod plan;
 mod players;
 mod playing;
 mod recorder;
@@ -38,7 +39,7 @@ pub(crate) use collaboration_log::log_path;
 use desk::Desk;
 pub(crate) use files::RunFiles;
 pub(crate) use history::check_way_back;
-pub(crate) use opening::{Origin, ensure_text};
+pub(crate) use opening::{Origin, check_spec, ensure_text};
 
 use crate::model::{
     ApprovalMode, Assignment, Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunResult, RunState,
@@ -169,7 +170,11 @@ impl Run {
         if self.has_waited.load(Ordering::Relaxed) {
             self.take_in_edits().await?;
         }
-        if self.state().baseline.is_none() {
+        // A loop plays turns of its own only to merge its worktree.
+        let only_delegates =
+            self.state().spec.work.kind() == "plan" && self.state().spec.options.land.is_none();
+        if self.state().baseline.is_none() && !only_delegates {
+            self.measure_checks().await?;
             return self.take_first_baseline().await.map(|()| None);
         }
         let next = policy::next_step(&self.state());
@@ -177,7 +182,15 @@ impl Run {
             Step::Play(assignment) => self.begin_turn(assignment).await.map(|()| None),
             Step::Decide(decision) => self.decide(decision).await,
             Step::Record(event) => self.record(event).await.map(|()| None),
-            Step::Finish(outcome) => self.land_if_asked(outcome).await,
+            Step::Finish(outcome) => match self.hold_match_to_terms(outcome).await? {
+                Some(outcome) => self.land_if_asked(outcome).await,
+                None => Ok(None),
+            },
+            Step::Loop(work) => {
+                let outcome = self.run_loop(&work).await?;
+                self.land_if_asked(outcome).await
+            }
+            Step::Converse(work) => self.step_planning(&work).await,
         }
     }
 

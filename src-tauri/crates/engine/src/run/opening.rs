@@ -34,7 +34,6 @@ impl Origin {
     }
 
     /// The parent holds the workspace's lock for its children.
-    #[allow(dead_code)]
     pub fn child(parent: &str, stop: &CancellationToken) -> Self {
         Self { parent: Some(parent.into()), stop: stop.child_token() }
     }
@@ -63,7 +62,7 @@ impl Run {
             check_agent(agent, &spec.workspace)?;
         }
         let config = ProjectConfig::load(&spec.workspace)?;
-        if matches!(spec.work, Work::Pair(_)) && spec.test_command.is_none() {
+        if matches!(spec.work, Work::Pair(_) | Work::Plan(_)) && spec.test_command.is_none() {
             spec.test_command = config.test.clone().or_else(|| umpire_plan::test_command(&spec.workspace));
         }
         let configured = config.test_timeout.map(|seconds| u32::try_from(seconds).unwrap_or(u32::MAX));
@@ -169,7 +168,7 @@ fn referee(
     Ok(Referee::new(repo, settings)?)
 }
 
-fn check_spec(spec: &mut RunSpec) -> Result<()> {
+pub(crate) fn check_spec(spec: &mut RunSpec) -> Result<()> {
     if spec.rounds == 0 {
         return Err(Error::invalid_input("--rounds must be at least 1."));
     }
@@ -191,6 +190,13 @@ fn check_spec(spec: &mut RunSpec) -> Result<()> {
     spec.test_command.iter().try_for_each(|command| ensure_text("test command", command))?;
     match &mut spec.work {
         Work::Repair(repair) => ensure_text("task", &repair.task),
+        Work::Planning(planning) => ensure_text("idea", &planning.wishes),
+        Work::Plan(plan)
+            if plan.jobs.is_some_and(|jobs| !(1..=64).contains(&jobs)) || plan.max_tasks == Some(0) =>
+        {
+            Err(Error::invalid_input("A loop needs from 1 to 64 jobs, and a maximum of at least one task."))
+        }
+        Work::Plan(_) => Ok(()),
         Work::Pair(pair) if pair.items.is_empty() => {
             ensure_text("task", pair.task.as_deref().unwrap_or_default())
         }
@@ -248,6 +254,11 @@ fn place(umpire: &Umpire, project: i64, id: &str, spec: &RunSpec, repo: &Repo) -
 fn run_title(work: &Work) -> String {
     match work {
         Work::Repair(repair) => title(&repair.task),
+        Work::Plan(_) => "Plan: implement the tasks".into(),
+        Work::Planning(planning) if planning.phase == umpire_plan::PlanPhase::Clarify => {
+            format!("Plan: {}", title(&planning.wishes))
+        }
+        Work::Planning(_) => "Plan: draft the tasks".into(),
         Work::Pair(pair) => title(pair.task.as_ref().or(pair.items.first()).map_or("", String::as_str)),
     }
 }

@@ -11,6 +11,8 @@ use crate::{Error, Result, delegation, practice};
 
 pub(super) fn players(spec: &RunSpec) -> Result<Vec<Player>> {
     match &spec.work {
+        Work::Plan(plan) => players(&super::plan::sample_spec(spec, plan)),
+        Work::Planning(planning) => Ok(vec![player("Agent", &planning.agent)?]),
         Work::Pair(pair) => Ok(vec![player(PLAYER_ONE, &pair.one)?, player(PLAYER_TWO, &pair.two)?]),
         Work::Repair(repair) => {
             let Some(team) = &repair.team else { return Ok(vec![player("Agent", &repair.agent)?]) };
@@ -66,6 +68,11 @@ impl Run {
         }
         let mut launch = launch(&player.agent, &folder, self.id())?;
         launch.conversation = player.conversation.clone();
+        if let Some(task) = &self.state().spec.options.task {
+            let workspace = task.plan_workspace.to_string_lossy();
+            launch.env.push(("HERMES_CODING_WORKSPACE".into(), workspace.as_ref().into()));
+            launch.env.push(("UMPIRE_TASK".into(), task.id.as_str().into()));
+        }
         if player.name == LEAD {
             launch.mcp_servers.push(delegation::server(&self.desk.umpire.home, self.id())?);
         }

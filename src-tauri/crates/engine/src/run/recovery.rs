@@ -14,6 +14,8 @@ impl Run {
             return Ok(());
         }
         umpire_process::stop_marked(self.id()).await;
+        let tasks: Vec<_> = self.state().open_tasks().map(|(_, run)| run.to_owned()).collect();
+        futures::future::join_all(tasks.iter().map(umpire_process::stop_marked)).await;
         self.check_branch().await?;
         self.record(RunEvent::Resumed).await?;
         let Some(turn) = self.state().open_turn().cloned() else { return Ok(()) };

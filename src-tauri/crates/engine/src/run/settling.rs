@@ -151,14 +151,25 @@ impl Run {
 
 fn commit_message(state: &RunState, turn: &Turn, is_accepted: bool) -> String {
     let phase = turn.played_as().phase().unwrap_or(Phase::Repair);
+    let terms = state.spec.options.task.as_ref();
     let call = match &turn.call {
         _ if !is_accepted => "overruled",
+        // A task that stands alone may leave a suite that never passed as it was.
+        Some(call)
+            if phase == Phase::Repair
+                && call.exit_code != Some(0)
+                && call.failing.is_empty()
+                && call.flaky.is_empty()
+                && terms.is_some() =>
+        {
+            "not-verified"
+        }
         Some(_) if state.spec.test_command.is_some() || phase == Phase::Setup => "accepted",
         _ => "not-verified",
     };
     let number = turn.number.to_string();
     let own = [
-        ("Phase", phase.name()),
+        ("Phase", if terms.is_some_and(|terms| terms.runner_upgrade) { "upgrade" } else { phase.name() }),
         ("Agent", &turn.agent),
         ("Call", call),
         ("Run", &state.id),
@@ -169,7 +180,8 @@ fn commit_message(state: &RunState, turn: &Turn, is_accepted: bool) -> String {
     let any_test =
         matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes).then_some("*");
     let changed = changed.map(String::as_str).chain(any_test).map(|test| ("Changed-Test", test));
-    let trailers = own.into_iter().chain(known).chain(changed);
+    let trailers =
+        own.into_iter().chain(terms.map(|terms| ("Task", terms.id.as_str()))).chain(known).chain(changed);
     let trailers: String =
         trailers.map(|(name, value)| format!("Umpire-{name}: {}\n", one_line(value))).collect();
     format!("{}\n\n{trailers}", commit_subject(state, turn))

@@ -29,7 +29,7 @@ pub struct Umpire {
     attended: Arc<AtomicBool>,
     /// The runs that this process owns, and the way to stop them all.
     owned: TaskTracker,
-    quitting: CancellationToken,
+    pub(crate) quitting: CancellationToken,
     meters: Arc<Mutex<HashMap<String, Meter>>>,
 }
 

@@ -44,7 +44,16 @@ fn ensure_images(images: &[PromptImage]) -> Result<()> {
 
 impl Umpire {
     /// Bad input is refused here, before anything is recorded.
-    pub async fn start(&self, spec: RunSpec) -> Result<RunHandle> {
+    pub async fn start(&self, mut spec: RunSpec) -> Result<RunHandle> {
+        if matches!(spec.work, crate::model::Work::Plan(_)) {
+            crate::run::check_spec(&mut spec)?;
+            if let Some(earlier) = self.plan(&spec.workspace).await?.loop_to_continue(&spec).await? {
+                let run = self.reopen(&earlier.id).await?;
+                let spec = Box::new(RunSpec { workspace: earlier.spec.workspace, ..spec });
+                run.record(RunEvent::LoopRestarted { spec }).await?;
+                return Ok(self.launch(run));
+            }
+        }
         Ok(self.launch(Run::create(self, spec, Origin::user(&self.quitting)).await?))
     }
 
@@ -242,7 +251,7 @@ impl Umpire {
             let (id, stop) = (run.id().into(), run.stop_token());
             return Ok(RunHandle { id, stop, task: self.owned.spawn(run.give_up_worktree(end)) });
         };
-        if !state.live_turns().any(|turn| turn.commit.is_some()) {
+        if !state.live_turns().any(|turn| turn.commit.is_some()) && state.tasks.is_empty() {
             return Err(Error::invalid_state(
                 "That run has committed nothing, so there is nothing to merge.",
             )

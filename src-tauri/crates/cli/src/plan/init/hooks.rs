@@ -11,7 +11,10 @@ use umpire_process::Spawn;
 use super::files::{self, Project};
 
 const MARKER: &str = "# hermes-coding auto-generated pre-commit hook";
-const STOP_SCRIPT: &str = ".claude/hooks/umpire-stop.sh";
+/// Umpire commits only a tree that it has just tested, and lets known failures through.
+const UNLESS_JUDGED: &str =
+    "[ -z \"${UMPIRE_RUN:-}\" ] || exit 0 # Umpire has run the tests on its own commits.";
+const STOP_COMMAND: &str = "umpire check --hook";
 const SETTINGS: &str = ".claude/settings.json";
 
 #[derive(Serialize)]
@@ -49,18 +52,31 @@ pub fn pre_commit(project: Project) -> Result<Hook> {
         return Ok(Hook::skipped(format!("all your repositories share the hooks in {}", folder.display())));
     }
     let path = project.0.join(&folder).join("pre-commit");
-    if path.symlink_metadata().is_ok() {
-        return Ok(Hook::skipped(format!("{} exists, and is left as it is", path.display())));
-    }
     // A folder in the working tree may be a link that came with a clone.
     if !scope.is_empty() && folder.is_relative() && !folder.starts_with("..") {
         stays_inside(project.0, &path)?;
+    }
+    if let Ok(found) = path.symlink_metadata() {
+        let old = found.is_file().then(|| std::fs::read_to_string(&path).ok()).flatten().unwrap_or_default();
+        // Only a hook that is just as hermes-coding 0.3.1 wrote it: comments, `set -e`, `echo` and one command.
+        let is_plain = |line: &&str| {
+            line.is_empty() || ["#", "set -e", "echo "].iter().any(|start| line.starts_with(start))
+        };
+        if !old.contains(MARKER) || old.lines().map(str::trim).filter(|line| !is_plain(line)).count() != 1 {
+            return Ok(Hook::skipped(format!("{} exists, and is left as it is", path.display())));
+        }
+        files::replace(&path, &old.replacen(MARKER, &format!("{MARKER}\n{UNLESS_JUDGED}"), 1), true)?;
+        return Ok(Hook { installed: true, detail: path.display().to_string() });
     }
     let enter = match git(&["rev-parse", "--show-prefix"]).unwrap_or_default().as_str() {
         "" => String::new(),
         prefix => format!("cd './{}'\n", prefix.replace('\'', r"'\''")),
     };
-    files::replace(&path, &format!("#!/bin/sh\n{MARKER}\nset -e\n{enter}CI=true {command}\n"), true)?;
+    files::replace(
+        &path,
+        &format!("#!/bin/sh\n{MARKER}\n{UNLESS_JUDGED}\nset -e\n{enter}CI=true {command}\n"),
+        true,
+    )?;
     Ok(Hook { installed: true, detail: path.display().to_string() })
 }
 
@@ -72,12 +88,8 @@ pub fn stop(project: Project) -> Result<Hook> {
     let stops = stops.and_then(Value::as_array_mut);
     let stops =
         stops.ok_or_else(|| PlanError::Input(format!("In {SETTINGS}, hooks.Stop must be a list.")))?;
-    if project.read(STOP_SCRIPT)?.is_none() {
-        project.write(STOP_SCRIPT, &text::normalized(include_str!("stop-hook.sh")))?;
-    }
-    if !old.contains(STOP_SCRIPT) {
-        let command = format!("sh \"$CLAUDE_PROJECT_DIR/{STOP_SCRIPT}\"");
-        stops.push(json!({ "hooks": [{ "type": "command", "command": command, "timeout": 1800 }] }));
+    if !old.contains(STOP_COMMAND) {
+        stops.push(json!({ "hooks": [{ "type": "command", "command": STOP_COMMAND, "timeout": 1800 }] }));
         project.write(SETTINGS, &text::json_like(&old, &settings))?;
     }
     Ok(Hook { installed: true, detail: SETTINGS.into() })

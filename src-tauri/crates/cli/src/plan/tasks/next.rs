@@ -48,7 +48,8 @@ pub fn next(plan: &Plan, context: &Context) -> Done {
 fn surroundings(task: &Task, graph: &TaskGraph, plan: &Plan, workspace: &Path) -> Result<Value, Failure> {
     let counts = graph.counts();
     let notes = plan.project_notes()?.unwrap_or_default();
-    let lines: Vec<_> = notes.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> =
+        notes.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let dependency = |id: &String| {
         let status = graph.get(id).map(|task| task.status);
         let satisfied = status == Some(TaskStatus::Completed);

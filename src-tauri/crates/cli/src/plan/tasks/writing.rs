@@ -88,7 +88,12 @@ enum Given {
 }
 
 impl Fields {
-    fn read(self) -> Result<Given, Failure> {
+    fn read(self, context: &Context) -> Result<Given, Failure> {
+        if let Some(command) = &self.verify
+            && let Some(ledger) = crate::plan::users_ledger(context)?
+        {
+            ledger.confirm([command.as_str()])?;
+        }
         let edit = TaskEdit {
             description: self.description,
             priority: number("--priority", self.priority.as_deref())?,
@@ -156,7 +161,7 @@ pub fn create(args: CreateArgs, plan: &Plan, context: &Context) -> Done {
     } else {
         UnknownDependencies::Refuse
     };
-    let task = match args.fields.read()? {
+    let task = match args.fields.read(context)? {
         Given::Document { name, text } => plan.create_from(&name, &text, args.module.as_deref(), unknown)?,
         Given::Fields(fields) => {
             let required = |value: Option<String>, name: &str| {
@@ -190,7 +195,7 @@ pub fn create(args: CreateArgs, plan: &Plan, context: &Context) -> Done {
 }
 
 pub fn edit(args: EditArgs, plan: &Plan, context: &Context) -> Done {
-    let task = match args.fields.read()? {
+    let task = match args.fields.read(context)? {
         Given::Document { name, text } => plan.replace(&args.id, &name, &text)?,
         Given::Fields(edit) if edit == TaskEdit::default() => {
             return Err(Failure::invalid_input("Name a field to change, such as --priority or --criteria."));

@@ -1,0 +1,235 @@
+//! A plan's runs, and the plan as a front end shows it.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use umpire_git::CommitId;
+use umpire_plan::{ModuleCounts, PlanPhase, PlanProblem, Task, TaskCounts, TaskStatus};
+use umpire_rules::Rule;
+
+use super::{AgentChoice, Millis, RunState, RunSummary, Team};
+
+/// The loop: it hands each ready task to a run of its own.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+#[ts(optional_fields = nullable)]
+pub struct PlanWork {
+    /// The repairer, Player One or the Lead.
+    pub agent: AgentChoice,
+    /// Player Two. With one, tasks that are test-first are played as ping-pong.
+    pub two: Option<AgentChoice>,
+    pub team: Option<Team>,
+    /// How many tasks run at once. Above one, each has its own worktree.
+    pub jobs: Option<u32>,
+    /// How many tasks to start at most. Without it, five more than the plan has.
+    pub max_tasks: Option<u32>,
+}
+
+/// A conversation that writes the requirements or drafts the tasks, and changes no code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanningWork {
+    /// Clarify or breakdown.
+    pub phase: PlanPhase,
+    pub wishes: String,
+    pub agent: AgentChoice,
+}
+
+/// What a plan's task adds to the rules of its run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TaskTerms {
+    pub id: String,
+    /// Where the plan is, which is not the run's folder when that is a worktree.
+    pub plan_workspace: std::path::PathBuf,
+    /// Must exit 0.
+    pub verify: Option<String>,
+    /// The scripts that `verify` runs, which no player may change.
+    pub scripts: Vec<String>,
+    /// Lint and type checks, which must get no worse.
+    pub checks: Vec<String>,
+    pub requires_new_test: bool,
+    pub runner_upgrade: bool,
+    /// It has a `kind` or a `verify`, so a suite that could not pass before need not pass after.
+    pub stands_alone: bool,
+}
+
+/// One try at a task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskAttempt {
+    pub task: String,
+    /// Absent when the task was parked before a run began.
+    pub run: Option<String>,
+    /// The commit that the branch was on.
+    pub from: Option<CommitId>,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+    pub end: Option<TaskEnd>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskEnd {
+    pub result: TaskResult,
+    /// The evidence in a few words, or what went wrong.
+    pub summary: String,
+    pub new_tests: Vec<String>,
+    pub commit: Option<CommitId>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum TaskResult {
+    Verified,
+    /// Committed, with no evidence of its own.
+    NotVerified,
+    Failed,
+    /// It waits for the user, which is no failure.
+    Parked,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanView {
+    /// What `stamp` gave just before this was read.
+    pub stamp: String,
+    /// Absent when no plan is under way.
+    pub phase: Option<PlanPhase>,
+    pub title: Option<String>,
+    pub has_prd: bool,
+    pub overall: TaskCounts,
+    pub modules: Vec<ModuleCounts>,
+    /// The most urgent first.
+    pub cards: Vec<TaskCard>,
+    pub problems: Vec<PlanProblem>,
+    /// The sum of the estimates of the tasks still to do.
+    pub minutes_left: u32,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskCard {
+    pub id: String,
+    pub module: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub column: BoardColumn,
+    pub dependencies: Vec<String>,
+    /// The line under the title, such as "needs cart.model" or "6 new tests · 11 min".
+    pub line: String,
+    /// The latest run at this task.
+    pub run: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum BoardColumn {
+    Waiting,
+    Running,
+    /// Failed or parked.
+    NeedsYou,
+    Done,
+}
+
+/// What is happening now. It changes with every turn, and stays small.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanActivity {
+    /// The plan's latest loop, and its latest interview or breakdown.
+    pub loop_run: Option<RunSummary>,
+    pub planning_run: Option<RunSummary>,
+    pub jobs: u32,
+    pub running: Vec<RunningTask>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunningTask {
+    pub task: String,
+    pub run: RunSummary,
+    /// Such as "Repair · round 2 of 5".
+    pub line: String,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskDetails {
+    pub task: Task,
+    /// The whole file.
+    pub text: String,
+    pub notes: Option<String>,
+    /// Oldest first.
+    pub attempts: Vec<TaskAttempt>,
+}
+
+/// What to show before a loop starts.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct LoopPreview {
+    pub test_command: Option<String>,
+    /// Every other command that Umpire itself will run: set-up, lint, types and the tasks' own.
+    pub commands: Vec<String>,
+    /// Those that came with a cloned plan. Their tasks are parked until the user confirms them.
+    pub unconfirmed: Vec<String>,
+    /// Rules that would let an unattended agent edit and check its work, and are not saved yet.
+    pub starter_rules: Vec<Rule>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Delivery {
+    pub tasks: Vec<DeliveredTask>,
+    pub checks: Vec<DeliveryCheck>,
+    /// Why the plan cannot be finished yet.
+    pub obstacles: Vec<String>,
+    pub branch: Option<String>,
+    /// Texts to offer for a pull request.
+    pub title: String,
+    pub body: String,
+    pub pull_request: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct DeliveredTask {
+    pub id: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub evidence: String,
+    pub new_tests: Vec<String>,
+    pub commit: Option<CommitId>,
+    pub run: Option<String>,
+    /// Completed without evidence, and not signed off yet.
+    pub needs_sign_off: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct DeliveryCheck {
+    pub command: String,
+    /// Absent until the command has run on the tree as it is now.
+    pub passed: Option<bool>,
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ArchivedPlan {
+    pub view: PlanView,
+    pub prd: Option<String>,
+    pub notes: Option<String>,
+}
+
+impl RunState {
+    /// Each task of this loop that has not ended, with its run.
+    pub fn open_tasks(&self) -> impl Iterator<Item = (&str, &str)> {
+        let open = self.tasks.iter().filter(|attempt| attempt.end.is_none());
+        open.filter_map(|attempt| Some((attempt.task.as_str(), attempt.run.as_deref()?)))
+    }
+
+    /// What the agent has said in an interview or a breakdown.
+    pub(crate) fn replies(&self) -> Vec<String> {
+        self.live_turns().filter_map(|turn| turn.signals.summary.clone()).collect()
+    }
+}

@@ -1,0 +1,60 @@
+//! What the user has said about a workspace's plans. It lives in the data folder, where neither a
+//! clone nor an edit of the plan's files reaches.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use umpire_git::TreeId;
+use umpire_plan::Plan;
+
+use crate::home::{create_private, short_name};
+use crate::model::DeliveryCheck;
+use crate::{Error, Home, Result};
+
+#[derive(Clone)]
+pub struct Ledger(PathBuf);
+
+/// The last run of the verify commands.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Checked {
+    pub tree: TreeId,
+    pub checks: Vec<DeliveryCheck>,
+}
+
+impl Ledger {
+    pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
+        let workspace = dunce::canonicalize(workspace).map_err(Error::at(workspace))?;
+        let folder = home.path().join("plans").join(short_name(&workspace));
+        create_private(&folder).map(|()| Self(folder))
+    }
+
+    /// Changes made through this plan are not taken back by a running loop.
+    pub fn vouch_for(&self, plan: Plan) -> Plan {
+        plan.vouched_for(self.0.join("tasks.json"))
+    }
+
+    /// Notes that the user typed or read these commands.
+    pub fn confirm<'a>(&self, commands: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        commands.into_iter().try_for_each(|command| self.put("command", command.trim(), ""))
+    }
+
+    pub(super) fn is_confirmed(&self, command: &str) -> bool {
+        self.path("command", command).exists()
+    }
+
+    /// One file for each fact, so that two processes never write over each other's.
+    pub(super) fn path(&self, kind: &str, key: &str) -> PathBuf {
+        use sha2::Digest;
+        let name: String = sha2::Sha256::digest(key).iter().map(|byte| format!("{byte:02x}")).collect();
+        self.0.join(format!("{kind}-{name}"))
+    }
+
+    pub(super) fn put(&self, kind: &str, key: &str, text: &str) -> Result<()> {
+        let path = self.path(kind, key);
+        std::fs::write(&path, text).map_err(Error::at(&path))
+    }
+
+    pub(super) fn get(&self, kind: &str, key: &str) -> Option<String> {
+        std::fs::read_to_string(self.path(kind, key)).ok()
+    }
+}

@@ -1,0 +1,133 @@
+//! Before a loop starts: which commands it will run, and which of them the user has yet to see.
+
+use std::path::Path;
+
+use umpire_plan::{FOLDER, Plan, PlanError, PlanPhase, ProjectCheckKind, TaskStatus};
+use umpire_process::Spawn;
+use umpire_referee::ProjectConfig;
+use umpire_rules::{Action, Decision, Effect, Rule, RuleKind};
+
+use super::Planner;
+use crate::model::{ApprovalMode, Control, LoopPreview, RunSpec, RunState, RunStatus};
+use crate::{Error, Result};
+
+/// The lint and type checks that a task must make no worse.
+pub(crate) fn gates(folder: &Path) -> Vec<String> {
+    let checks = umpire_plan::project_checks(folder).into_iter();
+    let gates = checks.filter(|check| matches!(check.kind, ProjectCheckKind::Lint | ProjectCheckKind::Types));
+    gates.map(|check| check.command).collect()
+}
+
+pub(crate) fn check_phase(phase: Option<PlanPhase>) -> Result<()> {
+    match phase.ok_or(PlanError::NoState)? {
+        PlanPhase::Implement => Ok(()),
+        phase => {
+            Err(Error::invalid_state(format!("The loop works in implement, and the plan is in {phase}.")))
+        }
+    }
+}
+
+pub(super) fn distinct(commands: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    commands.into_iter().filter(|command| seen.insert(command.clone())).collect()
+}
+
+fn command(text: &str) -> Action {
+    Action::Command { command: text.into(), cwd: None }
+}
+
+impl Planner {
+    pub async fn loop_preview(&self) -> Result<LoopPreview> {
+        let config = ProjectConfig::load(&self.workspace)?;
+        let test_command = config.test.or_else(|| umpire_plan::test_command(&self.workspace));
+        let (gates, own) = (gates(&self.workspace), self.commands_of_open_tasks().await?);
+
+        let mut rules = self.umpire.journal.rules(self.project).await?;
+        let saved = rules.len();
+        if !rules.iter().any(|rule| (rule.effect, rule.kind) == (Effect::Allow, RuleKind::Edit)) {
+            rules.extend(Rule::new(Effect::Allow, RuleKind::Edit, "**").ok());
+        }
+        let wanted =
+            test_command.iter().chain(&gates).map(String::as_str).chain(["git status", "git diff", "ls"]);
+        for text in wanted {
+            rules.extend(umpire_rules::suggest(&rules, &command(text), &self.workspace));
+        }
+        Ok(LoopPreview {
+            test_command,
+            unconfirmed: self.unconfirmed(own.clone(), ApprovalMode::Ask).await?,
+            commands: distinct(config.worktree.setup.into_iter().chain(gates).chain(own)),
+            starter_rules: rules.split_off(saved),
+        })
+    }
+
+    pub(crate) async fn commands_of_open_tasks(&self) -> Result<Vec<String>> {
+        let tasks = self.with(Plan::tasks).await?.tasks.into_iter();
+        Ok(distinct(tasks.filter(|task| task.status != TaskStatus::Completed).filter_map(|task| task.verify)))
+    }
+
+    pub async fn confirm_commands(&self, commands: Vec<String>) -> Result<()> {
+        self.umpire.ensure_not_a_player("confirm a command").await?;
+        self.ledger.confirm(commands.iter().map(String::as_str))
+    }
+
+    /// Of these commands from the plan's files, those that may have come with a clone, and that the
+    /// user has neither seen nor allowed.
+    pub async fn unconfirmed(&self, mut commands: Vec<String>, mode: ApprovalMode) -> Result<Vec<String>> {
+        commands.retain(|text| !self.ledger.is_confirmed(text));
+        if commands.is_empty() || !self.may_be_cloned().await? {
+            return Ok(Vec::new());
+        }
+        let rules = self.umpire.journal.rules(self.project).await?;
+        commands.retain(|text| match umpire_rules::judge(&rules, &command(text), &self.workspace).decision {
+            Decision::Ask => mode != ApprovalMode::AllowAll,
+            decision => decision == Decision::Deny,
+        });
+        Ok(commands)
+    }
+
+    async fn may_be_cloned(&self) -> Result<bool> {
+        let prints = async |args: &[&str]| {
+            let output = Spawn::new("git").args(args).cwd(&self.workspace).output(b"").await?;
+            Ok::<_, Error>(!output.stdout.is_empty())
+        };
+        Ok(prints(&["remote"]).await? && prints(&["ls-files", "--", &format!(":(icase){FOLDER}")]).await?)
+    }
+
+    /// Refuses a loop that cannot start. Gives the earlier loop that this one must continue, so
+    /// that no task is done twice and no worktree is left behind.
+    pub(crate) async fn loop_to_continue(&self, spec: &RunSpec) -> Result<Option<RunState>> {
+        self.umpire.ensure_not_a_player("start a loop").await?;
+        let last = self.loops().await?.pop();
+        if last.as_ref().is_some_and(RunState::is_live) || self.is_run_by_another_program() {
+            return Err(PlanError::LoopRunning.into());
+        }
+        let Some(last) = last else { return check_phase(self.phase().await?).map(|()| None) };
+        // A player may have moved the phase just before the kill.
+        if last.open_tasks().next().is_some() {
+            return Ok(Some(last));
+        }
+        check_phase(self.phase().await?)?;
+        if last.spec.options.worktree && last.worktree_end.is_none() {
+            return Ok(Some(last));
+        }
+        if spec.options.branch.is_some()
+            && last.place.branch == spec.options.branch
+            && last.worktree_end.is_none()
+        {
+            return Ok(Some(last));
+        }
+        if last.status == RunStatus::Interrupted {
+            self.umpire.control(&last.id, Control::Stop).await?;
+        }
+        Ok(None)
+    }
+
+    /// hermes-coding 0.3.1 takes no lock, and only leaves its process id.
+    fn is_run_by_another_program(&self) -> bool {
+        let notice = self.plan.loop_notice();
+        let found = notice.symlink_metadata().ok().filter(|found| found.is_file() && found.len() < 32);
+        let pid = found.as_ref().and_then(|_| std::fs::read_to_string(&notice).ok()?.trim().parse().ok());
+        pid.zip(found.and_then(|found| found.modified().ok()))
+            .is_some_and(|(pid, written)| umpire_process::has_run_since(pid, written))
+    }
+}

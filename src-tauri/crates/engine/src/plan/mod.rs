@@ -1,0 +1,232 @@
+//! A project's plan through its five phases, as front ends use it. The runs that work on it are in `run::plan`.
+
+mod board;
+mod delivery;
+mod ledger;
+mod looping;
+mod pull_request;
+
+use std::path::{Path, PathBuf};
+
+use umpire_plan::{
+    Archived, Move, NewTask, Plan, PlanArchive, PlanError, PlanPhase, StateUpdate, Task, TaskDraft, TaskEdit,
+    UnknownDependencies, quoted,
+};
+
+pub use ledger::Ledger;
+pub(crate) use looping::{check_phase, gates};
+
+use crate::model::{AgentChoice, PlanningWork, RunOptions, RunSpec, Work};
+use crate::run::ensure_text;
+use crate::umpire::existing_folder;
+use crate::{Error, ErrorCode, Result, RunHandle, Umpire};
+
+/// How many tries an agent gets at drafts that are valid.
+const DRAFTING_ROUNDS: u32 = 3;
+
+#[derive(Clone)]
+pub struct Planner {
+    umpire: Umpire,
+    project: i64,
+    workspace: PathBuf,
+    pub(crate) ledger: Ledger,
+    plan: Plan,
+}
+
+impl Umpire {
+    pub async fn plan(&self, workspace: &Path) -> Result<Planner> {
+        let workspace = existing_folder(workspace)?;
+        let ledger = Ledger::open(&self.home, &workspace)?;
+        // A player's changes count for no more through Umpire than through an editor.
+        let is_player = self.ensure_not_a_player("change the plan").await.is_err();
+        let plan = if is_player { Plan::open(&workspace) } else { ledger.vouch_for(Plan::open(&workspace)) };
+        Ok(Planner {
+            umpire: self.clone(),
+            project: self.open_project(&workspace).await?.id,
+            workspace,
+            ledger,
+            plan,
+        })
+    }
+}
+
+impl Planner {
+    /// The plan's lock can make a thread wait, and a large plan takes a while to read.
+    pub(crate) async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Plan) -> umpire_plan::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let plan = self.plan.clone();
+        let done = tokio::task::spawn_blocking(move || work(&plan)).await;
+        Ok(done.map_err(|error| {
+            Error::new(ErrorCode::General, format!("The plan cannot be used: {error}."))
+        })??)
+    }
+
+    async fn phase(&self) -> Result<Option<PlanPhase>> {
+        Ok(self.with(Plan::state).await?.map(|state| state.phase))
+    }
+
+    pub async fn prd(&self) -> Result<Option<String>> {
+        self.with(Plan::prd).await
+    }
+
+    pub async fn save_prd(&self, text: String) -> Result<()> {
+        ensure_text("text of the requirements", &text)?;
+        self.begin().await?;
+        self.with(move |plan| plan.save_prd(&text)).await
+    }
+
+    pub async fn notes(&self) -> Result<Option<String>> {
+        self.with(Plan::project_notes).await
+    }
+
+    pub async fn add_note(&self, task: Option<String>, text: String) -> Result<()> {
+        self.with(move |plan| match task {
+            Some(id) => plan.add_task_note(&id, &text).map(drop),
+            None => plan.add_project_note(&text),
+        })
+        .await
+    }
+
+    async fn begin(&self) -> Result<()> {
+        let phase = self.phase().await?.is_none().then_some(PlanPhase::Clarify);
+        self.with(move |plan| plan.set_state(StateUpdate { phase, ..StateUpdate::default() }).map(drop)).await
+    }
+
+    /// Starts the interview that writes the requirements, or revises them if there are some.
+    pub async fn clarify(&self, idea: String, agent: AgentChoice) -> Result<RunHandle> {
+        ensure_text("idea", &idea)?;
+        if let Some(phase) = self.phase().await?.filter(|phase| *phase > PlanPhase::Breakdown) {
+            return Err(Error::invalid_state(format!("A plan is under way, in {phase}."))
+                .next("Finish or archive it first."));
+        }
+        self.begin().await?;
+        let earlier =
+            self.prd().await?.map(|prd| format!("\n\nThe requirements so far:\n\n{}", quoted(&prd)));
+        self.converse(PlanPhase::Clarify, idea + &earlier.unwrap_or_default(), agent).await
+    }
+
+    pub async fn approve_prd(&self) -> Result<()> {
+        self.requirements().await?;
+        self.begin().await?;
+        self.with(|plan| plan.move_to(PlanPhase::Breakdown).map(drop)).await
+    }
+
+    async fn requirements(&self) -> Result<String> {
+        let prd = self.prd().await?.filter(|prd| !prd.trim().is_empty());
+        prd.ok_or_else(|| {
+            Error::invalid_state("The plan has no requirements yet.")
+                .next("Clarify the idea, or write .hermes-coding/prd.md.")
+        })
+    }
+
+    /// Has an agent draft the tasks, or revise the drafts. Asking for that approves the requirements.
+    pub async fn break_down(&self, wishes: String, agent: AgentChoice) -> Result<RunHandle> {
+        let mut parts = vec![format!("The requirements:\n\n{}", quoted(&self.requirements().await?))];
+        if self.phase().await?.is_none_or(|phase| phase == PlanPhase::Clarify) {
+            self.approve_prd().await?;
+        }
+        let tasks = self.with(Plan::tasks).await?.tasks;
+        let tasks: String = tasks.iter().map(|task| format!("\n- {}: {}", task.id, task.title())).collect();
+        parts.extend((!tasks.is_empty()).then(|| format!("The plan has these tasks already:{tasks}")));
+        parts.extend(
+            self.drafts().await?.iter().map(|draft| format!("An earlier draft:\n\n{}", quoted(&draft.text))),
+        );
+        parts.extend((!wishes.trim().is_empty()).then(|| format!("From the user: {wishes}")));
+        self.converse(PlanPhase::Breakdown, parts.join("\n\n"), agent).await
+    }
+
+    async fn converse(&self, phase: PlanPhase, wishes: String, agent: AgentChoice) -> Result<RunHandle> {
+        let work = Work::Planning(PlanningWork { phase, wishes, agent });
+        let (workspace, options) = (self.workspace.clone(), RunOptions::default());
+        self.umpire
+            .start(RunSpec { workspace, work, test_command: None, rounds: DRAFTING_ROUNDS, options })
+            .await
+    }
+
+    pub async fn drafts(&self) -> Result<Vec<TaskDraft>> {
+        self.with(Plan::drafts).await
+    }
+
+    pub async fn save_draft(&self, name: String, text: String) -> Result<()> {
+        self.with(move |plan| plan.save_draft(&name, &text)).await
+    }
+
+    pub async fn remove_draft(&self, name: String) -> Result<()> {
+        self.with(move |plan| plan.remove_drafts(&[name])).await
+    }
+
+    /// Creates every task or none.
+    pub async fn approve_drafts(&self) -> Result<Vec<Task>> {
+        self.umpire.ensure_not_a_player("approve tasks").await?;
+        let tasks = self.with(Plan::approve_drafts).await?;
+        self.ledger.confirm(tasks.iter().filter_map(|task| task.verify.as_deref()))?;
+        Ok(tasks)
+    }
+
+    pub async fn create_task(&self, new: NewTask) -> Result<Task> {
+        self.confirm_commands(new.verify.iter().cloned().collect()).await?;
+        self.with(move |plan| plan.create(&new, UnknownDependencies::Refuse)).await
+    }
+
+    pub async fn edit_task(&self, id: String, edit: TaskEdit) -> Result<Task> {
+        self.confirm_commands(edit.verify.iter().cloned().collect()).await?;
+        self.with(move |plan| plan.edit(&id, &edit)).await
+    }
+
+    pub async fn replace_task(&self, id: String, text: String) -> Result<Task> {
+        self.with(move |plan| plan.replace(&id, "The task", &text)).await
+    }
+
+    pub async fn remove_task(&self, id: String, force: bool) -> Result<()> {
+        self.with(move |plan| plan.remove(&id, force).map(drop)).await
+    }
+
+    /// For a failed or a parked task. A loop that is running takes the task up again.
+    pub async fn retry(&self, id: String, hint: Option<String>) -> Result<()> {
+        let hint = hint.filter(|hint| !hint.trim().is_empty());
+        self.with(move |plan| plan.make_move(&id, Move::Retry { hint: hint.as_deref() }).map(drop)).await
+    }
+
+    /// Gives the archive's name.
+    pub async fn archive(&self, force: bool) -> Result<String> {
+        match self.with(move |plan| plan.archive(force)).await? {
+            Archived::Moved { path, .. } => {
+                Ok(path.file_name().unwrap_or_default().to_string_lossy().into_owned())
+            }
+            Archived::NothingToArchive => Err(Error::not_found("There is no plan to archive.")),
+            Archived::Unfinished(phase) => {
+                Err(Error::invalid_state(format!("The plan is in {phase}, not complete.")))
+            }
+        }
+    }
+
+    pub async fn archives(&self) -> Result<Vec<PlanArchive>> {
+        self.with(|plan| Ok(plan.archives())).await
+    }
+}
+
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Self {
+        use PlanError::*;
+        let code = match &error {
+            Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
+                ErrorCode::PermissionDenied
+            }
+            Outside { .. } => ErrorCode::PermissionDenied,
+            Io { .. } => ErrorCode::FileSystem,
+            Broken(problem) if problem.kind == umpire_plan::PlanProblemKind::MissingFile => {
+                ErrorCode::FileSystem
+            }
+            Json { .. } | Index { .. } | Document { .. } | Broken(_) | NotText(_) => ErrorCode::Parse,
+            Invalid(_) | InvalidDrafts(_) | Input(_) | TooLarge { .. } => ErrorCode::InvalidInput,
+            NoTask(_) | NoState | NoArchive(_) => ErrorCode::NotFound,
+            Exists(_) => ErrorCode::AlreadyExists,
+            UnknownDependencies { .. } | Waiting { .. } => ErrorCode::DependencyNotMet,
+            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } => ErrorCode::InvalidState,
+            LoopRunning => ErrorCode::General,
+        };
+        Self::new(code, error.to_string())
+    }
+}

@@ -1,0 +1,56 @@
+// A loop that is killed goes on with no task done twice.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { describe, test } from "node:test";
+import { PlannedProject } from "./looping.mjs";
+
+/** Shell lines that announce a moment and then hang there, the first time only. */
+const HANG_ONCE = '[ -e "$HOME/hanging" ] || { touch "$HOME/hanging"; sleep 600; }';
+const hook = (name, script) => (project) => {
+  project.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`);
+  fs.chmodSync(project.path(`.git/hooks/${name}`), 0o755);
+};
+
+const MOMENTS = {
+  "in a turn": { play: `put half 1; hermes-coding tasks complete a.one; ${HANG_ONCE}; rm half`, turns: 3 },
+  "in the tests": { test: `test ! -e one || ${HANG_ONCE}` },
+  "before the commit": { prepare: hook("pre-commit", HANG_ONCE) },
+  "between the commit and the task's file": { prepare: hook("post-commit", HANG_ONCE) },
+};
+
+describe("a killed loop", { concurrency: 2 }, () => {
+  for (const [moment, { play = ":", test: command = "true", prepare, turns = 2 }] of Object.entries(
+    MOMENTS,
+  )) {
+    for (const [way, jobs] of [
+      ["resume", "1"],
+      ["loop", "2"],
+    ]) {
+      test(`${moment}, with ${jobs} at a time, goes on through ${way}`, async (t) => {
+        const project = new PlannedProject(
+          t,
+          {},
+          {
+            "a.one": { play: `${play}; put one 1` },
+            "a.two": { fields: "dependencies: [a.one]", play: "put two 1" },
+          },
+        );
+        prepare?.(project);
+        const flags = ["--test", command, "--jobs", jobs];
+        const { child, done } = project.startLoop(...flags);
+        await project.until("hanging");
+        child.kill("SIGKILL");
+        await done;
+        const again = await (way === "resume" ? project.start(["resume"]) : project.startLoop(...flags)).done;
+        assert.equal(again.status, 0, again.stdout + again.stderr);
+        assert.deepEqual(project.subjects(), ["Task a.one: Do a.one", "Task a.two: Do a.two"]);
+        assert.deepEqual(
+          [project.turns().length, project.phase(), project.changes()],
+          [turns, "deliver", ""],
+        );
+        assert.equal(project.git("worktree", "list").split("\n").length, 1);
+      });
+    }
+  }
+});
