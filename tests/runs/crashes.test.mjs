@@ -1,0 +1,147 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { flood, hang, onLinux, run, sandbox, say, waitFor } from "../support/index.mjs";
+import * as s from "./samples.mjs";
+import { soak } from "./soak.mjs";
+import { inTerminal } from "./terminal.mjs";
+
+async function killedAt(project, args, marker) {
+  const running = project.umpire(args);
+  const id = await s.idOf(running);
+  await waitFor(() => marker(running), "the moment to kill");
+  running.child.kill("SIGKILL");
+  await waitFor(() => running.child.signalCode);
+  return id;
+}
+
+test("a short soak: killed at random points, runs end as if undisturbed", onLinux, async (t) => {
+  const { kills } = await soak(sandbox(t), { seed: 1, kills: 12 });
+  assert.ok(kills >= 12);
+});
+
+test(
+  "resume ends the leftovers, lists the interrupted work, and keeps a commit made since",
+  onLinux,
+  async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.GREEN_PROJECT);
+    const stuck = [
+      s.put("half.mjs", "//"),
+      run("setsid sleep 600 >/dev/null 2>&1 &", { ask: false }),
+      say("working"),
+      hang(),
+    ];
+    const agent = box.standIn([{ turn: 4, steps: stuck }, ...s.MATCH]);
+    const id = await killedAt(project, s.pair(agent, ...s.twoItems), (running) =>
+      running.stdout.includes("working"),
+    );
+    assert.notDeepEqual(s.survivors(id), []);
+    assert.match((await project.umpire(["runs"])).stdout, /interrupted/);
+    project.write({ "mine.md": "m" });
+    project.git("add", "mine.md");
+    project.git("commit", "-qm", "By hand");
+
+    const { stdout } = await s.exits(0, project.umpire(["resume"]));
+    assert.match(stdout, /interrupted\. Kept under refs\/umpire\/\w+\/1: half\.mjs\n/);
+    assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.toSpliced(4, 0, "By hand"));
+    assert.deepEqual(s.survivors(id), []);
+    assert.equal(agent.log().filter((entry) => entry.session).length, 2);
+    assert.equal(project.git("status", "--porcelain"), "");
+  },
+);
+
+for (const hook of ["pre-commit", "post-commit"]) {
+  test(`a kill at ${hook} of a green neither asks the agent again nor commits twice`, onLinux, async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.GREEN_PROJECT);
+    project.write({
+      [`.git/hooks/${hook}`]: "#!/bin/sh\ntest -f .git/reached && exit\ntouch .git/reached; sleep 600\n",
+    });
+    const agent = box.standIn(s.MATCH);
+    await killedAt(project, s.pair(agent, ...s.twoItems), () => project.has(".git/reached"));
+    const { json } = await s.exits(0, project.umpire(["resume", "--json"]));
+    assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS);
+    assert.equal(agent.prompts().length, 4);
+    assert.ok(json.data.turns.every((turn) => turn.commit));
+  });
+}
+
+test(
+  "a commit made during a pause stays, and a test that it breaks is not blamed on a player",
+  onLinux,
+  async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.GREEN_PROJECT);
+    const agent = box.standIn(s.MATCH);
+    const { json } = await s.exits(0, project.umpire(s.pair(agent, "--item", "add", "--json")));
+    project.write({ "old.test.mjs": s.testFile("old") });
+    project.commit("By hand");
+    const running = inTerminal(box, project, ["follow-up", json.data.id, "double"]);
+    await running.answer("Accept as known failures", "1");
+    await s.exits(0, running);
+    assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.toSpliced(3, 0, "By hand"));
+  },
+);
+
+for (const full of ["data", "project"]) {
+  test(
+    `a full disk under the ${full} folder ends the run, which resumes when there is room`,
+    onLinux,
+    async (t) => {
+      const box = sandbox(t);
+      const project = box.project({}, { git: false });
+      const folder = full === "data" ? box.data : project.dir;
+      await s.exits(0, box.start("mount", ["-t", "tmpfs", "-o", "size=8m", "tmpfs", folder]));
+      try {
+        project.write(s.GREEN_PROJECT);
+        project.git("init", "--quiet");
+        project.commit("Start");
+        const filler = `${folder}/collab_logs/filler`;
+        const fill = run(`mkdir -p "${folder}/collab_logs"; cat /dev/zero > "${filler}"`, { ask: false });
+        const agent = box.standIn([{ turn: 2, steps: [s.code("zero", "add"), fill] }, ...s.MATCH]);
+        assert.match(
+          (await s.exits(8, project.umpire(s.pair(agent, "--item", "add")))).stderr,
+          /full|space|room/,
+        );
+        fs.rmSync(filler);
+        await s.exits(0, project.umpire(["resume"]));
+        assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.slice(0, 3));
+      } finally {
+        await box.start("umount", ["--lazy", folder]);
+      }
+    },
+  );
+}
+
+test("a read-only folder is named before any agent starts", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const agent = box.standIn([]);
+  await s.exits(0, box.start("mount", ["--bind", "-o", "ro", project.dir, project.dir]));
+  const result = await project.umpire(s.repair(agent));
+  await box.start("umount", ["--lazy", project.dir]);
+  assert.equal(result.code, 8);
+  assert.match(result.stderr, /Read-only/);
+  assert.deepEqual(agent.log(), []);
+});
+
+test(
+  "four agents that flood the journal cause no lock error while an approval is answered",
+  onLinux,
+  async (t) => {
+    const box = sandbox(t);
+    const start = (steps) => ["run", "--task", "x", "--agent", box.standIn([{ steps }]).spec];
+    const asking = inTerminal(box, box.project(), start([run("git status")]));
+    await waitFor(() => asking.stdout.endsWith("> "));
+    const projects = [1, 2, 3, 4].map(() => box.project());
+    const floods = projects.map((project) => project.umpire(start([flood(4000)])));
+    await waitFor(() => floods.every((running) => running.stdout.includes("chunk 1")));
+    await asking.answer("Allow once", "o");
+    await Promise.all([asking, ...floods].map((running) => s.exits(0, running)));
+    for (const project of projects) {
+      const { stdout } = await project.umpire(["show", (await s.latest(project)).id, "--transcript"]);
+      assert.equal(stdout.match(/^chunk \d+$/gm).length, 4000);
+    }
+  },
+);

@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { sandbox } from "../support/index.mjs";
+import * as s from "./samples.mjs";
+
+const USER_VERSION_OFFSET = 60;
+
+test("a damaged database, or one from a newer version, is named and left as it is", async (t) => {
+  const box = sandbox(t);
+  const project = box.project();
+  const file = `${box.data}/umpire.db`;
+  await s.exits(0, project.umpire(["runs"]));
+  await s.exits(
+    0,
+    box.start("python3", [
+      "-c",
+      "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('PRAGMA wal_checkpoint(TRUNCATE)')",
+      file,
+    ]),
+  );
+  const newer = fs.readFileSync(file);
+  newer.writeUInt32BE(999, USER_VERSION_OFFSET);
+
+  for (const [bytes, code, cause] of [
+    [newer, 7, /umpire\.db was written by a newer Umpire/],
+    [Buffer.alloc(8192, "not a database"), 8, /umpire\.db.*kept/s],
+  ]) {
+    fs.writeFileSync(file, bytes);
+    assert.match((await s.exits(code, project.umpire(["runs"]))).stderr, cause);
+    assert.deepEqual(fs.readFileSync(file), bytes);
+  }
+});

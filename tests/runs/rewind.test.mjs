@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { sandbox } from "../support/index.mjs";
+import * as s from "./samples.mjs";
+
+test("a rewind undoes the run and keeps all of the user's own work", async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ ...s.BROKEN_PROJECT, staged: "0", unstaged: "0", ".gitignore": "" });
+  project.write({ staged: "1", unstaged: "1", "notes.txt": "n", ".gitignore": "data/\n", "data/big": "d" });
+  project.git("add", "staged");
+  const status = project.git("status", "--porcelain");
+  const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add"), s.put("docs/new.md", "x")] }]);
+  const { json } = await s.exits(0, project.umpire(s.repair(agent, "--json")));
+  project.write({ "written later.txt": "l" });
+
+  await s.exits(0, project.umpire(["rewind", json.data.id, "1"]));
+  assert.equal(project.git("status", "--porcelain"), `${status}\n?? "written later.txt"`);
+  assert.equal(project.read("data/big"), "d");
+  await s.exits(0, project.umpire(["bring-back", json.data.id]));
+  assert.equal(project.read("calc.mjs"), s.codeFile("zero", "add"));
+});
+
+test("a rewind past a commit of the user's asks first, keeps it, and the match goes on", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.GREEN_PROJECT);
+  const { json } = await s.exits(0, project.umpire(s.pair(box.standIn(s.MATCH), ...s.twoItems, "--json")));
+  project.write({ "mine.md": "m" });
+  project.commit("By hand");
+  const mine = project.git("rev-parse", "HEAD");
+
+  assert.match(
+    (await s.exits(11, project.umpire(["rewind", json.data.id, "3"]))).stderr,
+    /By hand.*--force/s,
+  );
+  assert.equal(project.git("rev-parse", "HEAD"), mine);
+  await s.exits(0, project.umpire(["rewind", json.data.id, "3", "--force"]));
+  assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.slice(0, 3));
+  assert.match(project.git("for-each-ref", "--contains", mine, "--format=%(refname)"), /^refs\/umpire\//);
+  assert.equal(project.git("status", "--porcelain"), "?? mine.md");
+
+  await s.exits(0, project.umpire(["resume"]));
+  assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS);
+});
+
+test("old runs and their refs are pruned only on request", async (t) => {
+  const box = sandbox(t);
+  const project = box.project();
+  await s.exits(0, project.umpire(["run", "--task", "x", "--agent", "cmd:echo hello"]));
+  await s.exits(0, project.umpire(["prune"]));
+  await s.exits(0, project.umpire(["prune", "--older-than", "0", "--dry-run"]));
+  assert.notEqual(project.git("for-each-ref", "refs/umpire"), "");
+  await s.exits(0, project.umpire(["prune", "--older-than", "0"]));
+  assert.equal(project.git("for-each-ref", "refs/umpire"), "");
+  assert.deepEqual((await project.umpire(["runs", "--json"])).json.data.runs, []);
+});

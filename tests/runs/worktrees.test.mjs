@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+import { onLinux, run, sandbox } from "../support/index.mjs";
+import * as s from "./samples.mjs";
+
+async function finishedMatch(box, files = {}, more = []) {
+  const project = box.project({ ...s.GREEN_PROJECT, ...files });
+  const agent = box.standIn([...more, ...s.MATCH]);
+  const { json } = await s.exits(0, project.umpire(s.pair(agent, "--item", "add", "--worktree", "--json")));
+  return { project, agent, run: json.data };
+}
+
+test(
+  "a worktree gets the user's edits, copied files, set-up and rules, and the user's folder nothing",
+  onLinux,
+  async (t) => {
+    const box = sandbox(t);
+    const project = box.project({
+      ...s.BROKEN_PROJECT,
+      "readme.md": "old",
+      ".gitignore": ".env\ndeps\n",
+      ".worktreeinclude": ".env\n",
+      "umpire.toml": '[worktree]\nsetup = "mkdir deps"\n',
+    });
+    project.write({ ".env": "KEY=1", "readme.md": "edited", "notes.txt": "n" });
+    await s.exits(0, project.umpire(["rules", "allow", "git status *"]));
+    const agent = box.standIn([{ turn: 1, steps: [run("git status"), s.code("zero", "add")] }]);
+    const verify =
+      "test -d deps && test -f .env && test -f notes.txt && grep edited readme.md && node --test";
+    const { json } = await s.exits(
+      0,
+      project.umpire([
+        "run",
+        "--task",
+        "Mend add",
+        "--verify",
+        verify,
+        "--agent",
+        agent.spec,
+        "--worktree",
+        "--json",
+      ]),
+    );
+
+    assert.equal(project.git("status", "--porcelain"), " M readme.md\n?? notes.txt");
+    assert.deepEqual(s.subjects(project, json.data.branch), [
+      "Start",
+      "Start from uncommitted edits",
+      "Mend add",
+    ]);
+    assert.doesNotMatch(project.git("ls-tree", "-r", "--name-only", json.data.tree), /^\.env$/m);
+    await s.exits(0, project.umpire(["worktree", json.data.id, "merge"]));
+    assert.equal(project.git("status", "--porcelain"), "?? notes.txt");
+    assert.equal(project.git("branch", "--format=%(refname:short)"), "main");
+  },
+);
+
+test("a set-up that fails is reported before any agent starts", async (t) => {
+  const box = sandbox(t);
+  const project = box.project({
+    ...s.BROKEN_PROJECT,
+    "umpire.toml": '[worktree]\nsetup = "echo no registry && exit 7"\n',
+  });
+  const agent = box.standIn([]);
+  assert.match(
+    (await s.exits(4, project.umpire(s.repair(agent, "--worktree")))).stderr,
+    /exited with 7:\nno registry/,
+  );
+  assert.deepEqual(agent.log(), []);
+});
+
+test("Keep leaves the branch, and Discard leaves only a ref", async (t) => {
+  const box = sandbox(t);
+  for (const [end, ref] of [
+    ["keep", (id) => `umpire/${id}`],
+    ["discard", (id) => `refs/umpire/${id}/discarded`],
+  ]) {
+    const { project, run } = await finishedMatch(box);
+    await s.exits(0, project.umpire(["worktree", run.id, end]));
+    assert.deepEqual(s.subjects(project, ref(run.id)), s.MATCH_SUBJECTS.slice(0, 3));
+    assert.equal(project.git("branch").includes("umpire/"), end === "keep");
+    assert.deepEqual(s.subjects(project), ["Start"]);
+    assert.equal(fs.existsSync(run.folder), false);
+  }
+});
+
+test("Squash makes one commit on top of what the branch has gained", async (t) => {
+  const { project, run } = await finishedMatch(sandbox(t));
+  project.write({ "readme.md": "r" });
+  project.commit("Meanwhile");
+  project.write({ "calc.mjs": "// unsaved thought\n" });
+  assert.match(
+    (await s.exits(11, project.umpire(["worktree", run.id, "squash"]))).stderr,
+    /uncommitted edits.*calc\.mjs/,
+  );
+  project.git("checkout", "calc.mjs");
+  await s.exits(0, project.umpire(["resume"]));
+  assert.deepEqual(s.subjects(project), ["Start", "Meanwhile", "add"]);
+  assert.equal(project.read("calc.mjs"), s.codeFile("zero", "add"));
+  assert.equal(project.git("status", "--porcelain"), "");
+});
+
+test("a conflict goes back to the player, and only the tested result lands", async (t) => {
+  const resolve = { when: "Your turn: MERGE", steps: [s.code("zero", "add", "double")] };
+  const { project, agent, run } = await finishedMatch(sandbox(t), {}, [resolve]);
+  project.write({ "calc.mjs": s.codeFile("zero", "double"), "double.test.mjs": s.testFile("double") });
+  project.commit("Meanwhile");
+  const { json } = await s.exits(0, project.umpire(["worktree", run.id, "merge", "--json"]));
+  assert.deepEqual(s.verdicts(json.data).slice(2), ["merge notYet", "merge accepted"]);
+  assert.match(agent.prompts().at(-1), /conflicts: calc\.mjs/);
+  assert.equal(s.subjects(project).at(-1), "Merge main");
+  await s.exits(0, sandbox(t).start("node", ["--test"], { cwd: project.dir }));
+});
+
+test("work that passes alone and fails together does not land, even by bending the other side's test", async (t) => {
+  const bend = { when: "Your turn: MERGE", steps: [s.put("exports.test.mjs", s.testFile("zero"))] };
+  const { project, run } = await finishedMatch(sandbox(t), {}, [bend]);
+  project.write({
+    "exports.test.mjs": s.testFile("zero").replace("calc.zero(), 0", "Object.keys(calc).length, 1"),
+  });
+  project.commit("Meanwhile");
+  const { json } = await s.exits(10, project.umpire(["worktree", run.id, "merge", "--json"]));
+  assert.deepEqual(s.verdicts(json.data).slice(2), [
+    "merge notYet",
+    "merge foul",
+    "merge foul",
+    "merge foul",
+  ]);
+  assert.deepEqual(s.subjects(project), ["Start", "Meanwhile"]);
+});
