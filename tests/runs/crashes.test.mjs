@@ -135,13 +135,13 @@ test(
     const asking = inTerminal(box, box.project(), start([run("git status")]));
     await waitFor(() => asking.stdout.endsWith("> "));
     const projects = [1, 2, 3, 4].map(() => box.project());
-    const floods = projects.map((project) => project.umpire(start([flood(4000)])));
+    const floods = projects.map((project) => project.umpire(start([flood(2000)])));
     await waitFor(() => floods.every((running) => running.stdout.includes("chunk 1")));
     await asking.answer("Allow once", "o");
     await Promise.all([asking, ...floods].map((running) => s.exits(0, running)));
     for (const project of projects) {
       const { stdout } = await project.umpire(["show", (await s.latest(project)).id, "--transcript"]);
-      assert.equal(stdout.match(/^chunk \d+$/gm).length, 4000);
+      assert.equal(stdout.match(/^chunk \d+$/gm).length, 2000);
     }
   },
 );

@@ -37,6 +37,12 @@ impl From<GitError> for Error {
             GitError::TimedOut(_) => {
                 of(ErrorCode::NeedsPerson).next("Check that `git commit` works, then resume the run.")
             }
+            GitError::Failed { ref message, .. }
+                if ["No space left", "Read-only file system"].iter().any(|cause| message.contains(cause)) =>
+            {
+                of(ErrorCode::FileSystem)
+                    .next("Make room on the disk, or make it writable, then resume the run.")
+            }
             GitError::Failed { .. } => {
                 of(ErrorCode::General).next("Mend what git reports, then resume the run.")
             }
@@ -47,8 +53,9 @@ impl From<GitError> for Error {
 impl From<AgentError> for Error {
     fn from(error: AgentError) -> Self {
         let code = match error {
-            AgentError::InvalidSpec { .. } => ErrorCode::InvalidInput,
-            AgentError::Interrupted { .. } => ErrorCode::Interrupted,
+            AgentError::InvalidSpec { .. } | AgentError::InvalidName { .. } | AgentError::Settings { .. } => {
+                ErrorCode::InvalidInput
+            }
             AgentError::NotInstalled { .. } => ErrorCode::NotFound,
             AgentError::UsageLimit { .. } => ErrorCode::NeedsPerson,
             _ if error.needs_person() => ErrorCode::NeedsPerson,

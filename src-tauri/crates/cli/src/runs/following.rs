@@ -135,7 +135,7 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
 
 /// Listens from now on, so that a signal during start-up is not fatal.
 #[cfg(unix)]
-fn termination() -> std::io::Result<impl Future<Output = ()>> {
+pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
@@ -151,7 +151,7 @@ fn termination() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn termination() -> std::io::Result<impl Future<Output = ()>> {
+pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
     let (mut interrupt, mut pause, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     Ok(async move {
