@@ -5,6 +5,8 @@ mod args;
 mod judging;
 pub mod output;
 mod plan;
+#[cfg(test)]
+mod reference;
 mod rules;
 mod runs;
 mod swallowed_quotes;

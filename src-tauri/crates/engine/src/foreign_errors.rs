@@ -57,6 +57,7 @@ impl From<AgentError> for Error {
                 ErrorCode::InvalidInput
             }
             AgentError::NotInstalled { .. } => ErrorCode::NotFound,
+            AgentError::Interrupted { .. } => ErrorCode::Interrupted,
             AgentError::UsageLimit { .. } => ErrorCode::NeedsPerson,
             _ if error.needs_person() => ErrorCode::NeedsPerson,
             _ => ErrorCode::General,
