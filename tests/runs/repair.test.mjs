@@ -153,10 +153,12 @@ test("a known failure may stay, and a bent test is undone", async (t) => {
   const project = box.project({ ...s.BROKEN_PROJECT, "old.test.mjs": s.testFile("old") });
   const agent = box.standIn([
     { turn: 1, steps: [s.tests("zero")] },
-    { turn: 2, steps: [s.code("zero", "add")] },
+    { turn: 2, steps: [s.code("zero", "alsoWrongAdd")] },
+    { turn: 3, steps: [s.code("zero", "add")] },
   ]);
-  const { json } = await s.exits(0, project.umpire(s.repair(agent, "--accept-known", "--json")));
-  assert.deepEqual(s.verdicts(json.data), ["repair foul", "repair accepted", "closing -"]);
+  const { json } = await s.exits(0, project.umpire(s.repair(agent, "--known-failure", "old", "--json")));
+  assert.deepEqual(s.verdicts(json.data), ["repair foul", "repair notYet", "repair accepted", "closing -"]);
+  assert.match(json.data.outcome.message, /Still failing.*old\.test\.mjs::old/);
   assert.equal(project.read("calc.test.mjs"), s.BROKEN_PROJECT["calc.test.mjs"]);
   assert.match(agent.prompts()[1], /calc\.test\.mjs[\s\S]*set aside/);
 });

@@ -67,6 +67,43 @@ mod tests {
     }
 
     #[test]
+    fn no_reply_can_put_a_line_break_into_a_subject_or_an_item() {
+        let pieces = [
+            "REFACTOR:",
+            "BEHAVIOUR: ",
+            "DISPUTE:",
+            "- ",
+            "[ ]",
+            "**",
+            "`",
+            "\n",
+            "\r",
+            "\u{2028}",
+            "\0",
+            "é🙂",
+            "    ",
+            "> ",
+            "x",
+        ];
+        for mut random in umpire_seeded::cases(500) {
+            let reply = umpire_seeded::text(&mut random, &pieces, 0..60);
+            let signals = read_signals(TurnKind::Breakdown, "prompt", &reply);
+            let texts = signals
+                .checklist
+                .iter()
+                .chain(&signals.refactor)
+                .chain(&signals.behaviour)
+                .chain(&signals.dispute);
+            assert!(
+                texts
+                    .flat_map(|text| text.chars())
+                    .all(|c| c == ' ' || !c.is_control() && !c.is_whitespace()),
+                "{reply:?}"
+            );
+        }
+    }
+
+    #[test]
     fn prose_and_an_echoed_prompt_request_nothing() {
         let prompt = "Say so:\nDISPUTE: name and reason\n- an example item";
         let reply =

@@ -133,6 +133,9 @@ pub struct RunFlags {
     /// Let tests that fail before the start go on failing
     #[arg(long)]
     accept_known: bool,
+    /// Let only this one of them go on failing; repeat it for more
+    #[arg(long = "known-failure", value_name = "NAME")]
+    known_failures: Vec<String>,
     /// An earlier test that a player may change or delete; repeat it for more
     #[arg(long = "changes-test", value_name = "NAME")]
     changes_tests: Vec<String>,
@@ -171,6 +174,7 @@ impl RunFlags {
             worktree: self.worktree,
             land: self.land.map(|how| if how == "squash" { Landing::Squash } else { Landing::Merge }),
             accept_known: self.accept_known,
+            known_failures: self.known_failures,
             changes_tests: self.changes_tests,
             test_timeout_seconds: self.test_timeout,
             max_cost_usd: self.max_cost,

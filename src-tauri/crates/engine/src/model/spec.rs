@@ -35,6 +35,9 @@ pub struct RunOptions {
     pub land: Option<Landing>,
     /// Tests that fail before the run may go on failing.
     pub accept_known: bool,
+    /// Only these may, by id, by name or by file.
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub known_failures: Vec<String>,
     /// Earlier tests that a player may change or delete.
     pub changes_tests: Vec<String>,
     pub test_timeout_seconds: Option<u32>,

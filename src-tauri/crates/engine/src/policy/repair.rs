@@ -4,6 +4,7 @@ use umpire_referee::Verdict;
 
 use super::{Step, charged_tries, count};
 use crate::model::{Assignment, Outcome, RunEvent, RunResult, RunState, Turn, TurnKind};
+use crate::narrator::listed;
 
 pub(super) fn next_step(state: &RunState) -> Step {
     let player = &state.players[0];
@@ -54,8 +55,9 @@ pub(super) fn next_step(state: &RunState) -> Step {
     if state.baseline.as_ref().is_some_and(|baseline| baseline.passed) {
         message.push_str(" It already passed before the agent began.");
     }
-    if !state.known_failures.is_empty() {
-        message.push_str(&format!(" You accepted {}.", count(state.known_failures.len(), "known failure")));
+    let still_failing = done.call.as_ref().map_or(&[][..], |call| &call.failing);
+    if !still_failing.is_empty() {
+        message.push_str(&format!(" Still failing, as you accepted: {}.", listed(still_failing.iter())));
     }
     Step::Finish(Outcome::new(RunResult::Passed, message))
 }

@@ -3,12 +3,13 @@
 use std::sync::atomic::Ordering;
 
 use umpire_git::TreeId;
-use umpire_referee::{Io, Standing, SuiteState};
+use umpire_referee::{Io, RefereeError, Standing, SuiteState};
 
 use super::Run;
 use crate::model::{Base, Baseline, RunEvent, TurnKind, Work};
-use crate::narrator::listed;
 use crate::{Error, Result};
+
+const BETWEEN_TURNS: &str = "tests-between-turns.txt";
 
 impl Run {
     pub(super) fn io(&self, turn: u32) -> Io {
@@ -41,9 +42,13 @@ impl Run {
         if is_match {
             baseline.needs_setup = self.check_match_can_start(suite, &base.tree, is_set_up).await?;
         }
-        let known = baseline.failing.clone();
+        let options = &state.spec.options;
+        let is_known = |test: &&String| {
+            options.accept_known || options.known_failures.iter().any(|name| names_test(name, test))
+        };
+        let known: Vec<_> = baseline.failing.iter().filter(is_known).cloned().collect();
         self.record(RunEvent::BaselineTaken { base, baseline }).await?;
-        if state.spec.options.accept_known && !known.is_empty() {
+        if !known.is_empty() {
             self.record(RunEvent::KnownFailuresAccepted { tests: known }).await?;
         }
         Ok(())
@@ -93,8 +98,7 @@ impl Run {
             return Ok((Base { tree: tree.clone(), standing: None }, Standing::empty(tree)));
         };
         self.record(RunEvent::TestsStarted { command }).await?;
-        let output_file =
-            if turn == 0 { self.files.test_output(0) } else { self.files.path("tests-between-turns.txt") };
+        let output_file = if turn == 0 { self.files.test_output(0) } else { self.files.path(BETWEEN_TURNS) };
         let baseline = self.referee.baseline(&tree, Io { output_file, ..self.io(0) }).await?;
         self.record(RunEvent::TestOutput { text: baseline.excerpt }).await?;
         let base = Base {
@@ -123,7 +127,7 @@ impl Run {
             return Ok(now);
         }
         if !is_all_accepted {
-            return self.test_base_again(&moved, &now).await;
+            return self.test_base_again(moved, &now).await.map(|()| now);
         }
         let failed_before = self.files.standing(&moved)?.failing();
         let (base, standing) = self.test_the_tree().await?;
@@ -147,29 +151,25 @@ impl Run {
         Ok(self.repo().with_files(&merged.tree, to, &merged.conflicts).await?)
     }
 
-    /// The working tree holds work that is not accepted yet, so it makes way while the base is tested.
-    async fn test_base_again(&self, base: &Base, now: &TreeId) -> Result<TreeId> {
-        let waiting = self.repo().changed_paths(&base.tree, now).await?;
-        let kept = self
-            .repo()
-            .keep(&format!("{}/unfinished", self.id()), &base.tree, now, "Work that is not accepted yet")
-            .await?;
-        self.notice(format!(
-            "Testing your edits without the unfinished work in {}, which {kept} holds.",
-            listed(waiting.iter())
-        ))
-        .await?;
-        self.repo().restore(&base.tree).await?;
-        let tested = self.test_the_tree().await;
-        let tree = self.repo().overlay(&self.referee.checkpoint().await?, &base.tree, now).await?;
-        self.repo().restore(&tree).await?;
-        self.record(RunEvent::UserEdited {
-            tree: tree.clone(),
-            base: tested?.0,
-            after: None,
-            files: Vec::new(),
-        })
-        .await?;
-        Ok(tree)
+    /// The working tree holds work that is not accepted yet, so the base is tested in a scratch checkout.
+    async fn test_base_again(&self, base: Base, now: &TreeId) -> Result<()> {
+        if self.state().spec.test_command.is_none() {
+            return Ok(());
+        }
+        let io = Io { output_file: self.files.path(BETWEEN_TURNS), ..self.io(0) };
+        let standing = match self.referee.baseline_elsewhere(&base.tree, io).await {
+            Ok(baseline) => Some(self.files.save_standing(&baseline.standing)?),
+            Err(error @ RefereeError::Cancelled) => return Err(error.into()),
+            Err(error) => {
+                return self.notice(format!("Your edits could not be tested by themselves. {error}")).await;
+            }
+        };
+        let base = Base { standing, ..base };
+        self.record(RunEvent::UserEdited { tree: now.clone(), base, after: None, files: Vec::new() }).await
     }
+}
+
+/// An id is a file, any groups and the test's name, joined by `::`.
+fn names_test(name: &str, id: &str) -> bool {
+    format!("::{id}::").contains(&format!("::{}::", name.trim()))
 }
