@@ -58,7 +58,8 @@ impl Repo {
 
     /// Whatever else is staged or untracked stays as it is.
     pub async fn commit(&self, request: CommitRequest<'_>) -> Result<Committed> {
-        let (parent, head_tree) = (self.head().await?.commit, self.head_tree().await?);
+        let (head, head_tree, folder) = tokio::try_join!(self.head(), self.head_tree(), self.hooks_folder())?;
+        let parent = head.commit;
         let (tree, changes) = self.tree_to_commit(&head_tree, request.before, request.after).await?;
         if tree == head_tree && request.merges.is_none() {
             return Ok(Committed::Nothing);
@@ -66,7 +67,7 @@ impl Repo {
         let scratch = self.scratch()?;
         let message = scratch.path().join("COMMIT_EDITMSG");
         std::fs::write(&message, request.message.replace('\0', "")).map_err(at(&message))?;
-        let folder = if request.run_hooks { Some(self.hooks_folder().await?) } else { None };
+        let folder = request.run_hooks.then_some(folder);
         let hooks = Hooks { repo: self, folder, scratch: scratch.path(), supervision: request.supervision };
         if let Some(stopped) = hooks.before_commit(&tree, request.after, &message).await? {
             return Ok(stopped);

@@ -67,7 +67,7 @@ impl Repo {
                 pair.fill(String::new());
             }
         }
-        let contents = self.read_objects(ids).await?;
+        let contents = self.read_objects("blob", ids).await?;
         let side = |content: &Option<Vec<u8>>| text(content.as_deref().unwrap_or_default());
         let diffs = files.into_iter().zip(too_large).zip(contents.chunks(2));
         Ok(diffs

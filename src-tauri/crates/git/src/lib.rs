@@ -8,6 +8,7 @@ mod checkpoint;
 mod command;
 mod commit;
 mod diff;
+mod editing;
 mod error;
 mod history;
 mod ids;

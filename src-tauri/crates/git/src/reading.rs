@@ -24,7 +24,7 @@ impl Repo {
                 false => name,
             });
         }
-        self.read_objects(objects).await
+        self.read_objects("blob", objects).await
     }
 
     /// The text files that contain any of `literals`.
@@ -41,6 +41,7 @@ impl Repo {
 
     pub(crate) async fn read_objects(
         &self,
+        kind: &str,
         names: impl IntoIterator<Item = String>,
     ) -> Result<Vec<Option<Vec<u8>>>> {
         let output = self.batch("--batch", names).await?;
@@ -51,7 +52,7 @@ impl Repo {
             rest = &rest[end + 1..];
             let content = size_in(&header).and_then(|size| rest.get(..size));
             rest = content.and_then(|content| rest.get(content.len() + 1..)).unwrap_or(rest);
-            objects.push(content.filter(|_| header.contains(" blob ")).map(<[u8]>::to_vec));
+            objects.push(content.filter(|_| header.split(' ').nth(1) == Some(kind)).map(<[u8]>::to_vec));
         }
         Ok(objects)
     }

@@ -62,7 +62,7 @@ impl Repo {
         let scratch = self.scratch()?;
         let mut merge = self.git(&["merge-file", "-p", "-L", "current", "-L", "before", "-L", "incoming"]);
         for (name, blob) in [("ours", Some(ours)), ("common", common), ("theirs", Some(theirs))] {
-            let content = self.read_objects(blob.map(|blob| blob.id.clone())).await?.pop().flatten();
+            let content = self.read_objects("blob", blob.map(|blob| blob.id.clone())).await?.pop().flatten();
             let file = scratch.path().join(name);
             std::fs::write(&file, content.unwrap_or_default()).map_err(at(&file))?;
             merge = merge.arg(file);
@@ -76,17 +76,6 @@ impl Repo {
         let mode =
             if common.is_some_and(|common| common.mode == theirs.mode) { &ours.mode } else { &theirs.mode };
         Ok((Blob { mode: mode.clone(), id }, output.status.success()))
-    }
-
-    pub(crate) async fn with_changes(&self, base: &TreeId, changes: &[Change]) -> Result<TreeId> {
-        if changes.is_empty() {
-            return Ok(base.clone());
-        }
-        let scratch = self.scratch()?;
-        let index = scratch.path().join("index");
-        self.git(&["read-tree", base.as_str()]).index(&index).run().await?;
-        self.git(&["update-index", "-z", "--index-info"]).index(&index).paths(entries(changes)).run().await?;
-        Ok(TreeId(self.git(&["write-tree"]).index(&index).line().await?))
     }
 
     pub(crate) async fn set_user_index(&self, changes: &[Change]) -> Result<()> {

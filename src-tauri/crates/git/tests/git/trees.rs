@@ -52,3 +52,27 @@ async fn a_merge_joins_separate_lines_and_marks_a_conflict() {
     assert_eq!(project.read("apart").unwrap(), "one\n2\n3\n4\nfive\n");
     assert!(project.read("same").unwrap().starts_with("<<<<<<< current\nours\n"));
 }
+
+#[tokio::test]
+async fn changing_every_file_of_one_tree_gives_the_other() {
+    let project = Project::with(&[("a", "0")]);
+    let repo = project.open().await;
+    let mut before = repo.snapshot().await.unwrap();
+    for mut random in umpire_seeded::cases(15) {
+        for top in ["a", "b", "a.b"].map(|name| project.root.join(name)) {
+            let _ = std::fs::remove_file(&top).or_else(|_| std::fs::remove_dir_all(&top));
+        }
+        for _ in 0..random.usize(..6) {
+            let path = project
+                .root
+                .join(umpire_seeded::text(&mut random, &["a/", "b/", "a.b/"], 1..4).trim_end_matches('/'));
+            // A path that clashes with an earlier one is passed over.
+            let _ = std::fs::create_dir_all(path.parent().unwrap())
+                .and_then(|()| std::fs::write(path, [random.u8(..2)]));
+        }
+        let after = repo.snapshot().await.unwrap();
+        let paths = repo.changed_paths(&before, &after).await.unwrap();
+        assert_eq!(repo.with_files(&before, &after, &paths).await.unwrap(), after, "{paths:?}");
+        before = after;
+    }
+}
