@@ -110,6 +110,20 @@ test("two runs never share a working tree", async (t) => {
   assert.match(second.stderr, /Another run is working/);
 });
 
+test("a cloned umpire.toml runs nothing that the user has not seen", async (t) => {
+  const box = sandbox(t);
+  const config = 'test = "git tag tested && node --test"\n[worktree]\nsetup = "git tag set-up"\n';
+  const project = box.project({ ...s.GREEN_PROJECT, "umpire.toml": config });
+  project.git("remote", "add", "origin", box.tmp);
+  const start = (...more) =>
+    project.umpire(["pair", "--item", "add", "--one", box.standIn(s.MATCH).spec, "--no-refactor", ...more]);
+  assert.match((await s.exits(11, start("--worktree"))).stderr, /git tag tested.*git tag set-up/);
+  assert.equal(project.git("tag"), "");
+  await s.exits(0, project.umpire(["rules", "allow", "git tag set-up"]));
+  await s.exits(0, start("--worktree", "--test", "node --test"));
+  assert.equal(project.git("tag"), "set-up");
+});
+
 test("a repository cannot aim the log outside the project", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project();

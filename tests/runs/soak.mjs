@@ -35,6 +35,36 @@ const WAYS = {
     subjects: ["Start", "add"],
     calls: ["red accepted", "green accepted", "red accepted", "green accepted"],
   },
+  plan: {
+    files: s.GREEN_PROJECT,
+    script: [
+      { when: "it passed", steps: [] },
+      {
+        when: "Task calc.double:",
+        steps: [s.tests("zero", "add", "double"), s.code("zero", "add", "double")],
+      },
+      { when: "Task calc.add:", steps: [s.tests("zero", "add"), s.code("zero", "add")] },
+    ],
+    async prepare(project) {
+      await s.exits(0, project.umpire(["state", "set", "--phase", "implement"]));
+      const create = (name, ...more) => [
+        "tasks",
+        "create",
+        "--id",
+        `calc.${name}`,
+        "--module",
+        "calc",
+        "--description",
+        name,
+        ...more,
+      ];
+      await s.exits(0, project.umpire(create("add")));
+      await s.exits(0, project.umpire(create("double", "--dependencies", "calc.add")));
+    },
+    args: (agent) => ["loop", "--tool", agent.spec, "--test", s.TESTS, "--visible"],
+    subjects: ["Start", "Task calc.add: add", "Task calc.double: double"],
+    calls: ["repair accepted", "repair accepted"],
+  },
 };
 
 /** Mulberry32. */

@@ -72,9 +72,19 @@ impl Planner {
 
     /// Of these commands from the plan's files, those that may have come with a clone, and that the
     /// user has neither seen nor allowed.
-    pub async fn unconfirmed(&self, mut commands: Vec<String>, mode: ApprovalMode) -> Result<Vec<String>> {
+    pub async fn unconfirmed(&self, commands: Vec<String>, mode: ApprovalMode) -> Result<Vec<String>> {
+        self.unconfirmed_from(FOLDER, commands, mode).await
+    }
+
+    /// The same for commands from another file or folder of the workspace.
+    pub(crate) async fn unconfirmed_from(
+        &self,
+        source: &str,
+        mut commands: Vec<String>,
+        mode: ApprovalMode,
+    ) -> Result<Vec<String>> {
         commands.retain(|text| !self.ledger.is_confirmed(text));
-        if commands.is_empty() || !self.may_be_cloned().await? {
+        if commands.is_empty() || !self.may_be_cloned(source).await? {
             return Ok(Vec::new());
         }
         let rules = self.umpire.journal.rules(self.project).await?;
@@ -85,12 +95,12 @@ impl Planner {
         Ok(commands)
     }
 
-    async fn may_be_cloned(&self) -> Result<bool> {
+    async fn may_be_cloned(&self, source: &str) -> Result<bool> {
         let prints = async |args: &[&str]| {
             let output = Spawn::new("git").args(args).cwd(&self.workspace).output(b"").await?;
             Ok::<_, Error>(!output.stdout.is_empty())
         };
-        Ok(prints(&["remote"]).await? && prints(&["ls-files", "--", &format!(":(icase){FOLDER}")]).await?)
+        Ok(prints(&["remote"]).await? && prints(&["ls-files", "--", &format!(":(icase){source}")]).await?)
     }
 
     /// Refuses a loop that cannot start. Gives the earlier loop that this one must continue, so

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::Run;
-use crate::model::{Answer, Outcome, Question, Reply, RunEvent, RunResult, Topic, Turn, TurnKind};
+use crate::model::{Answer, Outcome, Question, Reply, RunEvent, RunResult, Topic, Turn, TurnKind, Work};
 use crate::narrator::listed;
 use crate::policy::{Decision, count};
 use crate::{Error, ErrorCode, Result};
@@ -36,6 +36,37 @@ impl Run {
     pub(super) fn needs_person(&self, why: impl Into<String>) -> Error {
         let next = format!("Run `umpire resume {}` in a terminal, or open the run in the window.", self.id());
         Error::new(ErrorCode::NeedsPerson, why).next(next)
+    }
+
+    /// A cloned `umpire.toml` must not run a command that the user has not seen. A parent run has asked already.
+    pub(super) async fn confirm_configured_commands(&self) -> Result<()> {
+        let state = self.state();
+        let sets_up = state.spec.options.worktree || matches!(state.spec.work, Work::Plan(_));
+        let test = self.config.test.iter().filter(|test| Some(*test) == state.spec.test_command.as_ref());
+        let commands: Vec<_> =
+            test.chain(self.config.worktree.setup.iter().filter(|_| sets_up)).cloned().collect();
+        if commands.is_empty() || self.is_child {
+            return Ok(());
+        }
+        let planner = self.desk.umpire.plan(&state.spec.workspace).await?;
+        let commands =
+            planner.unconfirmed_from("umpire.toml", commands, state.spec.options.approvals).await?;
+        if commands.is_empty() {
+            return Ok(());
+        }
+        let title = "umpire.toml came with the repository, and runs commands that you have not confirmed";
+        let question =
+            Question::new(Topic::Commands, title, commands.join("\n")).choice(Reply::Yes, "Run them");
+        if self.ask(question).await?.is_none() {
+            let next = format!(
+                "Confirm them with `umpire resume {}` in a terminal, or allow them with `umpire rules allow`.",
+                self.id()
+            );
+            return Err(
+                Error::new(ErrorCode::NeedsPerson, format!("{title}: {}", commands.join("; "))).next(next)
+            );
+        }
+        planner.confirm_commands(commands).await
     }
 
     async fn accept_known_failures(&self) -> Result<()> {

@@ -62,6 +62,13 @@ impl Run {
             check_agent(agent, &spec.workspace)?;
         }
         let config = ProjectConfig::load(&spec.workspace)?;
+        if let Some(typed) =
+            spec.test_command.as_deref().filter(|typed| Some(*typed) == config.test.as_deref())
+            && origin.parent.is_none()
+            && umpire.ensure_not_a_player("confirm a command").await.is_ok()
+        {
+            crate::plan::Ledger::open(&umpire.home, &spec.workspace)?.confirm([typed])?;
+        }
         if matches!(spec.work, Work::Pair(_) | Work::Plan(_)) && spec.test_command.is_none() {
             spec.test_command = config.test.clone().or_else(|| umpire_plan::test_command(&spec.workspace));
         }

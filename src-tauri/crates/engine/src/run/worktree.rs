@@ -21,6 +21,7 @@ impl Run {
         if state.prepared {
             return Ok(());
         }
+        self.confirm_configured_commands().await?;
         match &state.place.branch {
             Some(branch) if state.spec.options.worktree => self.make_worktree(branch).await?,
             Some(branch) if self.repo().head().await?.branch.as_ref() != Some(branch) => {
