@@ -54,6 +54,8 @@ export async function desktop(t) {
     const port = await freePort();
     const own = {
       TAURI_WEBVIEW_AUTOMATION: "true",
+      // A virtual display has no graphics card, and emulating one takes most of the time.
+      WEBKIT_DISABLE_DMABUF_RENDERER: "1",
       GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita",
       ...env,
     };

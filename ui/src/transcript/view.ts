@@ -9,6 +9,7 @@ import { TurnSection } from "./turn-section.ts";
 
 const AT_A_TIME = 4;
 const NEAR_END_PX = 40;
+const GESTURE_MS = 400;
 
 export interface Transcript {
   element: HTMLElement;
@@ -102,13 +103,18 @@ export function transcript(id: string, lifetime: AbortSignal, showCall: (turn: n
     scroller.scrollTop = sections.get(turn)?.element.offsetTop ?? 0;
   }
 
-  // Only a move upwards leaves the end: new text alone also puts the view short of it.
-  let lastTop = 0;
-  scroller.addEventListener("scroll", () => {
+  // Only the user's own scrolling counts: the view also moves when passages come and go.
+  let touchedAt = Number.NEGATIVE_INFINITY;
+  for (const type of ["wheel", "keydown", "touchmove", "pointerdown", "pointermove"]) {
+    const note = (event: Event) => {
+      if (type !== "pointermove" || (event as PointerEvent).buttons) touchedAt = event.timeStamp;
+    };
+    scroller.addEventListener(type, note, { passive: true });
+  }
+  scroller.addEventListener("scroll", (event) => {
+    if (event.timeStamp - touchedAt > GESTURE_MS) return;
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
-    if (!atEnd && scroller.scrollTop < lastTop) setFollowing(false);
-    if (atEnd && scroller.scrollTop > lastTop && range.end === undefined) setFollowing(true);
-    lastTop = scroller.scrollTop;
+    setFollowing(atEnd && range.end === undefined);
   });
   const resized = new ResizeObserver(keepAtEnd);
   resized.observe(content);
