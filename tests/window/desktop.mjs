@@ -54,8 +54,8 @@ export async function desktop(t) {
     const port = await freePort();
     const own = {
       TAURI_WEBVIEW_AUTOMATION: "true",
-      // A virtual display has no graphics card, and emulating one takes most of the time.
-      WEBKIT_DISABLE_DMABUF_RENDERER: "1",
+      // Emulating a graphics card takes most of the time, but a screenshot may never come without it.
+      WEBKIT_DISABLE_DMABUF_RENDERER: process.env.UMPIRE_SCREENSHOTS ? "0" : "1",
       GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita",
       ...env,
     };

@@ -76,14 +76,16 @@ test("text from agents stays text, and a vast transcript stays light", onLinux, 
   });
 
   await t.test("20,000 updates to one tool call and a 10 MB line", async () => {
+    const quarters = ["One. ", "Two. ", "Three. ", "Four. "];
     const steps = [
-      flood(20_000, { toTool: true, perSecond: 20_000 }),
+      ...quarters.flatMap((words) => [flood(5000, { toTool: true, perSecond: 20_000 }), say(words)]),
       longLine(10),
       say("\n\nThat was all."),
       hang(),
     ];
     await startRepair(page, box.standIn([{ steps }]), "Talk a lot");
-    await page.find(".transcript", "That was all.");
+    for (const words of [...quarters.slice(0, 3), "That was all."])
+      await page.find(".transcript", words.trim());
     await page.click("button", "Stop");
     await page.find(".status", "Stopped");
     await page.click(".place", "Rules");

@@ -2,6 +2,7 @@ import { call, onEvent } from "./backend.ts";
 import { h } from "./lib/dom.ts";
 import { isWebAddress } from "./lib/markdown.ts";
 import { problem, reportProblem, toasts } from "./lib/problem.ts";
+import { followPlan } from "./plan/store.ts";
 import { answerByKey } from "./run/requests.ts";
 import { screens } from "./screens/index.ts";
 import { listenForKeys } from "./shell/actions.ts";
@@ -38,6 +39,7 @@ async function start(): Promise<void> {
   window.addEventListener("unhandledrejection", (event) => reportProblem(event.reason));
   window.addEventListener("error", (event) => event.error && reportProblem(event.error));
   listenForKeys(screens);
+  followPlan();
   window.addEventListener("keydown", answerByKey);
   await Promise.all([followJournal(), onEvent("closing", askBeforeClosing), onEvent("open", openProject)]);
   try {

@@ -37,6 +37,7 @@ macro_rules! commands {
 
 mod agents;
 mod app;
+mod plan;
 mod projects;
 mod runs;
 
@@ -47,7 +48,7 @@ pub struct Group {
     pub declare: fn(&mut crate::typescript::Declarations),
 }
 
-pub const GROUPS: &[Group] = &[agents::GROUP, app::GROUP, projects::GROUP, runs::GROUP];
+pub const GROUPS: &[Group] = &[agents::GROUP, app::GROUP, plan::GROUP, projects::GROUP, runs::GROUP];
 
 pub fn handle(invoke: Invoke<Wry>) -> bool {
     let group = GROUPS.iter().find(|group| group.names.contains(&invoke.message.command()));

@@ -59,6 +59,8 @@ export type ApprovalMode = "ask" | "unattended" | "allowAll";
 
 export type ApprovalOutcome = "allowedByRule" | "allowedByAllowAll" | "allowedAlways" | "allowedOnce" | "deniedByRule" | "deniedByUser" | "deniedUnattended" | "expired";
 
+export type ArchivedPlan = { view: PlanView, prd: string | null, notes: string | null, };
+
 /**
  * Who plays, and at what.
  */
@@ -89,6 +91,8 @@ export type Baseline = { passed: boolean, timedOut: boolean,
  * The project cannot run tests yet.
  */
 needsSetup: boolean, failing: Array<string>, flaky: Array<string>, };
+
+export type BoardColumn = "waiting" | "running" | "needsYou" | "done";
 
 export type Call = { phase: Phase, verdict: Verdict,
 /**
@@ -128,7 +132,7 @@ export type CallCounts = { passed: number, failed: number, skipped: number, };
 /**
  * What a finding is about. docs/calls.md describes each.
  */
-export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
+export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
 
 export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
@@ -138,7 +142,7 @@ export type Check = { id: CheckId, title: string, result: CheckResult,
  */
 detail: string, };
 
-export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role";
+export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks";
 
 export type CheckResult = "held" | "broken" | "notChecked";
 
@@ -161,6 +165,28 @@ export type Delegation = { role: Role, task: string,
  * The Lead's turn, and the worker's last.
  */
 askedIn: number, doneIn: number | null, };
+
+export type DeliveredTask = { id: string, title: string, status: TaskStatus, evidence: string, newTests: Array<string>, commit: CommitId | null, run: string | null,
+/**
+ * Completed without evidence, and not signed off yet.
+ */
+needsSignOff: boolean, };
+
+export type Delivery = { tasks: Array<DeliveredTask>, checks: Array<DeliveryCheck>,
+/**
+ * Why the plan cannot be finished yet.
+ */
+obstacles: Array<string>, branch: string | null,
+/**
+ * Texts to offer for a pull request.
+ */
+title: string, body: string, pullRequest: string | null, };
+
+export type DeliveryCheck = { command: string,
+/**
+ * Absent until the command has run on the tree as it is now.
+ */
+passed: boolean | null, output: string, };
 
 export type DiffLine = { kind: LineKind,
 /**
@@ -265,6 +291,23 @@ export type LineKind = "context" | "added" | "removed";
 export type LoggedIn = "yes" | "no" | "unknown";
 
 /**
+ * What to show before a loop starts.
+ */
+export type LoopPreview = { testCommand: string | null,
+/**
+ * Every other command that Umpire itself will run: set-up, lint, types and the tasks' own.
+ */
+commands: Array<string>,
+/**
+ * Those that came with a cloned plan. Their tasks are parked until the user confirms them.
+ */
+unconfirmed: Array<string>,
+/**
+ * Rules that would let an unattended agent edit and check its work, and are not saved yet.
+ */
+starterRules: Array<Rule>, };
+
+/**
  * The workspace's branch has moved on, and is being merged into the worktree.
  */
 export type Merging = { branch: string, commit: CommitId,
@@ -272,6 +315,17 @@ export type Merging = { branch: string, commit: CommitId,
  * Both sides together, with markers in the files of `conflicts`.
  */
 tree: TreeId, conflicts: Array<string>, afterTurn: number, };
+
+export type ModuleCounts = { module: string,
+/**
+ * Includes tasks that cannot be read, so that a broken plan is never at 100%.
+ */
+total: number, pending: number, inProgress: number, completed: number, failed: number, completionPercentage: number, };
+
+/**
+ * A task given as fields.
+ */
+export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
 
 export type Outcome = { result: RunResult, message: string, nextStep: string | null,
 /**
@@ -305,6 +359,79 @@ folder: string,
  * The branch that the run made for itself.
  */
 branch: string | null, };
+
+/**
+ * What is happening now. It changes with every turn, and stays small.
+ */
+export type PlanActivity = {
+/**
+ * The plan's latest loop, and its latest interview or breakdown.
+ */
+loopRun: RunSummary | null, planningRun: RunSummary | null, jobs: number, running: Array<RunningTask>, };
+
+export type PlanArchive = {
+/**
+ * The folder's name under `archive/`.
+ */
+name: string, title: string | null, archivedAt: string | null, };
+
+export type PlanPhase = "clarify" | "breakdown" | "implement" | "deliver" | "complete";
+
+export type PlanProblem = { kind: PlanProblemKind, tasks: Array<string>,
+/**
+ * Relative to the workspace.
+ */
+file?: string, line?: number, message: string, };
+
+export type PlanProblemKind = "brokenFile" | "missingFile" | "unknownDependency" | "cycle";
+
+export type PlanView = {
+/**
+ * What `stamp` gave just before this was read.
+ */
+stamp: string,
+/**
+ * Absent when no plan is under way.
+ */
+phase: PlanPhase | null, title: string | null, hasPrd: boolean, overall: TaskCounts, modules: Array<ModuleCounts>,
+/**
+ * The most urgent first.
+ */
+cards: Array<TaskCard>, problems: Array<PlanProblem>,
+/**
+ * The sum of the estimates of the tasks still to do.
+ */
+minutesLeft: number, };
+
+/**
+ * The loop: it hands each ready task to a run of its own.
+ */
+export type PlanWork = {
+/**
+ * The repairer, Player One or the Lead.
+ */
+agent: AgentChoice,
+/**
+ * Player Two. With one, tasks that are test-first are played as ping-pong.
+ */
+two?: AgentChoice | null, team?: Team | null,
+/**
+ * How many tasks run at once. Above one, each has its own worktree.
+ */
+jobs?: number | null,
+/**
+ * How many tasks to start at most. Without it, five more than the plan has.
+ */
+maxTasks?: number | null, };
+
+/**
+ * A conversation that writes the requirements or drafts the tasks, and changes no code.
+ */
+export type PlanningWork = {
+/**
+ * Clarify or breakdown.
+ */
+phase: PlanPhase, wishes: string, agent: AgentChoice, };
 
 export type Player = { name: string, agent: AgentChoice,
 /**
@@ -364,7 +491,7 @@ export type Rule = { effect: Effect, kind: RuleKind, pattern: string, };
 
 export type RuleKind = "command" | "edit" | "tool";
 
-export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
+export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
 
 export type RunOptions = { approvals: ApprovalMode,
 /**
@@ -394,7 +521,11 @@ stopOnRepeat: boolean,
 /**
  * Takes over from an agent that has reached its usage limit.
  */
-fallback: AgentChoice | null, };
+fallback: AgentChoice | null,
+/**
+ * Set by a plan's loop on the run of each task.
+ */
+task?: TaskTerms | null, };
 
 export type RunResult = "passed" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
 
@@ -408,7 +539,11 @@ testCommand: string | null,
  */
 rounds: number, options?: RunOptions, };
 
-export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, merging: Merging | null, worktreeEnd: WorktreeEnd | null, players: Array<Player>, delegations: Array<Delegation>, items: Array<Item>, turns: Array<Turn>, baseline: Baseline | null, knownFailures: Array<string>,
+export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, merging: Merging | null, worktreeEnd: WorktreeEnd | null, players: Array<Player>, delegations: Array<Delegation>, items: Array<Item>, turns: Array<Turn>,
+/**
+ * A loop's tries at its plan's tasks.
+ */
+tasks: Array<TaskAttempt>, baseline: Baseline | null, knownFailures: Array<string>,
 /**
  * Earlier tests that the user lets a player change.
  */
@@ -458,6 +593,12 @@ parent: string | null,
  */
 kind: string, title: string, status: RunStatus, outcome: Outcome | null, turns: number, startedAt: number, updatedAt: number, };
 
+export type RunningTask = { task: string, run: RunSummary,
+/**
+ * Such as "Repair · round 2 of 5".
+ */
+line: string, };
+
 export type SavedRule = { id: number, createdAt: number, effect: Effect, kind: RuleKind, pattern: string, };
 
 /**
@@ -475,6 +616,10 @@ export type SetAside = { reference: string, reason: string, before: TreeId, afte
  */
 export type Signals = { behaviour: string | null, unfinished: boolean, refactor: string | null, dispute: string | null, changesTests: Array<string>, testCommand: string | null, checklist: Array<string>,
 /**
+ * For a plan's later tasks.
+ */
+learned: Array<string>,
+/**
  * The end of a worker's reply, which is all that the Lead gets.
  */
 summary: string | null, };
@@ -484,7 +629,120 @@ summary: string | null, };
  */
 export type Stage = "playing" | "testing" | "called" | "settled";
 
+export type Task = { id: string, module: string,
+/**
+ * The lowest number goes first.
+ */
+priority: number, status: TaskStatus, description: string, acceptanceCriteria: Array<string>, estimatedMinutes?: number, dependencies: Array<string>, parallelGroup?: number,
+/**
+ * By kind of test, such as `unit` or `e2e`.
+ */
+testRequirements?: { [key in string]: TestRequirement },
+/**
+ * A command that shows this task to be done.
+ */
+verify?: string,
+/**
+ * Earlier tests that this task may change or delete.
+ */
+changesTests?: Array<string>, kind?: TaskKind, notes?: string, startedAt?: string, completedAt?: string, failedAt?: string, };
+
+/**
+ * One try at a task.
+ */
+export type TaskAttempt = { task: string,
+/**
+ * Absent when the task was parked before a run began.
+ */
+run: string | null,
+/**
+ * The commit that the branch was on.
+ */
+from: CommitId | null, startedAt: number, endedAt: number | null, end: TaskEnd | null, };
+
+export type TaskCard = { id: string, module: string, title: string, status: TaskStatus, column: BoardColumn, dependencies: Array<string>,
+/**
+ * The line under the title, such as "needs cart.model" or "6 new tests · 11 min".
+ */
+line: string,
+/**
+ * The latest run at this task.
+ */
+run: string | null, };
+
+export type TaskCounts = {
+/**
+ * Includes tasks that cannot be read, so that a broken plan is never at 100%.
+ */
+total: number, pending: number, inProgress: number, completed: number, failed: number, completionPercentage: number, };
+
+export type TaskDetails = { task: Task,
+/**
+ * The whole file.
+ */
+text: string, notes: string | null,
+/**
+ * Oldest first.
+ */
+attempts: Array<TaskAttempt>, };
+
+export type TaskDraft = {
+/**
+ * The file's name, such as `cart.total.md`.
+ */
+name: string, text: string,
+/**
+ * Absent when the text cannot be parsed.
+ */
+task: Task | null,
+/**
+ * Why the draft cannot be approved.
+ */
+problems: Array<string>, };
+
+export type TaskEnd = { result: TaskResult,
+/**
+ * The evidence in a few words, or what went wrong.
+ */
+summary: string, newTests: Array<string>, commit: CommitId | null, costUsd: number | null, };
+
+/**
+ * Work that is not test-first.
+ */
+export type TaskKind = "scaffold" | "docs" | "upgrade";
+
+export type TaskResult = "verified" | "notVerified" | "failed" | "parked";
+
+export type TaskStatus = "pending" | "in_progress" | "completed" | "failed";
+
+/**
+ * What a plan's task adds to the rules of its run.
+ */
+export type TaskTerms = { id: string,
+/**
+ * Where the plan is, which is not the run's folder when that is a worktree.
+ */
+planWorkspace: string,
+/**
+ * Must exit 0.
+ */
+verify: string | null,
+/**
+ * The scripts that `verify` runs, which no player may change.
+ */
+scripts: Array<string>,
+/**
+ * Lint and type checks, which must get no worse.
+ */
+checks: Array<string>, requiresNewTest: boolean, runnerUpgrade: boolean,
+/**
+ * It has a `kind` or a `verify`, so a suite that could not pass before need not pass after.
+ */
+standsAlone: boolean, };
+
 export type Team = { research: AgentChoice, coder: AgentChoice, qa: AgentChoice, };
+
+export type TestRequirement = { required: boolean, pattern?: string, };
 
 /**
  * The end of a file that may be vast.
@@ -517,7 +775,7 @@ edits: Array<ProposedEdit>,
  */
 output: string | null, };
 
-export type Topic = "knownFailures" | "checklist" | "testCommand" | "testChanges" | "dispute" | "outOfTries" | "expiredApproval" | "yourTurn";
+export type Topic = "knownFailures" | "checklist" | "testCommand" | "testChanges" | "dispute" | "outOfTries" | "expiredApproval" | "yourTurn" | "interview" | "commands";
 
 export type TreeId = string;
 
@@ -563,7 +821,7 @@ attempt: number, };
 
 export type TurnCommit = { id: CommitId, subject: string, };
 
-export type TurnKind = "repair" | "closing" | "breakdown" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
+export type TurnKind = "repair" | "closing" | "breakdown" | "clarify" | "draft" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
 
 /**
  * What one turn used. A figure that the agent does not report is `None`.
@@ -579,7 +837,7 @@ export type UntestedLines = { file: string, lines: Array<number>, };
 
 export type Verdict = "accepted" | "notYet" | "foul";
 
-export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork;
+export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork | { "type": "plan" } & PlanWork | { "type": "planning" } & PlanningWork;
 
 /**
  * Each removes the worktree's folder. Only `Keep` leaves its branch.
@@ -605,6 +863,37 @@ export interface Commands {
   typed_items: { takes: { text: string }; gives: Array<string> };
   open_link: { takes: { address: string }; gives: null };
   save_summary: { takes: { run: string; html: string }; gives: string };
+  plan_stamp: { takes: { folder: string }; gives: string };
+  plan_view: { takes: { folder: string }; gives: PlanView };
+  plan_activity: { takes: { folder: string }; gives: PlanActivity };
+  clarify: { takes: { folder: string; text: string; agent: AgentChoice }; gives: string };
+  prd: { takes: { folder: string }; gives: string | null };
+  save_prd: { takes: { folder: string; text: string }; gives: null };
+  approve_prd: { takes: { folder: string }; gives: null };
+  break_down: { takes: { folder: string; text: string; agent: AgentChoice }; gives: string };
+  drafts: { takes: { folder: string }; gives: Array<TaskDraft> };
+  save_draft: { takes: { folder: string; name: string; text: string }; gives: null };
+  remove_draft: { takes: { folder: string; name: string }; gives: null };
+  approve_drafts: { takes: { folder: string }; gives: null };
+  task: { takes: { folder: string; id: string }; gives: TaskDetails };
+  create_task: { takes: { folder: string; task: NewTask }; gives: null };
+  replace_task: { takes: { folder: string; id: string; text: string }; gives: null };
+  remove_task: { takes: { folder: string; id: string }; gives: null };
+  retry_task: { takes: { folder: string; id: string; hint: string | null }; gives: null };
+  plan_notes: { takes: { folder: string }; gives: string | null };
+  add_note: { takes: { folder: string; id: string | null; text: string }; gives: null };
+  loop_preview: { takes: { folder: string }; gives: LoopPreview };
+  confirm_commands: { takes: { folder: string; commands: Array<string> }; gives: null };
+  move_on: { takes: { folder: string }; gives: null };
+  delivery: { takes: { folder: string }; gives: Delivery };
+  plan_diff: { takes: { folder: string; most_lines: number | null }; gives: DiffPage };
+  run_checks: { takes: { folder: string }; gives: Delivery };
+  sign_off: { takes: { folder: string; id: string }; gives: null };
+  pull_request: { takes: { folder: string; title: string; body: string }; gives: string };
+  finish_plan: { takes: { folder: string }; gives: null };
+  archive_plan: { takes: { folder: string; force: boolean }; gives: null };
+  archives: { takes: { folder: string }; gives: Array<PlanArchive> };
+  archived_plan: { takes: { folder: string; name: string }; gives: ArchivedPlan };
   open_project: { takes: { path: string }; gives: Project };
   projects: { takes: null; gives: Array<Project> };
   project_facts: { takes: { folder: string }; gives: ProjectFacts };

@@ -86,6 +86,7 @@ export function composer(id: string): Composer {
     element,
     update(run) {
       live = isLive(run);
+      element.hidden = run.spec.work.type === "plan" || run.spec.work.type === "planning";
       const isMatch = run.spec.work.type === "pair";
       const followUp = isMatch ? "Add another item to the match…" : "Follow up in the same conversation…";
       text.placeholder = live

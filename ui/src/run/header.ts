@@ -7,7 +7,12 @@ import { isLive } from "../store.ts";
 import { actionButtons, mainActions } from "./controls.ts";
 import { statusSign, statusTone, statusWords, total } from "./status.ts";
 
-const WAY_NAMES: Record<Work["type"], string> = { repair: "Repair", pair: "Ping-pong" };
+const WAY_NAMES: Record<Work["type"], string> = {
+  repair: "Repair",
+  pair: "Ping-pong",
+  plan: "The plan's loop",
+  planning: "Planning",
+};
 
 export function elapsed(run: RunState): string {
   return duration((isLive(run) ? Date.now() : run.updatedAt) - run.startedAt);

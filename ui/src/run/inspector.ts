@@ -71,7 +71,7 @@ export function inspector(
     if (!shown) return;
     const { run, picked } = shown;
     const turn = run.turns[shown.turn - 1];
-    const overview = !isLive(run) && !picked;
+    const overview = (!isLive(run) || run.spec.work.type === "plan") && !picked;
     const tab = chosenTab ?? (overview ? "Summary" : "Call");
     const whole = !turn || (wholeRun ?? overview);
     const scrolling = (content: Child) => h("div", { class: "scroll", tabindex: 0 }, content);

@@ -2,6 +2,7 @@
 
 import type { Question, Reply, RunState } from "../generated/engine.ts";
 import { h } from "../lib/dom.ts";
+import { markdown } from "../lib/markdown.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, field, form } from "../lib/widgets.ts";
 import { approvalCard } from "./approval-card.ts";
@@ -22,7 +23,12 @@ function questionCard(
     `card stack request question ${topic}`,
     () => usual && answer(usual.reply),
     h("h2", {}, title),
-    detail && h("div", { class: "prose detail", tabindex: 0 }, h("p", "as-typed", withCode(detail))),
+    detail &&
+      h(
+        "div",
+        { class: "prose detail", tabindex: 0 },
+        topic === "interview" ? markdown(detail) : h("p", "as-typed", withCode(detail)),
+      ),
     offered && field(offered.label, input),
     h(
       "div",

@@ -1,6 +1,7 @@
 // Every screen, in the sidebar's order. To add one, list it here.
 
 import { newRunScreen } from "../new-run/screen.ts";
+import { planScreen } from "../plan/screen.ts";
 import { runScreen } from "../run/screen.ts";
 import type { Screen } from "../shell/router.ts";
 import { agentsScreen } from "./agents.ts";
@@ -12,6 +13,7 @@ import { searchScreen } from "./search.ts";
 export const screens: Screen[] = [
   newRunScreen,
   needsYouScreen,
+  planScreen,
   rulesScreen,
   agentsScreen,
   searchScreen,

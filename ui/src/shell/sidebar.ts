@@ -1,5 +1,6 @@
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { virtualList } from "../lib/virtual-list.ts";
+import { planChanged } from "../plan/store.ts";
 import { statusSign } from "../run/status.ts";
 import { store, storeChanged } from "../store.ts";
 import { openCommandList, shortcut } from "./actions.ts";
@@ -68,6 +69,7 @@ export function sidebar(screens: Screen[]): HTMLElement {
   }
 
   storeChanged.listen(null, draw);
+  planChanged.listen(null, draw);
   navigated.listen(null, draw);
   runs.element.tabIndex = -1;
   const commands = h(

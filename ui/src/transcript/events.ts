@@ -61,6 +61,15 @@ export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | 
       );
     case "approvalSettled":
       return line(h("code", {}, event.title), ` · ${APPROVAL_WORDS[event.outcome]}`);
+    case "taskStarted":
+      return h(
+        "p",
+        "event",
+        h("strong", {}, "Task "),
+        event.run ? h("a", { href: `#/run/${event.run}` }, event.task) : event.task,
+      );
+    case "taskEnded":
+      return line(h("code", {}, event.task), ": ", withCode(event.end.summary));
     case "testsStarted":
       return line("Umpire runs ", h("code", {}, event.command));
     case "baselineTaken": {

@@ -25,6 +25,6 @@ pub use home::Home;
 pub use journal::Feed;
 pub use umpire::{RunHandle, Umpire, WindowPresence};
 pub use {
-    umpire_agents as agents, umpire_git as git, umpire_process as process, umpire_referee as referee,
-    umpire_rules as rules,
+    umpire_agents as agents, umpire_git as git, umpire_plan as planning, umpire_process as process,
+    umpire_referee as referee, umpire_rules as rules,
 };

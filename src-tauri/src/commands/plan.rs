@@ -1,0 +1,143 @@
+//! A project's plan, through its five phases.
+
+use std::path::PathBuf;
+
+use umpire_engine::model::{
+    AgentChoice, ArchivedPlan, Delivery, LoopPreview, PlanActivity, PlanView, TaskDetails,
+};
+use umpire_engine::planning::{NewTask, PlanArchive, TaskDraft};
+
+use super::runs::DiffPage;
+use super::{Engine, login_path};
+
+commands!(
+    /// Differs whenever a file of the plan has changed.
+    async fn plan_stamp(engine: Engine, folder: PathBuf) -> Result<String> {
+        engine.plan(&folder).await?.stamp().await
+    }
+
+    async fn plan_view(engine: Engine, folder: PathBuf) -> Result<PlanView> {
+        engine.plan(&folder).await?.view().await
+    }
+
+    async fn plan_activity(engine: Engine, folder: PathBuf) -> Result<PlanActivity> {
+        engine.plan(&folder).await?.activity().await
+    }
+
+    async fn clarify(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
+        login_path().await;
+        Ok(engine.plan(&folder).await?.clarify(text, agent).await?.id)
+    }
+
+    async fn prd(engine: Engine, folder: PathBuf) -> Result<Option<String>> {
+        engine.plan(&folder).await?.prd().await
+    }
+
+    async fn save_prd(engine: Engine, folder: PathBuf, text: String) -> Result<()> {
+        engine.plan(&folder).await?.save_prd(text).await
+    }
+
+    async fn approve_prd(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.approve_prd().await
+    }
+
+    async fn break_down(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
+        login_path().await;
+        Ok(engine.plan(&folder).await?.break_down(text, agent).await?.id)
+    }
+
+    async fn drafts(engine: Engine, folder: PathBuf) -> Result<Vec<TaskDraft>> {
+        engine.plan(&folder).await?.drafts().await
+    }
+
+    async fn save_draft(engine: Engine, folder: PathBuf, name: String, text: String) -> Result<()> {
+        engine.plan(&folder).await?.save_draft(name, text).await
+    }
+
+    async fn remove_draft(engine: Engine, folder: PathBuf, name: String) -> Result<()> {
+        engine.plan(&folder).await?.remove_draft(name).await
+    }
+
+    async fn approve_drafts(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.approve_drafts().await.map(drop)
+    }
+
+    async fn task(engine: Engine, folder: PathBuf, id: String) -> Result<TaskDetails> {
+        engine.plan(&folder).await?.task(id).await
+    }
+
+    async fn create_task(engine: Engine, folder: PathBuf, task: NewTask) -> Result<()> {
+        engine.plan(&folder).await?.create_task(task).await.map(drop)
+    }
+
+    async fn replace_task(engine: Engine, folder: PathBuf, id: String, text: String) -> Result<()> {
+        engine.plan(&folder).await?.replace_task(id, text).await.map(drop)
+    }
+
+    async fn remove_task(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.plan(&folder).await?.remove_task(id, false).await
+    }
+
+    async fn retry_task(engine: Engine, folder: PathBuf, id: String, hint: Option<String>) -> Result<()> {
+        login_path().await;
+        engine.plan(&folder).await?.retry(id, hint).await
+    }
+
+    async fn plan_notes(engine: Engine, folder: PathBuf) -> Result<Option<String>> {
+        engine.plan(&folder).await?.notes().await
+    }
+
+    async fn add_note(engine: Engine, folder: PathBuf, id: Option<String>, text: String) -> Result<()> {
+        engine.plan(&folder).await?.add_note(id, text).await
+    }
+
+    async fn loop_preview(engine: Engine, folder: PathBuf) -> Result<LoopPreview> {
+        engine.plan(&folder).await?.loop_preview().await
+    }
+
+    async fn confirm_commands(engine: Engine, folder: PathBuf, commands: Vec<String>) -> Result<()> {
+        engine.plan(&folder).await?.confirm_commands(commands).await
+    }
+
+    async fn move_on(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.move_on().await
+    }
+
+    async fn delivery(engine: Engine, folder: PathBuf) -> Result<Delivery> {
+        engine.plan(&folder).await?.delivery().await
+    }
+
+    async fn plan_diff(engine: Engine, folder: PathBuf, most_lines: Option<usize>) -> Result<DiffPage> {
+        Ok(DiffPage::new(engine.plan(&folder).await?.diff().await?, most_lines))
+    }
+
+    async fn run_checks(engine: Engine, folder: PathBuf) -> Result<Delivery> {
+        login_path().await;
+        engine.plan(&folder).await?.run_checks().await
+    }
+
+    async fn sign_off(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.plan(&folder).await?.sign_off(id).await
+    }
+
+    async fn pull_request(engine: Engine, folder: PathBuf, title: String, body: String) -> Result<String> {
+        login_path().await;
+        engine.plan(&folder).await?.pull_request(title, body).await
+    }
+
+    async fn finish_plan(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.finish(false).await
+    }
+
+    async fn archive_plan(engine: Engine, folder: PathBuf, force: bool) -> Result<()> {
+        engine.plan(&folder).await?.archive(force).await.map(drop)
+    }
+
+    async fn archives(engine: Engine, folder: PathBuf) -> Result<Vec<PlanArchive>> {
+        engine.plan(&folder).await?.archives().await
+    }
+
+    async fn archived_plan(engine: Engine, folder: PathBuf, name: String) -> Result<ArchivedPlan> {
+        engine.plan(&folder).await?.archived(name).await
+    }
+);

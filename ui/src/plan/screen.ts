@@ -1,0 +1,119 @@
+// The plan. `#/plan` shows its phase, and `#/plan/PHASE` another one.
+
+import type { PlanPhase, PlanView, Project } from "../generated/engine.ts";
+import { type Child, h, joined, redraw, setChildren } from "../lib/dom.ts";
+import { capitalised } from "../lib/format.ts";
+import { problem, withCode } from "../lib/problem.ts";
+import { sign, waiting } from "../lib/widgets.ts";
+import { offerActions } from "../shell/actions.ts";
+import type { Screen } from "../shell/router.ts";
+import { store } from "../store.ts";
+import { breakdown } from "./breakdown.ts";
+import { clarify } from "./clarify.ts";
+import { complete } from "./complete.ts";
+import { deliver } from "./deliver.ts";
+import { implement } from "./implement.ts";
+import { loopActions, loopControls } from "./loop.ts";
+import { current, type PhaseView, type Plan, planChanged, refreshPlan, watchPlanFiles } from "./store.ts";
+
+const PHASES: Record<PlanPhase, (plan: Plan, lifetime: AbortSignal) => PhaseView> = {
+  clarify,
+  breakdown,
+  implement,
+  deliver,
+  complete,
+};
+const ORDER = Object.keys(PHASES) as PlanPhase[];
+
+function phaseOf({ phase, cards }: PlanView): PlanPhase {
+  return phase ?? (cards.length ? "implement" : "clarify");
+}
+
+function steps(reached: PlanPhase, shown: PlanPhase): Child {
+  const step = (phase: PlanPhase, index: number) => [
+    index < ORDER.indexOf(reached) && [sign("✓", "green", "Done"), " "],
+    h(
+      "a",
+      {
+        href: phase === reached ? "#/plan" : `#/plan/${phase}`,
+        class: phase === reached ? "reached" : null,
+        "aria-current": phase === shown ? "step" : null,
+      },
+      capitalised(phase),
+    ),
+  ];
+  return joined(ORDER.map(step), " › ");
+}
+
+function problems({ problems: all }: PlanView): Child {
+  const lines = all.map(({ message }) => h("p", {}, withCode(message)));
+  return (
+    all.length > 0 &&
+    h(
+      "div",
+      { class: "note bad", role: "alert", tabindex: 0 },
+      h("strong", {}, "The plan's files need mending."),
+      lines.slice(0, 50),
+    )
+  );
+}
+
+function planOf(project: Project | null): Plan | null {
+  return current.plan?.folder === project?.root ? current.plan : null;
+}
+
+export const planScreen: Screen = {
+  path: "plan",
+  title: "Plan",
+  needsProject: true,
+  sidebar() {
+    const counts = planOf(store.project)?.view.overall;
+    return counts?.total ? `${counts.completed}/${counts.total}` : null;
+  },
+  draw({ argument, lifetime }, project) {
+    const [title, trail, actions] = [
+      h("h1", {}, "Plan"),
+      h("nav", { class: "steps dim", "aria-label": "Phases" }),
+      h("div", "row"),
+    ];
+    const [trouble, body] = [h("div", "trouble"), h("div", "fill", waiting("Reading the plan…"))];
+    let shown: { phase: PlanPhase; view: PhaseView; leave: AbortController } | undefined;
+    lifetime.addEventListener("abort", () => shown?.leave.abort());
+
+    function draw(): void {
+      const plan = planOf(project);
+      redraw(trouble, [current.failure, plan?.view.problems], () =>
+        current.failure ? problem(current.failure) : plan && problems(plan.view),
+      );
+      if (!plan) {
+        if (current.failure) setChildren(body);
+        return;
+      }
+      const reached = phaseOf(plan.view);
+      const phase = ORDER.find((known) => known === argument) ?? reached;
+      title.textContent = plan.view.title ?? "Plan";
+      redraw(trail, [reached, phase], () => steps(reached, phase));
+      redraw(
+        actions,
+        [phase, plan.activity.loopRun?.status, plan.activity.loopRun?.id, plan.view.overall],
+        () => phase === "implement" && loopControls(plan),
+      );
+      if (shown?.phase !== phase) {
+        shown?.leave.abort();
+        const leave = new AbortController();
+        shown = { phase, leave, view: PHASES[phase](plan, leave.signal) };
+        setChildren(body, shown.view.element);
+      }
+      shown.view.update(plan);
+    }
+
+    offerActions(lifetime, () =>
+      current.plan && shown?.phase === "implement" ? loopActions(current.plan) : [],
+    );
+    planChanged.listen(lifetime, draw);
+    watchPlanFiles(lifetime);
+    void refreshPlan();
+    draw();
+    return [h("header", "page-header", h("div", "titles", title, trail), actions), trouble, body];
+  },
+};

@@ -1,0 +1,71 @@
+// The open project's plan. People and agents edit its files, so it is looked at again and again.
+
+import { call } from "../backend.ts";
+import type { PlanActivity, PlanView } from "../generated/engine.ts";
+import { coalesced, Emitter, every } from "../lib/signal.ts";
+import { feed, lookAgain, store, storeChanged } from "../store.ts";
+
+const LOOK_AGAIN_MS = 400;
+
+export interface Plan {
+  folder: string;
+  view: PlanView;
+  activity: PlanActivity;
+}
+
+/** One phase's part of the screen. */
+export interface PhaseView {
+  element: HTMLElement;
+  update(plan: Plan): void;
+}
+
+export const current: { plan: Plan | null; failure: unknown } = { plan: null, failure: null };
+export const planChanged = new Emitter();
+let runsChanged = false;
+
+export const refreshPlan = coalesced(async () => {
+  const folder = store.project?.root;
+  if (!folder) return;
+  const known = current.plan?.folder === folder && !current.failure ? current.plan : null;
+  try {
+    const sameFiles = known && known.view.stamp === (await call("plan_stamp", { folder }));
+    if (sameFiles && !runsChanged) return;
+    runsChanged = false;
+    const [view, activity] = await Promise.all([
+      sameFiles ? known.view : call("plan_view", { folder }),
+      call("plan_activity", { folder }),
+    ]);
+    Object.assign(current, { plan: { folder, view, activity }, failure: null });
+  } catch (failure) {
+    current.failure = failure;
+  }
+  planChanged.emit();
+});
+
+/** Runs a change to the plan, and shows its effect at once. */
+export async function changing(change: Promise<unknown>): Promise<void> {
+  await change;
+  runsChanged = true;
+  await refreshPlan();
+}
+
+export function followPlan(): void {
+  feed.listen(null, ({ changed }) => {
+    runsChanged ||= changed.length > 0;
+  });
+  // A run whose process died leaves no word in the journal.
+  lookAgain.listen(null, () => {
+    runsChanged = true;
+  });
+  storeChanged.listen(null, refreshPlan);
+}
+
+export function watchPlanFiles(lifetime: AbortSignal): void {
+  let looking = false;
+  every(LOOK_AGAIN_MS, lifetime, async () => {
+    if (looking || document.hidden) return;
+    looking = true;
+    await refreshPlan();
+    looking = false;
+  });
+}
