@@ -99,7 +99,10 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
         outcome &&
         h("p", "note caution as-typed", h("strong", {}, "The loop ended. "), withCode(outcome.message)),
     );
-    if (showsBoard) return tasks.show(cards, activity.running);
+    if (showsBoard) {
+      tasks.show(cards, activity.running);
+      return;
+    }
     redraw(other, [tab, view.stamp, words], () => {
       if (tab === "Requirements" || tab === "Notes")
         return loadInto(h("div", "page"), "Reading…", tab === "Notes" ? notes : prd);

@@ -8,6 +8,7 @@ import { dollars, duration, lines, moment } from "../lib/format.ts";
 import { markdown } from "../lib/markdown.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, codeInput, field, loadInto, sign } from "../lib/widgets.ts";
+import { succeeded } from "../run/status.ts";
 import { isLive } from "../store.ts";
 import { editText } from "./requirements.ts";
 import { changing, current } from "./store.ts";
@@ -78,11 +79,16 @@ function attempt({ run, startedAt, endedAt, end }: TaskAttempt): HTMLElement {
 export function retryTask(folder: string, id: string): void {
   const hint = h("textarea", { name: "hint", rows: 3, autofocus: true });
   const loop = current.plan?.activity.loopRun;
-  const next =
-    loop && isLive(loop)
-      ? "The loop picks the task up again."
-      : "The task goes back to Waiting. Start the loop to have it played.";
-  const retry = () => changing(call("retry_task", { folder, id, hint: hint.value.trim() || null }));
+  // A loop that the user stopped stays stopped.
+  const goesOn = loop && !succeeded(loop) && loop.outcome?.result !== "stopped";
+  const next = goesOn
+    ? "The loop takes the task up again."
+    : "The task goes back to Waiting. Start the loop to have it played.";
+  const retry = async () => {
+    await call("retry_task", { folder, id, hint: hint.value.trim() || null });
+    const ended = goesOn && !isLive(await call("run_summary", { run: loop.id }));
+    await changing(ended ? call("resume", { run: loop.id }) : Promise.resolve());
+  };
   formDialog(`Retry ${id}`, "Retry", retry, field("A hint for the agent", hint, next));
 }
 
