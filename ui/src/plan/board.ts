@@ -15,7 +15,7 @@ const COLUMNS: Record<BoardColumn, { title: string; tone: string; glyph: string;
 
 function card(folder: string, task: TaskCard, running: RunningTask | undefined): HTMLElement {
   const { tone, glyph } = COLUMNS[task.column];
-  const line = running?.line ?? task.line;
+  const line = (running?.line ?? task.line).replaceAll("`", "");
   const run = running?.run.id ?? task.run;
   const words = [line && glyph, line];
   return h(

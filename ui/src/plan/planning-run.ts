@@ -57,7 +57,7 @@ function progress(id: string, lifetime: AbortSignal): HTMLElement {
               "line",
               run.status === "running" && waiting(`${run.players[0]?.label ?? "The agent"} is working…`),
               link,
-              isLive(run) && stop,
+              isLive(run) && !run.question && stop,
             ),
           ],
     );

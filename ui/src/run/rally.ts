@@ -18,7 +18,7 @@ export function rally(choose: (turn: number) => void): {
   let chosen = 0;
   let revealed = 0;
 
-  const step = () => (run?.spec.work.type === "repair" ? 148 : 122);
+  const step = () => (run?.spec.work.type === "repair" ? 156 : 122);
 
   function shot(turn: Turn): HTMLElement {
     const state = turn.rewound

@@ -58,13 +58,15 @@ export function turnName(turn: Turn): string {
 
 export function verdictWords(turn: Turn): string {
   if (turn.overruled) return "accepted by you";
+  if (turn.kind === "qa" && turn.call?.verdict === "notYet") return "found a bug";
+  if (turn.handedOff && !turn.call) return "delegated";
   if (turn.call) return { accepted: "accepted", notYet: "not yet", foul: "foul" }[turn.call.verdict];
   if (turn.stage === "settled") return turn.uncharged ? "not counted" : "done";
   return turn.stage === "playing" ? "playing" : "testing";
 }
 
 export function turnTone(turn: Turn): string {
-  if (turn.rewound || (turn.uncharged && !turn.call)) return "dim";
+  if (turn.rewound || ((turn.uncharged || turn.handedOff) && !turn.call)) return "dim";
   if (turn.call && !isAccepted(turn)) return turn.call.verdict === "foul" ? "amber" : "dim";
   return KIND_TONES[kindOf(turn)] ?? "blue";
 }
@@ -74,8 +76,9 @@ export function shotLabel(turn: Turn): string {
   const dots = turn.stage !== "settled" && !turn.call ? "…" : "";
   if (turn.kind === "closing") return `Closing${dots}`;
   if (turn.kind === "repair")
-    return `Round ${turn.attempt}${dots || (turn.call ? ` · ${isAccepted(turn) ? "passed" : verdictWords(turn)}` : "")}`;
-  return `${turn.number} ${capitalised(turn.call && !isAccepted(turn) ? verdictWords(turn) : kindOf(turn))}${dots}`;
+    return `Round ${turn.attempt}${dots || (turn.call || turn.handedOff ? ` · ${isAccepted(turn) ? "passed" : verdictWords(turn)}` : "")}`;
+  const word = turn.call && !isAccepted(turn) ? verdictWords(turn) : kindOf(turn);
+  return `${turn.number} ${word === "qa" ? "QA" : capitalised(word)}${dots}`;
 }
 
 /** `null` where no agent reported it. */
