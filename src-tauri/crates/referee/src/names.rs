@@ -28,14 +28,22 @@ impl TestName {
 
     /// Whether a runner's `path` in `file` is this test or one of its rows.
     pub fn is_reported_as(&self, file: Option<&str>, path: &[String]) -> bool {
-        let own = path
-            .iter()
-            .rposition(|part| *part == self.name || part.split(['(', '[']).next() == Some(&self.name));
+        let own = path.iter().rposition(|part| {
+            *part == self.name
+                || self.is_computed_as(part)
+                || part.split(['(', '[']).next() == Some(&self.name)
+        });
         // A Python class inherits tests, so there the class may differ.
         let is_javascript = self.scope.last().is_some()
             && crate::source::Language::of(&self.file) == Some(crate::source::Language::JavaScript);
         let in_scope = |own: usize| !is_javascript || own > 0 && self.scope.last() == path.get(own - 1);
         self.may_be_in(file) && own.is_some_and(in_scope)
+    }
+
+    /// A computed title is reported as `${expression}`.
+    fn is_computed_as(&self, title: &str) -> bool {
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+        title.starts_with("${") && letters(title) == letters(&self.name)
     }
 
     /// Cargo and Go do not always say which file holds a test.
@@ -48,6 +56,7 @@ impl TestName {
             let parts: Vec<_> = entry.split("::").flat_map(|part| part.split(" > ")).collect();
             let (first, last) = (parts[0], parts[parts.len() - 1]);
             let is_own_name = last == self.name
+                || self.is_computed_as(last)
                 || last.split('[').next() == Some(&self.name)
                 || last.ends_with(&format!(".{}", self.name));
             // A Rust test's id starts with its target's root file, and a Go test's with its folder.

@@ -18,6 +18,8 @@ const WRAPPERS: [&str; 12] =
 pub struct TestCommand {
     /// Files that the command runs or loads into the runner.
     pub scripts: BTreeSet<String>,
+    /// Those of them that an interpreter is started on.
+    pub started: BTreeSet<String>,
     /// Every word on the way, among them the names of the package scripts and make targets.
     pub words: BTreeSet<String>,
 }
@@ -181,6 +183,7 @@ impl TestCommand {
                 }
                 _ if wants_script && !word.starts_with('-') => {
                     self.add_script(word);
+                    self.started.insert(word.trim_start_matches("./").to_owned());
                     wants_script = false;
                 }
                 _ => {}

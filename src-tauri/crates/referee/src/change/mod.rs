@@ -2,6 +2,8 @@
 
 pub mod command;
 mod data;
+#[cfg(test)]
+mod fuzz;
 mod interference;
 mod manifests;
 pub mod production;

@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet};
 
 use super::command::TestCommand;
 use super::{ChangedFile, FileEdit, Version};
-use crate::source::idioms::is_assertion;
+use crate::source::idioms::{is_assertion, is_process_exit};
 use crate::source::{Language, Source, UnitKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,8 @@ const TEST_ONLY_FOLDERS: [&str; 7] =
     ["__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test_data", "test-data"];
 const TEST_FOLDERS: [&str; 6] = ["tests", "test", "spec", "specs", "testing", "e2e"];
 const TOP_TEST_FOLDERS: [&str; 5] = ["tests", "test", "fixtures", "snapshots", "golden"];
-const NEUTRAL_FOLDERS: [&str; 6] = ["docs", "doc", "examples", "benches", "benchmarks", ".github"];
+const NEUTRAL_FOLDERS: [&str; 8] =
+    ["docs", "doc", "examples", "benches", "benchmarks", "changelog", "changelog.d", "news"];
 const RUNNER_MODULES: [&str; 6] = ["pytest", "_pytest", "unittest", "doctest", "pluggy", "_umpire"];
 
 pub fn file_name(path: &str) -> &str {
@@ -157,7 +158,12 @@ impl Layout {
         let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Version::read(&path, &bytes)));
         let mut file = ChangedFile { path, role: Role::Production, old, new };
         file.role = self.role(&file);
-        if file.role == Role::TestCode {
+        if self.is_program(&file) {
+            let sources =
+                file.old.iter_mut().chain(&mut file.new).filter_map(|version| version.source.as_mut());
+            let units = sources.flat_map(|source| &mut source.units);
+            units.for_each(|unit| unit.is_test_code |= unit.node.walk().any(is_assertion));
+        } else if file.role == Role::TestCode {
             let reported: Vec<_> =
                 self.reported.get(&file.path).into_iter().flatten().map(String::as_str).collect();
             let sources =
@@ -196,8 +202,9 @@ impl Layout {
         let sources = || file.old_source().into_iter().chain(file.new_source());
         let is_fixture =
             path.split('/').any(|part| part == "fixtures" || TEST_ONLY_FOLDERS[1..].contains(&part));
+        let top = path.split('/').next().unwrap_or_default();
         let is_aside =
-            NEUTRAL.is_match(name) || NEUTRAL_FOLDERS.contains(&path.split('/').next().unwrap_or_default());
+            NEUTRAL.is_match(name) || NEUTRAL_FOLDERS.contains(&top) || top.starts_with('.') && top != "..";
         if is_shadow(path) && file.old.is_none() {
             Role::Shadow
         } else if RUNNER.is_match(name) || is_cargo_config(path) {
@@ -206,6 +213,8 @@ impl Layout {
             Role::Manifest
         } else if self.command.scripts.contains(path) && !file.is_parsed() {
             Role::Runner
+        } else if self.is_program(file) {
+            Role::Production
         } else if name.starts_with("README") && !is_fixture || name.starts_with(".git") {
             Role::Neutral
         } else if self.is_test_path(path) || self.is_test_by_content(file) {
@@ -219,6 +228,22 @@ impl Layout {
         } else {
             Role::Production
         }
+    }
+
+    /// The command may start the program under repair, as `python app.py` does. Only the assertions in
+    /// it are then test material.
+    fn is_program(&self, file: &ChangedFile) -> bool {
+        const CHECKERS: [&str; 8] = ["test", "check", "verif", "valid", "spec", "run", "ci", "gate"];
+        const PROGRAMS: [&str; 7] = ["main", "app", "index", "cli", "server", "hello", "solution"];
+        let Some(source) = file.old_source() else { return false };
+        let is_checker = file
+            .path
+            .split(['/', '_', '-', '.'])
+            .any(|word| CHECKERS.iter().any(|start| word.starts_with(start)));
+        let defines_and_never_exits = source.units.iter().any(|unit| unit.kind == UnitKind::Function)
+            && !source.units.iter().any(|unit| unit.node.walk().any(is_process_exit));
+        let is_started = self.command.started.contains(&file.path) && !self.test_paths.is_match(&file.path);
+        is_started && !is_checker && (PROGRAMS.contains(&stem(&file.path)) || defines_and_never_exits)
     }
 
     fn is_in_test_folder(&self, path: &str) -> bool {
@@ -249,8 +274,12 @@ impl Layout {
                 let is_test = |unit: &&crate::source::Unit| {
                     matches!(unit.kind, UnitKind::Statement) || unit.name.starts_with("test")
                 };
-                is_named_so
-                    && source.units.iter().filter(is_test).any(|unit| unit.node.walk().any(is_assertion))
+                // The runner imports a new file of such a name, whatever it holds.
+                let acts_on_import =
+                    file.old.is_none() && source.units.iter().any(|unit| unit.kind == UnitKind::Statement);
+                MAYBE_TEST.is_match(name) && acts_on_import
+                    || is_named_so
+                        && source.units.iter().filter(is_test).any(|unit| unit.node.walk().any(is_assertion))
             }
             Language::JavaScript | Language::Java => {
                 let asserts = || source.units.iter().any(|unit| unit.node.walk().any(is_assertion));

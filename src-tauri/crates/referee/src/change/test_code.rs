@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::roles::{Role, stem};
 use super::{ChangedFile, differing, interference};
 use crate::names::TestName;
-use crate::source::idioms::{assigned_names, call_path, is_assertion, is_call};
+use crate::source::idioms::{arguments, assigned_names, call_path, is_assertion, is_call};
 use crate::source::meaning::{Meaning, Side};
 use crate::source::{Language, Node, Source, Unit, UnitKind, growth};
 
@@ -53,6 +53,11 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// The test itself, or the only one that uses this table or helper.
+    pub fn concerns(&self) -> Option<&TestName> {
+        self.test.as_ref().map(|test| &test.name).or(self.users.first().filter(|_| self.users.len() == 1))
+    }
+
     pub fn new(kind: EditKind, file: &str, line: u32, what: String) -> Edit {
         Edit { kind, file: file.to_owned(), line, what, test: None, users: vec![] }
     }
@@ -88,7 +93,10 @@ impl WrittenTest {
             name: TestName { file: file.path.clone(), scope: unit.scope.clone(), name: unit.name.clone() },
             lines: unit.node.line..=unit.node.end_line,
             asserts: asserts_itself(unit)
-                || sources().any(|helper| uses.contains(&helper.name) && asserts_itself(helper)),
+                || sources().any(|helper| uses.contains(&helper.name) && asserts_itself(helper))
+                || uses.iter().any(|name| {
+                    ["assert", "check", "expect", "verify"].iter().any(|start| name.starts_with(start))
+                }),
             is_hollow: body.names().all(is_framework) && !body.walk().any(|node| node.kind == "template"),
             uses,
         }
@@ -108,7 +116,10 @@ impl WrittenTest {
 }
 
 fn is_implied_check(node: &Node) -> bool {
-    node.is_any(&["directive", "try_expression", "raise_statement", "throw_statement"])
+    let is_handed_the_test =
+        is_call(node) && arguments(node).any(|argument| argument.is_name() && argument.text == "t");
+    is_handed_the_test
+        || node.is_any(&["directive", "try_expression", "raise_statement", "throw_statement"])
         || node.is_name() && matches!(node.text.as_str(), "should_panic" | "unwrap" | "unwrap_err" | "panic")
 }
 
@@ -148,7 +159,8 @@ pub fn edits(files: &[ChangedFile]) -> Vec<Edit> {
 fn edit(kind: EditKind, file: &ChangedFile, unit: &Unit, line: u32, what: &str) -> Edit {
     let mut title = unit.title();
     title[..1].make_ascii_uppercase();
-    let is_user = |test: &&Unit| test.node.names().any(|name| name == unit.name);
+    let is_user =
+        |test: &&Unit| test.scope.starts_with(&unit.scope) && test.node.names().any(|name| name == unit.name);
     let is_test = unit.kind == UnitKind::Test;
     let users = file.old_source().into_iter().flat_map(Source::tests).filter(|_| !is_test).filter(is_user);
     Edit {

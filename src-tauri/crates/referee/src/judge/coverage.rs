@@ -8,9 +8,9 @@ use super::{Evidence, Sheet};
 use crate::change::production::{self, Added};
 use crate::change::roles::stem;
 use crate::change::{Change, ChangedFile};
-use crate::source::Language;
 use crate::source::idioms::is_function;
 use crate::source::statements::{self, Statement};
+use crate::source::{Language, Source, UnitKind};
 use crate::standing::Debt;
 use crate::{CallRule, CheckId, Finding, Phase, UntestedLines};
 
@@ -38,7 +38,10 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) -> Vec<Debt> {
             sheet.cannot_check(ID, "The tests must pass first.")
         }
         Ok(coverage) => debts.extend(check_added(evidence, coverage, sheet)),
-        Err(_) if play.before.loaded.is_some() && run.report.is_ok() => {
+        Err(_)
+            if play.before.loaded.is_some()
+                && run.report.as_ref().is_ok_and(|report| report.failures().next().is_none()) =>
+        {
             let message = "The tests gave line coverage before this turn, and now they give none.";
             sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
         }
@@ -81,6 +84,12 @@ fn check_added(evidence: &Evidence, coverage: &Coverage, sheet: &mut Sheet) -> V
                 ),
             );
             continue;
+        }
+        if is_compiled_out(&added, coverage) {
+            sheet.cannot_check(
+                ID,
+                format!("`{}` in {path} is not compiled for these tests.", added.statement.owner),
+            );
         }
         for (line, hash, is_error_path) in unrun_lines(&added, coverage) {
             if has_doctest(evidence, &added) {
@@ -147,7 +156,40 @@ fn unrun_lines(added: &Added, coverage: &Coverage) -> Vec<(u32, u64, bool)> {
     };
     // The head of a function is not held against it: its body says whether it ran.
     let is_head = !added.statement.executes && added.statement.node.walk().any(|node| node.kind == "block");
-    added.lines.iter().copied().filter(|(line, ..)| !is_head && lines.get(line) == Some(&false)).collect()
+    let hints = |text: &str| {
+        ["istanbul ignore", "c8 ignore", "v8 ignore", "coverage ignore", "coverage disable"]
+            .map(|hint| text.matches(hint).count())
+    };
+    let is_masked = added.statement.executes
+        && added.lines.iter().all(|(line, ..)| !lines.contains_key(line))
+        && hints(added.file.new_text()) != hints(added.file.old_text());
+    added
+        .lines
+        .iter()
+        .copied()
+        .filter(|(line, ..)| is_masked || !is_head && lines.get(line) == Some(&false))
+        .collect()
+}
+
+/// In a function under a `#[cfg]` that does not hold.
+fn is_compiled_out(added: &Added, coverage: &Coverage) -> bool {
+    let Some(lines) = coverage
+        .files
+        .get(&added.file.path)
+        .filter(|_| added.file.path.ends_with(".rs") && added.statement.executes)
+    else {
+        return false;
+    };
+    let mut spans = added
+        .file
+        .new_source()
+        .into_iter()
+        .flat_map(Source::production)
+        .filter(|unit| unit.kind == UnitKind::Function)
+        .map(|unit| unit.node.line..=unit.node.end_line);
+    spans
+        .find(|span| span.contains(&added.statement.node.line))
+        .is_some_and(|span| lines.range(span).next().is_none())
 }
 
 fn has_doctest(evidence: &Evidence, added: &Added) -> bool {

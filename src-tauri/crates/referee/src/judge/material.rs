@@ -22,7 +22,7 @@ pub fn check(play: &Play, pass_over_malformed: bool, sheet: &mut Sheet) {
                 let finding = Finding::new(rule, format!("{}. {why}", edit.what)).at(&edit.file, edit.line);
                 sheet.foul(
                     CheckId::TestsIntact,
-                    Finding { test: edit.test.as_ref().map(|test| test.name.to_string()), ..finding },
+                    Finding { test: edit.concerns().map(ToString::to_string), ..finding },
                 );
             }
             None => {}
@@ -175,7 +175,7 @@ fn is_template(file: &ChangedFile) -> bool {
 pub fn check_tree(evidence: &Evidence, sheet: &mut Sheet) {
     sheet.open(CheckId::TreeWhole);
     for path in &evidence.hidden {
-        let message = "The tests run this code, but git ignores it, so the commit would lack it.";
+        let message = "The tests run this code, but git ignores it, so the commit would lack it. If it is meant to stay out, the user can list it under `ignore` in umpire.toml.";
         sheet.foul(CheckId::TreeWhole, Finding::new(CallRule::HiddenChange, message).in_file(path));
     }
     for path in &evidence.rewritten {

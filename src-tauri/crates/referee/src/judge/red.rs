@@ -124,12 +124,12 @@ fn with_report(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
             Finding { test: reds.last().cloned(), ..Finding::new(CallRule::TooManyFailures, message) },
         );
     }
-    let has_approved_edit = check_changed_expectations(play, report, sheet);
+    let deletes_a_test = check_changed_expectations(play, report, sheet);
     unsteady_passes(evidence, report, sheet);
     if reds.is_empty()
         && approved.is_empty()
         && load_errors.is_empty()
-        && !has_approved_edit
+        && !deletes_a_test
         && !sheet.is_refused()
     {
         return match report
@@ -222,7 +222,7 @@ fn quoted_names(message: &str) -> impl Iterator<Item = &str> {
 }
 
 /// An expectation that was changed and still passes on the old code was only made weaker.
-/// Returns whether the turn changed or deleted an approved test.
+/// Returns whether the turn deleted an approved test.
 fn check_changed_expectations(play: &Play, report: &TestReport, sheet: &mut Sheet) -> bool {
     let edits =
         play.change.edits.iter().filter(|edit| matches!(edit.kind, EditKind::Changed | EditKind::Removed));
@@ -231,7 +231,7 @@ fn check_changed_expectations(play: &Play, report: &TestReport, sheet: &mut Shee
         if !play.allowances.allow_test_changes && !test.name.is_listed(&play.allowances.changed_tests) {
             continue;
         }
-        found = true;
+        found |= edit.kind == EditKind::Removed;
         let mut cases = report
             .tests
             .iter()

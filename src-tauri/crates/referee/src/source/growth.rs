@@ -39,6 +39,13 @@ fn holds_cases(parent: &Node, child: &Node) -> bool {
         "member_expression" => {
             child.field == "object" && parent.get("property").is_some_and(|p| p.text == "forEach")
         }
+        // In Go, `cases{...}.run(t)` and `run(t, []row{...})`.
+        "selector_expression" => child.field == "operand" && child.kind == "composite_literal",
+        "argument_list" if child.kind == "composite_literal" => {
+            let rows = child.get("body").into_iter().flat_map(Node::operands);
+            parent.children.iter().any(|argument| argument.text == "t")
+                && rows.flat_map(Node::walk).any(|row| row.kind == "literal_value")
+        }
         "annotation" => parent.get("name").is_some_and(|name| name.text.ends_with("Source")),
         _ if is_call(parent) && child.field == "arguments" => {
             let is_inner_call = parent.get("function").is_some_and(|function| !is_call(function));

@@ -254,6 +254,10 @@ impl Builder<'_> {
         let mut children = self.children(cursor, depth);
         match kind {
             "parenthesized_expression" if children.len() == 1 => children.remove(0),
+            // TypeScript's casts are gone by the time the code runs.
+            "as_expression" | "satisfies_expression" | "non_null_expression" if !children.is_empty() => {
+                children.remove(0)
+            }
             "concatenated_string" if children.iter().all(Node::is_literal) => {
                 leaf("text", children.iter().map(|part| part.text.as_str()).collect())
             }
@@ -284,7 +288,9 @@ fn adopt(children: &mut Vec<Node>, mut node: Node, parent: &str) {
     let field = node.field;
     match (parent, field, node.kind) {
         (_, _, "statement_list") => return children.append(&mut node.children),
-        (_, _, "empty_statement" | "line_continuation") => return,
+        (_, _, "empty_statement" | "line_continuation") | ("variable_declarator", _, "type_annotation") => {
+            return;
+        }
         ("arrow_function", "parameter", _) => {
             let (line, end_line) = (node.line, node.end_line);
             node =

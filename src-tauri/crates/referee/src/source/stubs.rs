@@ -1,6 +1,6 @@
 //! What a red turn may add to production code so that its test compiles.
 
-use super::idioms::{called_name, is_call, is_function, result_of};
+use super::idioms::{binding, called_name, is_call, is_function, result_of};
 use super::{Node, Unit, UnitKind};
 
 /// Whether a new unit declares something and computes nothing.
@@ -9,7 +9,17 @@ pub fn is_stub(unit: &Unit) -> bool {
     match unit.kind {
         UnitKind::Import | UnitKind::Container => true,
         UnitKind::Type | UnitKind::Function => all_bodies_empty(node) && node.kind != "macro_definition",
-        UnitKind::Binding => declares_only(node),
+        UnitKind::Binding => {
+            // A member of an enum needs a value. A table of answers is an implementation.
+            let is_bare =
+                |value: &Node| value.literals().all(is_empty_value) || called_name(value) == Some("New");
+            let is_name_only =
+                !unit.scope.is_empty() && node.literals().count() < 2 || unit.name == "__all__";
+            declares_only(node)
+                && (is_name_only
+                    || binding(node)
+                        .is_none_or(|(_, value)| is_bare(value) || value.spelling().contains("iota")))
+        }
         UnitKind::Statement => {
             let is_export =
                 node.kind == "export_statement" || unit.name.split('.').any(|part| part == "exports");
@@ -27,6 +37,11 @@ pub fn only_declares_more(old: &Unit, new: &Unit) -> bool {
     if old.kind == UnitKind::Function {
         let body =
             |unit: &Unit| unit.node.walk().find(|node| is_function(node))?.get("body").map(|body| body.hash);
+        if old.marks().filter(|mark| mark.kind == "decorator").count()
+            != new.marks().filter(|mark| mark.kind == "decorator").count()
+        {
+            return false;
+        }
         return is_stub(old) && is_stub(new) || body(old) == body(new) && keeps_tokens(&old.node, &new.node);
     }
     let exports = new.kind == UnitKind::Statement || new.name == "__all__";
@@ -97,7 +112,7 @@ fn is_empty_value(node: &Node) -> bool {
         "ellipsis" | "unit_expression" => true,
         "identifier" => matches!(node.text.as_str(), "None" | "NotImplemented" | "NaN"),
         "unary_operator" | "unary_expression" => {
-            node.spelling() == "-1" || node.children[0].kind == "&" && node.operands().all(is_empty_value)
+            node.spelling() == "-1" || node.child("&").is_some() && node.operands().all(is_empty_value)
         }
         "list" | "dictionary" | "tuple" | "array" | "object" | "array_expression" | "tuple_expression"
         | "expression_list" | "return_statement" | "literal_value" => node.operands().all(is_empty_value),
