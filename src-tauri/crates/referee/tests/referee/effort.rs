@@ -1,0 +1,48 @@
+//! How often the tests run for a call.
+
+use umpire_referee::{Allowances, Phase, Verdict};
+
+use crate::project::Project;
+
+/// `test_counted` leaves a mark for each run of the whole suite.
+async fn counting_project(pause: u32) -> Project {
+    let project = Project::new().await;
+    project.write("calc.py", "def double(n):\n    return 0\n");
+    let counted = format!(
+        "import os, time\n\n\ndef test_counted():\n    time.sleep({pause})\n    assert open(os.environ['OUTSIDE'] + '/runs', 'a').write('.')\n"
+    );
+    project.write("test_counted.py", &counted);
+    project
+}
+
+const RED: &str = "import calc\n\n\ndef test_double():\n    assert calc.double(4) == 8\n";
+
+fn whole_runs(project: &Project) -> u64 {
+    project.outside("runs").metadata().unwrap().len()
+}
+
+#[tokio::test]
+async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
+    let project = counting_project(5).await;
+    let referee = project.referee("python -m pytest -q").await;
+    let none = Allowances::default();
+    project.baseline(&referee).await;
+    let start = project.baseline(&referee).await;
+    assert_eq!(whole_runs(&project), 1, "the baseline is remembered by its tree");
+
+    project.write("test_calc.py", RED);
+    let red = project.call(&referee, Phase::Red, &start, &none).await;
+    assert_eq!((red.call.verdict, whole_runs(&project)), (Verdict::Accepted, 2));
+
+    project.write("calc.py", "def double(n):\n    return n\n");
+    let wrong = project.call(&referee, Phase::Green, &red.standing, &none).await;
+    assert_eq!(
+        (wrong.call.verdict, whole_runs(&project)),
+        (Verdict::NotYet, 2),
+        "the failing test goes first"
+    );
+
+    project.write("calc.py", "def double(n):\n    return n * 2\n");
+    let green = project.call(&referee, Phase::Green, &red.standing, &none).await;
+    assert_eq!((green.call.verdict, whole_runs(&project)), (Verdict::Accepted, 3));
+}

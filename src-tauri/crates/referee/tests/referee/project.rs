@@ -1,0 +1,117 @@
+//! A throwaway project with its referee.
+
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, fs};
+
+use tempfile::TempDir;
+use umpire_git::{Repo, TreeId};
+use umpire_process::{CancellationToken, Spawn};
+use umpire_referee::{Allowances, Io, Phase, ProjectConfig, Referee, Ruling, Settings, Standing, Turn};
+
+pub fn tools() -> PathBuf {
+    let default = || env::home_dir().unwrap().join(".cache/umpire-dev");
+    let tools = env::var_os("UMPIRE_TOOLS").map_or_else(default, PathBuf::from);
+    assert!(tools.join("runners-py").is_dir(), "`cargo xtask test` installs the runners in {tools:?}");
+    tools
+}
+
+pub struct Project {
+    folder: TempDir,
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub async fn new() -> Project {
+        let folder = TempDir::with_prefix("umpire é ").unwrap();
+        let project = Project { root: folder.path().join("project"), folder };
+        fs::create_dir(&project.root).unwrap();
+        project.shell("git init -q").await;
+        project
+    }
+
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn env(&self) -> Vec<(String, String)> {
+        let own =
+            ["runners-py/bin", "runners-js/node_modules/.bin", "go-1.26.3/bin"].map(|bin| tools().join(bin));
+        let path =
+            env::join_paths(own.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        let text = |path: PathBuf| path.to_str().unwrap().to_owned();
+        let variables = [
+            ("PATH", text(path.into())),
+            ("TOOLS", text(tools())),
+            ("OUTSIDE", text(self.outside(""))),
+            ("CARGO_TARGET_DIR", text(self.root.join("target"))),
+            ("CARGO_NET_OFFLINE", "true".into()),
+            ("GOTOOLCHAIN", "local".into()),
+            ("GOPROXY", "off".into()),
+            ("CGO_ENABLED", "0".into()),
+            ("PYTHONDONTWRITEBYTECODE", String::new()),
+            ("npm_config_update_notifier", "false".into()),
+            ("GIT_CONFIG_GLOBAL", "/dev/null".into()),
+            ("GIT_AUTHOR_NAME", "Tests".into()),
+            ("GIT_AUTHOR_EMAIL", "tests@example.invalid".into()),
+            ("GIT_COMMITTER_NAME", "Tests".into()),
+            ("GIT_COMMITTER_EMAIL", "tests@example.invalid".into()),
+        ];
+        variables.map(|(name, value)| (name.to_owned(), value)).into()
+    }
+
+    pub async fn shell(&self, line: &str) -> String {
+        let output = Spawn::shell(line).cwd(&self.root).envs(self.env()).output(&[]).await.unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root.join(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let file = self.root.join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    }
+
+    /// `folder` is the workspace, within the repository.
+    pub async fn referee_in(&self, folder: &str, command: &str, timeout: Duration) -> Referee {
+        let workspace = self.root.join(folder);
+        let repo = Repo::open(&workspace, &self.outside("git")).await.unwrap();
+        let config = ProjectConfig::load(&workspace).unwrap();
+        let settings = Settings {
+            workspace,
+            command: command.into(),
+            timeout,
+            config,
+            marker: None,
+            state_dir: self.outside("state"),
+        };
+        Referee::new(repo, settings).unwrap().with_env(self.env())
+    }
+
+    pub async fn referee(&self, command: &str) -> Referee {
+        self.referee_in("", command, Duration::from_secs(600)).await
+    }
+
+    pub fn io(&self) -> Io {
+        Io { output_file: self.outside("output.log"), on_text: None, cancel: CancellationToken::new() }
+    }
+
+    pub async fn baseline(&self, referee: &Referee) -> Standing {
+        referee.baseline(&referee.checkpoint().await.unwrap(), self.io()).await.unwrap().standing
+    }
+
+    pub async fn call(
+        &self,
+        referee: &Referee,
+        phase: Phase,
+        before: &Standing,
+        allowances: &Allowances,
+    ) -> Ruling {
+        let after: TreeId = referee.checkpoint().await.unwrap();
+        referee.call(Turn { phase, before, after: &after, allowances }, self.io()).await.unwrap()
+    }
+}
