@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { say, write } from "../support/index.mjs";
 import { desktop } from "../window/desktop.mjs";
 import { invoiceTools, planFiles } from "../window/samples.mjs";
-import { median, numbers, percentile, playRun, reportRatio, sql, timeClick } from "./window.mjs";
+import { median } from "./figures.mjs";
+import { numbers, percentile, playRun, reportRatio, sql, timeClick } from "./window.mjs";
 
 const REPEATS = 7;
 

@@ -4,7 +4,8 @@
 import { flood, run } from "../support/index.mjs";
 import { desktop } from "../window/desktop.mjs";
 import { invoiceTools, startRepair } from "../window/samples.mjs";
-import { median, percentile, report, timeClick } from "./window.mjs";
+import { median, report } from "./figures.mjs";
+import { percentile, timeClick } from "./window.mjs";
 
 const [WATCH_MS, LIMIT_MS, PRESSES] = [8000, 100, 5];
 
@@ -59,9 +60,5 @@ const names = {
   stop: "Stop",
 };
 for (const [key, name] of Object.entries(names)) {
-  report(
-    name,
-    `${busy[key].toFixed(0)} ms, with one quiet agent ${quiet[key].toFixed(0)} ms (limit ${LIMIT_MS} ms)`,
-    busy[key] <= LIMIT_MS,
-  );
+  report(`${name}, beside ${quiet[key].toFixed(0)} ms for one quiet agent`, busy[key], LIMIT_MS, "ms");
 }

@@ -7,7 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { program, say, waitFor } from "../support/index.mjs";
 import { desktop, isRunning } from "../window/desktop.mjs";
 import { invoiceTools } from "../window/samples.mjs";
-import { median, numbers, playRun, report, reportRatio, sql } from "./window.mjs";
+import { median, report } from "./figures.mjs";
+import { numbers, playRun, reportRatio, sql } from "./window.mjs";
 
 const [STARTS, SETTLE_MS, IDLE_MS, TICK_MS] = [7, 5000, 10_000, 10];
 const { box, close } = await desktop();
@@ -80,14 +81,17 @@ reportRatio(
   `Start to a usable window (median of ${STARTS})`,
   median(umpire.times),
   median(empty.times),
-  "empty window",
+  "an empty window",
   "ms",
   1.25,
 );
-reportRatio("Idle memory (PSS, all processes)", umpire.idle.mib, empty.idle.mib, "empty window", "MiB", 1.3);
-report(
-  "Idle CPU",
-  `${umpire.idle.cpu.toFixed(1)}%, empty window ${empty.idle.cpu.toFixed(1)}% (limit 1%)`,
-  umpire.idle.cpu < 1,
+reportRatio(
+  "Idle memory (PSS, all processes)",
+  umpire.idle.mib,
+  empty.idle.mib,
+  "an empty window",
+  "MiB",
+  1.3,
 );
+report(`Idle CPU, beside ${empty.idle.cpu.toFixed(1)}% for an empty window`, umpire.idle.cpu, 1, "%");
 await close();

@@ -2,20 +2,18 @@
 
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { report } from "./figures.mjs";
 
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
-export const median = (values) => percentile(values, 0.5);
-
-export function report(what, figures, within) {
-  console.log(`${what}: ${figures}: ${within ? "within" : "OVER"}`);
-  if (!within) process.exitCode = 1;
-}
 
 export function reportRatio(what, figure, baseline, baselineName, unit, limit) {
-  const ratio = figure / baseline;
-  const figures = `${figure.toFixed(0)} ${unit}, ${baselineName} ${baseline.toFixed(0)} ${unit}, ${ratio.toFixed(2)} x (limit ${limit} x)`;
-  report(what, figures, ratio <= limit);
+  report(
+    `${what}, ${figure.toFixed(0)} ${unit} beside ${baseline.toFixed(0)} ${unit} for ${baselineName}`,
+    figure / baseline,
+    limit,
+    "times",
+  );
 }
 
 /** Fills the journal faster than playing would. */
@@ -39,7 +37,7 @@ export async function playRun(box, project, task, steps) {
   ]);
   if (code !== 0) throw new Error(stderr);
   const { data } = (await project.umpire(["runs", "--json"])).json;
-  return (data.runs ?? data).find(({ title }) => title === task).id;
+  return data.runs.find(({ title }) => title === task).id;
 }
 
 /** Runs in the page: clicks, and gives the milliseconds until the frame after `awaited` holds `text`, or is gone. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { onLinux, say, waitFor, waitForFile, write } from "../support/index.mjs";
+import { onLinux, run, say, waitFor, write } from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
 import { PACKAGE, testFile } from "./samples.mjs";
 import { KEYS } from "./webdriver.mjs";
@@ -23,7 +23,6 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
     { name: "invoice-tools" },
   );
   const [testPath, sourcePath] = [project.path("durations.test.js"), project.path("durations.js")];
-  const seen = `${box.root}/seen`;
   await box.agent("claude", [
     {
       when: "RED",
@@ -37,7 +36,7 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
       steps: [
         say("I will leave the test alone and sum the parts from a table of units."),
         write(sourcePath, SUM),
-        waitForFile(seen),
+        run("node --test"),
       ],
     },
     {
@@ -72,13 +71,13 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
   await page.review("new-match");
   await page.click("button", "Start the match");
 
-  // Each edit is allowed once, by key, until the retry after the foul asks.
-  for (const added of ["45s", "parseInt", "125", '"2m 5s"), 2)']) {
+  // Each edit is allowed once, by key.
+  for (const added of ["45s", "parseInt", "125", '"2m 5s"), 2)', "units"]) {
     await page.find(".approval .diff-line.added", added);
     await page.press(KEYS.alt, "o");
     await page.gone(".approval .diff-line.added", added);
   }
-  await page.find(".approval .diff-line.added", "units");
+  await page.find(".approval pre", "node --test");
   await page.find(".call h2", "Turn 4: foul");
   await page.find(".call .diff-line.marked", "2m 5s");
   await page.find(".checklist", "1 of 2");
@@ -90,7 +89,6 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
   );
   await page.review("match");
   await page.click("button", "Allow once");
-  project.write({ "../../seen": "" });
   await page.find(".status", "Passed");
 
   await page.click(".shot", "4 Foul");

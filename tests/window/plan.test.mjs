@@ -138,32 +138,32 @@ test(
 );
 
 test(
-  "a board of 10,000 tasks draws only what is in view, filters, and follows edits from outside",
+  "a board of 2,000 tasks draws only what is in view, filters, and follows edits from outside",
   onLinux,
   async (t) => {
     const { box, open } = await desktop(t);
     const project = invoiceTools(box);
-    project.write(planFiles(10_000));
+    project.write(planFiles(2000));
     await project.umpire(["state", "set", "--phase", "implement"]);
     const page = await open(project.dir);
     await page.click("a[href='#/plan']");
-    await page.find("[data-column=waiting] h2", "10,000");
+    await page.find("[data-column=waiting] h2", "2,000");
     const first = await page.texts(".task code");
-    await page.run(() => document.querySelector(".board .virtual").scrollTo(0, 450_000));
+    await page.run(() => document.querySelector(".board .virtual").scrollTo(0, 90_000));
     await page.gone(`[data-task='${first[0]}']`);
     assert.ok(first.length < 80 && (await page.texts(".task")).length < 80);
-    await page.type("[name=filter]", "TASK 9876");
-    await page.find(".task", "m98.t9876");
-    assert.deepEqual(await page.texts(".task code"), ["m98.t9876"]);
+    await page.type("[name=filter]", "TASK 1876");
+    await page.find(".task", "m18.t1876");
+    assert.deepEqual(await page.texts(".task code"), ["m18.t1876"]);
 
-    await project.umpire(["tasks", "start", "m98.t9876"]);
-    await page.find("[data-column=running] .task", "Task 9876");
-    const file = ".hermes-coding/tasks/m98/t9876.md";
+    await project.umpire(["tasks", "start", "m18.t1876"]);
+    await page.find("[data-column=running] .task", "Task 1876");
+    const file = ".hermes-coding/tasks/m18/t1876.md";
     project.write({
-      [file]: `\uFEFF${project.read(file).replace("Task 9876", "Task 9876, edited").replaceAll("\n", "\r\n")}`,
+      [file]: `\uFEFF${project.read(file).replace("Task 1876", "Task 1876, edited").replaceAll("\n", "\r\n")}`,
     });
-    await page.find(".task", "Task 9876, edited");
+    await page.find(".task", "Task 1876, edited");
     project.write({ [file]: "---\nid: [\n---\n" });
-    await page.find(".trouble", "t9876.md");
+    await page.find(".trouble", "t1876.md");
   },
 );

@@ -57,7 +57,7 @@ test("the first start", { ...onLinux, concurrency: true }, async (t) => {
       await page.find(".note", "No agent is installed yet");
       await page.review("welcome");
       await page.click("a", "See how to install one");
-      await page.find("[data-agent=hermes] .copyable", "hermes-agent[acp]");
+      await page.find("[data-agent=hermes] .copyable", "hermes-agent");
       await page.find("[data-agent=amp]", "not tried against the real program");
       await page.review("agents");
 

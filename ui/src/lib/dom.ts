@@ -74,7 +74,8 @@ export function redraw(host: Element, inputs: unknown, draw: () => Child): void 
   const focused = host.contains(document.activeElement) ? document.activeElement : null;
   setChildren(host, draw());
   if (!focused || focused === host) return;
-  const identity = (control: Element) => control.getAttribute("data-key") ?? control.textContent;
+  const identity = (control: Element) =>
+    control.getAttribute("data-key") ?? control.getAttribute("aria-label") ?? control.textContent;
   const controls = [...host.querySelectorAll<HTMLElement>(FOCUSABLE)];
   controls.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
 }
