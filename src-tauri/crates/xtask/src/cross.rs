@@ -48,6 +48,7 @@ pub fn wine() -> Result<()> {
     let build = |what: &str| -> Result<Command> {
         let packages = "--package umpire-cli --package umpire-process";
         let mut cargo = cargo(&format!("{what} --locked -Zbuild-std --target {WINE_TARGET} {packages}"))?;
+        cargo.arg("--config").arg(asset("wine.toml"));
         cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
         Ok(cargo)
     };

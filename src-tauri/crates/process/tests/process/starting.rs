@@ -69,9 +69,9 @@ async fn a_daemon_that_holds_the_pipes_does_not_hold_up_a_short_command() {
 async fn a_job_ends_the_grandchild_that_holds_a_file() {
     let folder = folder();
     let file = folder.path().join("held.txt");
-    let mut child =
-        Spawn::shell("cmd /C ping -n 9999 127.0.0.1 >held.txt").cwd(folder.path()).start().unwrap();
-    crate::until("the first ping", || file.metadata().ok().filter(|file| file.len() > 0)).await;
+    std::fs::write(folder.path().join("hold.cmd"), "@echo started\r\n@ping -n 9999 127.0.0.1\r\n").unwrap();
+    let mut child = Spawn::shell("cmd /C hold.cmd >held.txt").cwd(folder.path()).start().unwrap();
+    crate::until("the grandchild to start", || file.metadata().ok().filter(|file| file.len() > 0)).await;
     let exclusively = || {
         std::os::windows::fs::OpenOptionsExt::share_mode(std::fs::File::options().read(true), 0)
             .open(&file)
