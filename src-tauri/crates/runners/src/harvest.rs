@@ -19,6 +19,9 @@ const NAME_A_REPORT: &str =
 const NAME_COVERAGE: &str = "Have the test command write LCOV, Cobertura or JaCoCo XML, and give its path as \
     `coverage` under [reports] in umpire.toml.";
 
+static CARGO_OR_GO: Pattern =
+    pattern!(r"(?m)^(test result: |error: could not compile|running \d+ test|ok  \t|FAIL\t|=== RUN )");
+
 pub struct Harvest {
     pub workspace: Workspace,
     pub hooks: Hooks,
@@ -43,7 +46,8 @@ impl Harvest {
                 self.read_stand_in(&entry, ended, &mut findings, &mut tally);
             }
         }
-        if findings.is_empty() {
+        if findings.is_empty() && CARGO_OR_GO.is_match(&captured.excerpt) && !input::is_too_long(&self.output)
+        {
             // Cargo or go ran without a stand-in: on Windows, or by its full path.
             let root = self.workspace.root();
             cargo::read_unhooked(input::lines(&self.output), root, &mut findings);
@@ -74,6 +78,12 @@ impl Harvest {
 
     /// Reads the folder that a stand-in for cargo or go filled.
     fn read_stand_in(&self, folder: &Path, ended: bool, findings: &mut Findings, tally: &mut Tally) {
+        if input::is_too_long(&folder.join("output")) {
+            return findings.refuse(format!(
+                "The tests printed more than the limit of {} MiB.",
+                input::OUTPUT_LIMIT >> 20
+            ));
+        }
         let first_line = |name: &str| input::lines(&folder.join(name)).next();
         let cwd = PathBuf::from(first_line("cwd").unwrap_or_default());
         let output = input::lines(&folder.join("output"));
@@ -108,7 +118,10 @@ impl Harvest {
             return hooked.into_report();
         }
         let mut findings = Findings::new(&self.workspace, &self.secrets);
-        if captured.ending != Ending::Exited(0) {
+        if captured.ending != Ending::Exited(0)
+            && captured.excerpt.contains(".java:")
+            && !input::is_too_long(&self.output)
+        {
             javac::read(input::lines(&self.output), &mut findings);
         }
         let files = match self.junit.fresh() {

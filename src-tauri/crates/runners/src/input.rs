@@ -10,6 +10,8 @@ use roxmltree::{Document, ParsingOptions};
 
 /// For a file that is read whole.
 pub const FILE_LIMIT: u64 = 64 << 20;
+/// For output that is searched for results.
+pub const OUTPUT_LIMIT: u64 = 256 << 20;
 /// For a line of a file that is streamed. The rest of a longer line is dropped.
 pub const LINE_LIMIT: u64 = 1 << 20;
 /// For a failure's message. The output file has it whole.
@@ -41,6 +43,10 @@ pub fn read_text(file: &Path) -> Result<String, Unreadable> {
         return Err(Unreadable::TooLarge);
     }
     Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned())
+}
+
+pub fn is_too_long(output: &Path) -> bool {
+    fs::metadata(output).is_ok_and(|metadata| metadata.len() > OUTPUT_LIMIT)
 }
 
 /// The lines of a file of any size. An absent file has none.

@@ -17,6 +17,19 @@ let filesMade = 0;
 /** Set while a runner is at work. A runner that a test starts is that test's business. */
 const INSIDE = "UMPIRE_SUITE_INSIDE";
 
+/**
+ * An event must fit in the line that Umpire reads.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function shortened(_key, value) {
+  const end = 20_000;
+  if (typeof value !== "string") return value;
+  const text = value.length > 2 * end ? `${value.slice(0, end)}\n...\n${value.slice(-end)}` : value;
+  // Half a surrogate pair is no valid JSON to Umpire.
+  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+}
+
 /** @param {string} extension */
 function newFile(extension) {
   filesMade += 1;
@@ -29,7 +42,7 @@ function newFile(extension) {
  */
 function append(file, value) {
   try {
-    appendFileSync(file, `${stringify(value)}\n`);
+    appendFileSync(file, `${stringify(value, shortened)}\n`);
   } catch {
     // The run is over, or this process may not write. Either way the program must go on.
   }

@@ -57,6 +57,7 @@ pub struct Findings<'a> {
     load_errors: Vec<LoadError>,
     titles: titles::Titles,
     secrets: &'a Secrets,
+    refusal: Option<String>,
     rows: usize,
     message_bytes: usize,
 }
@@ -73,17 +74,23 @@ impl<'a> Findings<'a> {
             load_errors: Vec::new(),
             titles: titles::Titles::default(),
             secrets,
+            refusal: None,
             rows: 0,
             message_bytes: 0,
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.runners.is_empty()
+        self.runners.is_empty() && self.refusal.is_none()
     }
 
     pub fn started(&mut self, runner: Runner) {
         self.runners.insert(runner);
+    }
+
+    /// A limit was passed, so there is no report: a part of one would make tests look lost.
+    pub fn refuse(&mut self, reason: String) {
+        self.refusal = Some(reason);
     }
 
     pub fn add(&mut self, mut row: Row) {
@@ -130,10 +137,11 @@ impl<'a> Findings<'a> {
 
     pub fn into_report(mut self) -> Result<TestReport, NoReport> {
         if self.rows > ROW_LIMIT {
-            return Err(NoReport {
-                reason: format!("The tests gave more than the limit of {ROW_LIMIT} results."),
-                how_to_enable: Some("Use a test command that runs a part of the suite.".to_owned()),
-            });
+            self.refuse(format!("The tests gave more than the limit of {ROW_LIMIT} results."));
+        }
+        if let Some(reason) = self.refusal {
+            let how_to_enable = Some("Use a test command that runs a part of the suite.".to_owned());
+            return Err(NoReport { reason, how_to_enable });
         }
         self.load_errors.sort_by(|a, b| (&a.scope, &a.file, a.line).cmp(&(&b.scope, &b.file, b.line)));
         Ok(TestReport {

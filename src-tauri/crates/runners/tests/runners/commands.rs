@@ -53,3 +53,24 @@ fn a_command_that_shuts_the_hook_out_is_told_so() {
     let missing = Project::new(&[]).run("python -E -m unittest").0.report.unwrap_err();
     assert!(missing.reason.contains("PYTHONPATH"), "{missing:?}");
 }
+
+#[test]
+fn a_huge_or_malformed_message_is_shortened_and_the_report_stays_whole() {
+    let project = Project::new(&[
+        (
+            "a.test.js",
+            r"require('node:test')('a', () => { throw new Error('\ud83d' + 'x'.repeat(1.1e6)); });",
+        ),
+        (
+            "test_a.py",
+            "import unittest\nclass T(unittest.TestCase):\n    def test(self): self.fail('\\udc80' + 'x' * 1100000)\n",
+        ),
+    ]);
+    for (command, id) in
+        [("node --test --test-reporter=dot", "a.test.js::a"), ("python -m unittest", "test_a.py::T::test")]
+    {
+        let seen = project.run(command);
+        assert_eq!(seen.whole(), [format!("{id} Failed")]);
+        assert!((1_000..=4_000).contains(&seen.message(id).len()));
+    }
+}

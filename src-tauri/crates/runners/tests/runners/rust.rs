@@ -137,3 +137,12 @@ fn members_of_a_cargo_workspace_keep_their_tests_apart() {
         assert_eq!(seen.unrun("two/src/lib.rs"), [4]);
     }
 }
+
+#[test]
+fn output_past_the_limit_is_refused_with_its_cause() {
+    // The file is stretched without being written, which stands for a test that prints that much.
+    let command =
+        r#"cargo test --lib; dd if=/dev/null of="$(ls "$UMPIRE_SUITE"/cargo.*/output)" bs=1048576 seek=257"#;
+    let refusal = Project::new(&[MANIFEST, ("src/lib.rs", "")]).run(command).0.report.unwrap_err();
+    assert!(refusal.reason.contains("limit of 256 MiB"), "{refusal:?}");
+}

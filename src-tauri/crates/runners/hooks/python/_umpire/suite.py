@@ -15,6 +15,8 @@ WORKSPACE = os.environ["UMPIRE_SUITE_WORKSPACE"]
 COVERAGE = os.environ.get("UMPIRE_SUITE_COVERAGE") == "1"
 # Set while a runner is at work. A runner that a test starts is that test's business.
 INSIDE = "UMPIRE_SUITE_INSIDE"
+# How much of each end of a message is sent. An event must fit in the line that Umpire reads.
+_MESSAGE_END = 20_000
 
 # Tests replace these.
 _open, _random, _realpath = open, os.urandom, os.path.realpath
@@ -31,7 +33,7 @@ def is_project(path: str) -> bool:
 
 
 def new_file(extension: str) -> TextIO:
-    return _open(os.path.join(FOLDER, _random(8).hex() + extension), "w", encoding="ascii")
+    return _open(os.path.join(FOLDER, _random(8).hex() + extension), "w", encoding="utf-8", errors="replace")
 
 
 def wanted() -> Callable[[str, list[str]], bool] | None:
@@ -56,7 +58,7 @@ class Session:
     def __init__(self, runner: str) -> None:
         import json
 
-        self.encode = json.JSONEncoder().encode
+        self.encode = json.JSONEncoder(ensure_ascii=False).encode
         self.pid = os.getpid()
         self.file = new_file(".events")
         self.send("start", runner=runner)
@@ -68,6 +70,9 @@ class Session:
         return cls.running or INSIDE in os.environ
 
     def send(self, kind: str, **fields: Any) -> None:
+        message = fields.get("message") or ""
+        if len(message) > 2 * _MESSAGE_END:
+            fields["message"] = message[:_MESSAGE_END] + "\n...\n" + message[-_MESSAGE_END:]
         if os.getpid() == self.pid:
             self.file.write(self.encode({"type": kind, **fields}) + "\n")
             self.file.flush()
