@@ -59,6 +59,9 @@ pub enum AgentError {
     #[error("{agent} was interrupted. Resume the run to go on.")]
     Interrupted { agent: String },
 
+    #[error("{agent} does not trust this folder yet, and {detail}. {fix}")]
+    Untrusted { agent: String, detail: String, fix: String },
+
     #[error("{agent} no longer has conversation {id}. The next turn starts a new one.")]
     ConversationLost { agent: String, id: String },
 
@@ -71,8 +74,8 @@ impl AgentError {
         Self::Settings { file: file.into(), detail: detail.to_string() }
     }
 
-    /// Whether trying again is pointless until the user has done something about the account.
+    /// Whether trying again is pointless until the user has done something.
     pub fn needs_person(&self) -> bool {
-        matches!(self, Self::NotLoggedIn { .. } | Self::AccountDisabled { .. })
+        matches!(self, Self::NotLoggedIn { .. } | Self::AccountDisabled { .. } | Self::Untrusted { .. })
     }
 }

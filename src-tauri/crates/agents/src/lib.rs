@@ -19,6 +19,7 @@ mod spec;
 mod status;
 mod stream;
 mod trouble;
+mod trust;
 mod turn;
 
 pub use conversation::{Conversation, Launch, McpServer, Prompt, PromptImage, TurnEnd, TurnUsage};

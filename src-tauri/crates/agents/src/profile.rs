@@ -58,8 +58,9 @@ const ANY_COMMAND: Profile =
 const HERMES: Profile = Profile {
     program: "hermes",
     args: &["acp"],
-    // Wakes Umpire's plugin, if the user has installed it.
-    env: &[("UMPIRE_APPROVALS", "1")],
+    // Wakes Umpire's plugin, if the user has installed it. A Hermes that started Umpire hands its
+    // yolo mode down.
+    env: &[("UMPIRE_APPROVALS", "1"), ("HERMES_YOLO_MODE", "0")],
     protocol: Protocol::Acp(Quirks::Hermes),
     install: "pipx install \"hermes-agent[acp,mcp]\"",
     log_in: "hermes model",

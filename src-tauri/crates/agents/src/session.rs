@@ -13,7 +13,7 @@ use crate::profile::{Profile, Protocol};
 use crate::program::Program;
 use crate::stream::StreamLink;
 use crate::turn::Turn;
-use crate::{AgentError, AgentEvent, Conversation, Launch, Prompt, TurnEnd, TurnUsage};
+use crate::{AgentError, AgentEvent, Conversation, Launch, Prompt, TurnEnd, TurnUsage, trust};
 
 /// How long a cancelled agent gets to save its conversation before its processes are ended.
 const CANCEL_GRACE: Duration = Duration::from_millis(400);
@@ -57,23 +57,26 @@ impl Memory {
     }
 }
 
-/// Says whether the agent's program can be found. Starts nothing.
+/// Says whether the agent's program can be found, and may work in the folder. Starts nothing.
 pub fn check_installed(launch: &Launch) -> Result<(), AgentError> {
-    Program::find(launch).map(drop)
+    trust::guard(launch, &mut Program::find(launch)?).map(drop)
 }
 
 /// Gives a conversation with an agent. Its process starts with the first turn, which can be cancelled.
 pub async fn connect(launch: Launch) -> Result<Box<dyn Conversation>, AgentError> {
-    let program = Program::find(&launch)?;
+    let mut program = Program::find(&launch)?;
+    let notice = trust::guard(&launch, &mut program)?;
     let id = launch.conversation.clone().filter(|_| launch.spec.has_memory());
     let memory = Memory { has_history: id.is_some(), id };
-    Ok(Box::new(Session { launch, program, memory, link: None }))
+    Ok(Box::new(Session { launch, program, memory, notice, link: None }))
 }
 
 struct Session {
     launch: Launch,
     program: Program,
     memory: Memory,
+    /// For the first turn.
+    notice: Option<String>,
     link: Option<Box<dyn Link>>,
 }
 
@@ -147,6 +150,9 @@ impl Conversation for Session {
             prompt.text.insert_str(0, "Task:\n");
         }
         let mut turn = Turn::new(events);
+        if let Some(notice) = self.notice.take() {
+            turn.notice(notice).await;
+        }
         let outcome = cancel.run_until_cancelled(self.play(prompt, &mut turn)).await;
         if let (None, Some(link)) = (&outcome, &mut self.link) {
             let _ = tokio::time::timeout(CANCEL_GRACE, link.interrupt()).await;
