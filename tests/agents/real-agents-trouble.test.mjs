@@ -4,7 +4,18 @@ import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fail, onLinux, REAL_AGENTS, run, sandbox, say, write, writeFiles } from "../support/index.mjs";
+import {
+  fail,
+  isAlive,
+  onLinux,
+  REAL_AGENTS,
+  run,
+  sandbox,
+  say,
+  waitFor,
+  write,
+  writeFiles,
+} from "../support/index.mjs";
 import { converse, driver, MCP_SERVER } from "./converse.mjs";
 
 const chosen = process.env.UMPIRE_AGENTS ?? "claude";
@@ -125,6 +136,13 @@ testWith("hermes", "without its MCP extra it says how to get that", [], async (b
   box.env.PYTHONPATH = join(box.root, "shadow");
   const turn = await converse(box, box.project(), { agent: "hermes", mcp: MCP_SERVER }).turn("Go");
   assert.match(turn.message, /hermes-agent\[acp,mcp\]/);
+});
+
+const slow = [{ steps: [run("echo $$ > pid; exec sleep 600")] }];
+testWith("codex", "a command that it stopped waiting for ends with the turn", slow, async (box) => {
+  const project = box.project();
+  assert.equal((await converse(box, project, { agent: "codex" }).turn("Go")).reply, "Done.");
+  await waitFor(() => !isAlive(project.read("pid")));
 });
 
 const twoEdits = [{ steps: [write("first", "1"), write("second", "2"), say("Over.")] }];

@@ -33,8 +33,8 @@ const script = Object.entries({
   "[edit]": [write("b.txt", "new\n"), say("I went on.")],
   "[remove]": [run("rm -rf keep"), say("I went on.")],
   "That request was denied": [say("I went on.")],
-  "[slow]": [run("./slow.sh")],
   "[tool]": [callTool("echo_word", { word: "ping" })],
+  "[slow]": [run("./slow.sh")],
   "[child]": [sleep(1000), write("child.txt", "from the child\n")],
   "[parent]": [subagent("[child]"), say("Handed over.")],
 }).map(([when, steps]) => ({ when, steps }));
@@ -86,7 +86,8 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
 
       const edit = turn.questions.find(({ action }) => action.type === "edit");
       assert.deepEqual(edit.action.paths, [project.path("a.txt")]);
-      assert.equal(edit.edits[0].new, "new\n");
+      // The scripted model writes Codex's patch as one that adds the file.
+      assert.deepEqual([edit.edits[0].old, edit.edits[0].new], [agent === "codex" ? null : "old\n", "new\n"]);
       const asked = (command) =>
         turn.questions.some(({ action }) => action.command === command) ? "asks" : "runs";
       Object.assign(seen, { edit: "asks", check: asked("./check.sh"), remove: asked("rm -rf junk") });
@@ -165,6 +166,7 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
     await t.test("a 429 in the middle of a turn is a usage limit", async () => {
       const turn = await talk.turn("[429]");
       assert.equal(turn.error, "UsageLimit", turn.message);
+      assert.equal(turn.questions.length, agent === "hermes" ? 0 : 1, "it still asks after a resume");
     });
 
     await t.test("an unknown conversation is lost, and a 401 means not logged in", async () => {

@@ -119,9 +119,9 @@ const openAiResponses = {
     name: body.model,
     // Codex asks for a title with all its tools.
     aside: Boolean(body.text?.format),
-    tools: (body.tools ?? []).flatMap(
-      (tool) => tool.tools?.map(({ name }) => `${tool.name}.${name}`) ?? tool.name ?? tool.type,
-    ),
+    tools: [body, ...body.input]
+      .flatMap(({ tools }) => tools ?? [])
+      .flatMap((tool) => tool.tools?.map(({ name }) => `${tool.name}.${name}`) ?? tool.name ?? tool.type),
     items: body.input.flatMap((item) =>
       item.type?.endsWith("_output") ? result(item.output) : said(item.role, item.content),
     ),

@@ -47,6 +47,15 @@ const agents = {
   },
 };
 
+// Codex's newer models call its tools from JavaScript.
+const fromScript = (calls) => (step) =>
+  calls(step).map(([name, args]) => [
+    "functions.exec",
+    `text(await tools.${name.replace(".", "__")}(${JSON.stringify(args)}));`,
+  ]);
+const { run, write, callTool } = agents.exec_command;
+agents["functions.exec"] = { run: fromScript(run), write: fromScript(write), callTool: fromScript(callTool) };
+
 let count = 0;
 
 export function toolCalls(step, tools) {

@@ -7,7 +7,9 @@ use indexmap::IndexMap;
 use tokio::sync::{mpsc, oneshot};
 use umpire_rules::Action;
 
-use crate::{AgentEvent, AgentSpec, PermissionRequest, Permit, Prompt, ProposedEdit, ToolStatus, ToolUpdate};
+use crate::{
+    AgentEvent, AgentSpec, PermissionRequest, Permit, Prompt, ProposedEdit, ToolKind, ToolStatus, ToolUpdate,
+};
 
 /// A longer reply keeps its end. The events still carry all of it.
 const REPLY_LIMIT: usize = 1 << 20;
@@ -67,6 +69,10 @@ impl Turn {
         if !prompt.images.is_empty() {
             self.notice(format!("{} takes no images, so it got only the text.", spec.label())).await;
         }
+    }
+
+    pub fn has_running_command(&self) -> bool {
+        self.tools.values().any(|tool| tool.kind == ToolKind::Command && tool.status == ToolStatus::Running)
     }
 
     /// The last known state of a call, or that of a new one.

@@ -63,6 +63,8 @@ impl AcpLink {
             let nudge = format!("That request was denied. {reason}\nGo on with the task without it.");
             blocks = vec![ContentBlock::Text(TextContent::new(nudge))];
         }
+        // Codex stops waiting for a slow command, which would then go on while the turn is judged.
+        self.retired |= self.quirks == Quirks::Codex && turn.has_running_command();
         Ok(played)
     }
 

@@ -11,6 +11,7 @@ use crate::trouble::brief;
 use crate::turn::Question;
 use crate::{ProposedEdit, ToolKind, ToolUpdate};
 
+const SHOWN_FILE_LIMIT: u64 = 1 << 20;
 const PATH: [&str; 3] = ["file_path", "notebook_path", "path"];
 
 pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdate {
@@ -48,13 +49,26 @@ pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdat
 }
 
 pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question {
-    let ToolUpdate { title, command, edits, .. } = describe(name, input, workspace);
+    let ToolUpdate { title, command, mut edits, .. } = describe(name, input, workspace);
+    if let ("Write", [edit]) = (name, &mut edits[..]) {
+        edit.old = replaced_text(&edit.path, workspace);
+    }
     let action = match (command, edits.first()) {
         (Some(command), _) => Action::Command { command, cwd: None },
         (None, Some(edit)) => Action::Edit { paths: vec![edit.path.clone()] },
         (None, None) => Action::Other { name: name.to_owned() },
     };
     Question { action, title, edits }
+}
+
+/// What a write would replace. A file outside the workspace stays out of the journal.
+fn replaced_text(path: &Path, workspace: &Path) -> Option<String> {
+    let (path, workspace) = (path.canonicalize().ok()?, workspace.canonicalize().ok()?);
+    let file = path.metadata().ok().filter(|file| file.is_file())?;
+    if !path.starts_with(workspace) || file.len() > SHOWN_FILE_LIMIT {
+        return Some("(The file exists. Its text is not shown.)\n".to_owned());
+    }
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
 }
 
 fn first<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
