@@ -28,7 +28,7 @@ pub(super) enum Incoming {
 
 /// ACP wants an answer to every question, so dropping this answers "cancelled".
 pub(super) struct Respond {
-    responder: Option<Responder<RequestPermissionResponse>>,
+    responder: Option<Box<Responder<RequestPermissionResponse>>>,
     /// Fires when the agent takes its question back.
     pub withdrawn: RequestCancellation,
 }
@@ -86,7 +86,8 @@ impl Wire {
             )
             .on_receive_request(
                 async move |request: RequestPermissionRequest, responder, _| {
-                    let respond = Respond { withdrawn: responder.cancellation(), responder: Some(responder) };
+                    let respond =
+                        Respond { withdrawn: responder.cancellation(), responder: Some(Box::new(responder)) };
                     let _ = questions.send(Incoming::Permission(Box::new(request), respond)).await;
                     Ok(())
                 },
