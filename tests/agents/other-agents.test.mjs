@@ -81,6 +81,7 @@ test("a program that cannot start is told from one that is missing", onLinux, as
     assert.equal((await outcome(agent)).error, "NotInstalled", agent);
   }
   assert.match((await outcome("acp:./plain")).message, /could not be started: it is not an executable file/);
+  assert.match((await outcome("acp:echo Usage")).message, /not its protocol \(Usage\)/);
   // Linux refuses one argument of more than 128 KiB.
   support.writeFiles(box.data, { "agents.toml": `long = "true ${"x".repeat(200_000)}"` });
   assert.match((await outcome("long")).message, /could not be started: Argument list too long/);

@@ -9,10 +9,11 @@ use agent_client_protocol::{
     Agent, Client, Error, ErrorCode, JsonRpcNotification, JsonRpcRequest, Lines, RequestCancellation,
     is_incoming_transport_closed, on_receive_notification, on_receive_request,
 };
+use futures::StreamExt;
 use futures::future::{BoxFuture, FutureExt, Shared};
-use futures::{SinkExt, StreamExt};
+use tokio::io::AsyncWriteExt;
 use tokio::sync::{mpsc, oneshot};
-use tokio_util::codec::{FramedWrite, LinesCodec};
+
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::AgentError;
@@ -59,8 +60,11 @@ pub(super) struct Wire {
 
 impl Wire {
     pub fn new(mut process: AgentProcess) -> Self {
-        let outgoing = FramedWrite::new(process.stdin(), LinesCodec::new());
-        let outgoing = SinkExt::<String>::sink_map_err(outgoing, std::io::Error::other);
+        // A failed write must not end the connection: what the agent printed before it left says why.
+        let outgoing = futures::sink::unfold(process.stdin(), |mut stdin, line: String| async move {
+            let _ = stdin.write_all((line + "\n").as_bytes()).await;
+            Ok::<_, std::io::Error>(stdin)
+        });
         let (updates, incoming) = mpsc::channel(QUEUED_MESSAGES);
         let (questions, room) = (updates.clone(), updates.clone());
         // The library's own queue has no bound, so an agent that is ahead of us is held up here.
@@ -72,7 +76,7 @@ impl Wire {
                 Ok(line)
             }
         });
-        let transport = Lines::new(outgoing, lines.boxed());
+        let transport = Lines::new(Box::pin(outgoing), lines.boxed());
         let (connected, connection) = oneshot::channel();
         // The handlers hold up the dispatch loop, so they only pass messages on.
         let client = Client
