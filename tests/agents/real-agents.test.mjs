@@ -155,14 +155,13 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
     await t.test("resumes in a new process, with another model and its MCP server", async () => {
       await talk.close();
       talk = converse(box, project, { agent, conversation, model: OTHER_MODEL[agent], mcp: MCP_SERVER });
-      const earlier = model.requests.length;
       const turn = await talk.turn("[tool] again");
       assert.deepEqual([turn.reply, turn.id], ["Done.", conversation], turn.message);
       assert.match(lastRequest().prompts[0], /\[work\]/);
       assert.equal(lastRequest().model, OTHER_MODEL[agent].replace("local/", ""));
       assert.match(lastRequest().results.join(), /ping from-umpire/);
       // At a change of model, Codex also asks for a summary.
-      const used = (model.requests.length - earlier) * support.TOKENS_PER_REPLY.input;
+      const used = (agent === "codex" ? 3 : 2) * support.TOKENS_PER_REPLY.input;
       assert.equal(turn.usage?.inputTokens ?? null, seen.tokens === "yes" ? used : null);
     });
 
