@@ -53,4 +53,31 @@ describe("a killed loop", { concurrency: 2 }, () => {
       });
     }
   }
+
+  const killedInATurn = async (t) => {
+    const project = new PlannedProject(t, {}, { "a.one": { play: `put one 1; ${HANG_ONCE}` } });
+    const { child, done } = project.startLoop();
+    await project.until("hanging");
+    child.kill("SIGKILL");
+    await done;
+    return project;
+  };
+
+  test("starts a task afresh if the user has retried it with a hint", async (t) => {
+    const project = await killedInATurn(t);
+    project.data("tasks", "retry", "a.one", "--hint", "Be brief");
+    await project.loop(0);
+    assert.match(project.prompt("a.one", 2), /Be brief/);
+    assert.equal(project.subjects().length, 1);
+  });
+
+  test("brings none of its tasks into the next plan", async (t) => {
+    const project = await killedInATurn(t);
+    project.data("state", "archive", "--force");
+    project.seed({ "b.new": {} }).write("../play-b.new", "put new 1");
+    project.data("state", "set", "--phase", "implement");
+    assert.match(project.refuses(7, "INVALID_STATE", "resume").message, /earlier plan/);
+    await project.loop(0);
+    assert.deepEqual(project.statuses(), { "b.new": "completed" });
+  });
 });

@@ -87,6 +87,31 @@ describe("the loop", { concurrency: 2 }, () => {
     assert.deepEqual([project.phase(), project.subjects()], ["implement", []]);
   });
 
+  test("does no task twice when an agent resets or deletes the plan's files", async (t) => {
+    const project = new PlannedProject(
+      t,
+      {},
+      {
+        "a.one": { play: "put one 1" },
+        "a.two": { play: "git checkout .; put two 1" },
+        "a.three": { play: "rm -r .hermes-coding/tasks .hermes-coding/state.json; put three 1" },
+      },
+    );
+    await project.commitAll("The plan").loop(0);
+    assert.deepEqual([project.turns(), project.phase()], [["a.one", "a.two", "a.three"], "deliver"]);
+    assert.equal(project.data("plan", "reopen").phase, "implement");
+  });
+
+  test("has a refactor mend lint that a match made worse", async (t) => {
+    const lint = JSON.stringify({ scripts: { lint: "! grep -rn TODO test" } });
+    const play = `case $round in 1) put test/one.test.js '${testOf("one", 1)} // TODO' ;;
+      2) put one.js 'module.exports = 1;' ;; 4) ${feature("one")} ;; esac`;
+    const project = new PlannedProject(t, { ...NODE_PROJECT, "package.json": lint }, { "a.one": { play } });
+    await project.loop(0, ...NODE, "--pair");
+    assert.match(project.prompt("a.one", 4), /REFACTOR[\s\S]*`npm run lint` got worse/);
+    assert.doesNotMatch(project.git("show", "HEAD:test/one.test.js"), /TODO/);
+  });
+
   test("wants a new test that fails on the code from before the task", async (t) => {
     const play = `case $round in
       1) put one.js 'module.exports = 1;' ;;

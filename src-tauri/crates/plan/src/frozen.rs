@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 
 use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
+use crate::state::STATE;
 use crate::store::{self, Bounds};
-use crate::{Plan, PlanPhase, Task, TaskStatus, document, text};
+use crate::{Plan, PlanPhase, PlanState, Task, TaskStatus, document, text};
 
 /// Each task's text, by id.
 type Copy = IndexMap<String, String>;
@@ -36,11 +37,12 @@ pub(crate) fn follow(path: &Path, tasks: Vec<(String, Option<String>)>) -> Resul
     save(path, &copy)
 }
 
-/// Whether `now` is completed, or judged, in a way that `approved` did not allow.
+/// Whether `now` differs from `approved` in being completed or in how it is judged. A player's
+/// `git checkout .` would otherwise have finished tasks done again.
 fn oversteps(approved: Option<&Task>, now: &Task) -> bool {
     let completed = |task: &Task| task.status == TaskStatus::Completed;
     let terms = |task: &Task| (task.verify.clone(), task.changes_tests.clone(), task.kind);
-    (completed(now) && !approved.is_some_and(completed))
+    completed(now) != approved.is_some_and(completed)
         || terms(now) != approved.map(terms).unwrap_or_default()
         || (approved.is_some_and(Task::requires_tests) && !now.requires_tests())
 }
@@ -51,7 +53,7 @@ impl Plan {
         Self { copy: Some(path), ..self }
     }
 
-    /// Takes the copy. One that a killed loop left stays.
+    /// Takes the copy, unless there is one.
     pub fn freeze(&self) -> Result<()> {
         let Some(path) = self.copy.as_ref().filter(|path| !path.exists()) else { return Ok(()) };
         let lock = self.write_lock()?;
@@ -60,6 +62,9 @@ impl Plan {
             .tasks
             .iter()
             .filter_map(|(id, entry)| Some((id.clone(), entry.read(&mut bounds, id).ok()?.text)));
+        let state = path.with_extension("state");
+        let text = store::read(&self.folder, STATE)?.unwrap_or_default();
+        std::fs::write(&state, text).map_err(PlanError::io(&state))?;
         save(path, &read.collect())
     }
 
@@ -69,8 +74,9 @@ impl Plan {
         std::fs::remove_file(path).map_err(PlanError::io(path))
     }
 
-    /// Takes back any change to a task in play; of the others, a removal, a completion and a change
-    /// to how they are judged; and a move out of implement. Other edits count as the user's.
+    /// Takes back any change to a task in play; of the others, a removal and a change to whether
+    /// they are completed or how they are judged; and a state that is gone or in another phase.
+    /// Other edits count as the user's.
     /// Returns the tasks concerned, whose edited texts are saved under `removed/`.
     pub fn enforce(&self, in_play: &[String]) -> Result<Vec<String>> {
         let Some(path) = &self.copy else { return Ok(Vec::new()) };
@@ -119,13 +125,20 @@ impl Plan {
         if adopted {
             save(path, &copy)?;
         }
-        let moved = self.read_state(&lock.reading)?.filter(|state| state.phase != PlanPhase::Implement);
-        if taken_back.is_empty() && moved.is_none() {
-            return Ok(taken_back);
-        }
-        if let Some(mut state) = moved {
-            state.phase = PlanPhase::Implement;
-            state.save(&mut change)?;
+        let kept = path.with_extension("state");
+        let kept_text = std::fs::read_to_string(&kept).map_err(PlanError::io(&kept))?;
+        let began = text::parse_json::<PlanState>(&kept, &kept_text).ok().map(|state| state.started_at);
+        let state = self.read_state(&lock.reading)?;
+        match state {
+            _ if state.as_ref().map(|state| &state.started_at) != began.as_ref() && began.is_some() => {
+                change.write(STATE, kept_text)
+            }
+            Some(mut state) if state.phase != PlanPhase::Implement => {
+                state.phase = PlanPhase::Implement;
+                state.save(&mut change)?;
+            }
+            _ if taken_back.is_empty() => return Ok(taken_back),
+            _ => {}
         }
         index.save(&mut change)?;
         change.commit().map(|()| taken_back)

@@ -110,6 +110,19 @@ impl Plan {
         Ok(state)
     }
 
+    /// The one way back: from deliver to implement, for work that delivery showed to be missing.
+    pub fn reopen(&self) -> Result<()> {
+        let lock = self.write_lock()?;
+        let mut state = self.read_state(&lock.reading)?.ok_or(PlanError::NoState)?;
+        if state.phase != PlanPhase::Deliver {
+            return Err(PlanError::IllegalPhase { from: state.phase, to: PlanPhase::Implement });
+        }
+        state.phase = PlanPhase::Implement;
+        let mut change = lock.change();
+        state.save(&mut change)?;
+        change.commit()
+    }
+
     /// Deletes the state and nothing else. Says whether there was one.
     pub fn clear_state(&self) -> Result<bool> {
         if !self.folder.exists() {

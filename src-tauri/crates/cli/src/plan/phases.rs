@@ -50,6 +50,8 @@ pub enum PhaseCommand {
         #[arg(long)]
         title: Option<String>,
     },
+    /// Go back from deliver to implement, to add a task
+    Reopen,
     /// Move a delivered plan to complete
     Finish {
         /// Even if a check fails or a sign-off is missing
@@ -118,6 +120,12 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
             let delivery = planner.delivery().await?;
             let url = planner.pull_request(title.unwrap_or(delivery.title), delivery.body).await?;
             context.report(&json!({ "url": url }), || url.clone());
+        }
+        PhaseCommand::Reopen => {
+            plan.reopen()?;
+            context.report(&json!({ "phase": PlanPhase::Implement }), || {
+                "The plan is back in implement.".into()
+            });
         }
         PhaseCommand::Finish { force } => {
             planner.finish(force).await?;

@@ -22,7 +22,7 @@ fn millis(time: &str) -> Option<Millis> {
 
 impl Planner {
     /// When this plan began. Earlier runs belong to earlier plans.
-    pub(super) async fn began(&self) -> Result<Millis> {
+    pub(crate) async fn began(&self) -> Result<Millis> {
         Ok(self.with(Plan::state).await?.and_then(|state| millis(&state.started_at?)).unwrap_or(0))
     }
 

@@ -165,9 +165,14 @@ impl Planner {
         Ok(tasks)
     }
 
+    /// A plan in deliver goes back to implement.
     pub async fn create_task(&self, new: NewTask) -> Result<Task> {
         self.confirm_commands(new.verify.iter().cloned().collect()).await?;
-        self.with(move |plan| plan.create(&new, UnknownDependencies::Refuse)).await
+        let task = self.with(move |plan| plan.create(&new, UnknownDependencies::Refuse)).await?;
+        if self.phase().await? == Some(PlanPhase::Deliver) {
+            self.with(Plan::reopen).await?;
+        }
+        Ok(task)
     }
 
     pub async fn edit_task(&self, id: String, edit: TaskEdit) -> Result<Task> {

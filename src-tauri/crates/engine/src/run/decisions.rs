@@ -198,7 +198,9 @@ impl Run {
             question = question
                 .choice(Reply::Skip, if is_pin { "Waive these error paths" } else { "Skip this item" });
         }
-        let Some(answer) = self.ask(question).await? else {
+        // A plan's task fails instead, so that the other tasks go on.
+        let answer = if self.state().spec.options.task.is_some() { None } else { self.ask(question).await? };
+        let Some(answer) = answer else {
             let outcome = Outcome::new(RunResult::NotAccepted, format!("{title}. {}", why.trim_end()));
             return Ok(Some(outcome.next(format!("Grant more tries with `umpire resume {}`.", self.id()))));
         };

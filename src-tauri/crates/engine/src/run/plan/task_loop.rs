@@ -64,8 +64,15 @@ impl Run {
             cost: 0.0,
             closed: None,
         };
-        // What a killed loop left is taken back before anything is believed.
-        task_loop.enforce().await?;
+        if planner.began().await? > self.state().started_at {
+            return Err(Error::invalid_state("This loop belongs to an earlier plan.")
+                .next("Start a new one with `umpire loop`."));
+        }
+        // The copy that a kill left counts only if a player was at work then.
+        match self.state().open_tasks().next().is_some() {
+            true => task_loop.enforce().await?,
+            false => planner.with(Plan::thaw).await?,
+        }
         let phase = planner.with(Plan::state).await?.map(|state| state.phase);
         if phase < Some(PlanPhase::Deliver) {
             check_phase(phase)?;
@@ -293,12 +300,17 @@ impl TaskLoop<'_> {
             }
             _ => {}
         }
-        let agent = &self.work.agent;
-        if !state.players.iter().any(|player| player.agent == *agent)
-            && !state.turns.iter().any(|turn| turn.is_accepted())
-        {
+        let id = task.to_owned();
+        let status = self.planner.with(move |plan| Ok(plan.task(&id).ok().map(|task| task.status))).await?;
+        if status == Some(TaskStatus::Completed) {
+            self.reopen(run).await?.abandon().await?;
+            return self.end(task, TaskEnd::without_work(TaskResult::NotVerified, "completed by hand")).await;
+        }
+        let has_same_agent = state.players.iter().any(|player| player.agent == self.work.agent);
+        let is_as_it_was = has_same_agent && status == Some(TaskStatus::InProgress);
+        if !is_as_it_was && !state.turns.iter().any(|turn| turn.is_accepted()) {
             return self
-                .start_afresh(ended(Outcome::new(RunResult::Stopped, "Another agent takes over.")))
+                .start_afresh(ended(Outcome::new(RunResult::Stopped, "The task or its agent has changed.")))
                 .await;
         }
         let child = self.reopen(run).await?;

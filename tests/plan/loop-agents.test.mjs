@@ -1,0 +1,52 @@
+// The loop with a real agent, against a scripted model.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { callTool, onLinux, sandbox, say, write } from "../support/index.mjs";
+import { NODE_PROJECT, REQUIRES_TESTS, testOf } from "./looping.mjs";
+import { INDEX, taskPath, taskText } from "./project.mjs";
+
+function planned(t) {
+  const box = sandbox(t);
+  const project = box.project({
+    ...NODE_PROJECT,
+    "package.json": '{"scripts": {"test": "node --test"}}',
+    [taskPath("a.one")]: taskText("a.one", { fields: REQUIRES_TESTS }),
+    [INDEX]: '{"tasks": {"a.one": {"module": "a"}}}',
+    ".hermes-coding/state.json": '{"phase": "implement"}',
+  });
+  const umpire = async (exit, ...args) => {
+    const { code, stdout, stderr } = await box.umpire(args, { cwd: project.dir });
+    assert.equal(code, exit, stdout + stderr);
+    return stdout + stderr;
+  };
+  const code = write(project.path("one.js"), "module.exports = 1;\n");
+  return { box, project, umpire, code, itsTest: write(project.path("test/one.test.js"), testOf("one", 1)) };
+}
+
+test("unattended, a task is parked until the starter rules are saved", onLinux, async (t) => {
+  const { box, project, umpire, code, itsTest } = planned(t);
+  await box.agent("claude", [{ when: "Task a.one", steps: [code, itsTest, say("Done.")] }]);
+  await umpire(0, "init", "--tool", "claude");
+  const printed = await umpire(11, "loop", "--unattended");
+  assert.match(printed, /a\.one is parked/);
+  for (const [line] of printed.matchAll(/^ {2}umpire rules allow .*/gm)) {
+    const flags = line.match(/'[^']*'|"[^"]*"|\S+/g).map((word) => word.replace(/^['"]|['"]$/g, ""));
+    await umpire(0, ...flags.slice(1));
+  }
+  assert.doesNotMatch(await umpire(0, "loop", "--unattended"), /rules allow/);
+  assert.match(project.git("log", "-1", "--stat"), /Task a\.one[\s\S]*one\.test\.js/);
+});
+
+test("a team does a task as one commit", onLinux, async (t) => {
+  const { box, project, umpire, code, itsTest } = planned(t);
+  const delegate = (role) => callTool("delegate", { role, task: "Your part of one" });
+  await box.agent("claude", [
+    { when: "Your turn: CODE", steps: [code, say("It is 1.")] },
+    { when: "Your turn: QA", steps: [itsTest, say("It holds.")] },
+    { turn: 1, steps: [delegate("coder"), delegate("qa"), say("Handed out.")] },
+    { steps: [say("Done.")] },
+  ]);
+  assert.match(await umpire(0, "loop", "--tool", "claude", "--team", "--allow-all"), /completed: 1 new test/);
+  assert.equal(project.git("rev-list", "--count", "HEAD").trim(), "2");
+});
