@@ -12,8 +12,8 @@ const [WATCH_MS, LIMIT_MS, PRESSES] = [8000, 100, 5];
 /** Runs in the page. Each chunk holds the time at which it was sent, and counts once its frame is drawn. */
 async function delays(watchMs) {
   const all = [];
-  let seen = Date.now();
-  for (const end = seen + watchMs; Date.now() < end; ) {
+  let seen = 0;
+  for (const end = Date.now() + watchMs; Date.now() < end; ) {
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     const now = Date.now();
     const text = [...document.querySelectorAll(".prose")]
@@ -21,7 +21,8 @@ async function delays(watchMs) {
       .map((passage) => passage.textContent)
       .join(" ");
     const fresh = (text.match(/\d{13}/g) ?? []).map(Number).filter((sent) => sent > seen);
-    all.push(...fresh.map((sent) => now - sent));
+    // What the first frame holds was drawn before the watch began.
+    if (seen) all.push(...fresh.map((sent) => now - sent));
     seen = fresh.at(-1) ?? seen;
   }
   return all;

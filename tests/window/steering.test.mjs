@@ -148,8 +148,8 @@ test("steering runs from the window", onLinux, async (t) => {
       },
     ]);
     await other.umpire(["rules", "allow", "git status *"]);
-    // With no window manager, the focus follows the pointer.
-    await box.start("xdotool", ["mousemove", "1435", "895"]);
+    // Only a window that is not in front notifies.
+    await box.start("xdotool", "mousemove 1435 895 search --maxdepth 0 --name ^ windowfocus".split(" "));
     const terminal = other.umpire(["run", "--task", "Tidy the billing code", "--agent", agent.spec]);
     await page.find(".badge", "1");
     await page.press(KEYS.control, "j");

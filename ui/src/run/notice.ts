@@ -1,10 +1,12 @@
 // Why a run is not going on, and what to do about it.
 
-import type { RunState } from "../generated/engine.ts";
+import type { RunResult, RunState } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { moment } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
 import { statusWords, succeeded } from "./status.ts";
+
+const TONES: Partial<Record<RunResult, string>> = { passed: "good", failed: "bad", notAccepted: "bad" };
 
 function note(tone: string, title: string, ...lines: (string | null | false)[]): HTMLElement {
   const [first = "", ...rest] = lines.filter((line) => typeof line === "string");
@@ -22,11 +24,7 @@ function note(tone: string, title: string, ...lines: (string | null | false)[]):
 export function runNotice(run: RunState): Child {
   const { outcome, pausedBecause, pausedUntil } = run;
   if (outcome) {
-    const tone = succeeded(run)
-      ? "good"
-      : outcome.result === "failed" || outcome.result === "notAccepted"
-        ? "bad"
-        : "caution";
+    const tone = TONES[outcome.result] ?? "caution";
     // After these, the engine's next step is a command for what the window has a button for.
     const hasButton = succeeded(run) || outcome.result === "stopped";
     return note(tone, statusWords(run), outcome.message, !hasButton && outcome.nextStep);
