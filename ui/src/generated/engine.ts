@@ -511,6 +511,10 @@ land: Landing | null,
  */
 acceptKnown: boolean,
 /**
+ * Only these may, by id, by name or by file.
+ */
+knownFailures?: Array<string>,
+/**
  * Earlier tests that a player may change or delete.
  */
 changesTests: Array<string>, testTimeoutSeconds: number | null, maxCostUsd: number | null, maxMinutes: number | null,
