@@ -99,3 +99,17 @@ test("the stop hook joins the user's settings once, and only when asked for", (t
   const { status, stderr } = spawnSync("sh", ["-c", hooks.Stop[1].hooks[0].command], options);
   assert.deepEqual([status, stderr], [0, ""]);
 });
+
+test("the skills read the phase where it is, and the baseline fixer's note is taken", (t) => {
+  const project = new Project(t);
+  project.data("init", "--tool", "claude");
+  project.data("state", "set", "--phase", "breakdown");
+  const shell = (line) =>
+    spawnSync("sh", ["-c", line], { cwd: project.root, env: project.env, encoding: "utf8" });
+  const [, path] = /`([.\w]*\.phase)`/.exec(project.read(SKILL));
+  assert.equal(shell(`hermes-coding state get --json | jq -r ${path}`).stdout, "breakdown\n");
+  const [note] = /hermes-coding progress append .*/.exec(
+    project.read(".claude/skills/baseline-fixer/SKILL.md"),
+  );
+  assert.equal(shell(note).status, 0);
+});

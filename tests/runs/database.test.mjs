@@ -31,3 +31,27 @@ test("a damaged database, or one from a newer version, is named and left as it i
     assert.deepEqual(fs.readFileSync(file), bytes);
   }
 });
+
+test("a database of each stored format opens whole", async (t) => {
+  const formats = new URL("formats/", import.meta.url);
+  const dumps = fs.readdirSync(formats);
+  assert.ok(dumps.includes("1.sql"));
+  for (const name of dumps) {
+    const box = sandbox(t);
+    const project = box.project();
+    const input = fs.readFileSync(new URL(name, formats), "utf8").replaceAll("/PROJECT", project.dir);
+    const load = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
+    await s.exits(0, box.start("python3", ["-c", load, `${box.data}/umpire.db`], { input }));
+
+    const run = await s.latest(project);
+    assert.deepEqual(s.verdicts(run), ["red accepted", "green foul", "green accepted"]);
+    assert.match(
+      (await project.umpire(["show", run.id, "--transcript"])).stdout,
+      /allowed by your rule[\s\S]*1 item done/,
+    );
+    assert.equal(
+      (await project.umpire(["rules", "explain", "git status", "--json"])).json.data.decision,
+      "allow",
+    );
+  }
+});
