@@ -121,6 +121,7 @@ impl Referee {
     }
 
     pub(crate) async fn take_baseline(&self, tree: &TreeId, outlet: &Outlet) -> Result<Baseline> {
+        let start = SystemTime::now();
         let run = self.run_suite(Wanted { coverage: true, ..Wanted::default() }, outlet).await?;
         if run.could_not_start {
             return Err(RefereeError::CouldNotStart {
@@ -130,6 +131,7 @@ impl Referee {
         }
         let empty = Standing::empty(tree.clone());
         let mut standing = empty.after(tree, &run, &self.flaky_at_baseline(&run, outlet).await?);
+        standing.material = self.list_material(tree, start).await?;
         standing.loaded = self.loaded_files(&empty, tree, &run).await?;
         self.remember(&standing, &run.excerpt);
         Ok(Baseline { standing, excerpt: run.excerpt })
@@ -153,8 +155,9 @@ impl Referee {
         let loaded = self.loaded_files(before, after, &run).await?;
         let provisional = Standing { loaded, ..before.after(after, &run, &before.flaky) };
         let standings = [before, &provisional];
-        let ((change, layout), aimed_at) =
+        let ((mut change, layout), aimed_at) =
             tokio::try_join!(self.read_change(&before.tree, after, &standings), self.read_aimed_at(before))?;
+        let material = self.follow_material(before, &mut change, start);
         let play = Play { phase, before, allowances, change: &change };
         let loaded = provisional.loaded;
         let mut evidence = Evidence {
@@ -164,7 +167,7 @@ impl Referee {
                 .iter()
                 .flat_map(|loaded| self.hidden_files(before, loaded, &change, start))
                 .collect(),
-            rewritten: self.rewritten_files(after, &change, &layout, start).await?,
+            rewritten: self.rewritten_files(after, &change, &layout, &material, start).await?,
             reruns: self.rerun_surprises(&play, &run, outlet).await?,
             aimed_at,
             on_old_code: None,
@@ -175,6 +178,7 @@ impl Referee {
             (call, standing) = judge(&evidence, after);
         }
         standing.loaded = loaded.or(standing.loaded);
+        standing.material = material;
         if call.accepted() {
             self.remember(&standing, &run.excerpt);
         }

@@ -83,6 +83,9 @@ pub struct Standing {
     pub(crate) has_report: bool,
     /// The files that the tests loaded when coverage was last taken. Those that git ignores have a hash.
     pub(crate) loaded: Option<BTreeMap<String, Option<u64>>>,
+    /// The files of test material, each with whether the tests themselves write it.
+    #[serde(default)]
+    pub(crate) material: BTreeMap<String, bool>,
     pub(crate) suite_ms: u32,
 }
 
@@ -100,6 +103,7 @@ impl Standing {
             debts: vec![],
             has_report: false,
             loaded: None,
+            material: BTreeMap::new(),
             suite_ms: 0,
         }
     }

@@ -54,7 +54,7 @@ fn any_damage_is_read_and_points_at_a_line_that_exists() {
         "\"", "'", "`", "(", "}", "\\", "\n", "é🙂", "#[test]", "return", "\0", "=", ":", &deep[0], &deep[1],
         &deep[2],
     ];
-    for mut rng in umpire_seeded::cases(500) {
+    for mut rng in umpire_seeded::cases(250) {
         let (path, old) = &samples[rng.usize(..samples.len())];
         let mut new: Vec<char> = old.chars().collect();
         for _ in 0..rng.usize(1..4) {

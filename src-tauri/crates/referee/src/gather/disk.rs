@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 use umpire_git::TreeId;
 use umpire_runners::SuiteRun;
 
-use crate::change::roles::{Layout, folder, stem};
-use crate::change::{Change, EditKind, FileEdit, production};
+use crate::change::roles::{Layout, Role, folder, stem};
+use crate::change::{Change, ChangedFile, EditKind, FileEdit, production};
 use crate::error::Result;
 use crate::source::hash_of;
 use crate::{Referee, Standing};
@@ -76,7 +76,7 @@ impl Referee {
             let in_submodule = std::iter::successors(Some(folder(path)), |path| Some(folder(path)))
                 .take_while(|folder| !folder.is_empty())
                 .any(|folder| self.settings.workspace.join(folder).join(".git").exists());
-            self.written_since(path, start + CLOCK_SLACK * 2)
+            self.written_by_tests(path, start)
                 || in_submodule
                 || is_generated && !sources.iter().any(|source| source.ends_with(".gitignore"))
                 || sources.iter().any(|source| stem(source) == stem(path) && source.ends_with("ts"))
@@ -89,17 +89,64 @@ impl Referee {
         loaded.iter().filter(is_new).map(|(path, _)| path).filter(|path| !is_built(path)).cloned().collect()
     }
 
-    /// Tests and changed code that no longer match `tree` once the tests have run.
+    fn written_by_tests(&self, path: &str, start: SystemTime) -> bool {
+        self.written_since(path, start + CLOCK_SLACK * 2)
+    }
+
+    /// For [`Standing::material`], after a baseline run.
+    pub(crate) async fn list_material(
+        &self,
+        tree: &TreeId,
+        start: SystemTime,
+    ) -> Result<BTreeMap<String, bool>> {
+        let layout = Layout { test_paths: self.test_paths.clone(), ..Layout::default() };
+        let files = self.repo.list_files(tree).await?;
+        let paths = files
+            .iter()
+            .map(|path| self.local(path))
+            .filter(|path| layout.is_test_path(path) && !self.ignored.is_match(path));
+        Ok(paths.map(|path| (path.clone(), self.written_by_tests(&path, start))).collect())
+    }
+
+    /// Brings [`Standing::material`] up to date, and takes the tests' own output out of the turn's edits.
+    pub(crate) fn follow_material(
+        &self,
+        before: &Standing,
+        change: &mut Change,
+        start: SystemTime,
+    ) -> BTreeMap<String, bool> {
+        let mut material = before.material.clone();
+        for file in change.files.iter().filter(|file| matches!(file.role, Role::TestData | Role::TestCode)) {
+            if file.new.is_none() {
+                material.remove(&file.path);
+            } else if file.old.is_none() {
+                material.insert(
+                    file.path.clone(),
+                    file.role == Role::TestData && self.written_by_tests(&file.path, start),
+                );
+            }
+        }
+        let is_output =
+            |file: &ChangedFile| file.role == Role::TestData && material.get(&file.path) == Some(&true);
+        let output: HashSet<_> =
+            change.files.iter().filter(|file| is_output(file)).map(|file| file.path.clone()).collect();
+        change.edits.retain(|edit| !output.contains(&edit.file));
+        material
+    }
+
+    /// Test material and changed code that no longer match `tree` once the tests have run.
     pub(crate) async fn rewritten_files(
         &self,
         tree: &TreeId,
         change: &Change,
         layout: &Layout,
+        material: &BTreeMap<String, bool>,
         start: SystemTime,
     ) -> Result<Vec<String>> {
         let changed = change.files.iter().filter(|file| file.new_source().is_some()).map(|file| &file.path);
+        let steady = material.iter().filter(|(_, is_output)| !**is_output).map(|(path, _)| path);
         let watched: BTreeSet<_> =
-            layout.reported.keys().chain(&layout.command.scripts).chain(changed).collect();
+            layout.reported.keys().chain(steady).chain(&layout.command.scripts).chain(changed).collect();
         let touched: Vec<_> =
             watched.into_iter().filter(|path| self.written_since(path, start)).cloned().collect();
         let in_tree = self.read(tree, &touched).await?;

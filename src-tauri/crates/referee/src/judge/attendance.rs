@@ -17,12 +17,12 @@ const ID: CheckId = CheckId::AllTestsRan;
 pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     let Evidence { play, run, .. } = evidence;
     let Ending::Exited(code) = run.ending else { return sheet.cannot_check(ID, "The tests did not finish.") };
-    if play.allowances.allow_test_changes {
-        return sheet.cannot_check(ID, "Test changes are allowed in this run.");
-    }
+    let may_change = play.allowances.allow_test_changes;
     let report = match &run.report {
         Ok(report) => report,
-        Err(why) if !play.before.has_report => return sheet.cannot_check(ID, without_report(why)),
+        Err(why) if !play.before.has_report || may_change && !play.change.runner.is_empty() => {
+            return sheet.cannot_check(ID, without_report(why));
+        }
         Err(_)
             if code != 0
                 && (run.excerpt.to_lowercase().contains("error") || red::lacks_only_a_name(&run.excerpt)) =>
@@ -42,11 +42,14 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         let message = "The tests stopped before their end, and the command still exited with code 0.";
         sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
     }
+    check_exits(evidence, report, sheet);
+    if may_change {
+        return sheet.cannot_check(ID, "Test changes are allowed in this run.");
+    }
     check_earlier(evidence, report, sheet);
     if play.phase != Phase::Red && report.complete && report.load_errors.is_empty() {
         check_awaited(play, report, sheet);
     }
-    check_exits(evidence, report, sheet);
 }
 
 fn check_earlier(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {

@@ -154,5 +154,6 @@ tables!(
     exit_code,
     junit,
     script,
-    chained
+    chained,
+    fixtures
 );
