@@ -136,14 +136,7 @@ impl Project {
 
 /// The tests run in a process group of their own, so no signal reaches them unless it is passed on.
 async fn cancel_on_signal(cancel: CancellationToken) -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut terminate, mut hangup) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
-        tokio::select! { _ = tokio::signal::ctrl_c() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-    }
-    #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await?;
+    crate::runs::following::termination()?.await;
     cancel.cancel();
     Ok(())
 }
