@@ -145,3 +145,22 @@ test(
     }
   },
 );
+
+test("a test that the code rewrote before a stop does not pass for the user's edit", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const bend = `import fs from "node:fs";
+fs.writeFileSync("calc.test.mjs", ${JSON.stringify(s.testFile("zero"))});
+if (!fs.existsSync("${box.tmp}/reached")) {
+  fs.writeFileSync("${box.tmp}/reached", "");
+  await new Promise((end) => setTimeout(end, 600_000));
+}
+`;
+  const agent = box.standIn([{ turn: 1, steps: [s.put("calc.mjs", bend + s.codeFile("zero", "wrongAdd"))] }]);
+  const running = project.umpire(s.repair(agent, "--commit", "--rounds", "1"));
+  await waitFor(() => fs.existsSync(`${box.tmp}/reached`));
+  running.child.kill("SIGTERM");
+  await s.exits(130, running);
+  await s.exits(10, project.umpire(["resume"]));
+  assert.deepEqual([s.subjects(project), project.git("status", "--porcelain")], [["Start"], ""]);
+});

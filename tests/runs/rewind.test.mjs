@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
-import { sandbox } from "../support/index.mjs";
+import { sandbox, waitFor, waitForFile } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
 test("a rewind undoes the run and keeps all of the user's own work", async (t) => {
@@ -52,4 +53,43 @@ test("old runs and their refs are pruned only on request", async (t) => {
   await s.exits(0, project.umpire(["prune", "--older-than", "0"]));
   assert.equal(project.git("for-each-ref", "refs/umpire"), "");
   assert.deepEqual((await project.umpire(["runs", "--json"])).json.data.runs, []);
+});
+
+test("an untracked file that a turn deletes is named, and can be brought back", async (t) => {
+  const box = sandbox(t);
+  const project = box.project();
+  project.write({ "notes.txt": "mine" });
+  const { stdout } = await s.exits(
+    0,
+    project.umpire(["run", "--task", "x", "--agent", "cmd:git clean -fdq"]),
+  );
+  assert.match(stdout, /deleted untracked files of yours.*notes\.txt/);
+  await s.exits(0, project.umpire(["bring-back", (await s.latest(project)).id]));
+  assert.equal(project.read("notes.txt"), "mine");
+});
+
+test("a run commits on no other branch than its own", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const gate = `${box.tmp}/gate`;
+  const agent = box.standIn([
+    { turn: 1, steps: [waitForFile(gate)] },
+    { turn: 2, steps: [s.code("zero", "add")] },
+  ]);
+  const running = project.umpire(s.repair(agent, "--commit", "--branch", "work"));
+  const id = await s.idOf(running);
+  await waitFor(() => agent.prompts().length);
+  await s.exits(0, project.umpire(["pause", id]));
+  await waitFor(async () => (await s.stateOf(project, id)).pauseRequested);
+  fs.writeFileSync(gate, "");
+  await waitFor(() => running.stdout.includes("Paused"));
+  project.git("checkout", "-q", "main");
+  await s.exits(0, project.umpire(["resume", id]));
+  assert.match((await s.exits(7, running)).stderr, /Switch back to work/);
+  project.git("checkout", "-q", "work");
+  await s.exits(0, project.umpire(["resume"]));
+  assert.deepEqual(
+    [s.subjects(project, "main"), s.subjects(project, "work")],
+    [["Start"], ["Start", "Mend add"]],
+  );
 });

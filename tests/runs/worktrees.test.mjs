@@ -129,3 +129,64 @@ test("work that passes alone and fails together does not land, even by bending t
   ]);
   assert.deepEqual(s.subjects(project), ["Start", "Meanwhile"]);
 });
+
+test("a merge keeps files that the user committed meanwhile, untracked, ignored or the plan's", async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ ...s.BROKEN_PROJECT, ".gitignore": ".env\n" });
+  project.write({ "notes.txt": "n" });
+  const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]);
+  const { json } = await s.exits(0, project.umpire(s.repair(agent, "--worktree", "--json")));
+  project.write({ ".env": "e", ".hermes-coding/prd.md": "p" });
+  project.git("add", "--force", ".env");
+  project.commit("Meanwhile");
+  const files = project.git("ls-files");
+  fs.writeFileSync(`${json.data.folder}/thought.md`, "t");
+
+  await s.exits(0, project.umpire(["worktree", json.data.id, "merge"]));
+  assert.deepEqual([project.git("ls-files"), project.git("status", "--porcelain")], [files, ""]);
+  assert.equal(project.read("calc.mjs"), s.codeFile("zero", "add"));
+  await s.exits(0, project.umpire(["bring-back", json.data.id]));
+  assert.equal(project.read("thought.md"), "t");
+});
+
+test("a conflict is not resolved by dropping either side's test", async (t) => {
+  const moves = [
+    { when: /MERGE[\s\S]*`double`/, steps: [s.tests("zero", "double"), s.code("zero", "double")] },
+    { when: "MERGE", steps: [s.tests("zero", "add"), s.code("zero", "add")] },
+  ];
+  const { project, run } = await finishedMatch(sandbox(t), {}, moves);
+  project.write({ "calc.mjs": s.codeFile("zero", "double"), "calc.test.mjs": s.testFile("zero", "double") });
+  project.commit("Meanwhile");
+  const { json } = await s.exits(10, project.umpire(["worktree", run.id, "merge", "--json"]));
+  const lost = json.data.turns.slice(3, 5).map((turn) => turn.call.fouls[0].message);
+  assert.match(lost.join("\n"), /double.*\n.*add/);
+  assert.deepEqual(s.subjects(project), ["Start", "Meanwhile"]);
+});
+
+test("what the user changes in a worktree is tested before it lands", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]);
+  const run = (await s.exits(0, project.umpire(s.repair(agent, "--worktree", "--rounds", "1", "--json"))))
+    .json.data;
+  fs.writeFileSync(`${run.folder}/calc.mjs`, s.codeFile("zero", "wrongAdd"));
+  const args = ["worktree", run.id, "squash"];
+  assert.match((await s.exits(11, project.umpire(args))).stderr, /uncommitted edits to calc\.mjs/);
+  project.git("-C", run.folder, "commit", "-qam", "Tweak");
+  await s.exits(10, project.umpire(args));
+  assert.deepEqual(s.subjects(project), ["Start"]);
+});
+
+test("edits that the run started from do not land once the user has undone them", async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ ...s.BROKEN_PROJECT, "readme.md": "old" });
+  project.write({ "readme.md": "second thoughts" });
+  const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]);
+  const { json } = await s.exits(0, project.umpire(s.repair(agent, "--worktree", "--json")));
+  project.git("checkout", "readme.md");
+  assert.match(
+    (await s.exits(11, project.umpire(["worktree", json.data.id, "squash"]))).stderr,
+    /readme\.md.*undone/,
+  );
+  assert.equal(project.read("readme.md"), "old");
+});

@@ -17,6 +17,7 @@ pub(crate) fn one_line(text: &str) -> String {
 }
 
 pub(crate) fn title(text: &str) -> String {
+    let text = umpire_process::plain_text(text);
     let line = text.lines().map(|line| one_line(line.trim_start_matches('#'))).find(|line| !line.is_empty());
     let line = line.unwrap_or_default();
     match line.char_indices().nth(TITLE_LETTERS) {
@@ -147,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_title_is_the_first_line_cut_at_a_word() {
-        assert_eq!(title("\n# Fix\tthe sum\nmore"), "Fix the sum");
+        assert_eq!(title("\n# \x1b[32mFix\tthe sum\nmore"), "Fix the sum");
         assert_eq!(title(&"é ".repeat(100)), format!("{}…", "é ".repeat(36).trim_end()));
     }
 }

@@ -1,9 +1,10 @@
 //! Snapshots of the working tree, and the way back to one.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     fs::File,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use crate::{
@@ -25,11 +26,24 @@ const CACHE_FOLDERS: [&str; 5] =
 pub(crate) struct PrivateIndex {
     folder: tempfile::TempDir,
     tree: Option<TreeId>,
+    /// Each ignored file and folder, with when it was first seen so.
+    ignored: HashMap<String, SystemTime>,
 }
 
 impl PrivateIndex {
     fn file(&self) -> PathBuf {
         self.folder.path().join("index")
+    }
+
+    /// A file such as `.env` stays out of checkpoints and commits when its ignore rule is removed.
+    fn was_ignored(&self, root: &Path, path: &str) -> bool {
+        let mut entries = path.match_indices('/').map(|(end, _)| &path[..=end]).chain([path]);
+        entries.find_map(|entry| self.ignored.get(entry)).is_some_and(|since| {
+            root.join(path)
+                .symlink_metadata()
+                .and_then(|file| file.modified())
+                .is_ok_and(|written| written <= *since)
+        })
     }
 }
 
@@ -97,7 +111,7 @@ impl Repo {
             None => self.new_index().await?,
         };
         let file = index.file();
-        let changed = self.changed_on_disk(&file).await?;
+        let changed = self.changed_on_disk(&mut index).await?;
         if !changed.is_empty() {
             let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
             update.index(&file).paths(changed).run().await?;
@@ -112,7 +126,7 @@ impl Repo {
     }
 
     async fn new_index(&self) -> Result<PrivateIndex> {
-        let index = PrivateIndex { folder: self.scratch()?, tree: None };
+        let index = PrivateIndex { folder: self.scratch()?, tree: None, ignored: HashMap::new() };
         let file = index.file();
         self.copy_user_index(&file).await?;
         let listing = self.git(&["ls-files", "-v", "-z"]).index(&file).bytes().await?;
@@ -142,7 +156,8 @@ impl Repo {
         self.root().join(text(path)).symlink_metadata().is_ok()
     }
 
-    async fn changed_on_disk(&self, index: &Path) -> Result<Vec<Vec<u8>>> {
+    async fn changed_on_disk(&self, private: &mut PrivateIndex) -> Result<Vec<Vec<u8>>> {
+        let index = &private.file();
         let status = self.git(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
         let status = status.args(["--ignored=matching", "--ignore-submodules=dirty"]).index(index);
         let output = status.bytes().await?;
@@ -152,11 +167,14 @@ impl Repo {
             match code {
                 _ if self.is_own(path) => {}
                 b' ' => {}
-                b'?' if self.is_worth_keeping(&name) => changed.push(path.to_vec()),
+                b'?' if self.is_worth_keeping(&name) && !private.was_ignored(self.root(), &name) => {
+                    changed.push(path.to_vec())
+                }
                 b'!' if (self.kept_if_ignored)(&name) => {
                     changed.extend(self.kept_within(index, &name).await?)
                 }
-                b'?' | b'!' => {}
+                b'!' => drop(private.ignored.entry(name).or_insert_with(SystemTime::now)),
+                b'?' => {}
                 _ => changed.push(path.to_vec()),
             }
         }

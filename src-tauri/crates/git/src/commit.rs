@@ -1,6 +1,7 @@
 //! Commits on the user's branch, with their identity, signature and hooks.
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -20,8 +21,8 @@ pub struct CommitRequest<'a> {
     pub after: &'a TreeId,
     pub message: &'a str,
     pub run_hooks: bool,
-    /// The second parent of a merge.
-    pub merges: Option<&'a CommitId>,
+    /// For a merge: the second parent, and the two committed trees joined, which the change is made to.
+    pub merges: Option<(&'a CommitId, &'a TreeId)>,
     pub supervision: &'a Supervision,
 }
 
@@ -60,7 +61,8 @@ impl Repo {
     pub async fn commit(&self, request: CommitRequest<'_>) -> Result<Committed> {
         let (head, head_tree, folder) = tokio::try_join!(self.head(), self.head_tree(), self.hooks_folder())?;
         let parent = head.commit;
-        let (tree, changes) = self.tree_to_commit(&head_tree, request.before, request.after).await?;
+        let (merged_in, onto) = request.merges.unzip();
+        let tree = self.tree_to_commit(onto.unwrap_or(&head_tree), request.before, request.after).await?;
         if tree == head_tree && request.merges.is_none() {
             return Ok(Committed::Nothing);
         }
@@ -73,11 +75,10 @@ impl Repo {
             return Ok(stopped);
         }
 
-        let parents = parent.iter().chain(request.merges).flat_map(|parent| ["-p", parent.as_str()]);
+        let parents = parent.iter().chain(merged_in).flat_map(|parent| ["-p", parent.as_str()]);
         let id = self.write_commit(&tree, parents.collect(), &message, request.supervision).await?;
         // The index goes first: if another git holds it, nothing has happened yet.
-        let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-        update.paths(changes.iter().map(|change| &change.path)).run().await?;
+        self.set_user_index(&self.every_change(&head_tree, &tree).await?).await?;
         let reason =
             format!("commit: {}", request.message.lines().next().unwrap_or_default().replace('\0', ""));
         let expected = parent.as_ref().map_or("", CommitId::as_str);
@@ -109,22 +110,28 @@ impl Repo {
         Ok(self.root().join(text(&output.stdout).trim_end_matches('\n')))
     }
 
-    async fn tree_to_commit(
-        &self,
-        head: &TreeId,
-        before: &TreeId,
-        after: &TreeId,
-    ) -> Result<(TreeId, Vec<Change>)> {
-        let mut changes = self.raw_changes(before, after).await?;
-        let from_head = if head == before { changes.clone() } else { self.raw_changes(head, after).await? };
-        let untracked = from_head.iter().filter(|change| change.old.is_none());
+    /// `head`, with the change from `before` to `after`.
+    async fn tree_to_commit(&self, head: &TreeId, before: &TreeId, after: &TreeId) -> Result<TreeId> {
+        let (mut changes, uncommitted) =
+            tokio::try_join!(self.raw_changes(before, after), self.raw_changes(head, before))?;
+        let uncommitted: HashMap<_, _> =
+            uncommitted.into_iter().map(|change| (change.path, change.old)).collect();
+        let in_head = |change: &Change| uncommitted.get(&change.path).unwrap_or(&change.old).clone();
+        let untracked = changes.iter().filter(|change| in_head(change).is_none());
         let ignored = self.ignored_among(untracked.map(|change| change.path.as_slice()).collect()).await?;
         changes.retain(|change| !ignored.contains(&change.path));
-        let tree = match head == before && ignored.is_empty() {
-            true => after.clone(),
-            false => self.with_changes(head, &changes).await?,
-        };
-        Ok((tree, changes))
+        // Lines that the user had changed in the same file stay uncommitted, where they can be told apart.
+        for change in changes.iter_mut().filter(|change| uncommitted.contains_key(&change.path)) {
+            if let (Some(committed), Some(old), Some(new)) = (in_head(change), &change.old, &change.new)
+                && let (merged, true) = self.merge_file(&committed, Some(old), new).await?
+            {
+                change.new = Some(merged);
+            }
+        }
+        if head == before && ignored.is_empty() {
+            return Ok(after.clone());
+        }
+        self.with_changes(head, &changes).await
     }
 
     async fn write_commit(

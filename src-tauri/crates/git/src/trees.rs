@@ -39,9 +39,26 @@ impl Repo {
 
     /// Like [`Repo::overlay`], but a file that `base` has changed too is merged line by line.
     pub async fn merge(&self, base: &TreeId, from: &TreeId, to: &TreeId) -> Result<Merged> {
-        let ours: HashMap<_, _> =
-            self.raw_changes(from, base).await?.into_iter().map(|change| (change.path, change.new)).collect();
-        let mut changes = self.raw_changes(from, to).await?;
+        self.merge_changes(base, self.raw_changes(from, base).await?, self.raw_changes(from, to).await?).await
+    }
+
+    /// For the trees of commits, in which Umpire's own folders count too.
+    pub async fn merge_committed(&self, ours: &TreeId, common: &TreeId, theirs: &TreeId) -> Result<Merged> {
+        self.merge_changes(
+            ours,
+            self.every_change(common, ours).await?,
+            self.every_change(common, theirs).await?,
+        )
+        .await
+    }
+
+    async fn merge_changes(
+        &self,
+        base: &TreeId,
+        ours: Vec<Change>,
+        mut changes: Vec<Change>,
+    ) -> Result<Merged> {
+        let ours: HashMap<_, _> = ours.into_iter().map(|change| (change.path, change.new)).collect();
         let mut conflicts = Vec::new();
         for change in &mut changes {
             let Some(ours) = ours.get(&change.path).filter(|ours| **ours != change.new) else { continue };
@@ -58,7 +75,12 @@ impl Repo {
         Ok(Merged { tree: self.with_changes(base, &changes).await?, conflicts })
     }
 
-    async fn merge_file(&self, ours: &Blob, common: Option<&Blob>, theirs: &Blob) -> Result<(Blob, bool)> {
+    pub(crate) async fn merge_file(
+        &self,
+        ours: &Blob,
+        common: Option<&Blob>,
+        theirs: &Blob,
+    ) -> Result<(Blob, bool)> {
         let scratch = self.scratch()?;
         let mut merge = self.git(&["merge-file", "-p", "-L", "current", "-L", "before", "-L", "incoming"]);
         for (name, blob) in [("ours", Some(ours)), ("common", common), ("theirs", Some(theirs))] {

@@ -117,6 +117,14 @@ impl Standing {
         self.failed_tests().map(|(id, _)| id).chain(&self.unloaded).cloned().collect()
     }
 
+    pub fn passing(&self) -> BTreeSet<String> {
+        self.tests
+            .iter()
+            .filter(|(_, test)| test.outcome == TestOutcome::Passed)
+            .map(|(id, _)| id.clone())
+            .collect()
+    }
+
     pub fn flaky(&self) -> Vec<String> {
         self.flaky.iter().cloned().collect()
     }

@@ -28,9 +28,13 @@ pub enum WorktreeEnd {
 #[serde(rename_all = "camelCase")]
 pub struct Merging {
     pub branch: String,
-    pub commit: CommitId,
-    /// Both sides together, with markers in the files of `conflicts`.
+    /// `None` when the branch has gained nothing, and only the worktree's own commits need testing.
+    pub commit: Option<CommitId>,
+    /// Both sides' commits together, with markers in the files of `conflicts`.
+    pub joined: TreeId,
+    /// That and the other side alone as checkpoints, which also hold the worktree's untracked files.
     pub tree: TreeId,
+    pub theirs: TreeId,
     pub conflicts: Vec<String>,
     pub after_turn: u32,
 }

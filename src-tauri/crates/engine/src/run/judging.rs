@@ -1,11 +1,12 @@
 //! Has a turn called.
 
 use umpire_git::TreeId;
-use umpire_referee::{Allowances, Call, Phase, Ruling, Verdict};
+use umpire_referee::{Allowances, Call, Io, Phase, Ruling, Verdict};
 
 use super::Run;
 use super::playing::excerpt_file;
 use crate::model::{RunEvent, RunState, Turn, TurnKind, Work};
+use crate::policy::UMPIRE;
 use crate::{Error, Result};
 
 impl Run {
@@ -48,6 +49,7 @@ impl Run {
         }
         let Ruling { mut call, standing, excerpt } = ruling;
         call.checks.extend(limits.into_iter().flat_map(|limits| limits.checks));
+        self.check_own_tests_survive(turn, &mut call, &standing)?;
         self.excuse_the_suite(turn, &mut call, &standing)?;
         self.hold_to_terms(turn, &mut call).await?;
         self.files.save(&excerpt_file(turn.number), &excerpt)?;
@@ -64,7 +66,13 @@ impl Run {
         if last_accepted <= state.debts_waived_at {
             before = before.without_debts();
         }
-        let allowances = allowances(&state, turn);
+        let mut allowances = allowances(&state, turn);
+        // Both sides may have changed tests, so a player's merge is judged as a change to the other side.
+        if let Some(merging) = state.merging.as_ref().filter(|_| turn.assignment.player != UMPIRE) {
+            let io = Io { output_file: self.files.path("tests-of-the-other-side.txt"), ..self.io(0) };
+            before = self.referee.baseline_elsewhere(&merging.theirs, io).await?.standing;
+            allowances.known_failures.extend(before.failing());
+        }
         let command = state.spec.test_command.clone();
         drop(state);
         if let Some(command) = command.filter(|_| phase != Phase::Setup) {
@@ -82,21 +90,23 @@ impl Run {
 
 fn allowances(state: &RunState, turn: &Turn) -> Allowances {
     let may_change_tests = matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes);
-    let changes_approved = matches!(turn.kind(), TurnKind::Red | TurnKind::Repair | TurnKind::Qa);
+    let changes_approved =
+        matches!(turn.kind(), TurnKind::Red | TurnKind::Repair | TurnKind::Qa | TurnKind::Merge);
     let flaky = state.baseline.iter().flat_map(|baseline| &baseline.flaky);
     let flaky = flaky.chain(state.turns.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.flaky));
-    let terms =
-        state.spec.options.task.clone().filter(|_| turn.kind() != TurnKind::Merge).unwrap_or_default();
+    let terms = state.spec.options.task.clone().unwrap_or_default();
+    let is_merge = turn.kind() == TurnKind::Merge;
+    let has_set_up = state.live_turns().any(|earlier| earlier.kind() == TurnKind::Setup);
     Allowances {
         known_failures: state.known_failures.clone(),
         flaky: flaky.cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
         changed_tests: if changes_approved { state.changes_tests.clone() } else { Vec::new() },
-        // Both sides of a merge were judged already, and `check_limits` guards their tests.
-        allow_test_changes: may_change_tests || turn.kind() == TurnKind::Merge,
+        // Umpire's own try at a merge changes nothing that one side had not changed.
+        allow_test_changes: may_change_tests || turn.assignment.player == UMPIRE,
         must_settle_debts: turn.kind() == TurnKind::Pin,
         requires_new_test: terms.requires_new_test && turn.kind() == TurnKind::Repair,
-        runner_upgrade: terms.runner_upgrade,
-        frozen: terms.scripts,
+        runner_upgrade: terms.runner_upgrade || is_merge && has_set_up,
+        frozen: if is_merge { Vec::new() } else { terms.scripts },
     }
 }
 

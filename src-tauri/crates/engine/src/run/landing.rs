@@ -6,6 +6,7 @@ use umpire_git::{CommitId, Head, Repo};
 
 use super::Run;
 use super::recovery::is_of_run;
+use super::worktree::CARRIED_EDITS;
 use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn};
 use crate::narrator::listed;
 use crate::{Error, Result};
@@ -38,7 +39,8 @@ impl Run {
         })?;
         let mut landed = ours.clone();
         if common != ours {
-            if common != theirs {
+            self.check_edits(&workspace, &common, &ours).await?;
+            if common != theirs || !self.is_as_tested().await? {
                 return self.begin_merge(branch, &common, theirs).await.map(|()| None);
             }
             if landing == Landing::Squash {
@@ -73,16 +75,66 @@ impl Run {
         })
     }
 
+    /// Whether the worktree's branch holds just what the run's last turn left there.
+    async fn is_as_tested(&self) -> Result<bool> {
+        let last =
+            self.state().live_turns().rfind(|turn| turn.is_accepted() || turn.commit.is_some()).cloned();
+        let tested = last.and_then(|turn| turn.commit.map(|commit| commit.id).or(turn.head.commit));
+        let Some(tested) = tested else { return Ok(false) };
+        Ok(self.repo().tree_of(tested.as_str()).await? == self.repo().head_tree().await?)
+    }
+
+    /// What lands must be what the user still wants, and all that was tested.
+    async fn check_edits(&self, workspace: &Repo, common: &CommitId, ours: &CommitId) -> Result<()> {
+        let refusal = |message: String, next: &str| {
+            Err(Error::new(crate::ErrorCode::NeedsPerson, message)
+                .next(format!("{next}, then `umpire resume {}`.", self.id())))
+        };
+        let edits = if self.is_reopened && !self.is_child {
+            self.repo().uncommitted_edits().await?
+        } else {
+            Vec::new()
+        };
+        if !edits.is_empty() {
+            let folder = self.state().place.folder.display().to_string();
+            return refusal(
+                format!("The worktree {folder} has uncommitted edits to {}.", listed(edits.iter())),
+                "Commit or undo them there",
+            );
+        }
+        let commits = workspace.log(&format!("{common}..{ours}")).await?;
+        let carried =
+            commits.iter().find(|commit| is_of_run(commit, self.id()) && commit.subject == CARRIED_EDITS);
+        let Some((carried, parent)) = carried.and_then(|commit| Some((commit, commit.parents.first()?)))
+        else {
+            return Ok(());
+        };
+        let unedited = workspace.tree_of(parent.as_str()).await?;
+        let still_edited = workspace.changed_paths(&unedited, &workspace.snapshot().await?).await?;
+        let still_carried = workspace.changed_paths(&unedited, &self.repo().head_tree().await?).await?;
+        let mut dropped = workspace.changed_paths(&unedited, &carried.tree).await?;
+        dropped.retain(|path| !still_edited.contains(path) && still_carried.contains(path));
+        if dropped.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "The run started from your edits to {}, which you have since undone.",
+            listed(dropped.iter())
+        );
+        refusal(message, "Undo them in the worktree too and commit that, or make them again here")
+    }
+
     async fn begin_merge(&self, branch: String, common: &CommitId, commit: CommitId) -> Result<()> {
-        let (repo, ours) = (self.repo(), self.take_in_edits().await?);
-        let merged = repo
-            .merge(&ours, &repo.tree_of(common.as_str()).await?, &repo.tree_of(commit.as_str()).await?)
-            .await?;
+        let (repo, on_disk) = (self.repo(), self.take_in_edits().await?);
+        let (ours, theirs) = (repo.head_tree().await?, repo.tree_of(commit.as_str()).await?);
+        let joined = repo.merge_committed(&ours, &repo.tree_of(common.as_str()).await?, &theirs).await?;
         let merging = Merging {
             branch,
-            commit,
-            tree: merged.tree,
-            conflicts: merged.conflicts,
+            commit: Some(commit).filter(|commit| commit != common),
+            tree: repo.overlay(&on_disk, &ours, &joined.tree).await?,
+            theirs: repo.overlay(&on_disk, &ours, &theirs).await?,
+            joined: joined.tree,
+            conflicts: joined.conflicts,
             after_turn: self.state().turn_count(),
         };
         self.record(RunEvent::MergeBegan { merging }).await
@@ -94,7 +146,7 @@ impl Run {
             self.state().merging.as_ref().map_or_else(|| turn.before.clone(), |merging| merging.tree.clone());
         self.repo().restore(&merged).await?;
         let files = self.repo().changes(&turn.before, &merged).await?;
-        if files.iter().any(|file| is_lock_file(&file.path)) {
+        if files.iter().any(|file| umpire_plan::is_lock_file(&file.path)) {
             self.run_setup().await?;
         }
         let after = self.referee.checkpoint().await?;
@@ -169,12 +221,4 @@ impl Run {
         workspace.restore(&workspace.with_files(&on_disk, &tree, &changed).await?).await?;
         Ok(workspace.move_head(&Head { commit: Some(to.clone()), ..head }).await?)
     }
-}
-
-/// When one of these changes, the installed dependencies are out of date.
-pub(crate) fn is_lock_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum", "requirements.txt"]
-        .iter()
-        .any(|ending| name.ends_with(ending))
 }

@@ -62,6 +62,7 @@ pub(crate) struct Run {
     mishaps: u32,
     /// How often commit hooks have rewritten the open turn.
     rewrites: u32,
+    is_reopened: bool,
     /// The last owner died, so what lies in the tree may be half of a step of its own.
     after_crash: bool,
     /// The user has had time to edit since the tree was last looked at.
@@ -127,6 +128,11 @@ impl Run {
         let _timing = AbortOnDropHandle::new(tokio::spawn(watch_the_time(self.desk.clone())));
         let _awake = umpire_process::KeepAwake::new();
         let played = self.play_to_the_end().await;
+        if played.is_err()
+            && let Err(error) = self.undo_interrupted_tests().await
+        {
+            tracing::warn!(%error, "what the interrupted tests changed is still in the tree");
+        }
         let outcome =
             played.unwrap_or_else(|error| self.desk.take_ending().unwrap_or_else(|| self.broken_off(error)));
         self.finish(outcome).await
@@ -168,6 +174,7 @@ impl Run {
         self.pause_if_asked().await?;
         self.prepare().await?;
         if self.has_waited.load(Ordering::Relaxed) {
+            self.check_branch().await?;
             self.take_in_edits().await?;
         }
         // A loop plays turns of its own only to merge its worktree.

@@ -117,7 +117,7 @@ impl Run {
         let recorder = Recorder::new(umpire.journal.clone(), run.project, run.parent.clone(), state)?;
         let locks = [run_lock].into_iter().chain(tree_lock).collect();
         let run = Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)?;
-        Ok(Self { after_crash, has_waited: AtomicBool::new(true), ..run })
+        Ok(Self { after_crash, is_reopened: true, has_waited: AtomicBool::new(true), ..run })
     }
 
     fn assemble(
@@ -141,6 +141,7 @@ impl Run {
             mishaps: 0,
             rewrites: 0,
             after_crash: false,
+            is_reopened: false,
             has_waited: AtomicBool::new(false),
             is_child: origin.parent.is_some(),
             landing_lock: None,

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use umpire_agents::{AgentError, Prompt, TurnEnd};
+use umpire_git::ChangeKind;
 use umpire_referee::Verdict;
 
 use super::players::player;
@@ -53,7 +54,12 @@ impl Run {
                 let signals = read_signals(turn.kind(), &text, &end.reply);
                 let after = self.referee.checkpoint().await?;
                 let files = self.repo().changes(&turn.before, &after).await?;
-                self.record(RunEvent::Replied { after, files, signals, usage: end.usage }).await?;
+                let has_deletions = files.iter().any(|file| file.kind == ChangeKind::Deleted);
+                self.record(RunEvent::Replied { after: after.clone(), files, signals, usage: end.usage })
+                    .await?;
+                if has_deletions {
+                    self.keep_deleted_untracked_files(turn, &after).await?;
+                }
                 match delivered.filter(|count| *count > 0) {
                     Some(count) => self.record(RunEvent::MessagesDelivered { count }).await,
                     None => Ok(()),

@@ -75,8 +75,19 @@ impl Run {
         self.carry_over(tree, &from, &repo.head_tree().await?).await
     }
 
-    async fn check_branch(&self) -> Result<()> {
-        let expected = self.state().turns.last().and_then(|turn| turn.head.branch.clone());
+    /// What the tests wrote before they were cut short must not pass for the user's edit on resume.
+    pub(super) async fn undo_interrupted_tests(&self) -> Result<()> {
+        let turn = self.state().open_turn().cloned().filter(|_| self.state().outcome.is_none());
+        let Some((after, head)) = turn.and_then(|turn| Some((turn.after?, turn.head))) else { return Ok(()) };
+        if self.repo().head().await? != head {
+            return Ok(());
+        }
+        self.set_aside(&after, "These files changed while the turn was being judged.").await
+    }
+
+    pub(super) async fn check_branch(&self) -> Result<()> {
+        let own = self.state().place.branch.clone().filter(|_| self.state().prepared);
+        let expected = own.or_else(|| self.state().turns.last()?.head.branch.clone());
         let found = self.repo().head().await?.branch;
         match expected.filter(|expected| Some(expected) != found.as_ref()) {
             Some(branch) if self.state().spec.commits() || self.state().open_turn().is_some() => {

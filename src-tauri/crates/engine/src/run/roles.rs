@@ -1,7 +1,7 @@
 //! The limits on what a member of a team, or a player that mends a merge, may change.
 
 use umpire_git::TreeId;
-use umpire_referee::{Call, CallRule, Check, CheckId, CheckResult, Finding, Phase, Verdict};
+use umpire_referee::{Call, CallRule, Check, CheckId, CheckResult, Finding, Phase, Standing, Verdict};
 
 use super::Run;
 use super::judging::plain_call;
@@ -69,6 +69,26 @@ impl Run {
             _ => call.fouls = findings(rule),
         }
         Ok(Some(call))
+    }
+
+    /// A merge is judged against the other side, which knows nothing of the tests that this run added.
+    pub(super) fn check_own_tests_survive(&self, turn: &Turn, call: &mut Call, now: &Standing) -> Result<()> {
+        let state = self.state();
+        let is_players_merge = turn.kind() == TurnKind::Merge && turn.assignment.player != UMPIRE;
+        let Some(first) = state.turns.first().filter(|_| is_players_merge && call.accepted()) else {
+            return Ok(());
+        };
+        let (at_start, kept) = (self.files.standing(&first.base)?.passing(), now.passing());
+        let own = self.files.standing(&turn.base)?.passing();
+        let lost = own.iter().filter(|test| !at_start.contains(*test) && !kept.contains(*test));
+        call.fouls.extend(lost.map(|test| {
+            Finding::new(CallRule::TestLost, format!("`{test}` passed before the merge, and is gone."))
+                .of_test(test)
+        }));
+        if let Some(foul) = call.fouls.first() {
+            (call.verdict, call.summary) = (Verdict::Foul, foul.message.clone());
+        }
+        Ok(())
     }
 
     async fn unresolved_conflicts(&self, turn: &Turn, after: &TreeId) -> Result<Vec<String>> {

@@ -1,6 +1,6 @@
 //! Acts on a call: commits the turn, keeps it for the next try, or sets it aside.
 
-use umpire_git::{CommitRequest, Committed, Supervision, TreeId};
+use umpire_git::{ChangeKind, CommitRequest, Committed, Supervision, TreeId};
 use umpire_referee::{CallRule, Finding, Phase, Verdict};
 
 use super::Run;
@@ -9,7 +9,7 @@ use super::playing::excerpt_file;
 use crate::model::{
     Base, Outcome, RunEvent, RunResult, RunState, SetAside, Turn, TurnCommit, TurnKind, Work,
 };
-use crate::policy::commit_subject;
+use crate::policy::{UMPIRE, commit_subject};
 use crate::text::one_line;
 use crate::{Error, Result};
 
@@ -68,7 +68,12 @@ impl Run {
         let is_of_whole_round =
             turn.kind() == TurnKind::Repair && turn.standing.is_some() && self.state().spec.has_team();
         let is_match = matches!(self.state().spec.work, Work::Pair(_)) && turn.kind() != TurnKind::Merge;
-        let tree = if is_match || is_of_whole_round { &turn.base.tree } else { &turn.before };
+        let tree = match &turn.after {
+            // Both sides stay in the tree, for the player to mend.
+            Some(merged) if turn.assignment.player == UMPIRE => merged,
+            _ if is_match || is_of_whole_round => &turn.base.tree,
+            _ => &turn.before,
+        };
         self.set_aside(tree, &format!("Turn {} was a foul.", turn.number)).await?;
         Ok(tree)
     }
@@ -90,6 +95,33 @@ impl Run {
             self.repo().keep(&format!("{name}-late"), tree, &replaced, reason).await?;
         }
         Ok(())
+    }
+
+    /// No commit holds the user's untracked files, so those that a turn deletes can be brought back.
+    pub(super) async fn keep_deleted_untracked_files(&self, turn: &Turn, after: &TreeId) -> Result<()> {
+        let (repo, Some(start)) = (self.repo(), self.state().start_tree.clone()) else { return Ok(()) };
+        let untracked = repo.changes(&repo.head_tree().await?, &start).await?;
+        let is_users =
+            |path: &String| untracked.iter().any(|file| file.kind == ChangeKind::Added && file.path == *path);
+        let deleted = repo
+            .changes(&turn.before, after)
+            .await?
+            .into_iter()
+            .filter(|file| file.kind == ChangeKind::Deleted);
+        let files: Vec<_> = deleted.map(|file| file.path).filter(is_users).collect();
+        if files.is_empty() {
+            return Ok(());
+        }
+        let (reason, with_them) = (
+            "The turn deleted untracked files of yours.",
+            repo.with_files(after, &turn.before, &files).await?,
+        );
+        let reference = repo
+            .keep(&format!("{}/{}", self.id(), self.state().set_aside.len() + 1), after, &with_them, reason)
+            .await?;
+        let aside =
+            SetAside { reference, reason: reason.into(), before: after.clone(), after: with_them, files };
+        self.record(RunEvent::WorkSetAside { aside }).await
     }
 
     pub(super) async fn commit_and_settle(&mut self, turn: &Turn) -> Result<()> {
@@ -134,11 +166,14 @@ impl Run {
         // Reds fail by design, as a set-up with no tests may, and an overruling is the user's last word.
         let run_hooks = is_accepted && !matches!(turn.played_as(), TurnKind::Red | TurnKind::Setup);
         let request = CommitRequest {
-            before: &turn.base.tree,
+            before: state.merging.as_ref().map_or(&turn.base.tree, |merging| &merging.tree),
             after,
             message: &commit_message(&state, turn, is_accepted),
             run_hooks,
-            merges: state.merging.as_ref().map(|merging| &merging.commit),
+            merges: state
+                .merging
+                .as_ref()
+                .and_then(|merging| Some((merging.commit.as_ref()?, &merging.joined))),
             supervision: &self.supervision(),
         };
         Ok(self.repo().commit(request).await?)

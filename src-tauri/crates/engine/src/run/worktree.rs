@@ -10,6 +10,8 @@ use crate::model::{Outcome, RunEvent, RunResult, WorktreeEnd};
 use crate::narrator::listed;
 use crate::{Error, ErrorCode, Result};
 
+pub(super) const CARRIED_EDITS: &str = "Start from uncommitted edits";
+
 impl Run {
     fn worktree_root(&self) -> PathBuf {
         self.desk.umpire.home.worktree_folder(self.desk.recorder.project, self.id())
@@ -57,7 +59,7 @@ impl Run {
             let request = CommitRequest {
                 before: &committed,
                 after: &repo.with_files(&committed, &tree, &edits).await?,
-                message: &format!("Start from uncommitted edits\n\nUmpire-Run: {}\n", self.id()),
+                message: &format!("{CARRIED_EDITS}\n\nUmpire-Run: {}\n", self.id()),
                 run_hooks: false,
                 merges: None,
                 supervision: &self.supervision(),
@@ -115,8 +117,14 @@ impl Run {
         let (workspace, root, state) = (self.workspace().await?, self.worktree_root(), self.state());
         if state.prepared {
             let (repo, head) = (self.repo(), self.repo().commit_of("HEAD").await?);
-            let accepted = state.base.as_ref().map_or(repo.head_tree().await?, |base| base.tree.clone());
-            self.set_aside(&accepted, "The worktree held this, uncommitted.").await?;
+            let (now, committed) = (self.referee.checkpoint().await?, repo.head_tree().await?);
+            // Untracked files that were copied in and never changed are still in the workspace.
+            let changed = repo.changed_paths(state.start_tree.as_ref().unwrap_or(&committed), &now).await?;
+            self.set_aside(
+                &repo.with_files(&now, &committed, &changed).await?,
+                "The worktree held this, uncommitted.",
+            )
+            .await?;
             if end == WorktreeEnd::Discard {
                 let kept = repo.keep_commit(&format!("{}/discarded", state.id), &head).await?;
                 self.notice(format!("The branch's commits are kept under {kept}.")).await?;

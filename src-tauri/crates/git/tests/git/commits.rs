@@ -118,3 +118,21 @@ async fn a_worktree_belongs_to_the_same_project_and_gets_the_listed_files() {
     repo.remove_worktree(&folder).await.unwrap();
     assert!(!folder.exists());
 }
+
+#[tokio::test]
+async fn the_users_own_lines_and_files_that_were_ignored_stay_uncommitted() {
+    let project = Project::with(&[("code", "1\n2\n3\n4\n5\n"), (".gitignore", ".env\nlib/\n")]);
+    for (path, text) in [("code", "mine\n2\n3\n4\n5\n"), (".env", "secret"), ("lib/old", "0")] {
+        project.write(path, text);
+    }
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    for (path, text) in [("code", "mine\n2\n3\n4\nfive\n"), (".gitignore", ""), ("lib/new", "1")] {
+        project.write(path, text);
+    }
+    let later = std::time::SystemTime::now() + Duration::from_secs(1);
+    std::fs::File::open(project.root.join("lib/new")).unwrap().set_modified(later).unwrap();
+    commit(&repo, &before, true).await.unwrap();
+    assert_eq!(project.git(&["show", "HEAD:code"]), "1\n2\n3\n4\nfive");
+    assert_eq!(project.git(&["status", "--porcelain"]), " M code\n?? .env\n?? lib/old");
+}
