@@ -310,11 +310,19 @@ starterRules: Array<Rule>, };
 /**
  * The workspace's branch has moved on, and is being merged into the worktree.
  */
-export type Merging = { branch: string, commit: CommitId,
+export type Merging = { branch: string,
 /**
- * Both sides together, with markers in the files of `conflicts`.
+ * `None` when the branch has gained nothing, and only the worktree's own commits need testing.
  */
-tree: TreeId, conflicts: Array<string>, afterTurn: number, };
+commit: CommitId | null,
+/**
+ * Both sides' commits together, with markers in the files of `conflicts`.
+ */
+joined: TreeId,
+/**
+ * That and the other side alone as checkpoints, which also hold the worktree's untracked files.
+ */
+tree: TreeId, theirs: TreeId, conflicts: Array<string>, afterTurn: number, };
 
 export type ModuleCounts = { module: string,
 /**
