@@ -33,6 +33,8 @@ export async function desktop(t) {
     "-nolisten",
     "tcp",
     "-nolock",
+    // Otherwise it restarts when its last client leaves, and turns away one that arrives meanwhile.
+    "-noreset",
   ]);
   const number = await waitFor(() => /^(\d+)\n/.exec(display.stdout)?.[1], "the display");
   // GTK finds no session bus here and must not start one.

@@ -161,7 +161,7 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.find(".question", "expects the wrong unit");
   await page.click("button", "The test stands");
 
-  await page.find(".question.outOfTries");
+  await page.find(".question.about-outOfTries");
   await page.find(".call .diff-line.marked", "untested");
   assert.match((await page.texts(".call .diff-line.marked"))[0], /1 \/ 0/);
   await page.review("untested");

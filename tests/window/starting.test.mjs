@@ -4,7 +4,7 @@ import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { onLinux, program, sandbox, waitFor, writeFiles } from "../support/index.mjs";
-import { desktop, isRunning } from "./desktop.mjs";
+import { desktop } from "./desktop.mjs";
 import { invoiceTools } from "./samples.mjs";
 import { KEYS, until } from "./webdriver.mjs";
 
@@ -34,13 +34,13 @@ test("the first start", { ...onLinux, concurrency: true }, async (t) => {
       assert.equal((await box.umpire(["runs"])).code, 0, "the command line still works");
       process.kill(frozen, "SIGKILL");
       app.child.kill("SIGKILL");
-      await waitFor(() => !isRunning(app.child.pid));
+      await waitFor(() => app.child.signalCode);
       for (const args of [["--safe-graphics"], []]) {
         const { child } = box.start(APP, args);
         const drawing = await waitFor(() => pageProcess(child.pid));
         assert.match(readFileSync(`/proc/${drawing}/environ`, "utf8"), /WEBKIT_DISABLE_DMABUF_RENDERER=1/);
         child.kill("SIGKILL");
-        await waitFor(() => !isRunning(child.pid));
+        await waitFor(() => child.signalCode);
       }
     },
   );

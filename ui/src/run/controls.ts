@@ -69,8 +69,12 @@ export function turnActions(run: RunState, turn: Turn): Action[] {
       "Rewind",
       { type: "rewind", turn: turn.number, force: false },
     )().catch(rewindAnyway);
+  // A worker's part or a merge is no whole piece of work that could be committed.
+  const isWhole = !["research", "code", "qa", "merge"].includes(turn.kind) && !turn.handedOff;
   return [
-    ...(turn.call && !isAccepted(turn) ? [{ title: "Overrule and accept", perform: overrule }] : []),
+    ...(isWhole && turn.call && !isAccepted(turn)
+      ? [{ title: "Overrule and accept", perform: overrule }]
+      : []),
     ...(turn.rewound || turn.kind === "closing"
       ? []
       : [{ title: "Rewind to before this turn", perform: rewind }]),

@@ -20,7 +20,7 @@ function questionCard(
     send(run, { type: "answerQuestion", id, answer: { reply, text: offered && input.value } });
   const [usual, ...others] = choices;
   return form(
-    `card stack request question ${topic}`,
+    `card stack request question about-${topic}`,
     () => usual && answer(usual.reply),
     h("h2", {}, title),
     detail &&
