@@ -8,6 +8,8 @@ import { median, report, timed } from "./figures.mjs";
 
 const ITEMS = 8;
 const box = sandbox();
+// A clean-up in the background would disturb the timing.
+fs.appendFileSync(`${box.home}/.gitconfig`, "[gc]\nauto = 0\n[maintenance]\nauto = false\n");
 
 const upTo = (count, text) => Array.from({ length: count + 1 }, (_, n) => text(n)).join("\n");
 const code = (count) => upTo(count, (n) => `def times_${n}(value):\n    return value * ${n + 2}\n`);
@@ -32,7 +34,9 @@ for (const files of [1000, 50_000]) {
   const status = timed(15, "git", ["status"], { cwd: project.dir, env: box.env });
   const suiteRuns = `${box.tmp}/suite-runs-${files}`;
   const items = Array.from({ length: ITEMS }, (_, n) => ["--item", `${n + 1}`]).flat();
-  const command = `echo >> ${suiteRuns}; python3 -m unittest test_calc`;
+  // The command notes its own times, since a red runs its new test once more to see that it is steady.
+  const stamp = `date +%s%3N >> ${suiteRuns}`;
+  const command = `${stamp}; python3 -m unittest test_calc; code=$?; ${stamp}; exit $code`;
   const result = await project.umpire([
     "pair",
     "--test",
@@ -46,13 +50,17 @@ for (const files of [1000, 50_000]) {
   assert.equal(result.code, 0, result.stdout + result.stderr);
 
   const { turns } = result.json.data;
+  const stamps = fs.readFileSync(suiteRuns, "utf8").trim().split("\n").map(Number);
+  const inTests = (from, to) =>
+    stamps.reduce((sum, at, index) => (at >= from && at < to ? sum + (index % 2 ? at : -at) : sum), 0);
   const own = turns
     .slice(1)
-    .map((next, index) => next.startedAt - turns[index].startedAt - turns[index].call.durationMs);
+    .map(
+      ({ startedAt }, index) =>
+        startedAt - turns[index].startedAt - inTests(turns[index].startedAt, startedAt),
+    );
   console.log(`${files} files: git status takes ${status.toFixed(0)} ms`);
-  console.log(
-    `  the test command ran ${fs.readFileSync(suiteRuns).length} times for the baseline and ${turns.length} turns`,
-  );
+  console.log(`  the test command ran ${stamps.length / 2} times for the baseline and ${turns.length} turns`);
   report(
     `  own time (median of ${own.length} turns)`,
     median(own),
