@@ -38,12 +38,12 @@ pub const WEB_VIEW: Need = Need {
 };
 
 pub const WINDOW_DRIVER: Need = Need {
-    what: "WebDriver, a virtual display and a font, to test the window",
+    what: "WebDriver, a virtual display and fonts, to test the window",
     is_met: || {
         OS != "linux" || ["WebKitWebDriver", "xvfb-run", "xauth", "xdotool"].into_iter().all(is_installed)
     },
     packages: &[
-        (Apt, "webkit2gtk-driver xvfb xauth xdotool fonts-dejavu-core"),
+        (Apt, "webkit2gtk-driver xvfb xauth xdotool fonts-dejavu-core fonts-inter fonts-jetbrains-mono"),
         (Dnf, "webkitgtk6.0 xorg-x11-server-Xvfb xorg-x11-xauth xdotool dejavu-sans-fonts"),
         (Pacman, "webkitgtk-6.0 xorg-server-xvfb xorg-xauth xdotool ttf-dejavu"),
     ],
