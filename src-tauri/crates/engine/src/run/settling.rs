@@ -85,11 +85,7 @@ impl Run {
         if files.is_empty() {
             return Ok(());
         }
-        let name = format!("{}/{}", self.id(), self.state().set_aside.len() + 1);
-        let reference = self.repo().keep(&name, tree, &now, reason).await?;
-        let aside =
-            SetAside { reference, reason: reason.into(), before: tree.clone(), after: now.clone(), files };
-        self.record(RunEvent::WorkSetAside { aside }).await?;
+        let name = self.keep_aside(tree, &now, files, reason).await?;
         let replaced = self.repo().restore(tree).await?;
         if replaced != now {
             self.repo().keep(&format!("{name}-late"), tree, &replaced, reason).await?;
@@ -112,16 +108,30 @@ impl Run {
         if files.is_empty() {
             return Ok(());
         }
-        let (reason, with_them) = (
-            "The turn deleted untracked files of yours.",
-            repo.with_files(after, &turn.before, &files).await?,
-        );
-        let reference = repo
-            .keep(&format!("{}/{}", self.id(), self.state().set_aside.len() + 1), after, &with_them, reason)
-            .await?;
-        let aside =
-            SetAside { reference, reason: reason.into(), before: after.clone(), after: with_them, files };
-        self.record(RunEvent::WorkSetAside { aside }).await
+        let with_them = repo.with_files(after, &turn.before, &files).await?;
+        self.keep_aside(after, &with_them, files, "The turn deleted untracked files of yours.")
+            .await
+            .map(drop)
+    }
+
+    /// Keeps a change under the run's next ref, and lists it for bringing back. Returns the name given to the ref.
+    async fn keep_aside(
+        &self,
+        before: &TreeId,
+        after: &TreeId,
+        files: Vec<String>,
+        reason: &str,
+    ) -> Result<String> {
+        let name = format!("{}/{}", self.id(), self.state().set_aside.len() + 1);
+        let reference = self.repo().keep(&name, before, after, reason).await?;
+        let aside = SetAside {
+            reference,
+            reason: reason.into(),
+            before: before.clone(),
+            after: after.clone(),
+            files,
+        };
+        self.record(RunEvent::WorkSetAside { aside }).await.map(|()| name)
     }
 
     pub(super) async fn commit_and_settle(&mut self, turn: &Turn) -> Result<()> {
