@@ -25,4 +25,4 @@ async function seconds(jobs) {
 const ratio = (await seconds(1)) / (await seconds(4));
 console.log(`${ratio.toFixed(2)} times sooner with four jobs; the aim is at least ${WANTED}`);
 if (ratio < WANTED) process.exitCode = 1;
-for (const cleanUp of cleanUps) cleanUp();
+for (const cleanUp of cleanUps) await cleanUp();

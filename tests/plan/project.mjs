@@ -5,6 +5,7 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { removeWithResidents } from "../support/clean-up.mjs";
 
 export const bin = path.resolve(process.env.UMPIRE_BIN ?? "target/debug");
 
@@ -33,7 +34,7 @@ export class Project {
     };
     fs.mkdirSync(this.root);
     for (const [name, text] of Object.entries(files)) this.write(name, text);
-    t.after(() => fs.rmSync(this.top, { recursive: true, force: true }));
+    t.after(() => removeWithResidents(this.top));
   }
 
   path = (name) => path.join(this.root, name);

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { removeWithResidents } from "./clean-up.mjs";
 import { inherited } from "./isolate.mjs";
 import { startModel } from "./model.mjs";
 import { realAgent } from "./real-agents.mjs";
@@ -170,7 +171,7 @@ class Sandbox {
 
   async close() {
     for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    await removeWithResidents(this.root);
   }
 }
 
