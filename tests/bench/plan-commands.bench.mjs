@@ -49,4 +49,4 @@ for (const [count, limit] of Object.entries(LIMITS)) {
     if (verdict === "OVER") process.exitCode = 1;
   }
 }
-for (const cleanUp of cleanUps) cleanUp();
+for (const cleanUp of cleanUps) await cleanUp();

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { feature, NODE_PROJECT, PlannedProject, testOf } from "./looping.mjs";
+import { create } from "./project.mjs";
 
 /** Neither task ends its first turn until both have begun, so each starts from the same commit. */
 const together = (own, other) => `touch ~/${own}; await_file ${other}`;
@@ -54,6 +55,27 @@ describe("a loop with several jobs", { concurrency: 2 }, () => {
     assert.match(project.prompt(loser, 2), /uses/);
     assert.notEqual(project.has("uses.js"), project.has("test/rate.test.js"));
     assert.deepEqual([project.changes(), project.git("worktree", "list").split("\n").length], ["", 1]);
+  });
+
+  test("starts a task while another's merged tree is being tested", async (t) => {
+    const project = new PlannedProject(
+      t,
+      {
+        // Only the second landing's tree holds both files, and its test lasts until the last task has begun.
+        "check.sh":
+          "test -e one -a -e two || exit 0\ntouch ~/merging\nuntil [ -e ~/last ]; do sleep 0.05; done\n",
+      },
+      {
+        "a.one": { play: `${together("one", "two")}; put one 1` },
+        "a.two": { play: `${together("two", "one")}; put two 1` },
+      },
+    );
+    const loop = project.startLoop("--jobs", "2", "--test", "sh check.sh");
+    await project.until("merging");
+    project.write("../play-a.last", "touch ~/last; put last 1");
+    project.data(...create("a.last"));
+    assert.equal((await loop.done).status, 0);
+    assert.equal(project.subjects().length, 3);
   });
 
   test("gives a conflict back to the task's player", async (t) => {

@@ -53,6 +53,11 @@ impl Home {
         LockFile(self.project_folder(project).join("landing.lock"))
     }
 
+    /// Held while a landing moves the workspace's files and then its branch.
+    pub(crate) fn moving_lock(&self, project: i64) -> LockFile {
+        LockFile(self.project_folder(project).join("moving.lock"))
+    }
+
     pub(crate) fn run_lock(&self, run: &str) -> LockFile {
         LockFile(self.run_folder(run).join("lock"))
     }

@@ -4,9 +4,10 @@ use std::fs::File;
 
 use umpire_git::{CommitId, Head, Repo};
 
-use super::Run;
 use super::recovery::is_of_run;
 use super::worktree::CARRIED_EDITS;
+use super::{Run, commit_message};
+use crate::home::LockFile;
 use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn};
 use crate::narrator::listed;
 use crate::{Error, Result};
@@ -26,7 +27,8 @@ impl Run {
             return Ok(Some(outcome));
         };
         if self.landing_lock.is_none() {
-            self.landing_lock = Some(self.lock_landing().await?);
+            let lock = self.desk.umpire.home.landing_lock(self.desk.recorder.project);
+            self.landing_lock = Some(self.wait_for(lock).await?);
         }
         let workspace = self.workspace().await?;
         let _tree_lock = self.lock_workspace(&workspace).await?;
@@ -53,8 +55,12 @@ impl Run {
         Ok(Some(outcome))
     }
 
-    pub(super) async fn lock_landing(&self) -> Result<File> {
-        let lock = self.desk.umpire.home.landing_lock(self.desk.recorder.project);
+    /// While this is held, the workspace's files and its branch agree.
+    pub(super) async fn hold_workspace_still(&self) -> Result<File> {
+        self.wait_for(self.desk.umpire.home.moving_lock(self.desk.recorder.project)).await
+    }
+
+    async fn wait_for(&self, lock: LockFile) -> Result<File> {
         loop {
             if let Some(held) = self.desk.interruptible(lock.take()).await?? {
                 return Ok(held);
@@ -159,36 +165,7 @@ impl Run {
         if commits.len() == 1 {
             return Ok(ours.clone());
         }
-        let played: Vec<_> = commits
-            .iter()
-            .filter(|commit| is_of_run(commit, &state.id) && commit.parents.len() == 1)
-            .collect();
-        let (subject, listing) = match played.as_slice() {
-            [only] => (&only.subject, String::new()),
-            all => (
-                &state.title,
-                all.iter().map(|commit| format!("- {}\n", commit.subject)).collect::<String>() + "\n",
-            ),
-        };
-        // The weakest call stands for the whole.
-        let called = |call: &str| {
-            commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|value| value == call))
-        };
-        let call = ["overruled", "not-verified"].into_iter().find(|call| called(call)).unwrap_or("accepted");
-        let is_upgrade = state.spec.options.task.as_ref().is_some_and(|terms| terms.runner_upgrade);
-        let mut trailers = vec![
-            ("Umpire-Phase".to_owned(), if is_upgrade { "upgrade" } else { "repair" }.to_owned()),
-            ("Umpire-Call".into(), call.into()),
-        ];
-        for trailer in played.iter().flat_map(|commit| &commit.trailers) {
-            if !["Umpire-Phase", "Umpire-Call", "Umpire-Turn"].contains(&trailer.0.as_str())
-                && !trailers.contains(trailer)
-            {
-                trailers.push(trailer.clone());
-            }
-        }
-        let trailers: String = trailers.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-        let message = format!("{subject}\n\n{listing}{trailers}");
+        let message = commit_message::of_squash(&state, &commits);
         let squashed =
             repo.commit_tree(&repo.head_tree().await?, theirs, &message, &self.supervision()).await?;
         repo.keep_commit(&format!("{}/squashed-{}", state.id, ours.short()), ours).await?;
@@ -198,6 +175,7 @@ impl Run {
 
     /// A fast-forward that leaves the user's other edits alone.
     async fn move_workspace(&self, workspace: &Repo, head: Head, to: &CommitId) -> Result<()> {
+        let _moving = self.hold_workspace_still().await?;
         let (from, tree, on_disk) = (
             workspace.head_tree().await?,
             workspace.tree_of(to.as_str()).await?,

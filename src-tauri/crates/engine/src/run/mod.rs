@@ -6,6 +6,7 @@
 mod approvals;
 mod baseline;
 mod collaboration_log;
+mod commit_message;
 mod decisions;
 mod desk;
 mod files;

@@ -3,14 +3,11 @@
 use umpire_git::{ChangeKind, CommitRequest, Committed, Supervision, TreeId};
 use umpire_referee::{CallRule, Finding, Phase, Verdict};
 
-use super::Run;
 use super::judging::plain_call;
 use super::playing::excerpt_file;
-use crate::model::{
-    Base, Outcome, RunEvent, RunResult, RunState, SetAside, Turn, TurnCommit, TurnKind, Work,
-};
+use super::{Run, commit_message};
+use crate::model::{Base, Outcome, RunEvent, RunResult, SetAside, Turn, TurnCommit, TurnKind, Work};
 use crate::policy::{UMPIRE, commit_subject};
-use crate::text::one_line;
 use crate::{Error, Result};
 
 /// A hook that changes the files every time it runs would never let a commit through.
@@ -178,7 +175,7 @@ impl Run {
         let request = CommitRequest {
             before: state.merging.as_ref().map_or(&turn.base.tree, |merging| &merging.tree),
             after,
-            message: &commit_message(&state, turn, is_accepted),
+            message: &commit_message::of_turn(&state, turn, is_accepted),
             run_hooks,
             merges: state
                 .merging
@@ -192,42 +189,4 @@ impl Run {
     pub(super) fn supervision(&self) -> Supervision {
         Supervision { marker: self.id().into(), timeout: self.test_timeout(), cancel: self.desk.step() }
     }
-}
-
-fn commit_message(state: &RunState, turn: &Turn, is_accepted: bool) -> String {
-    let phase = turn.played_as().phase().unwrap_or(Phase::Repair);
-    let terms = state.spec.options.task.as_ref();
-    let call = match &turn.call {
-        _ if !is_accepted => "overruled",
-        // A task that stands alone may leave a suite that never passed as it was.
-        Some(call)
-            if phase == Phase::Repair
-                && call.exit_code != Some(0)
-                && call.failing.is_empty()
-                && call.flaky.is_empty()
-                && terms.is_some() =>
-        {
-            "not-verified"
-        }
-        Some(_) if state.spec.test_command.is_some() || phase == Phase::Setup => "accepted",
-        _ => "not-verified",
-    };
-    let number = turn.number.to_string();
-    let own = [
-        ("Phase", if terms.is_some_and(|terms| terms.runner_upgrade) { "upgrade" } else { phase.name() }),
-        ("Agent", &turn.agent),
-        ("Call", call),
-        ("Run", &state.id),
-        ("Turn", &number),
-    ];
-    let known = state.known_failures.iter().map(|test| ("Known-Failure", test.as_str()));
-    let changed = state.changes_tests.iter().filter(|_| matches!(phase, Phase::Red | Phase::Repair));
-    let any_test =
-        matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes).then_some("*");
-    let changed = changed.map(String::as_str).chain(any_test).map(|test| ("Changed-Test", test));
-    let trailers =
-        own.into_iter().chain(terms.map(|terms| ("Task", terms.id.as_str()))).chain(known).chain(changed);
-    let trailers: String =
-        trailers.map(|(name, value)| format!("Umpire-{name}: {}\n", one_line(value))).collect();
-    format!("{}\n\n{trailers}", commit_subject(state, turn))
 }

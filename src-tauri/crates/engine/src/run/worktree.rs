@@ -41,7 +41,7 @@ impl Run {
             workspace.delete_branch(branch).await?;
         }
         // A landing moves the files and then the branch. A start between the two would see both as edits.
-        let no_landing = self.lock_landing().await?;
+        let no_landing = self.hold_workspace_still().await?;
         let (start, edits) = (workspace.commit_of("HEAD").await?, workspace.uncommitted_edits().await?);
         let tree = workspace.snapshot().await?;
         drop(no_landing);
