@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { crash, fail, hang, onLinux, print, sandbox, waitFor } from "../support/index.mjs";
+import { crash, fail, hang, onLinux, print, sandbox, say, waitFor } from "../support/index.mjs";
 import * as s from "./samples.mjs";
+import { inTerminal } from "./terminal.mjs";
 
 test("what cannot start is refused with its cause, and leaves no run", async (t) => {
   const box = sandbox(t);
@@ -130,4 +131,31 @@ test("a repository cannot aim the log outside the project", onLinux, async (t) =
   fs.symlinkSync(box.tmp, project.path("collab_logs"));
   await s.exits(5, project.umpire(["run", "--task", "x", "--agent", box.standIn([]).spec]));
   assert.deepEqual(fs.readdirSync(box.tmp), []);
+});
+
+test("terminal codes in replies, names and subjects never reach the terminal", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const codes = "\x1b]0;title\x07\x1b[2J\x9b2J";
+  const failing = `${s.testFile("zero", "add")}test(${JSON.stringify(`named${codes}`)}, () => assert.fail());\n`;
+  const steps = [say(`said${codes}`), s.put(`file${codes}.txt`, ""), s.put("calc.test.mjs", failing)];
+  const agent = box.standIn([{ steps }]);
+  const args = ["run", "--task", `task${codes}`, "--verify", s.TESTS, "--agent", agent.spec, "--rounds", "1"];
+  const playing = inTerminal(box, project, args);
+  const { id } = await waitFor(async () => (await project.umpire(["runs", "--json"])).json.data.runs[0]);
+  const shown = [await playing];
+  for (const args of [["runs"], ["show", id, "--transcript"], ["rewind", id, "1"], ["bring-back", id]])
+    shown.push(await s.exits(0, inTerminal(box, project, args)));
+  const text = shown.map(({ stdout, stderr }) => stdout + stderr).join("");
+  for (const word of ["said", "named", "file", "task"]) assert.ok(text.includes(word), `${word} in ${text}`);
+  for (const code of ["\x1b]", "\x07", "\x1b[2J", "\x9b"])
+    assert.ok(!text.includes(code), JSON.stringify(text));
+});
+
+test("a run started by a git that takes paths literally still commits", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add"), s.put("new.md", "")] }]);
+  await s.exits(0, project.umpire(s.repair(agent, "--commit"), { env: { GIT_LITERAL_PATHSPECS: "1" } }));
+  assert.deepEqual(s.subjects(project), ["Start", "Mend add"]);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { sandbox } from "../support/index.mjs";
+import { onLinux, sandbox } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
 const USER_VERSION_OFFSET = 60;
@@ -54,4 +54,17 @@ test("a database of each stored format opens whole", async (t) => {
       "allow",
     );
   }
+});
+
+test("in a data folder that others may read, all that a run leaves is private", onLinux, async (t) => {
+  const box = sandbox(t);
+  fs.chmodSync(box.data, 0o755);
+  await s.exits(0, box.project().umpire(["run", "--task", "x", "--agent", "cmd:echo hello"]));
+  const entries = fs.readdirSync(box.data).map((name) => [name, fs.statSync(`${box.data}/${name}`)]);
+  assert.ok(entries.some(([name]) => name === "umpire.db"));
+  const open = entries.filter(([, { mode, size }]) => mode & 0o077 && size > 0);
+  assert.deepEqual(
+    open.map(([name]) => name),
+    [],
+  );
 });

@@ -8,6 +8,9 @@ use crate::{
     command::{records, text},
 };
 
+/// `ignore = all` in `.gitmodules` would hide that a submodule is at another commit.
+const WITH_SUBMODULES: &str = "--ignore-submodules=dirty";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum ChangeKind {
@@ -85,15 +88,21 @@ impl Repo {
         if before == after {
             return Ok(Vec::new());
         }
-        let diff = self.git(&["diff-tree", "-r", "-z", "--no-renames", "--end-of-options"]);
+        let diff = self.git(&["diff-tree", "-r", "-z", "--no-renames", WITH_SUBMODULES, "--end-of-options"]);
         Ok(parse_raw(&diff.args([before.as_str(), after.as_str()]).bytes().await?))
     }
 
     /// From `HEAD` to the user's index.
     pub(crate) async fn staged_changes(&self) -> Result<Vec<Change>> {
         let head = self.head_tree().await?;
-        let diff = self.git(&["diff-index", "--cached", "-z", "--no-renames", head.as_str()]);
+        let diff =
+            self.git(&["diff-index", "--cached", "-z", "--no-renames", WITH_SUBMODULES, head.as_str()]);
         Ok(parse_raw(&diff.bytes().await?))
+    }
+
+    /// From the user's index to the files whose times or sizes differ from it. `new` holds no id.
+    pub(crate) async fn unstaged_changes(&self) -> Result<Vec<Change>> {
+        Ok(parse_raw(&self.git(&["diff-files", "-z", "--no-renames", WITH_SUBMODULES]).bytes().await?))
     }
 
     pub(crate) async fn detailed_changes(
@@ -104,7 +113,16 @@ impl Repo {
         if before == after {
             return Ok(Vec::new());
         }
-        let diff = self.git(&["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "--end-of-options"]);
+        let diff = self.git(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "-M",
+            "--raw",
+            "--numstat",
+            WITH_SUBMODULES,
+            "--end-of-options",
+        ]);
         let output = diff.args([before.as_str(), after.as_str()]).bytes().await?;
         let mut files = parse_detailed(&output).unwrap_or_default();
         files.retain(|(_, change)| !self.is_own(&change.path));

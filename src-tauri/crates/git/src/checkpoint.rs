@@ -47,6 +47,12 @@ impl PrivateIndex {
     }
 }
 
+/// How the working tree differs from the private index.
+struct OnDisk {
+    changed: Vec<Vec<u8>>,
+    deleted: Vec<Vec<u8>>,
+}
+
 impl Repo {
     /// The tracked files and the untracked ones that are not ignored, as they are on disk.
     pub async fn snapshot(&self) -> Result<TreeId> {
@@ -68,8 +74,9 @@ impl Repo {
                 self.spare_ignored(&file, &current, &changes).await?;
             }
             let target = self.with_changes(&current, &changes).await?;
-            self.git(&["read-tree", "--reset", "-u", target.as_str()]).index(&file).run().await?;
+            self.check_out(&target, &file).await?;
             self.unstage(&changes).await?;
+            self.forget_sizes(&changes).await?;
             index.tree = Some(target);
         }
         *slot = Some(index);
@@ -111,11 +118,14 @@ impl Repo {
             None => self.new_index().await?,
         };
         let file = index.file();
-        let changed = self.changed_on_disk(&mut index).await?;
-        if !changed.is_empty() {
-            let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-            update.index(&file).paths(changed).run().await?;
-            index.tree = None;
+        let OnDisk { changed, deleted } = self.changed_on_disk(&mut index).await?;
+        // `--remove` alone refuses a file whose folder has become a symbolic link.
+        for (removal, paths) in [("--force-remove", deleted), ("--remove", changed)] {
+            if !paths.is_empty() {
+                let update = self.git(&["update-index", "--add", removal, "--replace", "-z", "--stdin"]);
+                update.index(&file).paths(paths).run().await?;
+                index.tree = None;
+            }
         }
         let tree = match index.tree.take() {
             Some(tree) => tree,
@@ -126,7 +136,7 @@ impl Repo {
     }
 
     async fn new_index(&self) -> Result<PrivateIndex> {
-        let index = PrivateIndex { folder: self.scratch()?, tree: None, ignored: HashMap::new() };
+        let index = PrivateIndex { folder: self.private.scratch()?, tree: None, ignored: HashMap::new() };
         let file = index.file();
         self.copy_user_index(&file).await?;
         let listing = self.git(&["ls-files", "-v", "-z"]).index(&file).bytes().await?;
@@ -156,13 +166,14 @@ impl Repo {
         self.root().join(text(path)).symlink_metadata().is_ok()
     }
 
-    async fn changed_on_disk(&self, private: &mut PrivateIndex) -> Result<Vec<Vec<u8>>> {
+    async fn changed_on_disk(&self, private: &mut PrivateIndex) -> Result<OnDisk> {
         let index = &private.file();
         let status = self.git(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
         let status = status.args(["--ignored=matching", "--ignore-submodules=dirty"]).index(index);
         let output = status.bytes().await?;
-        let mut changed = Vec::new();
-        for (code, path) in records(&output).filter_map(|record| Some((*record.get(1)?, record.get(3..)?))) {
+        let (mut changed, mut deleted) = (Vec::new(), Vec::new());
+        for record in records(&output) {
+            let &[staged, code, _, ref path @ ..] = record else { continue };
             let name = text(path);
             match code {
                 _ if self.is_own(path) => {}
@@ -175,10 +186,12 @@ impl Repo {
                 }
                 b'!' => drop(private.ignored.entry(name).or_insert_with(SystemTime::now)),
                 b'?' => {}
+                // In a conflict the letter tells of one side of the merge, not of the disk.
+                b'D' if !matches!(staged, b'U' | b'D') => deleted.push(path.to_vec()),
                 _ => changed.push(path.to_vec()),
             }
         }
-        Ok(changed)
+        Ok(OnDisk { changed, deleted })
     }
 
     async fn kept_within(&self, index: &Path, ignored: &str) -> Result<Vec<Vec<u8>>> {
@@ -203,11 +216,19 @@ impl Repo {
         self.root().join(&path[..start]).join("target/CACHEDIR.TAG").is_file()
     }
 
+    /// A sparse checkout's patterns would delete every file outside them, the user's untracked ones too.
+    async fn check_out(&self, tree: &TreeId, index: &Path) -> Result<()> {
+        self.git(&["read-tree", "--reset", "-u", "--no-sparse-checkout", tree.as_str()])
+            .index(index)
+            .run()
+            .await
+    }
+
     /// A file that only looks new because an ignore rule was removed must outlive the restore.
     async fn spare_ignored(&self, index: &Path, current: &TreeId, changes: &[Change]) -> Result<()> {
         let rules: Vec<_> = changes.iter().filter(|change| change.is_ignore_file()).cloned().collect();
         let with_rules = self.with_changes(current, &rules).await?;
-        self.git(&["read-tree", "--reset", "-u", with_rules.as_str()]).index(index).run().await?;
+        self.check_out(&with_rules, index).await?;
         let doomed = changes.iter().filter(|change| change.new.is_none() && !change.is_ignore_file());
         let doomed = doomed.map(|change| change.path.as_slice());
         let doomed = doomed.filter(|path| !(self.kept_if_ignored)(&text(path)));
@@ -224,5 +245,27 @@ impl Repo {
         let staged = self.staged_changes().await?;
         let stale = staged.iter().filter(|change| undone.contains(&(&change.path, &change.new)));
         self.set_user_index(&stale.map(Change::reversed).collect::<Vec<_>>()).await
+    }
+
+    /// Converted line endings give a restored file another size than the user's index has on record,
+    /// and git then calls it modified without reading it. An entry that is set again has no size.
+    async fn forget_sizes(&self, restored: &[Change]) -> Result<()> {
+        if !self.is_repository() {
+            return Ok(());
+        }
+        let status = self.tracked_status().await?;
+        let modified: HashSet<_> = records(&status)
+            .filter(|record| record.get(1) == Some(&b'M'))
+            .filter_map(|record| record.get(3..))
+            .collect();
+        let mut suspects = restored.to_vec();
+        suspects.retain(|change| modified.contains(change.path.as_slice()));
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let indexed: HashSet<_> =
+            self.unstaged_changes().await?.into_iter().map(|change| (change.path, change.old)).collect();
+        suspects.retain(|change| indexed.contains(&(change.path.clone(), change.new.clone())));
+        self.set_user_index(&suspects).await
     }
 }

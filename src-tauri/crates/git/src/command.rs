@@ -7,11 +7,19 @@ use umpire_process::{Output, Spawn};
 use crate::{GitError, Result};
 
 /// Git sets these for its hooks, and Umpire may be started by one.
-const INHERITED: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+const INHERITED: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_LITERAL_PATHSPECS",
+];
 
-/// Settings that would hide a change, run a program of the repository's, or fail a checkpoint.
-const SEALED: [&str; 9] = [
+/// Settings that would hide a change, run a program of the repository's, fail a checkpoint, or
+/// let a restore reset the inside of a submodule.
+const SEALED: [&str; 11] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
@@ -21,7 +29,12 @@ const SEALED: [&str; 9] = [
     "core.longpaths=true",
     "gc.auto=0",
     "maintenance.auto=false",
+    "submodule.recurse=false",
+    UTF8_MESSAGES,
 ];
+
+/// Git labels a message with the configured encoding, and does not convert it.
+pub(crate) const UTF8_MESSAGES: &str = "i18n.commitEncoding=UTF-8";
 
 const LOCK_RETRIES: u32 = 40;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);

@@ -11,7 +11,7 @@ use umpire_process::{CancellationToken, Capture, Ending, Spawn};
 use crate::{
     CommitId, GitError, Repo, Result, TreeId,
     changes::Change,
-    command::{as_configured, text},
+    command::{UTF8_MESSAGES, as_configured, text},
     error::at,
 };
 
@@ -66,7 +66,7 @@ impl Repo {
         if tree == head_tree && request.merges.is_none() {
             return Ok(Committed::Nothing);
         }
-        let scratch = self.scratch()?;
+        let scratch = self.private.scratch()?;
         let message = scratch.path().join("COMMIT_EDITMSG");
         std::fs::write(&message, request.message.replace('\0', "")).map_err(at(&message))?;
         let folder = request.run_hooks.then_some(folder);
@@ -97,7 +97,7 @@ impl Repo {
         message: &str,
         supervision: &Supervision,
     ) -> Result<CommitId> {
-        let scratch = self.scratch()?;
+        let scratch = self.private.scratch()?;
         let file = scratch.path().join("COMMIT_EDITMSG");
         std::fs::write(&file, message.replace('\0', "")).map_err(at(&file))?;
         self.write_commit(tree, vec!["-p", parent.as_str()], &file, supervision).await
@@ -117,7 +117,7 @@ impl Repo {
         let uncommitted: HashMap<_, _> =
             uncommitted.into_iter().map(|change| (change.path, change.old)).collect();
         let in_head = |change: &Change| uncommitted.get(&change.path).unwrap_or(&change.old).clone();
-        let untracked = changes.iter().filter(|change| in_head(change).is_none());
+        let untracked = changes.iter().filter(|change| change.new.is_some() && in_head(change).is_none());
         let ignored = self.ignored_among(untracked.map(|change| change.path.as_slice()).collect()).await?;
         changes.retain(|change| !ignored.contains(&change.path));
         // Lines that the user had changed in the same file stay uncommitted, where they can be told apart.
@@ -143,9 +143,9 @@ impl Repo {
     ) -> Result<CommitId> {
         let signs = self.git(&["config", "--type=bool", "commit.gpgSign"]).line_if_any().await?;
         let signature = (signs.as_deref() == Some("true")).then_some("-S");
+        let commit = as_configured(self.root()).marker(&supervision.marker).args(["-c", UTF8_MESSAGES]);
         let commit =
-            as_configured(self.root()).marker(&supervision.marker).args(["commit-tree", tree.as_str()]);
-        let commit = commit.args(parents).args(signature).arg("-F").arg(message);
+            commit.args(["commit-tree", tree.as_str()]).args(parents).args(signature).arg("-F").arg(message);
         let output = tokio::select! {
             output = commit.output(b"") => output?,
             () = supervision.cancel.cancelled(), if signature.is_some() => return Err(GitError::Cancelled),
@@ -216,7 +216,7 @@ impl Hooks<'_> {
         let spawn: Spawn = as_configured(self.repo.root()).marker(marker).env("GIT_EDITOR", ":");
         let spawn = spawn.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
         let spawn = spawn.args(["hook", "run", "--ignore-missing", hook, "--"]).args(arguments);
-        let output = self.repo.private.join("hook-output.txt");
+        let output = self.repo.private.path.join("hook-output.txt");
         let captured =
             spawn.capture(Capture { cancel: cancel.clone(), ..Capture::new(output, *timeout) }).await?;
         match captured.ending {

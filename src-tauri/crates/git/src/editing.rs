@@ -34,7 +34,8 @@ impl Repo {
                 }
             }
             let listings: Vec<_> = level.values().map(listing).collect();
-            let written = self.git(&["mktree", "--batch", "-z"]).paths(&listings).line().await?;
+            // A partial clone lacks the files that were never checked out.
+            let written = self.git(&["mktree", "--batch", "--missing", "-z"]).paths(&listings).line().await?;
             for ((path, entries), id) in level.iter().zip(written.lines()) {
                 let Some((name, parent)) = path.split_last() else {
                     root = TreeId(id.into());

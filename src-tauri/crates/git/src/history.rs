@@ -1,5 +1,7 @@
 //! Branches and the commits on them.
 
+use std::time::SystemTime;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -65,6 +67,14 @@ impl Repo {
         Ok(Head { commit: None, branch: branch(&self.git(&["symbolic-ref", "HEAD"]).line().await?) })
     }
 
+    /// When the file of `head`'s branch was last written, which a commit's own dates need not tell.
+    /// `None` where the branch has no file, as after `git gc` or in a reftable.
+    pub async fn moved_at(&self, head: &Head) -> Result<Option<SystemTime>> {
+        let name =
+            head.branch.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
+        Ok(self.git_path(&name).await?.metadata().and_then(|file| file.modified()).ok())
+    }
+
     /// The empty tree before the first commit.
     pub async fn head_tree(&self) -> Result<TreeId> {
         match self.resolve("HEAD", "tree").await? {
@@ -111,10 +121,14 @@ impl Repo {
         if !self.is_repository() {
             return Ok(Vec::new());
         }
-        let status = self.git(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
-        let output = status.arg("--ignore-submodules=dirty").bytes().await?;
+        let output = self.tracked_status().await?;
         let paths = records(&output).filter_map(|record| record.get(3..));
         Ok(paths.filter(|path| !self.is_own(path)).map(text).collect())
+    }
+
+    pub(crate) async fn tracked_status(&self) -> Result<Vec<u8>> {
+        let status = self.git(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
+        status.arg("--ignore-submodules=dirty").bytes().await
     }
 
     pub async fn check_new_branch(&self, name: &str) -> Result<()> {

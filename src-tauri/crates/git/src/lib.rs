@@ -12,6 +12,7 @@ mod editing;
 mod error;
 mod history;
 mod ids;
+mod private_folder;
 mod reading;
 mod repo;
 mod trees;

@@ -10,6 +10,7 @@ use crate::{
     checkpoint::PrivateIndex,
     command::{Git, text},
     error::at,
+    private_folder::PrivateFolder,
 };
 
 /// These are outside checkpoints, diffs, restores and commits.
@@ -23,21 +24,20 @@ pub struct Repo {
     root: PathBuf,
     prefix: String,
     hidden_git_dir: Option<PathBuf>,
-    pub(crate) private: PathBuf,
     pub(crate) kept_if_ignored: PathTest,
     pub(crate) left_out: PathTest,
     pub(crate) index: Arc<Mutex<Option<PrivateIndex>>>,
+    pub(crate) private: Arc<PrivateFolder>,
 }
 
 impl Repo {
     /// `private` is a folder outside the project for temporary indexes and the hidden repository.
     pub async fn open(workspace: &Path, private: &Path) -> Result<Self> {
         let workspace = dunce::canonicalize(workspace).map_err(at(workspace))?;
-        std::fs::create_dir_all(private).map_err(at(private))?;
-        let private = dunce::canonicalize(private).map_err(at(private))?;
+        let private = Arc::new(PrivateFolder::open(private)?);
         let (root, prefix, hidden_git_dir) = match locate(&workspace).await? {
             Some((root, prefix)) => (root, prefix, None),
-            None => (workspace, String::new(), Some(hidden_repository(&private).await?)),
+            None => (workspace, String::new(), Some(hidden_repository(&private.path).await?)),
         };
         Ok(Self {
             root,
@@ -81,6 +81,15 @@ impl Repo {
         self.git_path("objects").await
     }
 
+    /// Makes `folder` a repository that reads this one's objects. Safe to repeat.
+    pub async fn lend_objects(&self, folder: &Path) -> Result<()> {
+        let format = self.git(&["rev-parse", "--show-object-format"]).line().await?;
+        Git::new(folder, &["init", "-q", "--template=", "--object-format", &format]).run().await?;
+        let objects = self.git_path("objects").await?;
+        let alternates = folder.join(".git/objects/info/alternates");
+        std::fs::write(&alternates, objects.as_os_str().as_encoded_bytes()).map_err(at(&alternates))
+    }
+
     pub(crate) fn git(&self, arguments: &[&str]) -> Git {
         let git = Git::new(&self.root, arguments);
         match &self.hidden_git_dir {
@@ -98,10 +107,6 @@ impl Repo {
         OWN_FOLDERS
             .iter()
             .any(|own| path.starts_with(own.as_bytes()) || in_workspace.starts_with(own.as_bytes()))
-    }
-
-    pub(crate) fn scratch(&self) -> Result<tempfile::TempDir> {
-        tempfile::Builder::new().prefix("scratch-").tempdir_in(&self.private).map_err(at(&self.private))
     }
 }
 

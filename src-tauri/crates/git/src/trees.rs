@@ -81,7 +81,11 @@ impl Repo {
         common: Option<&Blob>,
         theirs: &Blob,
     ) -> Result<(Blob, bool)> {
-        let scratch = self.scratch()?;
+        // A symbolic link or a submodule has no lines.
+        if [ours, theirs].iter().any(|side| !side.mode.starts_with("100")) {
+            return Ok((theirs.clone(), false));
+        }
+        let scratch = self.private.scratch()?;
         let mut merge = self.git(&["merge-file", "-p", "-L", "current", "-L", "before", "-L", "incoming"]);
         for (name, blob) in [("ours", Some(ours)), ("common", common), ("theirs", Some(theirs))] {
             let content = self.read_objects("blob", blob.map(|blob| blob.id.clone())).await?.pop().flatten();

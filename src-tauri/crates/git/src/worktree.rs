@@ -43,7 +43,8 @@ impl Repo {
             return Ok(Vec::new());
         }
         let output = self.git(&["ls-files", "-z", "--others", "--ignored"]).args(rules).bytes().await?;
-        let paths: Vec<_> = records(&output).map(text).filter(|path| !path.ends_with('/')).collect();
+        let mut paths: Vec<_> = records(&output).map(text).collect();
+        paths.retain(|path| !path.ends_with('/') && !is_beyond_link(to, path));
         for path in &paths {
             let target = to.join(path);
             copy_entry(&self.root().join(path), &target).map_err(at(target))?;
@@ -59,6 +60,11 @@ impl Repo {
         let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
         locked.map_err(std::io::Error::other).flatten().map_err(at(path))
     }
+}
+
+/// The tree that is checked out in `root` may have a link where the user has a folder.
+fn is_beyond_link(root: &Path, path: &str) -> bool {
+    path.match_indices('/').any(|(end, _)| root.join(&path[..end]).is_symlink())
 }
 
 /// A symbolic link stays a link, so nothing outside the project is read.

@@ -149,3 +149,28 @@ async fn held_checkpoints_outlive_garbage_collection_until_forgotten() {
     repo.forget("run").await.unwrap();
     assert_eq!(project.git(&["for-each-ref", "refs/umpire"]), "");
 }
+
+#[tokio::test]
+async fn a_folder_that_becomes_a_link_comes_back() {
+    let project = Project::with(&[("lib/a", "0")]);
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    fs::rename(project.root.join("lib"), project.root.join("moved")).unwrap();
+    std::os::unix::fs::symlink("moved", project.root.join("lib")).unwrap();
+    let after = repo.restore(&before).await.unwrap();
+    assert_eq!(repo.list_files(&after).await.unwrap(), ["lib", "moved/a"]);
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[tokio::test]
+async fn what_a_crash_left_is_removed_and_an_index_in_use_is_not() {
+    let project = Project::with(&[("a", "0")]);
+    let private = project.folder.path().join("private");
+    fs::create_dir_all(private.join("scratch-left")).unwrap();
+    let repo = project.open().await;
+    assert!(!private.join("scratch-left").exists());
+    let before = repo.snapshot().await.unwrap();
+    project.open().await;
+    project.write("b", "1");
+    assert_eq!(repo.changed_paths(&before, &repo.snapshot().await.unwrap()).await.unwrap(), ["b"]);
+}

@@ -136,3 +136,16 @@ async fn the_users_own_lines_and_files_that_were_ignored_stay_uncommitted() {
     assert_eq!(project.git(&["show", "HEAD:code"]), "1\n2\n3\n4\nfive");
     assert_eq!(project.git(&["status", "--porcelain"]), " M code\n?? .env\n?? lib/old");
 }
+
+#[tokio::test]
+async fn nothing_is_copied_through_a_link_in_the_other_tree() {
+    let project = Project::with(&[("a", "0")]);
+    project.write("deps/x", "1");
+    let (other, outside) = (project.folder.path().join("other"), project.folder.path().join("outside"));
+    for folder in [&other, &outside] {
+        std::fs::create_dir(folder).unwrap();
+    }
+    std::os::unix::fs::symlink(&outside, other.join("deps")).unwrap();
+    assert!(project.open().await.copy_untracked(&["deps/".into()], &other).await.unwrap().is_empty());
+    assert!(!outside.join("x").exists());
+}

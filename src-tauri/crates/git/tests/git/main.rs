@@ -3,5 +3,6 @@
 
 mod checkpoints;
 mod commits;
+mod configurations;
 mod project;
 mod trees;

@@ -76,3 +76,18 @@ async fn changing_every_file_of_one_tree_gives_the_other() {
         before = after;
     }
 }
+
+#[tokio::test]
+async fn a_link_that_both_sides_changed_conflicts_and_holds_no_markers() {
+    let project = Project::unborn();
+    let repo = project.open().await;
+    let (link, mut trees) = (project.root.join("link"), Vec::new());
+    for target in ["common", "ours", "theirs"] {
+        std::os::unix::fs::symlink(target, &link).unwrap();
+        trees.push(repo.snapshot().await.unwrap());
+        std::fs::remove_file(&link).unwrap();
+    }
+    let merged = repo.merge(&trees[1], &trees[0], &trees[2]).await.unwrap();
+    assert_eq!(merged.conflicts, ["link"]);
+    assert_eq!(merged.tree, trees[2]);
+}
