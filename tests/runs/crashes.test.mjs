@@ -51,6 +51,41 @@ test(
   },
 );
 
+const COMMITTING = [
+  s.put("half.mjs", "//"),
+  run("git add half.mjs && git commit -qm 'By the agent'", { ask: false }),
+  say("working"),
+  hang(),
+];
+
+test("a commit that the agent made before a crash leaves the branch, and is kept", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.GREEN_PROJECT);
+  const agent = box.standIn([{ turn: 2, steps: COMMITTING }, ...s.MATCH]);
+  const id = await killedAt(project, s.pair(agent, "--item", "add"), ({ stdout }) =>
+    stdout.includes("working"),
+  );
+  await s.exits(0, project.umpire(["resume"]));
+  assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.slice(0, 3));
+  assert.equal(s.subjects(project, `refs/umpire/${id}/commits-2`).at(-1), "By the agent");
+  assert.equal(project.git("status", "--porcelain"), "");
+});
+
+test("a commit made after a crash stays with what it builds on, whatever its date", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.GREEN_PROJECT);
+  const agent = box.standIn([{ turn: 2, steps: COMMITTING }, ...s.MATCH]);
+  await killedAt(project, s.pair(agent, "--item", "add"), ({ stdout }) => stdout.includes("working"));
+  const env = { GIT_COMMITTER_DATE: project.git("log", "-1", "--format=%cI") };
+  await s.exits(0, box.start("git", ["commit", "--allow-empty", "-m", "By hand"], { cwd: project.dir, env }));
+  const { stdout } = await s.exits(0, project.umpire(["resume"]));
+  assert.deepEqual(
+    s.subjects(project),
+    s.MATCH_SUBJECTS.slice(0, 3).toSpliced(2, 0, "By the agent", "By hand"),
+  );
+  assert.match(stdout, /unjudged: By the agent, By hand/);
+});
+
 for (const hook of ["pre-commit", "post-commit"]) {
   test(`a kill at ${hook} of a green neither asks the agent again nor commits twice`, onLinux, async (t) => {
     const box = sandbox(t);
@@ -125,6 +160,26 @@ test("a read-only folder is named before any agent starts", onLinux, async (t) =
   assert.match(result.stderr, /Read-only/);
   assert.deepEqual(agent.log(), []);
 });
+
+test(
+  "a folder that turns read-only ends the run, and the finished turn is not played again",
+  onLinux,
+  async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.BROKEN_PROJECT);
+    const git = project.path(".git");
+    const turnReadOnly = `test -f "${box.tmp}/done" || { touch "${box.tmp}/done"; mount --bind -o ro "${git}" "${git}"; }`;
+    project.write({ ".git/hooks/commit-msg": `#!/bin/sh\n${turnReadOnly}\n` });
+    const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]);
+    const result = await project.umpire(s.repair(agent, "--commit"));
+    await box.start("umount", ["--lazy", git]);
+    assert.equal(result.code, 8, result.stderr);
+    assert.match(result.stderr, /Read-only.*resume/s);
+    await s.exits(0, project.umpire(["resume"]));
+    assert.deepEqual(s.subjects(project), ["Start", "Mend add"]);
+    assert.deepEqual(s.verdicts(await s.latest(project)), ["repair accepted", "closing -"]);
+  },
+);
 
 test(
   "four agents that flood the journal cause no lock error while an approval is answered",

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 use umpire_git::{Commit, Head, Repo, TreeId};
 
 use super::Run;
-use crate::model::{Base, RunEvent, Stage, Turn, TurnCommit};
+use crate::model::{Base, Millis, PageRequest, RunEvent, Stage, Turn, TurnCommit};
+use crate::narrator::listed;
 use crate::{Error, Result};
 
 impl Run {
@@ -35,6 +36,7 @@ impl Run {
         match (turn.stage, &turn.after) {
             (Stage::Playing, _) if is_users_turn => Ok(()),
             (Stage::Playing, _) | (_, None) => {
+                self.take_back_players_commits(&turn).await?;
                 let kept = self.with_new_commits(&turn.before, &turn.head).await?;
                 self.set_aside(&kept, "The turn was interrupted.").await?;
                 self.record(RunEvent::Uncharged { reason: "It was interrupted.".into() }).await?;
@@ -61,6 +63,31 @@ impl Run {
         self.record(RunEvent::UserEdited { tree, base, after: Some(now), files }).await
     }
 
+    /// A branch that has not moved since the agent was last heard from was moved during its turn.
+    async fn take_back_players_commits(&self, turn: &Turn) -> Result<()> {
+        let (repo, head) = (self.repo(), self.repo().head().await?);
+        let has_moved = head.branch == turn.head.branch && head.commit != turn.head.commit;
+        let Some(commit) = head.commit.as_ref().filter(|_| has_moved) else { return Ok(()) };
+        let moved = repo.moved_at(&head).await?.and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let (Some(moved), Some(heard)) = (moved, self.last_heard(turn).await?) else { return Ok(()) };
+        if !(turn.started_at..=heard).contains(&moved.as_millisecond()) {
+            return Ok(());
+        }
+        let kept = repo.keep_commit(&format!("{}/commits-{}", self.id(), turn.number), commit).await?;
+        self.notice(format!("Commits made during the interrupted turn are kept under {kept}.")).await?;
+        Ok(repo.move_head(&turn.head).await?)
+    }
+
+    /// Only the agent's own words and tool calls count, since a resume records other events later.
+    async fn last_heard(&self, turn: &Turn) -> Result<Option<Millis>> {
+        let request = PageRequest { turn: Some(turn.number), ..PageRequest::default() };
+        let entries = self.desk.umpire.journal.page(self.id(), &request).await?;
+        let last = entries.iter().rfind(|entry| {
+            matches!(entry.event, RunEvent::Text { .. } | RunEvent::Thought { .. } | RunEvent::Tool { .. })
+        });
+        Ok(last.map(|entry| entry.at))
+    }
+
     /// Nobody can tell who made a commit while no process watched, so it stays, with its files.
     async fn with_new_commits(&self, tree: &TreeId, then: &Head) -> Result<TreeId> {
         let repo = self.repo();
@@ -71,7 +98,14 @@ impl Run {
             Some(commit) => repo.tree_of(commit.as_str()).await?,
             None => repo.empty_tree().await?,
         };
-        self.notice("The branch has gained commits since the interrupted turn began. They stay.").await?;
+        let commits = commits_since(repo, then).await?;
+        if !commits.is_empty() {
+            let subjects = listed(commits.iter().map(|commit| &commit.subject));
+            self.notice(format!(
+                "These commits count as yours, and stay on the branch unjudged: {subjects}."
+            ))
+            .await?;
+        }
         self.carry_over(tree, &from, &repo.head_tree().await?).await
     }
 
