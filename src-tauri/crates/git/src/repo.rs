@@ -76,11 +76,6 @@ impl Repo {
         self.hidden_git_dir.is_none()
     }
 
-    /// For a scratch repository that borrows this one's objects.
-    pub async fn objects_folder(&self) -> Result<PathBuf> {
-        self.git_path("objects").await
-    }
-
     /// Makes `folder` a repository that reads this one's objects. Safe to repeat.
     pub async fn lend_objects(&self, folder: &Path) -> Result<()> {
         let format = self.git(&["rev-parse", "--show-object-format"]).line().await?;

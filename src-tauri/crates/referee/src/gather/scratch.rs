@@ -67,11 +67,7 @@ impl Referee {
         let locked = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await;
         let lock = locked.map_err(io::Error::other).flatten().map_err(at(&home))?;
 
-        let objects = self.repo.objects_folder().await?;
-        init_repository(&root).await?;
-        let alternates = root.join(".git/objects/info/alternates");
-        fs::write(&alternates, objects.as_os_str().as_encoded_bytes()).map_err(at(alternates))?;
-
+        self.repo.lend_objects(&root).await?;
         let repo = Repo::open(&workspace, &home.join("git")).await?;
         let checkout = Checkout {
             root: repo.root().to_owned(),
@@ -247,15 +243,4 @@ fn link(folder: &Path, at: &Path) -> io::Result<()> {
     return std::os::unix::fs::symlink(folder, at);
     #[cfg(windows)]
     return std::os::windows::fs::symlink_dir(folder, at);
-}
-
-async fn init_repository(folder: &Path) -> Result<()> {
-    // Git sets these for its hooks, and Umpire may be started by one.
-    let inherited = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
-    let git = inherited.iter().fold(Spawn::new("git"), Spawn::env_remove);
-    let output = git.args(["init", "-q", "--template="]).cwd(folder).output(&[]).await?;
-    match output.status.success() {
-        true => Ok(()),
-        false => Err(RefereeError::Scratch(String::from_utf8_lossy(&output.stderr).into_owned())),
-    }
 }
