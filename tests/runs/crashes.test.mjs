@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { flood, hang, onLinux, run, sandbox, say, waitFor } from "../support/index.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { flood, hang, onLinux, run, sandbox, say, waitFor, waitForFile } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 import { soak } from "./soak.mjs";
 import { inTerminal } from "./terminal.mjs";
@@ -218,4 +219,33 @@ if (!fs.existsSync("${box.tmp}/reached")) {
   await s.exits(130, running);
   await s.exits(10, project.umpire(["resume"]));
   assert.deepEqual([s.subjects(project), project.git("status", "--porcelain")], [["Start"], ""]);
+});
+
+test("a machine that slept sees no stall and no timeout, and repeats no turn", onLinux, async (t) => {
+  const PATIENCE = 10;
+  const box = sandbox(t);
+  const project = box.project();
+  const [replies, passes] = [`${box.tmp}/replies`, `${box.tmp}/passes`];
+  const agent = box.standIn([
+    { turn: 1, steps: [say("working"), waitForFile(replies), s.put("new.md", "")] },
+  ]);
+  const verify = `test -f new.md && touch "${box.tmp}/testing" && until test -f "${passes}"; do sleep 0.1; done`;
+  const args = ["run", "--task", "x", "--agent", agent.spec, "--verify", verify, "--rounds", "1"];
+  const running = project.umpire([...args, "--test-timeout", `${PATIENCE}`], {
+    env: { UMPIRE_STALL_SECONDS: `${PATIENCE}` },
+  });
+  const id = await s.idOf(running);
+  async function sleepThenOpen(gate) {
+    const pids = [running.child.pid, ...s.survivors(id)].map(String);
+    await box.start("sh", ["-c", 'kill -STOP "$@"', "sh", ...pids]);
+    await sleep((PATIENCE + 1) * 1000);
+    await box.start("sh", ["-c", 'kill -CONT "$@"', "sh", ...pids]);
+    fs.writeFileSync(gate, "");
+  }
+  await waitFor(() => running.stdout.includes("working"));
+  await sleepThenOpen(replies);
+  await waitFor(() => fs.existsSync(`${box.tmp}/testing`));
+  await sleepThenOpen(passes);
+  assert.doesNotMatch((await s.exits(0, running)).stdout, /stalled/);
+  assert.deepEqual(s.verdicts(await s.latest(project)), ["repair accepted", "closing -"]);
 });

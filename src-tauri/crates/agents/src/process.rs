@@ -12,7 +12,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use umpire_process::{Child, exit_code, plain_text};
+use umpire_process::{Child, exit_code, plain_text, wait_awake};
 
 use crate::lines::{Line, next_line};
 use crate::trouble::{self, Cause};
@@ -191,10 +191,10 @@ impl AgentProcess {
         Box::pin(async move {
             let only_noise = async {
                 shared.noisy.cancelled().await;
-                sleep(NOISY_START_UP_LIMIT).await;
+                wait_awake(NOISY_START_UP_LIMIT).await;
             };
             tokio::select! {
-                () = sleep(START_UP_LIMIT) => {
+                () = wait_awake(START_UP_LIMIT) => {
                     let detail = format!("it gave no answer in {} s", START_UP_LIMIT.as_secs());
                     AgentError::CannotStart { agent: spec.label(), detail }
                 }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use umpire_process::{CancellationToken, Capture, Ending, Spawn};
+use umpire_process::{CancellationToken, Capture, Ending, Spawn, wait_awake};
 
 use crate::{
     CommitId, GitError, Repo, Result, TreeId,
@@ -149,7 +149,7 @@ impl Repo {
         let output = tokio::select! {
             output = commit.output(b"") => output?,
             () = supervision.cancel.cancelled(), if signature.is_some() => return Err(GitError::Cancelled),
-            () = tokio::time::sleep(supervision.timeout) => return Err(GitError::TimedOut("commit".into())),
+            () = wait_awake(supervision.timeout) => return Err(GitError::TimedOut("commit".into())),
         };
         match output.status.success() {
             true => Ok(CommitId(text(&output.stdout).trim().into())),

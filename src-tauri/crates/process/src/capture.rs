@@ -21,6 +21,7 @@ use crate::{
     excerpt::Ends,
     exit_code,
     system::Os,
+    wait_awake,
 };
 
 const CHUNK: usize = 64 * 1024;
@@ -111,7 +112,7 @@ async fn ending_of(child: &mut Child, timeout: Duration, cancel: &CancellationTo
         biased;
         () = cancel.cancelled() => Ok(Ending::Cancelled),
         status = child.wait() => Ok(Ending::Exited(exit_code(status?))),
-        () = tokio::time::sleep(timeout) => Ok(Ending::TimedOut),
+        () = wait_awake(timeout) => Ok(Ending::TimedOut),
     }
 }
 

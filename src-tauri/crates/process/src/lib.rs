@@ -12,6 +12,7 @@ mod secrets;
 mod spawn;
 mod system;
 mod tree;
+mod waiting;
 
 pub use awake::KeepAwake;
 pub use capture::{Capture, Captured, Ending, OUTPUT_FILE_LIMIT, OnText};
@@ -26,3 +27,4 @@ pub use spawn::Spawn;
 pub use std::process::Output;
 pub use tokio_util::sync::CancellationToken;
 pub use tree::{Meter, RUN_VARIABLE, TreeUsage, enclosing_run, has_run_since, stop_marked};
+pub use waiting::wait_awake;

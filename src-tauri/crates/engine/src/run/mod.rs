@@ -319,6 +319,6 @@ fn cap_reached(run: &str, message: String) -> Error {
 
 async fn watch_the_time(desk: Arc<Desk>) {
     let Some(minutes) = desk.recorder.state().spec.options.max_minutes else { return };
-    tokio::time::sleep(Duration::try_from_secs_f64(minutes * 60.0).unwrap_or(Duration::MAX)).await;
+    umpire_process::wait_awake(Duration::try_from_secs_f64(minutes * 60.0).unwrap_or(Duration::MAX)).await;
     desk.end(cap_reached(&desk.recorder.id, format!("The run reached its cap of {minutes} minutes.")).into());
 }

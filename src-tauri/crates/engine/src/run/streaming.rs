@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use umpire_agents::{AgentError, AgentEvent, Conversation, Permit, Prompt, TurnEnd};
-use umpire_process::Masker;
+use umpire_process::{Masker, wait_awake};
 
 use super::approvals::answer_request;
 use super::desk::Desk;
@@ -40,7 +40,7 @@ pub(super) async fn stream_turn(
             ended = &mut work => break ended,
             Some(event) = events.recv() => stream.take(event).await,
             Some(Ok(answered)) = stream.requests.join_next() => answered,
-            () = tokio::time::sleep(patience), if stream.requests.is_empty() => stream.set_stalled(true).await,
+            () = wait_awake(patience), if stream.requests.is_empty() => stream.set_stalled(true).await,
         };
         // Work that cannot be recorded must not go on.
         if step.is_err() && recorded.is_ok() {
