@@ -3,6 +3,8 @@
 
 mod config;
 mod effort;
+#[path = "../../../runners/tests/runners/installed.rs"]
+mod installed;
 mod project;
 mod roles;
 mod table;

@@ -1,20 +1,15 @@
 //! A throwaway project with its referee.
 
+use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, fs};
 
 use tempfile::TempDir;
 use umpire_git::{Repo, TreeId};
 use umpire_process::{CancellationToken, Spawn};
 use umpire_referee::{Allowances, Io, Phase, ProjectConfig, Referee, Ruling, Settings, Standing, Turn};
 
-pub fn tools() -> PathBuf {
-    let default = || env::home_dir().unwrap().join(".cache/umpire-dev");
-    let tools = env::var_os("UMPIRE_TOOLS").map_or_else(default, PathBuf::from);
-    assert!(tools.join("runners-py").is_dir(), "`cargo xtask test` installs the runners in {tools:?}");
-    tools
-}
+use crate::installed::{environment, tools};
 
 pub struct Project {
     folder: TempDir,
@@ -35,29 +30,18 @@ impl Project {
     }
 
     fn env(&self) -> Vec<(String, String)> {
-        let own =
-            ["runners-py/bin", "runners-js/node_modules/.bin", "go-1.26.3/bin"].map(|bin| tools().join(bin));
-        let path =
-            env::join_paths(own.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         let text = |path: PathBuf| path.to_str().unwrap().to_owned();
         let variables = [
-            ("PATH", text(path.into())),
             ("TOOLS", text(tools())),
             ("OUTSIDE", text(self.outside(""))),
-            ("CARGO_TARGET_DIR", text(self.root.join("target"))),
-            ("CARGO_NET_OFFLINE", "true".into()),
-            ("GOTOOLCHAIN", "local".into()),
-            ("GOPROXY", "off".into()),
-            ("CGO_ENABLED", "0".into()),
-            ("PYTHONDONTWRITEBYTECODE", String::new()),
-            ("npm_config_update_notifier", "false".into()),
             ("GIT_CONFIG_GLOBAL", "/dev/null".into()),
             ("GIT_AUTHOR_NAME", "Tests".into()),
             ("GIT_AUTHOR_EMAIL", "tests@example.invalid".into()),
             ("GIT_COMMITTER_NAME", "Tests".into()),
             ("GIT_COMMITTER_EMAIL", "tests@example.invalid".into()),
         ];
-        variables.map(|(name, value)| (name.to_owned(), value)).into()
+        let own = variables.map(|(name, value)| (name.to_owned(), value));
+        environment(&self.root).into_iter().chain(own).collect()
     }
 
     pub async fn shell(&self, line: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod go;
+mod installed;
 mod javascript;
 mod project;
 mod python;

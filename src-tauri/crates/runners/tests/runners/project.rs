@@ -1,18 +1,10 @@
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;
 use umpire_process::CancellationToken;
 use umpire_runners::{LoadErrorKind, SuiteRequest, SuiteRun, TestId, TestReport};
 
-pub fn tools() -> PathBuf {
-    let default = || env::home_dir().unwrap().join(".cache/umpire-dev");
-    let tools = env::var_os("UMPIRE_TOOLS").map_or_else(default, PathBuf::from);
-    assert!(tools.join("runners-py").is_dir(), "`cargo xtask test` installs the runners in {tools:?}");
-    tools
-}
+use crate::installed::{environment, tools};
 
 pub struct Project {
     folder: TempDir,
@@ -57,27 +49,10 @@ impl Project {
     }
 
     pub fn request(&self, command: &str) -> SuiteRequest {
-        let own = ["runners-py/bin", "runners-py/Scripts", "runners-js/node_modules/.bin", "go-1.26.3/bin"];
-        let inherited = env::var_os("PATH").unwrap();
-        let path =
-            env::join_paths(own.map(|bin| tools().join(bin)).into_iter().chain(env::split_paths(&inherited)));
-        let text = |path: &Path| path.to_str().unwrap().to_owned();
         let mut request =
             SuiteRequest::new(&self.root, command, self.outside("scratch"), self.outside("output"));
         request.coverage = true;
-        request.env = [
-            ("PATH", path.unwrap().into_string().unwrap()),
-            ("CARGO_TARGET_DIR", text(&self.root.join("target"))),
-            ("CARGO_NET_OFFLINE", "true".into()),
-            ("GOTOOLCHAIN", "local".into()),
-            ("GOPROXY", "off".into()),
-            ("CGO_ENABLED", "0".into()),
-            ("UV_OFFLINE", "1".into()),
-            ("PYTHONDONTWRITEBYTECODE", String::new()),
-            ("npm_config_update_notifier", "false".into()),
-        ]
-        .map(|(name, value)| (name.to_owned(), value))
-        .into();
+        request.env = environment(&self.root);
         request
     }
 
