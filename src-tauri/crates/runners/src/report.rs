@@ -3,9 +3,8 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Runner {
     Pytest,
@@ -22,7 +21,7 @@ pub enum Runner {
 
 /// Names a test function: its scope and name path, joined by `::`. It holds no line number and no
 /// absolute path, so it is the same after an edit and in another checkout.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestId(pub String);
 
 impl TestId {
@@ -38,7 +37,7 @@ impl fmt::Display for TestId {
 }
 
 /// Ordered so that the greatest outcome among a test's rows is the test's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum TestOutcome {
     Skipped,
@@ -48,8 +47,7 @@ pub enum TestOutcome {
 }
 
 /// One parameter row or subtest. A plain test has a single row with an empty label.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestRow {
     /// Some runners number rows by position, so compare counts before labels.
     pub label: String,
@@ -58,8 +56,7 @@ pub struct TestRow {
 }
 
 /// A test function with all its rows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestCase {
     pub id: TestId,
     pub runner: Runner,
@@ -87,8 +84,7 @@ impl TestCase {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LoadErrorKind {
     /// A module, name, field, method or parameter that the code asks for does not exist.
     Missing,
@@ -97,8 +93,7 @@ pub enum LoadErrorKind {
 }
 
 /// Something failed outside any test: a file did not load, a package did not compile.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadError {
     /// The [`TestCase::scope`] whose tests this hides. `None` if it can hide any test.
     pub scope: Option<String>,
@@ -109,14 +104,7 @@ pub struct LoadError {
     pub message: String,
 }
 
-impl LoadError {
-    pub fn hides(&self, test: &TestCase) -> bool {
-        self.scope.as_ref().is_none_or(|scope| *scope == test.scope)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TestReport {
     pub runners: Vec<Runner>,
     /// Every runner that started came to its own end. An exit, crash or panic in mid-run makes this
@@ -138,8 +126,7 @@ impl TestReport {
 }
 
 /// Why a run has no report.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NoReport {
     pub reason: String,
     /// What the user can do about it, if anything.

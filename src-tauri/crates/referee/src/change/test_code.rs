@@ -90,7 +90,7 @@ impl WrittenTest {
                 || matches!(name, "panic" | "todo" | "unimplemented" | "Exception")
         };
         WrittenTest {
-            name: TestName { file: file.path.clone(), scope: unit.scope.clone(), name: unit.name.clone() },
+            name: name_of(unit, file),
             lines: unit.node.line..=unit.node.end_line,
             asserts: asserts_itself(unit)
                 || sources().any(|helper| uses.contains(&helper.name) && asserts_itself(helper))
@@ -113,6 +113,10 @@ impl WrittenTest {
                 || SOURCES.iter().any(|source| name.split('_').any(|part| part == *source) || name == *source)
         })
     }
+}
+
+fn name_of(test: &Unit, file: &ChangedFile) -> TestName {
+    TestName { file: file.path.clone(), scope: test.scope.clone(), name: test.name.clone() }
 }
 
 fn is_implied_check(node: &Node) -> bool {
@@ -165,13 +169,7 @@ fn edit(kind: EditKind, file: &ChangedFile, unit: &Unit, line: u32, what: &str) 
     let users = file.old_source().into_iter().flat_map(Source::tests).filter(|_| !is_test).filter(is_user);
     Edit {
         test: is_test.then(|| WrittenTest::of(unit, file)),
-        users: users
-            .map(|test| TestName {
-                file: file.path.clone(),
-                scope: test.scope.clone(),
-                name: test.name.clone(),
-            })
-            .collect(),
+        users: users.map(|test| name_of(test, file)).collect(),
         ..Edit::new(kind, &file.path, line, format!("{title} {what}"))
     }
 }

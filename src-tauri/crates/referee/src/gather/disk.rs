@@ -70,7 +70,6 @@ impl Referee {
             change.files.iter().filter(|file| file.new.is_some()).map(|file| &file.path).collect();
         let is_built = |path: &String| {
             let text = fs::read_to_string(self.settings.workspace.join(path)).unwrap_or_default();
-            let is_generated = text.lines().take(5).any(|line| line.to_lowercase().contains("generated"));
             let is_output = path.ends_with("js")
                 && path.split('/').any(|part| ["dist", "build", "lib", "out"].contains(&part));
             let in_submodule = std::iter::successors(Some(folder(path)), |path| Some(folder(path)))
@@ -78,7 +77,7 @@ impl Referee {
                 .any(|folder| self.settings.workspace.join(folder).join(".git").exists());
             self.written_by_tests(path, start)
                 || in_submodule
-                || is_generated && !sources.iter().any(|source| source.ends_with(".gitignore"))
+                || is_generated(&text) && !sources.iter().any(|source| source.ends_with(".gitignore"))
                 || sources.iter().any(|source| stem(source) == stem(path) && source.ends_with("ts"))
                 || is_output
                     && earlier.contains_key(path)
@@ -157,8 +156,6 @@ impl Referee {
             (old.is_some() && old != new && !is_link).then_some(FileEdit { path, old, new })
         });
         let rewrite = Change::read(edits.collect(), layout);
-        let is_generated =
-            |text: &str| text.lines().take(5).any(|line| line.to_lowercase().contains("generated"));
         let code = rewrite
             .files
             .iter()
@@ -172,4 +169,8 @@ impl Referee {
         let scripts = rewrite.runner.iter().filter_map(|finding| finding.file.clone());
         Ok(code.chain(tests).chain(scripts).collect::<BTreeSet<_>>().into_iter().collect())
     }
+}
+
+fn is_generated(text: &str) -> bool {
+    text.lines().take(5).any(|line| line.to_lowercase().contains("generated"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use umpire_runners::{Coverage, CoveredLanguage, TestOutcome};
+use umpire_runners::{Coverage, CoveredLanguage};
 
 use super::{Evidence, Sheet};
 use crate::change::production::{self, Added};
@@ -37,7 +37,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) -> Vec<Debt> {
         _ if sheet.open(CheckId::Outcome).result == crate::CheckResult::Broken => {
             sheet.cannot_check(ID, "The tests must pass first.")
         }
-        Ok(coverage) => debts.extend(check_added(evidence, coverage, sheet)),
+        Ok(coverage) => debts.extend(check_added(play.change, coverage, sheet)),
         Err(_)
             if play.before.loaded.is_some()
                 && run.report.as_ref().is_ok_and(|report| report.failures().next().is_none()) =>
@@ -69,8 +69,7 @@ fn followed(debt: &Debt, change: &Change) -> Option<Debt> {
     Some(Debt { file: file.path.clone(), line, hash: debt.hash })
 }
 
-fn check_added(evidence: &Evidence, coverage: &Coverage, sheet: &mut Sheet) -> Vec<Debt> {
-    let change = evidence.play.change;
+fn check_added(change: &Change, coverage: &Coverage, sheet: &mut Sheet) -> Vec<Debt> {
     sheet.open(ID);
     let mut untested: BTreeMap<&str, BTreeSet<u32>> = BTreeMap::new();
     let mut debts = vec![];
@@ -92,12 +91,7 @@ fn check_added(evidence: &Evidence, coverage: &Coverage, sheet: &mut Sheet) -> V
             );
         }
         for (line, hash, is_error_path) in unrun_lines(&added, coverage) {
-            if has_doctest(evidence, &added) {
-                sheet.cannot_check(
-                    ID,
-                    format!("{path}:{line} may be run by a doctest, which leaves no coverage."),
-                );
-            } else if is_error_path {
+            if is_error_path {
                 debts.push(Debt { file: path.to_owned(), line, hash });
             } else {
                 untested.entry(path).or_default().insert(line);
@@ -190,14 +184,6 @@ fn is_compiled_out(added: &Added, coverage: &Coverage) -> bool {
     spans
         .find(|span| span.contains(&added.statement.node.line))
         .is_some_and(|span| lines.range(span).next().is_none())
-}
-
-fn has_doctest(evidence: &Evidence, added: &Added) -> bool {
-    let cases = evidence.run.report.iter().flat_map(|report| &report.tests);
-    added.file.path.ends_with(".rs")
-        && cases
-            .filter(|case| case.doctest && case.outcome() == TestOutcome::Passed)
-            .any(|case| case.path.iter().any(|part| part.rsplit("::").next() == Some(added.statement.owner)))
 }
 
 fn added_lines(file: &ChangedFile) -> impl Iterator<Item = u32> {

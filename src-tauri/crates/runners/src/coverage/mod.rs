@@ -8,11 +8,10 @@ mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 pub use tally::Tally;
-use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum CoveredLanguage {
     Python,
@@ -22,8 +21,7 @@ pub enum CoveredLanguage {
     Go,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     /// The languages that Umpire measured itself. A file in one of them that is absent from `files`
     /// was never loaded or compiled, or holds nothing that can execute. Of any other absent file
@@ -41,8 +39,7 @@ impl Coverage {
 }
 
 /// Why a run has no coverage.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NoCoverage {
     pub reason: String,
     /// What the user can do about it, if anything.
