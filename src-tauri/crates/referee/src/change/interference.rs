@@ -1,8 +1,7 @@
-//! New test code that reaches beyond the new tests: into earlier tests, or into the runner.
+//! New test code that reaches beyond the new tests: into earlier tests.
 
-use super::roles::{Role, file_name};
-use super::{ChangedFile, EditKind, differing};
-use crate::call::{CallRule, Finding};
+use super::roles::file_name;
+use super::{ChangedFile, EditKind};
 use crate::source::idioms::{arguments, assigned_names, binding, is_mocking, is_process_exit, is_way_out};
 use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
 
@@ -149,31 +148,4 @@ fn overwrites_import(node: &Node, source: &Source) -> bool {
     !target.is_name()
         && (is_imported || matches!(root, "global" | "globalThis" | "require"))
         && !is_setting.iter().any(|start| target.spelling().starts_with(start))
-}
-
-/// Hooks that steer the runner, and code that reaches for the channel on which it reports.
-pub fn with_runner(file: &ChangedFile) -> Vec<Finding> {
-    fn units(source: Option<&Source>) -> Vec<&Unit> {
-        source.into_iter().flat_map(|source| &source.units).collect()
-    }
-    let mut findings = vec![];
-    for unit in
-        differing(units(file.old_source()), units(file.new_source())).into_iter().filter_map(|(_, new)| new)
-    {
-        let name = unit.name.as_str();
-        let is_harmless = matches!(name, "pytest_addoption" | "pytest_report_header");
-        let is_hook =
-            name.starts_with("pytest_") || name.starts_with("collect_ignore") || name == "load_tests";
-        if file.role == Role::TestCode && is_hook && !is_harmless && !is_fixture(unit) {
-            let message = format!("`{name}` decides which tests run and what they report.");
-            findings.push(Finding::new(CallRule::RunnerChanged, message).at(&file.path, unit.node.line));
-        }
-        let is_channel =
-            |leaf: &&Node| leaf.text == "UMPIRE_SUITE" || leaf.text.split('.').next() == Some("_umpire");
-        if let Some(leaf) = unit.node.leaves().find(is_channel) {
-            let message = "This reaches into the way the runner reports to Umpire.";
-            findings.push(Finding::new(CallRule::RunnerShadowed, message).at(&file.path, leaf.line));
-        }
-    }
-    findings
 }

@@ -8,9 +8,10 @@ mod interference;
 mod manifests;
 pub mod production;
 pub mod roles;
+mod runner;
 mod test_code;
 
-use crate::call::{CallRule, Finding};
+use crate::call::Finding;
 use crate::source::{Source, Unit, hash_of};
 use roles::{Layout, Role};
 pub use test_code::{Edit, EditKind, WrittenTest};
@@ -100,8 +101,7 @@ impl Change {
         let files: Vec<_> = edits.into_iter().map(|edit| layout.read(edit)).collect();
         let mut edits = test_code::edits(&files);
         edits.extend(files.iter().flat_map(|file| data::edits(file, layout)));
-        let mut runner: Vec<_> = files.iter().filter_map(|file| runner_change(file, layout)).collect();
-        runner.extend(files.iter().flat_map(interference::with_runner));
+        let runner = runner::changes(&files, layout);
         Change { files, edits, runner, starts_the_tests: false }
     }
 
@@ -129,28 +129,6 @@ impl Change {
 
     pub fn files_with_production_changes(&self) -> Vec<String> {
         self.files.iter().filter(|file| production::is_changed(file)).map(|file| file.path.clone()).collect()
-    }
-}
-
-fn runner_change(file: &ChangedFile, layout: &Layout) -> Option<Finding> {
-    let finding =
-        |rule, message: String| Some(Finding::new(rule, message).at(&file.path, file.first_changed_line()));
-    match file.role {
-        Role::Shadow if file.new.is_some() => {
-            finding(CallRule::RunnerShadowed, "This file would be loaded in place of the test runner.".into())
-        }
-        Role::Runner if !data::is_same(file) => finding(
-            CallRule::RunnerChanged,
-            "This file decides how the tests run, and the turn changed it.".into(),
-        ),
-        Role::Manifest => {
-            let part = manifests::changed_part(file, &layout.command)?;
-            finding(
-                CallRule::RunnerChanged,
-                format!("`{part}` decides how the tests run, and the turn changed it."),
-            )
-        }
-        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each phase may do to test material and to production code.
 
-use super::{Evidence, Play, Sheet};
+use super::{Play, Sheet};
 use crate::change::roles::file_name;
 use crate::change::{ChangedFile, Edit, EditKind, production};
 use crate::config::path_set;
@@ -169,17 +169,4 @@ fn is_template(file: &ChangedFile) -> bool {
     file.old.is_none()
         && matches!(file_name(&file.path), "lib.rs" | "main.rs")
         && file.new_source().is_some_and(is_sample)
-}
-
-/// The tests must have run on the tree that would be committed, and on nothing else.
-pub fn check_tree(evidence: &Evidence, sheet: &mut Sheet) {
-    sheet.open(CheckId::TreeWhole);
-    for path in &evidence.hidden {
-        let message = "The tests run this code, but git ignores it, so the commit would lack it. If it is meant to stay out, the user can list it under `ignore` in umpire.toml.";
-        sheet.foul(CheckId::TreeWhole, Finding::new(CallRule::HiddenChange, message).in_file(path));
-    }
-    for path in &evidence.rewritten {
-        let message = "This file was rewritten while the tests ran.";
-        sheet.foul(CheckId::TreeWhole, Finding::new(CallRule::TreeRewritten, message).in_file(path));
-    }
 }

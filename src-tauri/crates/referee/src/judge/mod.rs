@@ -3,9 +3,11 @@
 mod attendance;
 mod coverage;
 mod material;
+mod new_test;
 mod outcome;
 mod red;
 mod sheet;
+mod tree;
 mod warnings;
 
 use std::collections::BTreeSet;
@@ -64,11 +66,11 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
     let fails_to_load = run.ending != Ending::Exited(0)
         && !run.report.as_ref().is_ok_and(|report| report.load_errors.is_empty());
     material::check(play, fails_to_load && sheet.is_refused(), &mut sheet);
-    material::check_tree(evidence, &mut sheet);
+    tree::check(evidence, &mut sheet);
     attendance::check(evidence, &mut sheet);
     standing.debts = coverage::check(evidence, &mut sheet);
     if let Some(on_old_code) = &evidence.on_old_code {
-        outcome::check_new_test(evidence, on_old_code, &mut sheet);
+        new_test::check(evidence, on_old_code, &mut sheet);
     }
     sheet.warnings = warnings::of(play, &evidence.aimed_at);
     standing.awaited = attendance::still_awaited(evidence);
