@@ -11,7 +11,11 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::{SuiteRequest, TestId, workspace::Workspace};
+use crate::{
+    SuiteRequest, TestId,
+    input::{Pattern, pattern},
+    workspace::Workspace,
+};
 
 macro_rules! scripts {
     ($($name:literal),* $(,)?) => {
@@ -28,6 +32,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "node/vitest-reporter.mjs",
     "node/vitest.cjs",
     "python/_umpire/__init__.py",
+    "python/_umpire/children.py",
     "python/_umpire/lines.py",
     "python/_umpire/pytest_hook.py",
     "python/_umpire/suite.py",
@@ -132,6 +137,7 @@ impl Hooks {
             ("UMPIRE_SUITE", self.folder().into()),
             ("UMPIRE_SUITE_WORKSPACE", workspace.root().into()),
             ("UMPIRE_SUITE_COVERAGE", if request.coverage { "1" } else { "0" }.into()),
+            ("UMPIRE_SUITE_PYTHON", self.scripts.join("python").into()),
             ("NODE_OPTIONS", node_options),
             ("PYTHONPATH", prepend(self.scripts.join("python"), current("PYTHONPATH"))),
             ("PYTHONPYCACHEPREFIX", self.folder().join("bytecode").into()),
@@ -171,6 +177,21 @@ impl Hooks {
     }
 }
 
+/// Puts the hook first wherever a line for `sh` sets PYTHONPATH, because a Python that is called by
+/// its path has no stand-in to do so. Quoted text is left alone.
+pub fn keeping_python_hook(line: &str) -> String {
+    static QUOTED_OR_SETTING: Pattern =
+        pattern!(r#"(?s)'[^']*'|"(?:[^"\\]|\\.)*"|\\.|((?:^|[\s;&|(])PYTHONPATH=)"#);
+    let with_hook = |found: &regex::Captures| {
+        let Some(setting) = found.get(1) else { return found[0].to_owned() };
+        let value = line[setting.end()..].trim_start_matches("''").trim_start_matches("\"\"");
+        // An empty entry would stand for the current folder.
+        let is_empty = value.is_empty() || value.starts_with([' ', '\t', '\n', ';', '&', '|', ')']);
+        format!("{}\"$UMPIRE_SUITE_PYTHON\"{}", setting.as_str(), if is_empty { "" } else { ":" })
+    };
+    QUOTED_OR_SETTING.replace_all(line, with_hook).into_owned()
+}
+
 fn is_path(name: &str) -> bool {
     name.chars().all(|letter| letter.is_alphanumeric() || "_:#".contains(letter))
 }
@@ -196,4 +217,23 @@ fn ensure(file: &Path, text: &str) -> io::Result<()> {
     #[cfg(unix)]
     fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     Ok(draft.persist(file)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::keeping_python_hook;
+
+    #[test]
+    fn the_hook_goes_first_in_each_setting_of_pythonpath_and_nowhere_else() {
+        // `@` is where it goes.
+        for line in [
+            "PYTHONPATH=@:src .venv/bin/pytest",
+            "cd api&&PYTHONPATH=@:'a b' a; export PYTHONPATH=@:\"$PWD\"",
+            "env PYTHONPATH=@ a; PYTHONPATH=@'' b",
+            r#"MY_PYTHONPATH=a pytest -k 'a PYTHONPATH=b' "\" PYTHONPATH=c" \ PYTHONPATH=d"#,
+        ] {
+            let given = line.replace("@:", "").replace('@', "");
+            assert_eq!(keeping_python_hook(&given), line.replace('@', "\"$UMPIRE_SUITE_PYTHON\""));
+        }
+    }
 }

@@ -11,8 +11,12 @@ use tokio_util::sync::CancellationToken;
 use umpire_process::{Capture, Ending, OnText, Secrets, Spawn, SpawnError};
 
 use crate::{
-    Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport, configured::Watched, freshness,
-    harvest::Harvest, hooks::Hooks, workspace::Workspace,
+    Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport,
+    configured::Watched,
+    freshness,
+    harvest::Harvest,
+    hooks::{Hooks, keeping_python_hook},
+    workspace::Workspace,
 };
 
 pub struct SuiteRequest {
@@ -105,6 +109,9 @@ fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
     let hooks = Hooks::install(&scratch, &request.only).map_err(unusable(&scratch))?;
     freshness::touch_for_cargo(&workspace, &request.changed, &scratch);
 
+    if cfg!(unix) {
+        request.command = keeping_python_hook(&request.command);
+    }
     let mut spawn = Spawn::shell(&request.command)
         .cwd(workspace.root())
         .envs(request.env.iter().cloned())

@@ -27,10 +27,11 @@ def install() -> None:
 
     _bootstrap_external.cache_from_source = cache_from_source  # type: ignore[assignment]
 
-    from . import lines, pytest_hook, unittest_hook
+    from . import children, lines, pytest_hook, unittest_hook
 
     patches: dict[str, Callable[[Any], None]] = {
         "_pytest.config": pytest_hook.patch,
+        "subprocess": children.patch,
         "unittest.runner": unittest_hook.patch_runner,
         "unittest.main": unittest_hook.patch_main,
     }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 FOLDER = os.environ["UMPIRE_SUITE"]
 WORKSPACE = os.environ["UMPIRE_SUITE_WORKSPACE"]
+HOOKS = os.path.dirname(os.path.dirname(__file__))
 COVERAGE = os.environ.get("UMPIRE_SUITE_COVERAGE") == "1"
 # Set while a runner is at work. A runner that a test starts is that test's business.
 INSIDE = "UMPIRE_SUITE_INSIDE"
@@ -21,11 +22,11 @@ _MESSAGE_END = 20_000
 # Tests replace these.
 _open, _random, _realpath = open, os.urandom, os.path.realpath
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_HOOKS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_NOT_THE_PROJECTS = (_STANDARD_LIBRARY, HOOKS + os.sep)
 
 
 def is_library(path: str) -> bool:
-    return path.startswith((_STANDARD_LIBRARY, _HOOKS)) or "site-packages" in path or "dist-packages" in path
+    return path.startswith(_NOT_THE_PROJECTS) or "site-packages" in path or "dist-packages" in path
 
 
 def is_project(path: str) -> bool:
