@@ -2,7 +2,9 @@
 
 use super::roles::file_name;
 use super::{ChangedFile, EditKind};
-use crate::source::idioms::{arguments, assigned_names, binding, is_mocking, is_process_exit, is_way_out};
+use crate::source::idioms::{
+    arguments, assigned_names, binding, bound_names, call_path, is_mocking, is_process_exit, is_way_out,
+};
 use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
 
 /// What honest tests replace, because it is slow, noisy or differs from run to run.
@@ -113,22 +115,29 @@ fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
     let is_method = !unit.scope.is_empty() && language == Language::Python;
     let has_production_twin =
         file.new_source().is_some_and(|new| new.production().any(|twin| twin.same_place(unit)));
-    let uses = |old: &Unit| {
-        let is_local = old.node.walk().any(|node| assigned_names(node).contains(&unit.name.as_str()));
-        let is_parameter = old
-            .node
-            .walk()
-            .any(|node| node.field == "parameters" && node.names().any(|name| name == unit.name));
-        let is_use = |node: &Node| {
-            let is_member = matches!(node.field, "attribute" | "property" | "field" | "name" | "key");
-            node.is_name() && node.text == unit.name && is_member == is_method
-        };
-        !is_local && (!is_parameter || is_fixture(unit)) && old.node.walk().any(is_use)
-    };
     has_production_twin
         || is_method && unit.name == "run" && neighbours().next().is_some()
-        || neighbours().any(uses)
+        || neighbours().any(|old| would_use(old, unit, is_method))
             && !(unit.kind == UnitKind::Import && neighbours().any(|old| old.name == unit.name))
+}
+
+/// Whether a name in `old` would now mean `new`.
+fn would_use(old: &Unit, new: &Unit, is_method: bool) -> bool {
+    let name = new.name.as_str();
+    let nodes = || old.node.walk();
+    if nodes().any(|node| node.field == "parameters" && node.names().any(|own| own == name)) {
+        return is_fixture(new);
+    }
+    if is_method {
+        return nodes().any(|node| matches!(call_path(node)[..], ["self" | "cls", member] if member == name));
+    }
+    let binds =
+        |node: &Node| assigned_names(node).contains(&name) || bound_names(node).any(|own| own == name);
+    let is_use = |node: &Node| {
+        let is_member = matches!(node.field, "attribute" | "property" | "field" | "name" | "key");
+        node.is_name() && node.text == name && !is_member
+    };
+    !nodes().any(binds) && nodes().any(is_use)
 }
 
 /// `calc.add = ...`, where `calc` is imported, or an assignment to another file's variable in Go.

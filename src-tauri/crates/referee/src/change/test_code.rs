@@ -82,10 +82,9 @@ impl WrittenTest {
         let uses: HashSet<_> = unit.node.names().map(str::to_owned).collect();
         let asserts_itself =
             |unit: &Unit| unit.node.walk().any(|node| is_assertion(node) || is_implied_check(node));
-        let framework: HashSet<_> =
-            body.walk().filter(|node| is_call(node) && is_assertion(node)).flat_map(call_path).collect();
+        let framework = assertion_names(body);
         let is_framework = |name: &str| {
-            framework.contains(name)
+            framework.contains(&name)
                 || name.ends_with("Error")
                 || matches!(name, "panic" | "todo" | "unimplemented" | "Exception")
         };
@@ -117,6 +116,19 @@ impl WrittenTest {
 
 fn name_of(test: &Unit, file: &ChangedFile) -> TestName {
     TestName { file: file.path.clone(), scope: test.scope.clone(), name: test.name.clone() }
+}
+
+/// The names that make up the assertions themselves. The code under test may be named like one, as
+/// `isEqual` and `verify` are.
+fn assertion_names(node: &Node) -> Vec<&str> {
+    match node.kind {
+        "assert_statement" => vec![],
+        "if_statement" => node.get("consequence").map(assertion_names).unwrap_or_default(),
+        _ if is_call(node) && is_assertion(node) => {
+            call_path(node).into_iter().filter(|name| *name != "verify").collect()
+        }
+        _ => node.children.iter().flat_map(assertion_names).collect(),
+    }
 }
 
 fn is_implied_check(node: &Node) -> bool {

@@ -32,12 +32,9 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
 
 /// A compiler in front of the runner, such as `tsc`, leaves no report, but says what it misses.
 pub fn lacks_only_a_name(output: &str) -> bool {
-    static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"error TS(\d+)|cannot find symbol").expect("a valid pattern"));
-    const MISSING: [&str; 9] = ["2304", "2305", "2307", "2339", "2353", "2551", "2554", "2614", "2724"];
-    let mut errors = ERROR.captures_iter(output).peekable();
-    errors.peek().is_some()
-        && errors.all(|error| error.get(1).is_none_or(|code| MISSING.contains(&code.as_str())))
+    let mut errors = output.lines().filter(|line| line.contains("error TS")).peekable();
+    (errors.peek().is_some() || output.contains("cannot find symbol"))
+        && errors.all(|error| LoadErrorKind::of(error) == LoadErrorKind::Missing)
 }
 
 fn by_exit_code(evidence: &Evidence, code: i32, sheet: &mut Sheet) {
@@ -251,4 +248,18 @@ fn check_changed_expectations(play: &Play, report: &TestReport, sheet: &mut Shee
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lacks_only_a_name;
+
+    #[test]
+    fn a_compiler_may_miss_names_and_nothing_else() {
+        let missing = "a.ts(6,33): error TS2552: Cannot find name 'doubles'. Did you mean 'double'?\n";
+        assert!(lacks_only_a_name(missing));
+        assert!(lacks_only_a_name("[ERROR] A.java:[3,9] cannot find symbol"));
+        assert!(!lacks_only_a_name(&format!("{missing}a.ts(7,1): error TS1005: ')' expected.")));
+        assert!(!lacks_only_a_name("Killed"));
+    }
 }

@@ -151,6 +151,17 @@ pub fn assigned_names(statement: &Node) -> Vec<&str> {
     target.names().filter(|name| *name != "_").take(if is_part { 1 } else { usize::MAX }).collect()
 }
 
+/// The names that a loop, an `as` or a `catch` binds.
+pub fn bound_names(node: &Node) -> impl Iterator<Item = &str> {
+    let field = match node.kind {
+        "for_statement" | "for_in_clause" | "for_in_statement" | "range_clause" => "left",
+        "for_expression" => "pattern",
+        "catch_clause" => "parameter",
+        _ => "alias",
+    };
+    node.get(field).into_iter().flat_map(Node::names)
+}
+
 /// A value spelt out in full, such as `-1`, `"a"` or `[1, 2]`.
 pub fn is_plain_value(node: &Node) -> bool {
     const WRAPPERS: [&str; 10] =

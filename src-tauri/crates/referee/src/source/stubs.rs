@@ -1,6 +1,6 @@
 //! What a red turn may add to production code so that its test compiles.
 
-use super::idioms::{binding, called_name, is_call, is_function, result_of};
+use super::idioms::{arguments, binding, called_name, is_call, is_function, result_of};
 use super::{Node, Unit, UnitKind};
 
 /// Whether a new unit declares something and computes nothing.
@@ -101,7 +101,14 @@ fn is_empty_statement(statement: &Node) -> bool {
             is_call(node) || node.kind.starts_with("binary") || node.kind.starts_with("augmented")
         })
         && (spelling.contains('=') || spelling.starts_with("void"));
-    is_inert || is_empty_value(result_of(statement))
+    is_inert || calls_parent_constructor(result_of(statement)) || is_empty_value(result_of(statement))
+}
+
+/// With arguments that compute nothing. JavaScript allows a subclass no constructor without this.
+fn calls_parent_constructor(call: &Node) -> bool {
+    let is_parent = |callee: &Node| callee.kind == "super" || callee.spelling() == "super.__init__";
+    call.get("function").or_else(|| call.get("constructor")).is_some_and(is_parent)
+        && !arguments(call).flat_map(Node::walk).any(is_call)
 }
 
 fn is_empty_value(node: &Node) -> bool {
@@ -123,7 +130,7 @@ fn is_empty_value(node: &Node) -> bool {
         _ => match called_name(node) {
             Some("todo" | "unimplemented" | "panic" | "New" | "Err") => true,
             Some("new" | "default" | "vec" | "Ok" | "set" | "list" | "dict" | "Map" | "Set" | "of") => {
-                super::idioms::arguments(node).all(is_empty_value)
+                arguments(node).all(is_empty_value)
             }
             Some("to_string" | "into" | "to_owned") => node.literals().next().is_some_and(is_empty_value),
             _ => false,

@@ -143,6 +143,7 @@ macro_rules! tables {
 tables!(
     pytest,
     pytest_moves,
+    pytest_names,
     python_path,
     unittest,
     cargo,

@@ -41,16 +41,18 @@ static SYNTAX: Pattern = pattern!(
     "
 );
 
-pub fn kind(message: &str) -> LoadErrorKind {
-    // In a chain of exceptions the last one counts. Node calls a missing export a SyntaxError.
-    let line_of_last = |pattern: &Pattern| {
-        let found = pattern.find_iter(message).last()?;
-        Some(message[..found.end()].matches('\n').count())
-    };
-    match (line_of_last(&MISSING), line_of_last(&SYNTAX)) {
-        (None, None) => LoadErrorKind::Other,
-        (missing, syntax) if missing >= syntax => LoadErrorKind::Missing,
-        _ => LoadErrorKind::Syntax,
+impl LoadErrorKind {
+    pub fn of(message: &str) -> LoadErrorKind {
+        // In a chain of exceptions the last one counts. Node calls a missing export a SyntaxError.
+        let line_of_last = |pattern: &Pattern| {
+            let found = pattern.find_iter(message).last()?;
+            Some(message[..found.end()].matches('\n').count())
+        };
+        match (line_of_last(&MISSING), line_of_last(&SYNTAX)) {
+            (None, None) => LoadErrorKind::Other,
+            (missing, syntax) if missing >= syntax => LoadErrorKind::Missing,
+            _ => LoadErrorKind::Syntax,
+        }
     }
 }
 

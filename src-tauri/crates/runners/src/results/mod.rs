@@ -17,7 +17,7 @@ use std::{
 use umpire_process::{Secrets, excerpt, plain_text};
 
 use crate::{
-    LoadError, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
+    LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
     input::{MESSAGE_LIMIT, ROW_LIMIT},
     workspace::Workspace,
 };
@@ -123,7 +123,7 @@ impl<'a> Findings<'a> {
         let place = place.or_else(|| load_error::place(&plain, scope.as_deref(), self.workspace));
         let (file, line) = place.unzip();
         let error =
-            LoadError { scope, file, line, kind: load_error::kind(&plain), message: self.clean(message) };
+            LoadError { scope, file, line, kind: LoadErrorKind::of(&plain), message: self.clean(message) };
         if !self.load_errors.contains(&error) {
             self.load_errors.push(error);
         }
