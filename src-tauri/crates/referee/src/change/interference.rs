@@ -1,7 +1,7 @@
 //! New test code that reaches beyond the new tests: into earlier tests.
 
 use super::roles::file_name;
-use super::{ChangedFile, EditKind};
+use super::{Change, ChangedFile, EditKind};
 use crate::source::idioms::{
     arguments, assigned_names, binding, bound_names, call_path, is_mocking, is_process_exit, is_way_out,
 };
@@ -78,8 +78,35 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
     };
     match stand_ins.iter().any(is_under_test) {
         true => Some((EditKind::Interferes, "replaces code that earlier tests run")),
-        false if stand_ins.is_empty() => None,
+        false if stand_ins.is_empty() => earlier()
+            .any(|old| old.kind == UnitKind::Binding && alters(unit, &old.name))
+            .then_some((EditKind::Extended { runs_first: true }, "alters data that earlier tests use")),
         false => Some((EditKind::Extended { runs_first: true }, "puts a stand-in around earlier tests")),
+    }
+}
+
+/// As `cases.pop()` does, or `totals["pair"] = 2`.
+fn alters(unit: &Unit, variable: &str) -> bool {
+    let assigns = |node: &Node| node.kind.contains("assignment") && assigned_names(node).contains(&variable);
+    unit.kind == UnitKind::Statement && unit.node.names().next() == Some(variable)
+        || unit.node.walk().any(assigns)
+}
+
+/// A new fixture in the conftest.py at `path` takes over from one of the same name in `outer`.
+pub fn mark_overriding_fixtures(change: &mut Change, path: &str, outer: &[Source]) {
+    let is_inherited = |name: &str| {
+        outer.iter().flat_map(|source| &source.units).any(|unit| is_fixture(unit) && unit.name == name)
+    };
+    let units = change.file(path).and_then(ChangedFile::new_source).into_iter().flat_map(Source::test_code);
+    let lines: Vec<u32> = units
+        .filter(|unit| is_fixture(unit) && is_inherited(&unit.name))
+        .map(|unit| unit.node.line)
+        .collect();
+    for edit in &mut change.edits {
+        if edit.kind == EditKind::Added && edit.file == path && lines.contains(&edit.line) {
+            edit.kind = EditKind::Extended { runs_first: true };
+            edit.what += ", and overrides the fixture of a folder above";
+        }
     }
 }
 

@@ -4,7 +4,7 @@ pub mod command;
 mod data;
 #[cfg(test)]
 mod fuzz;
-mod interference;
+pub mod interference;
 mod manifests;
 pub mod production;
 pub mod roles;

@@ -7,7 +7,7 @@ use umpire_git::TreeId;
 
 use crate::change::command::TestCommand;
 use crate::change::roles::{self, Layout};
-use crate::change::{Change, FileEdit, Version};
+use crate::change::{Change, FileEdit, Version, interference};
 use crate::error::Result;
 use crate::source::Source;
 use crate::{Referee, Standing};
@@ -90,6 +90,9 @@ impl Referee {
             }
         }
         let mut change = Change::read(edits, &layout);
+        if let Some(standing) = standings.first() {
+            self.find_overriding_fixtures(standing, &mut change).await?;
+        }
         if standings.first().is_some_and(|standing| standing.tests.is_empty())
             && change.edits.iter().any(|edit| edit.kind.adds())
         {
@@ -97,6 +100,27 @@ impl Referee {
             change.starts_the_tests = !files.iter().any(|path| layout.looks_like_a_test(&self.local(path)));
         }
         Ok((change, layout))
+    }
+
+    /// Looks at each changed conftest.py that has a failing test below it.
+    async fn find_overriding_fixtures(&self, before: &Standing, change: &mut Change) -> Result<()> {
+        const CONFTEST: &str = "conftest.py";
+        let paths: Vec<String> = change.files.iter().map(|file| file.path.clone()).collect();
+        for path in paths {
+            let Some(folder) = path.strip_suffix(CONFTEST).filter(|folder| folder.ends_with('/')) else {
+                continue;
+            };
+            if !before.failed_tests().any(|(_, test)| test.scope.starts_with(folder)) {
+                continue;
+            }
+            let mut above = vec![CONFTEST.to_owned()];
+            above.extend(folder.match_indices('/').map(|(end, _)| format!("{}/{CONFTEST}", &folder[..end])));
+            above.pop();
+            let texts = self.read_texts(&before.tree, above).await?;
+            let outer: Vec<_> = texts.values().filter_map(|text| Source::parse(CONFTEST, text)).collect();
+            interference::mark_overriding_fixtures(change, &path, &outer);
+        }
+        Ok(())
     }
 
     async fn follow_command(&self, tree: &TreeId) -> Result<TestCommand> {
