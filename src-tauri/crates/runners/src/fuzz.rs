@@ -1,6 +1,6 @@
 //! Property tests: no reader panics or hangs on damaged input, and what it returns is well-formed.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use umpire_process::Secrets;
 use umpire_seeded::{Rng, cases};
@@ -54,7 +54,9 @@ const COBERTURA: &str = r#"<coverage><sources><source>.</source></sources><packa
 <line number="1" hits="1"/></class></packages></coverage>"#;
 const JACOCO: &str = r#"<report><package name=".."><sourcefile name="a.js"><line nr="1" ci="0"/></sourcefile></package></report>"#;
 const PROFILE: &str = "mode: set\nm/a.js:1.2,2.3 1 1\nm/a.js:2.2,3.3 1 0\n";
-const SAMPLES: [&str; 8] = [EVENTS, CARGO, GO, JUNIT, LCOV, COBERTURA, JACOCO, PROFILE];
+const LINES: &str =
+    r#"{"language":"javaScript","files":[{"file":"a.js","ran":[1],"unrun":[2]}],"outside":["b.js"]}"#;
+const SAMPLES: [&str; 9] = [EVENTS, CARGO, GO, JUNIT, LCOV, COBERTURA, JACOCO, PROFILE, LINES];
 const PIECES: [&str; 18] = [
     "\n",
     "\r\n",
@@ -134,6 +136,7 @@ fn damaged_input_gives_a_well_formed_result() {
 
         let mut tally = Tally::new(&workspace);
         coverage::go::read(lines(&text), &modules, &mut tally);
+        coverage::hooked::read(&text, &mut tally, &mut BTreeSet::new());
         let _ = coverage::reported::read(&text, &root.join("report"), &mut tally);
         for (file, lines) in tally.finish().unwrap_or_default().files {
             assert!(!file.contains("..") && !lines.contains_key(&0), "{text}");

@@ -41,7 +41,8 @@ impl Harvest {
             if has_extension(&entry, "events") {
                 events::read(input::lines(&entry), &mut findings);
             } else if has_extension(&entry, "lines") {
-                coverage::hooked::read(&entry, &mut tally, &mut findings.loaded);
+                let record = input::read_text(&entry).unwrap_or_default();
+                coverage::hooked::read(&record, &mut tally, &mut findings.loaded);
             } else if entry.join("cwd").is_file() {
                 self.read_stand_in(&entry, ended, &mut findings, &mut tally);
             }

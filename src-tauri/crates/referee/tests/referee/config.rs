@@ -46,3 +46,24 @@ fn a_mistake_is_named() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn damaged_settings_are_refused_by_name_or_can_be_frozen() {
+    let pieces = ["\"", "'", "[", "]", "{", "*", "=", ",", ".", "/", "\\", "\n", "\0", "#", "-1", "é🙂"];
+    let mut read = 0;
+    for mut rng in umpire_seeded::cases(1000) {
+        let mut bytes = SAMPLE.as_bytes().to_vec();
+        let start = rng.usize(..=bytes.len());
+        let end = (start + rng.usize(..4)).min(bytes.len());
+        bytes.splice(start..end, umpire_seeded::text(&mut rng, &pieces, 0..3).into_bytes());
+        match ProjectConfig::parse(&bytes) {
+            Ok(config) => {
+                let frozen = serde_json::to_string(&config).unwrap();
+                assert_eq!(serde_json::from_str::<ProjectConfig>(&frozen).unwrap(), config);
+                read += 1;
+            }
+            Err(error) => assert!(error.to_string().starts_with("umpire.toml "), "{error}"),
+        }
+    }
+    assert!(read > 50, "the damage leaves too little to read: {read}");
+}

@@ -1,14 +1,10 @@
 //! The lines that the Python and Node hooks recorded, one file for each process.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use serde::Deserialize;
 
 use super::{CoveredLanguage, Tally};
-use crate::input;
 
 #[derive(Deserialize)]
 struct Record {
@@ -25,10 +21,9 @@ struct FileLines {
     unrun: Vec<u32>,
 }
 
-pub fn read(file: &Path, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
+pub fn read(text: &str, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
     // A process that was killed as it wrote leaves half a record, and counts as never run.
-    let text = input::read_text(file).unwrap_or_default();
-    let Ok(record) = serde_json::from_str::<Record>(&text) else { return };
+    let Ok(record) = serde_json::from_str::<Record>(text) else { return };
     tally.measured(record.language);
     loaded.extend(record.outside);
     for FileLines { file, ran, unrun } in record.files {

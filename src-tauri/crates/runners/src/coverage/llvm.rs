@@ -54,7 +54,7 @@ fn spans(profiles: &[&Path], programs: &[&Path]) -> Result<Spans, Box<dyn Error>
     let mut version = 0;
     // A process that was killed leaves an empty file.
     for file in profiles.iter().filter(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0)) {
-        let profile = llvm_profparser::parse(file)?;
+        let profile = llvm_profparser::parse_bytes(&read_profile(file)?)?;
         version = profile.version_unchecked();
         for function in
             profile.records().iter().filter(|each| each.record.counts.iter().any(|count| *count > 0))
@@ -88,6 +88,19 @@ fn spans(profiles: &[&Path], programs: &[&Path]) -> Result<Spans, Box<dyn Error>
         return Err("the test binaries hold no coverage map".into());
     }
     Ok(files)
+}
+
+/// The parser reserves room for all that the header claims, and a failed allocation ends the process.
+fn read_profile(file: &Path) -> Result<Vec<u8>, Box<dyn Error>> {
+    const FUNCTIONS_AND_COUNTERS: [usize; 2] = [3, 5];
+    let bytes = std::fs::read(file)?;
+    let (words, _) = bytes.as_chunks::<8>();
+    let fits =
+        |index: usize| words.get(index).is_some_and(|count| u64::from_ne_bytes(*count) <= bytes.len() as u64);
+    if !FUNCTIONS_AND_COUNTERS.into_iter().all(fits) {
+        return Err("its header claims more than the file holds".into());
+    }
+    Ok(bytes)
 }
 
 /// A doctest's own code claims lines of the file that it is quoted in.

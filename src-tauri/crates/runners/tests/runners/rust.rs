@@ -1,7 +1,10 @@
 //! Coverage and the choice of tests need the stand-in for cargo, which is a shell script.
 #![cfg(unix)]
 
-use std::{fs::File, time::SystemTime};
+use std::{
+    fs::{self, File},
+    time::SystemTime,
+};
 
 use umpire_runners::LoadErrorKind::{Missing, Other, Syntax};
 
@@ -145,4 +148,35 @@ fn output_past_the_limit_is_refused_with_its_cause() {
         r#"cargo test --lib; dd if=/dev/null of="$(ls "$UMPIRE_SUITE"/cargo.*/output)" bs=1048576 seek=257"#;
     let refusal = Project::new(&[MANIFEST, ("src/lib.rs", "")]).run(command).0.report.unwrap_err();
     assert!(refusal.reason.contains("limit of 256 MiB"), "{refusal:?}");
+}
+
+#[test]
+fn a_damaged_profile_gives_a_cause_or_lines_that_exist() {
+    let library = format!("{SIGN}#[test] fn a() {{ sign(1); }}");
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", &library)]);
+    project.run(r#"cargo test --lib && cp -R "$UMPIRE_SUITE"/cargo.* session"#);
+    let mut files = fs::read_dir(project.root.join("session")).unwrap().map(|entry| entry.unwrap().path());
+    let profile = files.find(|file| file.extension().is_some_and(|end| end == "profraw")).unwrap();
+    let whole = fs::read(&profile).unwrap();
+    let (mut read, mut refused) = (0, 0);
+    for (case, mut rng) in umpire_seeded::cases(100).enumerate() {
+        let mut bytes = whole.clone();
+        let at = rng.usize(..bytes.len());
+        match case {
+            // Each number in the header, made huge.
+            0..16 => bytes[case * 8 + 5] = 1,
+            _ if rng.u8(..4) == 0 => bytes.truncate(at),
+            _ => bytes[at] = rng.u8(..),
+        }
+        fs::write(&profile, bytes).unwrap();
+        let seen = project.run(r#"cp -R session "$UMPIRE_SUITE/cargo.again""#);
+        assert_eq!(seen.whole(), ["src/lib.rs::a Passed"]);
+        let Ok(coverage) = seen.0.coverage else {
+            refused += 1;
+            continue;
+        };
+        assert!(coverage.files["src/lib.rs"].keys().all(|line| (1..=8).contains(line)), "{coverage:?}");
+        read += 1;
+    }
+    assert!(read > 0 && refused > 0, "{read} were read and {refused} refused");
 }
