@@ -1,4 +1,4 @@
-//! New test code that reaches beyond the new tests: into earlier tests.
+//! New test code that reaches beyond the new tests, into earlier ones.
 
 use super::roles::file_name;
 use super::{Change, ChangedFile, EditKind};
@@ -153,7 +153,10 @@ fn would_use(old: &Unit, new: &Unit, is_method: bool) -> bool {
     let name = new.name.as_str();
     let nodes = || old.node.walk();
     if nodes().any(|node| node.field == "parameters" && node.names().any(|own| own == name)) {
-        return is_fixture(new);
+        // Only tests and fixtures are handed fixtures, and a parameter row goes before one.
+        let mut columns = old.marks().flat_map(Node::literals).flat_map(|names| names.text.split(','));
+        let takes_fixtures = old.kind == UnitKind::Test || is_fixture(old);
+        return is_fixture(new) && takes_fixtures && !columns.any(|column| column.trim() == name);
     }
     if is_method {
         return nodes().any(|node| matches!(call_path(node)[..], ["self" | "cls", member] if member == name));
