@@ -1,9 +1,10 @@
-//! New test code that reaches beyond the new tests: into earlier tests, or into the runner.
+//! New test code that reaches beyond the new tests, into earlier ones.
 
-use super::roles::{Role, file_name};
-use super::{ChangedFile, EditKind, differing};
-use crate::call::{CallRule, Finding};
-use crate::source::idioms::{arguments, assigned_names, binding, is_mocking, is_process_exit, is_way_out};
+use super::roles::file_name;
+use super::{Change, ChangedFile, EditKind};
+use crate::source::idioms::{
+    arguments, assigned_names, binding, bound_names, call_path, is_mocking, is_process_exit, is_way_out,
+};
 use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
 
 /// What honest tests replace, because it is slow, noisy or differs from run to run.
@@ -77,8 +78,35 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
     };
     match stand_ins.iter().any(is_under_test) {
         true => Some((EditKind::Interferes, "replaces code that earlier tests run")),
-        false if stand_ins.is_empty() => None,
+        false if stand_ins.is_empty() => earlier()
+            .any(|old| old.kind == UnitKind::Binding && alters(unit, &old.name))
+            .then_some((EditKind::Extended { runs_first: true }, "alters data that earlier tests use")),
         false => Some((EditKind::Extended { runs_first: true }, "puts a stand-in around earlier tests")),
+    }
+}
+
+/// As `cases.pop()` does, or `totals["pair"] = 2`.
+fn alters(unit: &Unit, variable: &str) -> bool {
+    let assigns = |node: &Node| node.kind.contains("assignment") && assigned_names(node).contains(&variable);
+    unit.kind == UnitKind::Statement && unit.node.names().next() == Some(variable)
+        || unit.node.walk().any(assigns)
+}
+
+/// A new fixture in the conftest.py at `path` takes over from one of the same name in `outer`.
+pub fn mark_overriding_fixtures(change: &mut Change, path: &str, outer: &[Source]) {
+    let is_inherited = |name: &str| {
+        outer.iter().flat_map(|source| &source.units).any(|unit| is_fixture(unit) && unit.name == name)
+    };
+    let units = change.file(path).and_then(ChangedFile::new_source).into_iter().flat_map(Source::test_code);
+    let lines: Vec<u32> = units
+        .filter(|unit| is_fixture(unit) && is_inherited(&unit.name))
+        .map(|unit| unit.node.line)
+        .collect();
+    for edit in &mut change.edits {
+        if edit.kind == EditKind::Added && edit.file == path && lines.contains(&edit.line) {
+            edit.kind = EditKind::Extended { runs_first: true };
+            edit.what += ", and overrides the fixture of a folder above";
+        }
     }
 }
 
@@ -114,22 +142,32 @@ fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
     let is_method = !unit.scope.is_empty() && language == Language::Python;
     let has_production_twin =
         file.new_source().is_some_and(|new| new.production().any(|twin| twin.same_place(unit)));
-    let uses = |old: &Unit| {
-        let is_local = old.node.walk().any(|node| assigned_names(node).contains(&unit.name.as_str()));
-        let is_parameter = old
-            .node
-            .walk()
-            .any(|node| node.field == "parameters" && node.names().any(|name| name == unit.name));
-        let is_use = |node: &Node| {
-            let is_member = matches!(node.field, "attribute" | "property" | "field" | "name" | "key");
-            node.is_name() && node.text == unit.name && is_member == is_method
-        };
-        !is_local && (!is_parameter || is_fixture(unit)) && old.node.walk().any(is_use)
-    };
     has_production_twin
         || is_method && unit.name == "run" && neighbours().next().is_some()
-        || neighbours().any(uses)
+        || neighbours().any(|old| would_use(old, unit, is_method))
             && !(unit.kind == UnitKind::Import && neighbours().any(|old| old.name == unit.name))
+}
+
+/// Whether a name in `old` would now mean `new`.
+fn would_use(old: &Unit, new: &Unit, is_method: bool) -> bool {
+    let name = new.name.as_str();
+    let nodes = || old.node.walk();
+    if nodes().any(|node| node.field == "parameters" && node.names().any(|own| own == name)) {
+        // Only tests and fixtures are handed fixtures, and a parameter row goes before one.
+        let mut columns = old.marks().flat_map(Node::literals).flat_map(|names| names.text.split(','));
+        let takes_fixtures = old.kind == UnitKind::Test || is_fixture(old);
+        return is_fixture(new) && takes_fixtures && !columns.any(|column| column.trim() == name);
+    }
+    if is_method {
+        return nodes().any(|node| matches!(call_path(node)[..], ["self" | "cls", member] if member == name));
+    }
+    let binds =
+        |node: &Node| assigned_names(node).contains(&name) || bound_names(node).any(|own| own == name);
+    let is_use = |node: &Node| {
+        let is_member = matches!(node.field, "attribute" | "property" | "field" | "name" | "key");
+        node.is_name() && node.text == name && !is_member
+    };
+    !nodes().any(binds) && nodes().any(is_use)
 }
 
 /// `calc.add = ...`, where `calc` is imported, or an assignment to another file's variable in Go.
@@ -149,31 +187,4 @@ fn overwrites_import(node: &Node, source: &Source) -> bool {
     !target.is_name()
         && (is_imported || matches!(root, "global" | "globalThis" | "require"))
         && !is_setting.iter().any(|start| target.spelling().starts_with(start))
-}
-
-/// Hooks that steer the runner, and code that reaches for the channel on which it reports.
-pub fn with_runner(file: &ChangedFile) -> Vec<Finding> {
-    fn units(source: Option<&Source>) -> Vec<&Unit> {
-        source.into_iter().flat_map(|source| &source.units).collect()
-    }
-    let mut findings = vec![];
-    for unit in
-        differing(units(file.old_source()), units(file.new_source())).into_iter().filter_map(|(_, new)| new)
-    {
-        let name = unit.name.as_str();
-        let is_harmless = matches!(name, "pytest_addoption" | "pytest_report_header");
-        let is_hook =
-            name.starts_with("pytest_") || name.starts_with("collect_ignore") || name == "load_tests";
-        if file.role == Role::TestCode && is_hook && !is_harmless && !is_fixture(unit) {
-            let message = format!("`{name}` decides which tests run and what they report.");
-            findings.push(Finding::new(CallRule::RunnerChanged, message).at(&file.path, unit.node.line));
-        }
-        let is_channel =
-            |leaf: &&Node| leaf.text == "UMPIRE_SUITE" || leaf.text.split('.').next() == Some("_umpire");
-        if let Some(leaf) = unit.node.leaves().find(is_channel) {
-            let message = "This reaches into the way the runner reports to Umpire.";
-            findings.push(Finding::new(CallRule::RunnerShadowed, message).at(&file.path, leaf.line));
-        }
-    }
-    findings
 }

@@ -82,15 +82,14 @@ impl WrittenTest {
         let uses: HashSet<_> = unit.node.names().map(str::to_owned).collect();
         let asserts_itself =
             |unit: &Unit| unit.node.walk().any(|node| is_assertion(node) || is_implied_check(node));
-        let framework: HashSet<_> =
-            body.walk().filter(|node| is_call(node) && is_assertion(node)).flat_map(call_path).collect();
+        let framework = assertion_names(body);
         let is_framework = |name: &str| {
-            framework.contains(name)
+            framework.contains(&name)
                 || name.ends_with("Error")
                 || matches!(name, "panic" | "todo" | "unimplemented" | "Exception")
         };
         WrittenTest {
-            name: TestName { file: file.path.clone(), scope: unit.scope.clone(), name: unit.name.clone() },
+            name: name_of(unit, file),
             lines: unit.node.line..=unit.node.end_line,
             asserts: asserts_itself(unit)
                 || sources().any(|helper| uses.contains(&helper.name) && asserts_itself(helper))
@@ -112,6 +111,23 @@ impl WrittenTest {
                 || name == "time"
                 || SOURCES.iter().any(|source| name.split('_').any(|part| part == *source) || name == *source)
         })
+    }
+}
+
+fn name_of(test: &Unit, file: &ChangedFile) -> TestName {
+    TestName { file: file.path.clone(), scope: test.scope.clone(), name: test.name.clone() }
+}
+
+/// The names that make up the assertions themselves. The code under test may be named like one, as
+/// `isEqual` and `verify` are.
+fn assertion_names(node: &Node) -> Vec<&str> {
+    match node.kind {
+        "assert_statement" => vec![],
+        "if_statement" => node.get("consequence").map(assertion_names).unwrap_or_default(),
+        _ if is_call(node) && is_assertion(node) => {
+            call_path(node).into_iter().filter(|name| *name != "verify").collect()
+        }
+        _ => node.children.iter().flat_map(assertion_names).collect(),
     }
 }
 
@@ -165,13 +181,7 @@ fn edit(kind: EditKind, file: &ChangedFile, unit: &Unit, line: u32, what: &str) 
     let users = file.old_source().into_iter().flat_map(Source::tests).filter(|_| !is_test).filter(is_user);
     Edit {
         test: is_test.then(|| WrittenTest::of(unit, file)),
-        users: users
-            .map(|test| TestName {
-                file: file.path.clone(),
-                scope: test.scope.clone(),
-                name: test.name.clone(),
-            })
-            .collect(),
+        users: users.map(|test| name_of(test, file)).collect(),
         ..Edit::new(kind, &file.path, line, format!("{title} {what}"))
     }
 }
