@@ -16,8 +16,10 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
     for line in reply.lines().map(str::trim).filter(|line| !echoed.contains(line)) {
         let (keyword, value) = line.split_once(':').unwrap_or((line, ""));
         let value = unwrapped(value.strip_prefix("**").unwrap_or(value).trim(), keyword);
-        let text =
-            || Some(one_line(value)).filter(|text| !text.is_empty() && !text.eq_ignore_ascii_case("none"));
+        if says_no(value) {
+            continue;
+        }
+        let text = || Some(one_line(value)).filter(|text| !text.is_empty());
         match keyword.trim_matches(['*', '`', '-', ' ', '.']).to_ascii_uppercase().as_str() {
             "UNFINISHED" => signals.unfinished = true,
             "BEHAVIOUR" | "BEHAVIOR" => signals.behaviour = text().map(|text| title(&text)),
@@ -39,6 +41,12 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
         signals.checklist = checklist(&reply).into_iter().take(MOST_ITEMS).collect();
     }
     signals
+}
+
+/// Models like to answer every keyword of their prompt, as in `DISPUTE: None.`
+fn says_no(value: &str) -> bool {
+    let word = value.trim_matches(['.', '*', '(', ')', ' ']);
+    ["none", "no", "nothing", "n/a", "false"].iter().any(|denial| word.eq_ignore_ascii_case(denial))
 }
 
 /// Models like to put the value, or the whole line, in backticks or bold.
@@ -101,6 +109,12 @@ mod tests {
                 "{reply:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_keyword_that_is_answered_with_no_requests_nothing() {
+        let reply = "DISPUTE: None.\n**Unfinished:** no\nCHANGES TEST: N/A\nLEARNED: (nothing)";
+        assert_eq!(read_signals(TurnKind::Green, "prompt", reply), Signals::default());
     }
 
     #[test]
