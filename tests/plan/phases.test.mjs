@@ -55,6 +55,19 @@ test("an interview writes the requirements, and only valid drafts become tasks",
   );
 });
 
+test("resuming a breakdown that ran out of tries asks the agent again, or takes the drafts as mended", (t) => {
+  const project = new Project(t, { ".hermes-coding/prd.md": "# Cart\n" }).commitAll();
+  const invalid = `<task>\n${taskText("cart.total", { fields: "dependencies: [cart.model]" })}</task>\n`;
+  const agent = replying(project, Array(6).fill(invalid));
+  const { id } = JSON.parse(project.run("plan", "breakdown", ...agent, "--json").stdout).data;
+  assert.deepEqual([project.run("resume", id).status, project.has("../prompt-6")], [10, true]);
+
+  const draft = `.hermes-coding/drafts/tasks/${project.data("plan", "drafts").drafts[0].name}`;
+  project.edit(draft, (text) => text.replace("[cart.model]", "[]"));
+  assert.deepEqual([project.run("resume", id).status, project.has("../prompt-7")], [0, false]);
+  assert.match(project.read(draft), /dependencies: \[\]/);
+});
+
 test("deliver runs each task's verify command on the final tree, and again after a change", (t) => {
   const project = new Project(t, { ok: "" })
     .commitAll()

@@ -27,7 +27,8 @@ impl Run {
     pub(in crate::run) async fn step_planning(&mut self, work: &PlanningWork) -> Result<Option<Outcome>> {
         let state = self.state();
         let unanswered = state.live_turns().rfind(|turn| turn.number > state.followed_up_at);
-        let Some(reply) = unanswered.and_then(|turn| turn.signals.summary.as_ref()) else {
+        let replied = unanswered.and_then(|turn| Some((turn.number, turn.signals.summary.as_ref()?)));
+        let Some((number, reply)) = replied else {
             let kind = if work.phase == PlanPhase::Clarify { TurnKind::Clarify } else { TurnKind::Draft };
             let assignment =
                 Assignment { player: state.players[0].name.clone(), kind, item: None, attempt: 1 };
@@ -36,7 +37,7 @@ impl Run {
         let planner = self.desk.umpire.plan(&state.spec.workspace).await?;
         match work.phase {
             PlanPhase::Clarify => self.take_requirements(&planner, work, reply).await,
-            _ => self.take_drafts(&planner, reply).await,
+            _ => self.take_drafts(&planner, reply, number <= state.tries_granted_at).await,
         }
     }
 
@@ -89,15 +90,17 @@ impl Run {
         }
     }
 
-    async fn take_drafts(&self, planner: &Planner, reply: &str) -> Result<Option<Outcome>> {
-        let texts = blocks(reply, "task");
-        let is_empty = texts.is_empty();
-        let drafts =
-            if is_empty { Vec::new() } else { planner.with(move |plan| replace_drafts(plan, texts)).await? };
+    /// A run that `is_resumed` has refused this reply already, and the user may have edited its drafts.
+    async fn take_drafts(&self, planner: &Planner, reply: &str, is_resumed: bool) -> Result<Option<Outcome>> {
+        let drafts = match blocks(reply, "task") {
+            texts if texts.is_empty() => Vec::new(),
+            _ if is_resumed => planner.drafts().await?,
+            texts => planner.with(move |plan| replace_drafts(plan, texts)).await?,
+        };
         let named = drafts
             .iter()
             .flat_map(|draft| draft.problems.iter().map(|why| format!("- {}: {why}\n", draft.name)));
-        let problems = if is_empty {
+        let problems = if drafts.is_empty() {
             "The reply held no task between <task> and </task>.\n".into()
         } else {
             named.collect::<String>()
@@ -110,12 +113,12 @@ impl Run {
             ));
         }
         let state = self.state();
-        if state.replies().len().is_multiple_of(state.spec.rounds as usize) {
+        if !is_resumed && state.replies().len().is_multiple_of(state.spec.rounds as usize) {
             let message = format!("The drafts cannot be approved yet:\n{}", problems.trim_end());
-            return Ok(Some(
-                Outcome::new(RunResult::NotAccepted, message)
-                    .next("Edit them in .hermes-coding/drafts/tasks."),
-            ));
+            return Ok(Some(Outcome::new(RunResult::NotAccepted, message).next(format!(
+                "Edit them in .hermes-coding/drafts/tasks, or grant more tries with `umpire resume {}`.",
+                state.id
+            ))));
         }
         self.follow_up(&format!("Umpire cannot use these drafts.\n{problems}")).await.map(|()| None)
     }
