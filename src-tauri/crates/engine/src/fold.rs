@@ -159,7 +159,8 @@ impl RunState {
             RunEvent::MessagesDelivered { count } => {
                 self.messages.drain(..self.messages.len().min(count));
                 self.images.retain_mut(|(message, _)| {
-                    message.checked_sub(count).map(|left| *message = left).is_some()
+                    *message = message.saturating_sub(count);
+                    *message > 0
                 });
             }
             RunEvent::WorkSetAside { aside } => self.set_aside.push(aside),
@@ -207,8 +208,8 @@ impl RunState {
                 }
             }
             RunEvent::UserMessage { text, images } => {
-                self.images.extend(images.into_iter().map(|image| (self.messages.len(), image)));
                 self.messages.push(text);
+                self.images.extend(images.into_iter().map(|image| (self.messages.len(), image)));
             }
             RunEvent::FollowUp { text } => {
                 if matches!(self.spec.work, Work::Pair(_)) {
@@ -336,4 +337,34 @@ impl RunState {
 
 fn open_items(titles: Vec<String>) -> Vec<Item> {
     titles.into_iter().map(|title| Item { title, closed: false, skipped: false }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn delivering_the_image_of_a_follow_up_keeps_a_message_that_came_during_the_turn() {
+        let event = |json: serde_json::Value| serde_json::from_value::<RunEvent>(json).unwrap();
+        let message = |text: &str| {
+            let image = json!({ "mediaType": "image/png", "base64": text });
+            json!({ "type": "userMessage", "text": text, "images": [image] })
+        };
+        let spec = json!({ "workspace": ".", "work": { "type": "repair" }, "rounds": 1 });
+        let started = json!({ "type": "started", "spec": spec, "title": "", "players": [], "place": { "folder": "." } });
+        let mut state = RunState::begin("run", 0, event(started)).unwrap();
+        for happened in [
+            message("first"),
+            json!({ "type": "followUp", "text": "first" }),
+            message("second"),
+            json!({ "type": "messagesDelivered", "count": 0 }),
+        ] {
+            state.apply(0, event(happened));
+        }
+        let images: Vec<_> = state.images.iter().map(|(_, image)| image.base64.as_str()).collect();
+        assert_eq!(images, ["second"]);
+        assert_eq!(state.messages, ["second"]);
+    }
 }

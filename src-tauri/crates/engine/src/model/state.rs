@@ -149,7 +149,7 @@ pub struct RunState {
     pub question: Option<Question>,
     /// What the user said for the next turn.
     pub messages: Vec<String>,
-    /// With the index of its message.
+    /// With the number of its message, from 1, or with 0 for a follow-up's.
     #[serde(skip)]
     #[ts(skip)]
     pub images: Vec<(usize, PromptImage)>,

@@ -33,8 +33,8 @@ impl Run {
         let images =
             state.images.iter().map(|(_, image)| image.clone()).filter(|_| turn.kind().takes_messages());
         let prompt = Prompt { text: text.clone(), images: images.collect() };
-        let delivered =
-            turn.kind().takes_messages().then(|| state.messages.len().max(state.images.len().min(1)));
+        let has_news = !state.messages.is_empty() || !state.images.is_empty();
+        let delivered = (has_news && turn.kind().takes_messages()).then_some(state.messages.len());
         drop(state);
         self.record(RunEvent::Prompt { text: text.clone() }).await?;
 
@@ -60,7 +60,7 @@ impl Run {
                 if has_deletions {
                     self.keep_deleted_untracked_files(turn, &after).await?;
                 }
-                match delivered.filter(|count| *count > 0) {
+                match delivered {
                     Some(count) => self.record(RunEvent::MessagesDelivered { count }).await,
                     None => Ok(()),
                 }
