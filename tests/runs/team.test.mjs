@@ -62,6 +62,19 @@ for (const lead of ["hermes", "claude"]) {
   );
 }
 
+test("a test from QA that the Coder's next job answers uses up no round", async (t) => {
+  const box = sandbox(t);
+  const agent = box.standIn([
+    { when: "Your turn: QA", steps: [qaTest] },
+    { when: "Your turn: CODE", steps: [s.code("zero", "add")] },
+    { turn: 1, steps: [delegate("qa", "Test add"), delegate("coder", "Write add")] },
+  ]);
+  const run = box.project(s.GREEN_PROJECT).umpire(s.repair(agent, "--team", "--rounds", "1", "--json"));
+  const turns = ["repair -", "qa notYet", "code accepted", "repair accepted", "closing -"];
+  assert.deepEqual(s.verdicts((await s.exits(0, run)).json.data), turns);
+  assert.doesNotMatch(agent.prompts()[3], /did not accept/);
+});
+
 test("each role's limit is checked on its own diff", async (t) => {
   const box = sandbox(t);
   const project = box.project(s.GREEN_PROJECT);

@@ -5,7 +5,9 @@ mod repair;
 mod team;
 
 pub(crate) use pair::{PLAYER_ONE, PLAYER_TWO, behaviour, commit_subject};
-pub(crate) use team::{LEAD, MOST_DELEGATIONS_A_ROUND, delegations_this_round, is_delegation_over};
+pub(crate) use team::{
+    LEAD, MOST_DELEGATIONS_A_ROUND, delegations_this_round, goes_back_to_the_lead, is_delegation_over,
+};
 
 use crate::model::{Assignment, Outcome, RunEvent, RunResult, RunState, Turn, TurnKind, Work};
 

@@ -1,8 +1,6 @@
 //! Repair: feed the failure back until the command passes.
 
-use umpire_referee::Verdict;
-
-use super::{Step, charged_tries, count};
+use super::{Step, charged_tries, count, goes_back_to_the_lead};
 use crate::model::{Assignment, Outcome, RunEvent, RunResult, RunState, Turn, TurnKind};
 use crate::narrator::listed;
 
@@ -11,7 +9,7 @@ pub(super) fn next_step(state: &RunState) -> Step {
     let play =
         |kind, attempt| Step::Play(Assignment { player: player.name.clone(), kind, item: None, attempt });
     let turns: Vec<_> = state.live_turns().filter(|turn| turn.number > state.followed_up_at).collect();
-    let is_round = |turn: &&Turn| ends_a_round(turn);
+    let is_round = |turn: &&Turn| ends_a_round(state, turn);
     let rounds = turns.iter().copied().filter(is_round).count();
     let last_round = turns.iter().copied().rfind(is_round);
 
@@ -63,11 +61,10 @@ pub(super) fn next_step(state: &RunState) -> Step {
 }
 
 /// In a team a round ends when the Lead delegates nothing, or when a test of QA's fails.
-pub(super) fn ends_a_round(turn: &Turn) -> bool {
+pub(super) fn ends_a_round(state: &RunState, turn: &Turn) -> bool {
     match turn.kind() {
         _ if turn.uncharged.is_some() && !turn.overruled => false,
         TurnKind::Repair => !turn.handed_off || turn.call.is_some(),
-        TurnKind::Qa => turn.verdict() == Some(Verdict::NotYet),
-        _ => false,
+        _ => goes_back_to_the_lead(state, turn),
     }
 }

@@ -4,7 +4,7 @@ use umpire_referee::Verdict;
 
 use super::Step;
 use super::repair::ends_a_round;
-use crate::model::{Assignment, RunState};
+use crate::model::{Assignment, Role, RunState, Turn, TurnKind};
 
 pub(crate) const LEAD: &str = "Lead";
 /// A Lead that only ever delegates must still come to a call.
@@ -33,7 +33,17 @@ pub(crate) fn is_delegation_over(state: &RunState) -> bool {
     })
 }
 
+/// Whether QA left a test failing. With a Coder's job behind it, that is only work done test first.
+pub(crate) fn goes_back_to_the_lead(state: &RunState, turn: &Turn) -> bool {
+    let coder_follows = state.delegations.iter().any(|job| {
+        job.role == Role::Coder
+            && job.asked_in < turn.number
+            && job.done_in.is_none_or(|done| done > turn.number)
+    });
+    turn.kind() == TurnKind::Qa && turn.verdict() == Some(Verdict::NotYet) && !coder_follows
+}
+
 pub(crate) fn delegations_this_round(state: &RunState) -> usize {
-    let last_round = state.live_turns().rfind(|turn| ends_a_round(turn)).map_or(0, |turn| turn.number);
+    let last_round = state.live_turns().rfind(|turn| ends_a_round(state, turn)).map_or(0, |turn| turn.number);
     state.delegations.iter().filter(|job| job.asked_in > last_round).count()
 }

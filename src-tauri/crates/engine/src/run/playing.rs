@@ -10,7 +10,7 @@ use umpire_referee::Verdict;
 use super::players::player;
 use super::{Run, streaming};
 use crate::model::{Millis, Player, Question, Reply, RunEvent, RunState, Topic, Turn, TurnKind, now};
-use crate::policy::UMPIRE;
+use crate::policy::{UMPIRE, goes_back_to_the_lead};
 use crate::prompts::Feedback;
 use crate::signals::read_signals;
 use crate::{Error, Result};
@@ -80,10 +80,9 @@ impl Run {
             state.live_turns().rev().filter(|earlier| earlier.number > since && earlier.after.is_some());
         let last = match turn.kind() {
             // The Lead hears of its own round, or of a test of QA's that fails.
-            TurnKind::Repair => earlier.find(|earlier| {
-                !earlier.kind().is_workers()
-                    || earlier.kind() == TurnKind::Qa && earlier.verdict() == Some(Verdict::NotYet)
-            }),
+            TurnKind::Repair => {
+                earlier.find(|earlier| !earlier.kind().is_workers() || goes_back_to_the_lead(state, earlier))
+            }
             kind if kind.is_workers() && turn.assignment.attempt == 1 => None,
             kind => earlier
                 .next()
