@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { callTool, onLinux, sandbox, say, write } from "../support/index.mjs";
+import { callTool, onLinux, sandbox, say, usage, write } from "../support/index.mjs";
 import { NODE_PROJECT, REQUIRES_TESTS, testOf } from "./looping.mjs";
 import { INDEX, taskPath, taskText } from "./project.mjs";
 
@@ -36,6 +36,13 @@ test("unattended, a task is parked until the starter rules are saved", onLinux, 
   }
   assert.doesNotMatch(await umpire(0, "loop", "--unattended"), /rules allow/);
   assert.match(project.git("log", "-1", "--stat"), /Task a\.one[\s\S]*one\.test\.js/);
+});
+
+test("a loop's cost is that of its tasks", async (t) => {
+  const { box, umpire, code, itsTest } = planned(t);
+  const agent = box.standIn([{ steps: [code, itsTest, usage(10, 5, 0.25)] }]);
+  const [, id] = /^Run (\w+)/m.exec(await umpire(0, "loop", "--tool", agent.spec, "--allow-all"));
+  assert.match(await umpire(0, "show", id), /Cost: \$0\.25/);
 });
 
 test("a team does a task as one commit", onLinux, async (t) => {

@@ -203,8 +203,10 @@ impl RunState {
         self.players.iter().find(|player| player.name == name)
     }
 
-    /// `None` where no agent reported a cost.
+    /// Of its own turns and, for a loop, of the tasks that have ended. `None` where no agent reported a cost.
     pub fn cost_usd(&self) -> Option<f64> {
-        self.turns.iter().filter_map(|turn| turn.usage.as_ref()?.cost_usd).reduce(|sum, cost| sum + cost)
+        let turns = self.turns.iter().filter_map(|turn| turn.usage.as_ref()?.cost_usd);
+        let tasks = self.tasks.iter().filter_map(|attempt| attempt.end.as_ref()?.cost_usd);
+        turns.chain(tasks).reduce(|sum, cost| sum + cost)
     }
 }

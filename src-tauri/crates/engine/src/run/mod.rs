@@ -5,6 +5,7 @@
 
 mod approvals;
 mod baseline;
+mod caps;
 mod collaboration_log;
 mod decisions;
 mod desk;
@@ -35,6 +36,7 @@ use umpire_agents::Conversation;
 use umpire_git::Repo;
 use umpire_referee::{ProjectConfig, Referee};
 
+use caps::{cap_reached, watch_the_time};
 pub(crate) use collaboration_log::log_path;
 use desk::Desk;
 pub(crate) use files::RunFiles;
@@ -202,16 +204,10 @@ impl Run {
     }
 
     async fn begin_turn(&mut self, assignment: Assignment) -> Result<()> {
-        let cost = self.state().cost_usd().unwrap_or(0.0) - self.cost_at_start;
-        if let Some(cap) = self.state().spec.options.max_cost_usd.filter(|cap| cost >= *cap)
-            && assignment.kind != TurnKind::Closing
-        {
-            return Err(cap_reached(
-                self.id(),
-                format!("The agents have cost ${cost:.2}, and the cap is ${cap:.2}."),
-            ));
-        }
         if assignment.player != policy::UMPIRE {
+            if assignment.kind != TurnKind::Closing {
+                self.check_cost()?;
+            }
             // Other runs may land while this player works.
             self.landing_lock = None;
         }
@@ -310,14 +306,4 @@ fn test_timeout(state: &RunState) -> Duration {
 
 fn resume_hint(run: &str) -> String {
     format!("Go on with `umpire resume {run}`.")
-}
-
-fn cap_reached(run: &str, message: String) -> Error {
-    Error::new(ErrorCode::NeedsPerson, message).next(format!("`umpire resume {run}` grants as much again."))
-}
-
-async fn watch_the_time(desk: Arc<Desk>) {
-    let Some(minutes) = desk.recorder.state().spec.options.max_minutes else { return };
-    tokio::time::sleep(Duration::try_from_secs_f64(minutes * 60.0).unwrap_or(Duration::MAX)).await;
-    desk.end(cap_reached(&desk.recorder.id, format!("The run reached its cap of {minutes} minutes.")).into());
 }
