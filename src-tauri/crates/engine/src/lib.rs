@@ -12,6 +12,7 @@ pub mod narrator;
 pub mod plan;
 mod policy;
 mod practice;
+mod programs;
 mod prompts;
 mod run;
 mod signals;

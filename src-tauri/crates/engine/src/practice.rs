@@ -9,9 +9,10 @@ use tokio_util::sync::CancellationToken;
 use umpire_agents::{
     AgentError, AgentEvent, Conversation, Prompt, ProposedEdit, ToolKind, ToolStatus, ToolUpdate, TurnEnd,
 };
-use umpire_process::{Spawn, find_program};
+use umpire_process::find_program;
 
 use crate::model::{AgentChoice, PairWork, RunOptions, RunSpec, Work};
+use crate::programs::printed;
 use crate::{Error, ErrorCode, Result, RunHandle, Umpire};
 
 const ITEMS: [&str; 2] = ["plain seconds", "hours, minutes and seconds"];
@@ -116,14 +117,7 @@ async fn make_repository(folder: &Path) -> Result<()> {
         &["commit", "-q", "--no-verify", "-m", "Start the practice project"],
     ];
     for arguments in steps {
-        let output = Spawn::new("git").args(arguments).cwd(folder).env("GIT_DIR", ".git").output(b"").await?;
-        if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::new(
-                ErrorCode::General,
-                format!("`git {}` failed: {}", arguments[0], said.trim()),
-            ));
-        }
+        printed(folder, "git", arguments, "").await?;
     }
     Ok(())
 }

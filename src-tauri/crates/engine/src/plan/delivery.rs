@@ -16,6 +16,7 @@ use crate::model::{
     DEFAULT_TEST_TIMEOUT_SECONDS, DeliveredTask, Delivery, DeliveryCheck, RunState, TaskAttempt, TaskResult,
 };
 use crate::narrator::listed;
+use crate::programs::printed;
 use crate::{Error, Result};
 
 pub(super) const BY_HAND: &str = "completed by hand, not verified";
@@ -130,12 +131,9 @@ impl Planner {
             Some(first) => first.from.as_ref().map(ToString::to_string),
             None => {
                 let before = format!("--before=@{}", self.began().await? / 1000);
-                let found = Spawn::new("git")
-                    .args(["rev-list", "-1", &before, "HEAD", "--"])
-                    .cwd(folder)
-                    .output(b"")
-                    .await?;
-                String::from_utf8_lossy(&found.stdout).lines().next().map(Into::into)
+                // This fails where there is no commit yet.
+                let found = printed(&folder, "git", &["rev-list", "-1", &before, "HEAD", "--"], "").await;
+                found.ok().filter(|commit| !commit.is_empty())
             }
         };
         let start = match start {

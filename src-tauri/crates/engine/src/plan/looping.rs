@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use umpire_plan::{FOLDER, Plan, PlanError, PlanPhase, ProjectCheckKind, TaskStatus};
-use umpire_process::Spawn;
 use umpire_referee::ProjectConfig;
 use umpire_rules::{Action, Decision, Effect, Rule, RuleKind};
 
 use super::Planner;
 use crate::model::{ApprovalMode, Control, LoopPreview, RunSpec, RunState, RunStatus};
+use crate::programs::printed;
 use crate::{Error, Result};
 
 /// The lint and type checks that a task must make no worse.
@@ -84,7 +84,7 @@ impl Planner {
         mode: ApprovalMode,
     ) -> Result<Vec<String>> {
         commands.retain(|text| !self.ledger.is_confirmed(text));
-        if commands.is_empty() || !self.may_be_cloned(source).await? {
+        if commands.is_empty() || !self.may_be_cloned(source).await {
             return Ok(Vec::new());
         }
         let rules = self.umpire.journal.rules(self.project).await?;
@@ -95,12 +95,12 @@ impl Planner {
         Ok(commands)
     }
 
-    async fn may_be_cloned(&self, source: &str) -> Result<bool> {
-        let prints = async |args: &[&str]| {
-            let output = Spawn::new("git").args(args).cwd(&self.workspace).output(b"").await?;
-            Ok::<_, Error>(!output.stdout.is_empty())
-        };
-        Ok(prints(&["remote"]).await? && prints(&["ls-files", "--", &format!(":(icase){source}")]).await?)
+    async fn may_be_cloned(&self, source: &str) -> bool {
+        let pathspec = format!(":(icase){source}");
+        let remotes = printed(&self.workspace, "git", &["remote"], "").await;
+        let files = printed(&self.workspace, "git", &["ls-files", "--", &pathspec], "").await;
+        // Both fail in a folder that is no repository.
+        [remotes, files].into_iter().all(|found| found.is_ok_and(|text| !text.is_empty()))
     }
 
     /// Refuses a loop that cannot start. Gives the earlier loop that this one must continue, so

@@ -6,9 +6,10 @@ use umpire_process::Spawn;
 
 use super::Planner;
 use crate::model::{DeliveredTask, DeliveryCheck};
+use crate::programs::{failed, printed};
 use crate::run::ensure_text;
 use crate::text::one_line;
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -37,16 +38,8 @@ impl Planner {
             .resolve()
             .map_err(|error| Error::from(error).next("Install GitHub's `gh`, and run `gh auth login`."))?;
         let run = async |program: &str, args: &[&str], input: &str| {
-            let spawn = Spawn::new(program).args(args).cwd(&folder).env("GIT_TERMINAL_PROMPT", "0");
-            let failed = |why: &str| {
-                Error::new(ErrorCode::General, format!("`{program} {}` failed: {}", args[0], why.trim()))
-            };
-            let output = tokio::time::timeout(PATIENCE, spawn.output(input.as_bytes())).await;
-            let output = output.map_err(|_| failed("it timed out."))??;
-            match output.status.success() {
-                true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
-                false => Err(failed(&String::from_utf8_lossy(&output.stderr))),
-            }
+            let output = tokio::time::timeout(PATIENCE, printed(&folder, program, args, input)).await;
+            output.map_err(|_| failed(program, args, "it timed out."))?
         };
 
         // Work that was committed on the default branch must not be pushed onto it.
@@ -58,8 +51,8 @@ impl Planner {
         let branch = own.unwrap_or_else(|| format!("umpire/plan-{}", began / 1000));
         run("git", &["push", "origin", &format!("HEAD:refs/heads/{branch}")], "").await?;
         let (head, title) = (format!("--head={branch}"), format!("--title={}", one_line(&title)));
-        let printed = run("gh", &["pr", "create", &head, &title, "--body-file", "-"], &body).await?;
-        let address = printed.lines().next_back().unwrap_or_default();
+        let created = run("gh", &["pr", "create", &head, &title, "--body-file", "-"], &body).await?;
+        let address = created.lines().next_back().unwrap_or_default();
         self.ledger.put("pull-request", &began.to_string(), address)?;
         Ok(address.into())
     }
