@@ -67,16 +67,3 @@ impl Error {
         }
     }
 }
-
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        Self::new(ErrorCode::FileSystem, format!("Cannot use the journal: {error}."))
-            .next("Check that the disk has room, then resume the run.")
-    }
-}
-
-impl From<serde_json::Error> for Error {
-    fn from(error: serde_json::Error) -> Self {
-        Self::new(ErrorCode::Parse, format!("A stored record cannot be read: {error}."))
-    }
-}

@@ -2,6 +2,7 @@
 
 use umpire_agents::AgentError;
 use umpire_git::GitError;
+use umpire_plan::PlanError;
 use umpire_process::SpawnError;
 use umpire_referee::{ConfigError, RefereeError};
 
@@ -83,5 +84,42 @@ impl From<RefereeError> for Error {
 impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
         Self::new(ErrorCode::Parse, error.to_string())
+    }
+}
+
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Self {
+        use PlanError::*;
+        let code = match &error {
+            Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
+                ErrorCode::PermissionDenied
+            }
+            Outside { .. } => ErrorCode::PermissionDenied,
+            Io { .. } => ErrorCode::FileSystem,
+            Broken(problem) if problem.kind == umpire_plan::PlanProblemKind::MissingFile => {
+                ErrorCode::FileSystem
+            }
+            Json { .. } | Index { .. } | Document { .. } | Broken(_) | NotText(_) => ErrorCode::Parse,
+            Invalid(_) | InvalidDrafts(_) | Input(_) | TooLarge { .. } => ErrorCode::InvalidInput,
+            NoTask(_) | NoState | NoArchive(_) => ErrorCode::NotFound,
+            Exists(_) => ErrorCode::AlreadyExists,
+            UnknownDependencies { .. } | Waiting { .. } => ErrorCode::DependencyNotMet,
+            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } => ErrorCode::InvalidState,
+            LoopRunning => ErrorCode::General,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::new(ErrorCode::FileSystem, format!("Cannot use the journal: {error}."))
+            .next("Check that the disk has room, then resume the run.")
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new(ErrorCode::Parse, format!("A stored record cannot be read: {error}."))
     }
 }

@@ -70,9 +70,13 @@ impl Home {
 
 /// A file name that stands for a path.
 pub(crate) fn short_name(path: &Path) -> String {
+    digest(path.as_os_str().as_encoded_bytes())[..16].into()
+}
+
+/// SHA-256, in hexadecimal.
+pub(crate) fn digest(bytes: &[u8]) -> String {
     use sha2::Digest;
-    let digest = sha2::Sha256::digest(path.as_os_str().as_encoded_bytes());
-    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    sha2::Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(crate) fn create_private(folder: &Path) -> Result<()> {

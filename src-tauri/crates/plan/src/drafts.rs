@@ -32,10 +32,7 @@ impl Plan {
 
     pub fn save_draft(&self, name: &str, text: &str) -> Result<()> {
         let path = draft_path(name)?;
-        let lock = self.write_lock()?;
-        let mut change = lock.change();
-        change.write(&path, text.into());
-        change.commit()
+        self.write_lock()?.write(&path, text.into())
     }
 
     /// Moves the drafts under `removed/`.

@@ -38,10 +38,7 @@ impl Plan {
     }
 
     fn change_task(&self, id: &str, edited: impl FnOnce(&Index) -> Result<TaskFile>) -> Result<Task> {
-        if !self.folder.exists() {
-            return Err(PlanError::NoTask(id.into()));
-        }
-        let lock = self.write_lock()?;
+        let lock = self.write_lock_for(id)?;
         let mut index = Index::load(&self.folder, &lock.reading)?;
         let file = edited(&index)?;
         if !index.read(&self.folder, id).is_ok_and(|old| old.task.dependencies == file.task.dependencies) {
@@ -57,10 +54,7 @@ impl Plan {
     /// Takes a task out of the plan and moves its files under `removed/`. With `force`, also one that
     /// is in progress or that others depend on. Returns the tasks that lost a dependency.
     pub fn remove(&self, id: &str, force: bool) -> Result<Vec<String>> {
-        if !self.folder.exists() {
-            return Err(PlanError::NoTask(id.into()));
-        }
-        let lock = self.write_lock()?;
+        let lock = self.write_lock_for(id)?;
         let mut index = Index::load(&self.folder, &lock.reading)?;
         let path = index.entry(id)?.path(id).ok();
         let (graph, _) = TaskGraph::load(&self.folder, &mut index);

@@ -92,10 +92,7 @@ impl Plan {
 
     /// Changes the task's file, the index, the state's current task and the log together.
     pub fn make_move(&self, id: &str, step: Move) -> Result<Task> {
-        if !self.folder.exists() {
-            return Err(PlanError::NoTask(id.into()));
-        }
-        let lock = self.write_lock()?;
+        let lock = self.write_lock_for(id)?;
         let (mut index, mut file) = self.allow(id, step, &lock.reading)?;
         if step.is_repeat(file.task.status) {
             return Ok(file.task);

@@ -35,21 +35,12 @@ impl Plan {
     pub fn save_prd(&self, markdown: &str) -> Result<()> {
         let lock = self.write_lock()?;
         let old = store::read(&self.folder, PRD)?.unwrap_or_default();
-        let mut change = lock.change();
-        change.write(PRD, text::normalized(markdown).replace('\n', text::line_ending(&old)));
-        change.commit()
+        lock.write(PRD, text::normalized(markdown).replace('\n', text::line_ending(&old)))
     }
 
-    /// A file under `context/`, such as the record of an interview.
-    pub fn context(&self, name: &str) -> Result<Option<String>> {
-        self.prose(&format!("context/{name}"))
-    }
-
+    /// Writes a file under `context/`, such as the record of an interview.
     pub fn save_context(&self, name: &str, text: &str) -> Result<()> {
-        let lock = self.write_lock()?;
-        let mut change = lock.change();
-        change.write(&format!("context/{name}"), text.into());
-        change.commit()
+        self.write_lock()?.write(&format!("context/{name}"), text.into())
     }
 
     /// What the plan is called: the state's `prd.title`, or else the requirements' heading.
@@ -75,10 +66,7 @@ impl Plan {
     }
 
     pub fn add_task_note(&self, id: &str, note: &str) -> Result<Task> {
-        if !self.folder.exists() {
-            return Err(PlanError::NoTask(id.into()));
-        }
-        let lock = self.write_lock()?;
+        let lock = self.write_lock_for(id)?;
         let task = Index::load(&self.folder, &lock.reading)?.read(&self.folder, id)?.task;
         let mut change = lock.change();
         add_to_task(&mut change, &task, note)?;

@@ -51,6 +51,11 @@ impl Plan {
         store::write_lock(&self.folder, self.copy.clone())
     }
 
+    /// For a change to a task, which must not leave a folder behind where there is no plan.
+    pub(crate) fn write_lock_for(&self, id: &str) -> Result<Writing> {
+        if self.folder.exists() { self.write_lock() } else { Err(PlanError::NoTask(id.into())) }
+    }
+
     pub fn tasks(&self) -> Result<TaskGraph> {
         let lock = self.read_lock()?;
         let (graph, stale) = TaskGraph::load(&self.folder, &mut Index::load(&self.folder, &lock)?);

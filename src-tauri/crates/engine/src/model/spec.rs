@@ -150,16 +150,11 @@ impl RunSpec {
             Work::Pair(pair) => vec![&mut pair.one, &mut pair.two],
             Work::Planning(planning) => vec![&mut planning.agent],
             Work::Plan(plan) => {
-                let team =
-                    plan.team.iter_mut().flat_map(|team| [&mut team.research, &mut team.coder, &mut team.qa]);
-                team.chain(&mut plan.two).chain([&mut plan.agent]).collect()
+                let workers = plan.team.iter_mut().flat_map(Team::agents_mut);
+                workers.chain(&mut plan.two).chain([&mut plan.agent]).collect()
             }
             Work::Repair(repair) => {
-                let workers = repair
-                    .team
-                    .iter_mut()
-                    .flat_map(|team| [&mut team.research, &mut team.coder, &mut team.qa]);
-                workers.chain([&mut repair.agent]).collect()
+                repair.team.iter_mut().flat_map(Team::agents_mut).chain([&mut repair.agent]).collect()
             }
         };
         players.into_iter().chain(&mut self.options.fallback).collect()

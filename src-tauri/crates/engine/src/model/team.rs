@@ -32,12 +32,12 @@ pub struct Delegation {
 }
 
 impl Team {
-    pub fn of(agent: &AgentChoice) -> Self {
-        Self { research: agent.clone(), coder: agent.clone(), qa: agent.clone() }
-    }
-
     pub fn members(&self) -> [(Role, &AgentChoice); 3] {
         [(Role::Research, &self.research), (Role::Coder, &self.coder), (Role::Qa, &self.qa)]
+    }
+
+    pub(super) fn agents_mut(&mut self) -> [&mut AgentChoice; 3] {
+        [&mut self.research, &mut self.coder, &mut self.qa]
     }
 }
 

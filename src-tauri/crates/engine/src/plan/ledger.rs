@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use umpire_git::TreeId;
 use umpire_plan::Plan;
 
-use crate::home::{create_private, short_name};
+use crate::home::{create_private, digest, short_name};
 use crate::model::DeliveryCheck;
 use crate::{Error, Home, Result};
 
@@ -44,9 +44,7 @@ impl Ledger {
 
     /// One file for each fact, so that two processes never write over each other's.
     pub(super) fn path(&self, kind: &str, key: &str) -> PathBuf {
-        use sha2::Digest;
-        let name: String = sha2::Sha256::digest(key).iter().map(|byte| format!("{byte:02x}")).collect();
-        self.0.join(format!("{kind}-{name}"))
+        self.0.join(format!("{kind}-{}", digest(key.as_bytes())))
     }
 
     pub(super) fn put(&self, kind: &str, key: &str, text: &str) -> Result<()> {

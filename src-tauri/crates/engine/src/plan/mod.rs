@@ -9,8 +9,8 @@ mod pull_request;
 use std::path::{Path, PathBuf};
 
 use umpire_plan::{
-    Archived, Move, NewTask, Plan, PlanArchive, PlanError, PlanPhase, StateUpdate, Task, TaskDraft, TaskEdit,
-    UnknownDependencies, quoted,
+    Archived, Move, NewTask, Plan, PlanArchive, PlanPhase, StateUpdate, Task, TaskDraft, UnknownDependencies,
+    quoted,
 };
 
 pub use ledger::Ledger;
@@ -29,7 +29,7 @@ pub struct Planner {
     umpire: Umpire,
     project: i64,
     workspace: PathBuf,
-    pub(crate) ledger: Ledger,
+    ledger: Ledger,
     plan: Plan,
 }
 
@@ -175,11 +175,6 @@ impl Planner {
         Ok(task)
     }
 
-    pub async fn edit_task(&self, id: String, edit: TaskEdit) -> Result<Task> {
-        self.confirm_commands(edit.verify.iter().cloned().collect()).await?;
-        self.with(move |plan| plan.edit(&id, &edit)).await
-    }
-
     pub async fn replace_task(&self, id: String, text: String) -> Result<Task> {
         self.with(move |plan| plan.replace(&id, "The task", &text)).await
     }
@@ -209,29 +204,5 @@ impl Planner {
 
     pub async fn archives(&self) -> Result<Vec<PlanArchive>> {
         self.with(|plan| Ok(plan.archives())).await
-    }
-}
-
-impl From<PlanError> for Error {
-    fn from(error: PlanError) -> Self {
-        use PlanError::*;
-        let code = match &error {
-            Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
-                ErrorCode::PermissionDenied
-            }
-            Outside { .. } => ErrorCode::PermissionDenied,
-            Io { .. } => ErrorCode::FileSystem,
-            Broken(problem) if problem.kind == umpire_plan::PlanProblemKind::MissingFile => {
-                ErrorCode::FileSystem
-            }
-            Json { .. } | Index { .. } | Document { .. } | Broken(_) | NotText(_) => ErrorCode::Parse,
-            Invalid(_) | InvalidDrafts(_) | Input(_) | TooLarge { .. } => ErrorCode::InvalidInput,
-            NoTask(_) | NoState | NoArchive(_) => ErrorCode::NotFound,
-            Exists(_) => ErrorCode::AlreadyExists,
-            UnknownDependencies { .. } | Waiting { .. } => ErrorCode::DependencyNotMet,
-            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } => ErrorCode::InvalidState,
-            LoopRunning => ErrorCode::General,
-        };
-        Self::new(code, error.to_string())
     }
 }

@@ -54,12 +54,11 @@ impl Run {
                 let signals = read_signals(turn.kind(), &text, &end.reply);
                 let after = self.referee.checkpoint().await?;
                 let files = self.repo().changes(&turn.before, &after).await?;
-                let has_deletions = files.iter().any(|file| file.kind == ChangeKind::Deleted);
+                let deleted = files.iter().filter(|file| file.kind == ChangeKind::Deleted);
+                let deleted: Vec<_> = deleted.map(|file| file.path.clone()).collect();
                 self.record(RunEvent::Replied { after: after.clone(), files, signals, usage: end.usage })
                     .await?;
-                if has_deletions {
-                    self.keep_deleted_untracked_files(turn, &after).await?;
-                }
+                self.keep_deleted_untracked_files(turn, &after, deleted).await?;
                 match delivered {
                     Some(count) => self.record(RunEvent::MessagesDelivered { count }).await,
                     None => Ok(()),
@@ -147,7 +146,7 @@ impl Run {
     pub(super) async fn give_up_turn(&self, turn: &Turn, reason: &str) -> Result<()> {
         self.set_aside(&turn.before, "The turn was interrupted.").await?;
         self.record(RunEvent::Uncharged { reason: reason.into() }).await?;
-        self.record(RunEvent::Settled { tree: turn.before.clone(), base: None, commit: None }).await
+        self.leave(&turn.before).await
     }
 
     /// Returns once the turn is worth playing again.

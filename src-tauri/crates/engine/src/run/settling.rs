@@ -94,17 +94,20 @@ impl Run {
     }
 
     /// No commit holds the user's untracked files, so those that a turn deletes can be brought back.
-    pub(super) async fn keep_deleted_untracked_files(&self, turn: &Turn, after: &TreeId) -> Result<()> {
-        let (repo, Some(start)) = (self.repo(), self.state().start_tree.clone()) else { return Ok(()) };
+    pub(super) async fn keep_deleted_untracked_files(
+        &self,
+        turn: &Turn,
+        after: &TreeId,
+        deleted: Vec<String>,
+    ) -> Result<()> {
+        let Some(start) = self.state().start_tree.clone().filter(|_| !deleted.is_empty()) else {
+            return Ok(());
+        };
+        let repo = self.repo();
         let untracked = repo.changes(&repo.head_tree().await?, &start).await?;
         let is_users =
             |path: &String| untracked.iter().any(|file| file.kind == ChangeKind::Added && file.path == *path);
-        let deleted = repo
-            .changes(&turn.before, after)
-            .await?
-            .into_iter()
-            .filter(|file| file.kind == ChangeKind::Deleted);
-        let files: Vec<_> = deleted.map(|file| file.path).filter(is_users).collect();
+        let files: Vec<_> = deleted.into_iter().filter(is_users).collect();
         if files.is_empty() {
             return Ok(());
         }

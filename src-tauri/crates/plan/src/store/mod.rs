@@ -66,4 +66,11 @@ impl Writing {
     pub fn change(&self) -> Change<'_> {
         Change::new(&self.folder, self.copy.as_deref())
     }
+
+    /// A change of one file.
+    pub fn write(&self, path: &str, text: String) -> Result<()> {
+        let mut change = self.change();
+        change.write(path, text);
+        change.commit()
+    }
 }

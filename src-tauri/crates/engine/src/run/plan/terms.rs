@@ -192,7 +192,7 @@ impl Run {
         if tries.count() >= state.spec.rounds as usize {
             return refused(&call.summary);
         }
-        self.record(RunEvent::UserMessage { text: call.feedback(), images: Vec::new() }).await?;
+        self.record(RunEvent::message(call.feedback())).await?;
         self.record(RunEvent::RefactorRequested).await.map(|()| None)
     }
 }
