@@ -4,6 +4,7 @@
 //! goes on from its last record, and no turn is paid for twice.
 
 mod approvals;
+mod aside;
 mod baseline;
 mod caps;
 mod collaboration_log;
@@ -13,6 +14,7 @@ mod files;
 mod history;
 mod judging;
 mod landing;
+mod mishaps;
 mod opening;
 mod plan;
 mod players;

@@ -5,6 +5,7 @@ mod pruning;
 mod reading;
 mod rules;
 mod running;
+mod steering;
 
 use std::collections::HashMap;
 use std::fs::File;

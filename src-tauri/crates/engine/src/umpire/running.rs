@@ -1,20 +1,12 @@
-//! Starts, resumes and steers runs.
-
-use std::time::Duration;
+//! Starts runs, and takes earlier ones up again.
 
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use umpire_agents::PromptImage;
-use umpire_rules::Decision;
 
 use super::Umpire;
-use super::reading::no_turn;
-use super::rules::checked;
-use crate::model::{
-    ApprovalAnswer, ApprovalMode, Control, Outcome, RunEvent, RunResult, RunSpec, RunState, RunStatus,
-    RunSummary, TurnKind, WorktreeEnd,
-};
-use crate::run::{Origin, Run, check_way_back, ensure_text};
+use crate::model::{ApprovalMode, Outcome, RunEvent, RunResult, RunSpec, RunStatus, RunSummary, WorktreeEnd};
+use crate::run::{Origin, Run, ensure_text};
 use crate::{Error, ErrorCode, Result};
 
 /// As Base64, for one message.
@@ -35,7 +27,7 @@ impl RunHandle {
     }
 }
 
-fn ensure_images(images: &[PromptImage]) -> Result<()> {
+pub(super) fn ensure_images(images: &[PromptImage]) -> Result<()> {
     if images.iter().map(|image| image.base64.len()).sum::<usize>() > IMAGE_BYTES {
         return Err(Error::invalid_input("The images are larger than the limit of 12 MiB."));
     }
@@ -61,7 +53,7 @@ impl Umpire {
         RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive()) }
     }
 
-    async fn reopen(&self, run: &str) -> Result<Run> {
+    pub(super) async fn reopen(&self, run: &str) -> Result<Run> {
         Run::reopen(self, &self.find_run(run).await?, Origin::user(&self.quitting)).await
     }
 
@@ -123,122 +115,6 @@ impl Umpire {
         Ok(self.launch(run))
     }
 
-    /// Rewinding and overruling also work on a run that has ended, which then waits to be resumed.
-    pub async fn control(&self, run: &str, control: Control) -> Result<()> {
-        self.ensure_not_a_player("steer a run, answer for the user or overrule a call").await?;
-        let state = self.state(run).await?;
-        let control = self.checked_control(&state, control).await?;
-        if state.is_live() {
-            return self.journal.send_control(&state.id, &control).await;
-        }
-        match control {
-            Control::Rewind { .. } | Control::Overrule { .. } => {
-                self.reopen(run).await?.intervene_and_leave(control).await
-            }
-            Control::Stop if state.status == RunStatus::Interrupted => {
-                self.reopen(run).await?.abandon().await
-            }
-            _ => Err(Error::invalid_state(format!("Run {} is not running.", state.id))),
-        }
-    }
-
-    async fn checked_control(&self, state: &RunState, mut control: Control) -> Result<Control> {
-        let gone = || Error::invalid_state("That request is no longer waiting for an answer.");
-        match &mut control {
-            Control::Message { text, images } => {
-                ensure_text("message", text)?;
-                ensure_images(images)?;
-            }
-            Control::AnswerApproval { id, answer } => {
-                let approval = state.approvals.iter().find(|approval| approval.id == *id).ok_or_else(gone)?;
-                if let ApprovalAnswer::Always { rules } = answer {
-                    *rules = rules.iter().map(checked).collect::<Result<_>>()?;
-                    let mut all = self.journal.rules(self.find_run(&state.id).await?.project).await?;
-                    all.extend(rules.iter().cloned());
-                    if *rules != approval.suggested
-                        && umpire_rules::judge(&all, &approval.action, &state.place.folder).decision
-                            != Decision::Allow
-                    {
-                        return Err(Error::invalid_input(
-                            "That rule would not allow this request, so it would ask again.",
-                        ));
-                    }
-                }
-            }
-            Control::AnswerQuestion { id, answer } => {
-                let question =
-                    state.question.as_ref().filter(|question| question.id == *id).ok_or_else(gone)?;
-                if !question.choices.iter().any(|choice| choice.reply == answer.reply) {
-                    return Err(Error::invalid_input("That is not one of the question's choices."));
-                }
-            }
-            Control::Rewind { turn, force } => {
-                check_way_back(&self.working_tree(state).await?, state, *turn, *force).await?;
-            }
-            Control::Overrule { turn: number } => {
-                let turn = state.turn(*number).ok_or_else(|| no_turn(state, *number))?;
-                if turn.call.is_none() || turn.is_accepted() {
-                    return Err(Error::invalid_state(format!(
-                        "Turn {number} was not refused, so there is nothing to overrule."
-                    )));
-                }
-                if turn.kind().is_workers() || turn.kind() == TurnKind::Merge || turn.handed_off {
-                    return Err(Error::invalid_state(
-                        "Only the call on a whole round or on a turn of a match can be overruled.",
-                    )
-                    .next("To keep that work, bring it back from what was set aside."));
-                }
-                check_way_back(&self.working_tree(state).await?, state, *number, false).await?;
-            }
-            _ => {}
-        }
-        Ok(control)
-    }
-
-    /// Stops a run, and waits until its owner has let go.
-    pub async fn stop(&self, run: &str) -> Result<RunState> {
-        self.control(run, Control::Stop).await?;
-        let id = self.find_run(run).await?.id;
-        let released = async {
-            while self.is_owned(&id) {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-        };
-        tokio::time::timeout(Duration::from_secs(60), released).await.map_err(|_| {
-            Error::invalid_state(format!("The process that owns run {id} does not answer."))
-                .next("End that process; the run can then be resumed.")
-        })?;
-        self.state(&id).await
-    }
-
-    /// Puts work that was set aside back into the tree, as edits of the user's own.
-    pub async fn bring_back(&self, run: &str, reference: &str) -> Result<Vec<String>> {
-        self.ensure_not_a_player("bring work back").await?;
-        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
-        let aside = state.set_aside.iter().find(|aside| aside.reference == reference);
-        let aside = aside
-            .ok_or_else(|| Error::not_found(format!("Run {} set nothing aside as {reference}.", state.id)))?;
-        let is_idle = state.status == RunStatus::Paused && state.open_turn().is_none();
-        let repo = self.working_tree(&state).await?;
-        if self.home.tree_lock(project, repo.root()).is_held() && !is_idle {
-            return Err(
-                Error::invalid_state("A run is working in that folder.").next("Pause or stop it first.")
-            );
-        }
-        let now = repo.snapshot().await?;
-        let merged = repo.merge(&now, &aside.before, &aside.after).await?;
-        // A conflict in a file that is not text takes one side, so the other is kept first.
-        if !merged.conflicts.is_empty() {
-            let name = format!("{}/replaced-{}", state.id, now.short());
-            repo.keep(&name, &merged.tree, &now, "The tree before work was brought back").await?;
-        }
-        repo.restore(&merged.tree).await?;
-        let told = |file: &String| {
-            if merged.conflicts.contains(file) { format!("{file} (conflict)") } else { file.clone() }
-        };
-        Ok(aside.files.iter().map(told).collect())
-    }
-
     /// Merge and Squash test the merged tree, so they go on as the run, whose handle is returned.
     pub async fn end_worktree(&self, run: &str, end: WorktreeEnd) -> Result<RunHandle> {
         self.ensure_not_a_player("merge or discard a worktree").await?;
@@ -260,11 +136,5 @@ impl Umpire {
         let run = self.reopen(run).await?;
         run.record(RunEvent::LandingRequested { landing }).await?;
         Ok(self.launch(run))
-    }
-
-    /// Where the run works or, once its worktree is gone, the workspace.
-    async fn working_tree(&self, state: &RunState) -> Result<umpire_git::Repo> {
-        let folder = if state.worktree_end.is_some() { &state.spec.workspace } else { &state.place.folder };
-        self.repo(self.find_run(&state.id).await?.project, folder).await
     }
 }
