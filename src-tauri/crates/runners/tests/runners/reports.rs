@@ -61,13 +61,9 @@ fn a_bad_report_is_refused_with_its_cause() {
 #[test]
 fn a_report_path_cannot_lead_outside_the_project() {
     let project = project(JUNIT);
-    let mut paths = vec!["../report.xml"];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(project.outside(""), project.root.join("link")).unwrap();
-        paths.push("link/*.xml");
-    }
-    for path in paths {
+    std::os::unix::fs::symlink(project.outside(""), project.root.join("link")).unwrap();
+    for path in ["../report.xml"].into_iter().chain(cfg!(unix).then_some("link/*.xml")) {
         assert!(junit(&project, "exit 0", path).0.report.unwrap_err().reason.contains("outside the project"));
     }
 }

@@ -1,0 +1,118 @@
+//! The practice run: a sample project, real git and real tests, and players that follow a script.
+
+mod player;
+
+use std::path::{Path, PathBuf};
+
+use umpire_process::find_program;
+
+pub(crate) use player::ScriptedPlayer;
+
+use crate::model::{AgentChoice, PairWork, RunOptions, RunSpec, Work};
+use crate::programs::printed;
+use crate::{Error, ErrorCode, Result, RunHandle, Umpire};
+
+const ITEMS: [&str; 2] = ["plain seconds", "hours, minutes and seconds"];
+
+/// The same small library, for whichever language the machine has.
+struct Sample {
+    programs: &'static [&'static str],
+    test_arguments: &'static str,
+    code_file: &'static str,
+    test_file: &'static str,
+    /// The files as each move leaves them, under headings such as `--- first red`.
+    script: &'static str,
+}
+
+const SAMPLES: [Sample; 2] = [
+    Sample {
+        programs: &["node"],
+        test_arguments: "--test",
+        code_file: "duration.mjs",
+        test_file: "duration.test.mjs",
+        script: include_str!("../../practice/node.txt"),
+    },
+    Sample {
+        programs: &["python3", "python", "py"],
+        test_arguments: "-m unittest",
+        code_file: "duration.py",
+        test_file: "test_duration.py",
+        script: include_str!("../../practice/python.txt"),
+    },
+];
+
+impl Sample {
+    fn text(&self, heading: &str) -> String {
+        let mut sections = self.script.split("--- ").filter_map(|section| section.split_once('\n'));
+        sections.find(|(found, _)| found.trim() == heading).map_or("", |(_, text)| text).into()
+    }
+}
+
+impl Umpire {
+    pub async fn practice(&self) -> Result<RunHandle> {
+        let (sample, program) = runnable_sample()?;
+        let workspace = new_folder(&self.home.path().join("practice"))?;
+        for (file, heading) in [(sample.code_file, "code"), (sample.test_file, "tests")] {
+            std::fs::write(workspace.join(file), sample.text(heading)).map_err(Error::at(&workspace))?;
+        }
+        make_repository(&workspace).await?;
+        let player = AgentChoice::named(AgentChoice::SCRIPTED);
+        let work = PairWork {
+            items: ITEMS.map(String::from).into(),
+            task: Some("Practice: read durations such as 1h30m".into()),
+            one: player.clone(),
+            two: player,
+            refactor: false,
+        };
+        let test_command = Some(format!("{program} {}", sample.test_arguments));
+        self.start(RunSpec {
+            workspace,
+            work: Work::Pair(work),
+            test_command,
+            rounds: 3,
+            options: RunOptions::default(),
+        })
+        .await
+    }
+}
+
+fn runnable_sample() -> Result<(&'static Sample, &'static str)> {
+    let mut choices =
+        SAMPLES.iter().flat_map(|sample| sample.programs.iter().map(move |program| (sample, *program)));
+    choices.find(|(_, program)| find_program(program).is_ok()).ok_or_else(|| {
+        Error::new(
+            ErrorCode::DependencyNotMet,
+            "The practice run has real tests, which need Node.js or Python.",
+        )
+        .next("Install one of them.")
+    })
+}
+
+fn new_folder(parent: &Path) -> Result<PathBuf> {
+    std::fs::create_dir_all(parent).map_err(Error::at(parent))?;
+    let mut number = 1;
+    loop {
+        let folder = parent.join(format!("practice-{number}"));
+        match std::fs::create_dir(&folder) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
+            created => return created.map_err(Error::at(parent)).map(|()| folder),
+        }
+    }
+}
+
+/// With settings of its own, so that it works before the user has set git up.
+async fn make_repository(folder: &Path) -> Result<()> {
+    let steps: [&[&str]; 7] = [
+        &["init", "-q", "-b", "main"],
+        &["config", "user.name", "Umpire practice"],
+        &["config", "user.email", "umpire@localhost"],
+        &["config", "commit.gpgSign", "false"],
+        &["config", "core.hooksPath", ".git/hooks"],
+        &["add", "-A"],
+        &["commit", "-q", "--no-verify", "-m", "Start the practice project"],
+    ];
+    for arguments in steps {
+        printed(folder, "git", arguments, "").await?;
+    }
+    Ok(())
+}
