@@ -45,6 +45,20 @@ test("a loop's cost is that of its tasks", async (t) => {
   assert.match(await umpire(0, "show", id), /Cost: \$0\.25/);
 });
 
+test("tasks that run at once share the loop's cap on cost", async (t) => {
+  const { box, project, umpire } = planned(t);
+  project.write({
+    [taskPath("a.two")]: taskText("a.two"),
+    [INDEX]: '{"tasks": {"a.one": {"module": "a"}, "a.two": {"module": "a"}}}',
+  });
+  project.commit("Add a task");
+  const agent = box.standIn([{ steps: [usage(10, 5, 1)] }]);
+  const flags = ["--tool", agent.spec, "--allow-all", "--jobs", "2", "--rounds", "9", "--max-cost", "3"];
+  assert.match(await umpire(11, "loop", ...flags), /the cap is \$3\.00/);
+  // The other task may have begun a turn just before the cap was reached.
+  assert.ok([3, 4].includes(agent.prompts().length), `${agent.prompts().length} turns`);
+});
+
 test("a team does a task as one commit", onLinux, async (t) => {
   const { box, project, umpire, code, itsTest } = planned(t);
   const delegate = (role) => callTool("delegate", { role, task: "Your part of one" });

@@ -2,6 +2,7 @@
 
 import { call, onEvent } from "./backend.ts";
 import type { FeedBatch, Project, RunSummary, SavedRule } from "./generated/engine.ts";
+import { remember, remembered } from "./lib/preferences.ts";
 import { reportProblem } from "./lib/problem.ts";
 import { coalesced, Emitter } from "./lib/signal.ts";
 
@@ -22,6 +23,14 @@ export const lookAgain = new Emitter();
 
 const LOOK_AGAIN_MS = 3000;
 
+/** A run that ends again after it was dismissed is listed again. */
+const isDismissed = (run: RunSummary) => remembered(`dismissed-${run.id}`) === String(run.updatedAt);
+
+export function dismiss(run: Pick<RunSummary, "id" | "updatedAt">): Promise<void> {
+  remember(`dismissed-${run.id}`, String(run.updatedAt));
+  return refreshStore();
+}
+
 export const refreshStore = coalesced(async () => {
   const project = store.project?.id;
   const [projects, needsYou, runs, rules] = await Promise.all([
@@ -31,7 +40,7 @@ export const refreshStore = coalesced(async () => {
     project === undefined ? [] : call("rules", { project }),
   ]);
   if (project !== store.project?.id) return;
-  Object.assign(store, { projects, needsYou, runs, rules });
+  Object.assign(store, { projects, needsYou: needsYou.filter((run) => !isDismissed(run)), runs, rules });
   storeChanged.emit();
 });
 

@@ -12,8 +12,8 @@ use super::{Engine, login_path};
 
 commands!(
     /// Differs whenever a file of the plan has changed.
-    async fn plan_stamp(engine: Engine, folder: PathBuf) -> Result<String> {
-        engine.plan(&folder).await?.stamp().await
+    async fn plan_stamp(engine: Engine, project: i64, folder: PathBuf) -> Result<String> {
+        engine.plan_stamp(project, &folder).await
     }
 
     async fn plan_view(engine: Engine, folder: PathBuf) -> Result<PlanView> {

@@ -64,6 +64,10 @@ commands!(
     }
 
     async fn control(engine: Engine, run: String, control: Control) -> Result<()> {
+        // Overruling a run that has ended runs its tests and hooks in this process.
+        if matches!(control, Control::Overrule { .. } | Control::Rewind { .. }) {
+            login_path().await;
+        }
         engine.control(&run, control).await
     }
 

@@ -76,10 +76,6 @@ CREATE TABLE runs (
     summary TEXT NOT NULL
 );
 INSERT INTO "runs" VALUES('hgw2t3v3',1,1798213809316,1,'{"id":"hgw2t3v3","project":1,"parent":null,"kind":"pair","title":"add","status":"finished","outcome":{"result":"passed","message":"1 item done in 2 commits.","nextStep":null,"error":null},"turns":3,"startedAt":1798213809316,"updatedAt":1798213814128}');
-CREATE TABLE settings (
-    name TEXT PRIMARY KEY,
-    value TEXT NOT NULL
-);
 CREATE INDEX runs_by_project ON runs (project, started_at);
 CREATE INDEX runs_unfinished ON runs (id) WHERE NOT finished;
 CREATE INDEX events_by_run ON events (run, seq);

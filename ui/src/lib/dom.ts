@@ -85,9 +85,3 @@ let lastId = 0;
 export function uniqueId(): string {
   return `id-${++lastId}`;
 }
-
-export function isTyping(target: EventTarget | null): boolean {
-  return (
-    target instanceof Element && target.matches("input:not([type=checkbox], [type=radio]), textarea, select")
-  );
-}

@@ -24,11 +24,11 @@ export const planChanged = new Emitter();
 let runsChanged = false;
 
 export const refreshPlan = coalesced(async () => {
-  const folder = store.project?.root;
-  if (!folder) return;
+  if (!store.project) return;
+  const { id: project, root: folder } = store.project;
   const known = current.plan?.folder === folder && !current.failure ? current.plan : null;
   try {
-    const sameFiles = known && known.view.stamp === (await call("plan_stamp", { folder }));
+    const sameFiles = known && known.view.stamp === (await call("plan_stamp", { project, folder }));
     if (sameFiles && !runsChanged) return;
     runsChanged = false;
     const [view, activity] = await Promise.all([

@@ -102,6 +102,8 @@ export function addNote(folder: string, id: string | null): HTMLDialogElement {
   );
 }
 
+const LAST_PRIORITY = 10;
+
 export function addTask(folder: string): void {
   const id = codeInput({ name: "id", required: true, autofocus: true, placeholder: "payments.refund" });
   const description = h("input", { type: "text", name: "description", required: true });
@@ -112,7 +114,7 @@ export function addTask(folder: string): void {
       id: id.value.trim(),
       module: id.value.trim().split(".")[0] ?? "",
       description: description.value,
-      priority: (current.plan?.view.overall.total ?? 0) + 1,
+      priority: Math.min((current.plan?.view.overall.total ?? 0) + 1, LAST_PRIORITY),
       estimatedMinutes: 30,
       criteria: lines(criteria.value).filter((line) => line.trim()),
       dependencies: needs.value.split(/[\s,]+/).filter(Boolean),
@@ -143,7 +145,7 @@ export function showTask(folder: string, id: string): void {
     if (
       await ask(
         `Remove ${id}?`,
-        h("p", {}, "Its file is deleted. A task that others need cannot be removed."),
+        h("p", {}, "Its file moves to .hermes-coding/removed. A task that others need cannot be removed."),
         "Remove the task",
       )
     )

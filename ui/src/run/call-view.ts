@@ -10,7 +10,8 @@ import { problem, withCode } from "../lib/problem.ts";
 import { button, sign, waiting } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
 import { actionButtons, send, turnActions } from "./controls.ts";
-import { isAccepted, turnName, turnTone, usageWords, verdictWords } from "./status.ts";
+import { isAccepted, turnName, turnTone, verdictWords } from "./status.ts";
+import { usageWords } from "./usage.ts";
 
 const MOST_LISTED = 30;
 const MOST_EXCERPTS = 3;
@@ -25,10 +26,14 @@ export function testCounts({ counts, exitCode, durationMs }: Call): string {
 }
 
 /** A heading and a list that may be long. */
-export function listed<Listed>(title: string, all: Listed[], draw: (one: Listed) => Child): Child {
-  const rest =
-    all.length > MOST_LISTED && h("li", "dim", `and ${count(all.length - MOST_LISTED, "more", "more")}`);
-  const rows = all.slice(0, MOST_LISTED).map((one) => h("li", {}, draw(one)));
+export function listed<Listed>(
+  title: string,
+  all: Listed[],
+  draw: (one: Listed) => Child,
+  most = MOST_LISTED,
+): Child {
+  const rest = all.length > most && h("li", "dim", `and ${count(all.length - most, "more", "more")}`);
+  const rows = all.slice(0, most).map((one) => h("li", {}, draw(one)));
   return (
     all.length > 0 &&
     h("section", "stack tight", h("h3", "caption", title), h("ul", "bare names", rows, rest))
@@ -102,7 +107,7 @@ export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLE
   const { call: made, commit, stage } = turn;
   const tone = made && isAccepted(turn) ? "green" : made ? turnTone(turn) : "";
   const open = stage !== "settled" && isLive(run);
-  const { tokens, cost } = usageWords([turn]);
+  const { tokens, cost } = usageWords([turn.usage]);
   const time = turn.endedAt !== null && duration(turn.endedAt - turn.startedAt);
   return h(
     "div",

@@ -5,7 +5,8 @@ import { dollars, duration, mebibytes } from "../lib/format.ts";
 import { every } from "../lib/signal.ts";
 import { isLive } from "../store.ts";
 import { actionButtons, mainActions } from "./controls.ts";
-import { statusSign, statusTone, statusWords, total } from "./status.ts";
+import { statusSign, statusTone, statusWords } from "./status.ts";
+import { total, usages } from "./usage.ts";
 
 const WAY_NAMES: Record<Work["type"], string> = {
   repair: "Repair",
@@ -20,7 +21,7 @@ export function elapsed(run: RunState): string {
 
 function spending(run: RunState): Child[] {
   const { maxCostUsd = null, maxMinutes = null } = run.spec.options ?? {};
-  const cost = total(run.turns, "costUsd");
+  const cost = total(usages(run), "costUsd");
   const spent = cost === null ? maxCostUsd !== null && "cost unknown" : dollars(cost);
   return [
     elapsed(run) + (maxMinutes ? ` of ${maxMinutes} min` : ""),

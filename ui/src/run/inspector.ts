@@ -95,7 +95,7 @@ export function inspector(
     // Each view with what it is drawn from.
     const views: Record<Tab, [unknown, () => Child]> = {
       Summary: [
-        [progress, run.setAside.length, run.worktreeEnd],
+        [progress, run.setAside.length, run.worktreeEnd, run.tasks],
         () => loaded(async () => scrolling(await summaryView(run, showTurn))),
       ],
       Call: [

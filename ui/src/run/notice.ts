@@ -42,12 +42,18 @@ export function runNotice(run: RunState): Child {
       pausedBecause,
       pausedUntil !== null && `It goes on at ${moment(pausedUntil)}.`,
     );
-  return (
-    run.stalled &&
-    note(
+  if (run.stalled)
+    return note(
       "caution",
       "Stalled",
       "The agent has been silent for a while. Wait for it, or stop the run and resume it.",
+    );
+  return (
+    run.stuck &&
+    note(
+      "caution",
+      "Stuck",
+      "The same change has failed in the same way three times. Send the agent a hint below, or stop the run.",
     )
   );
 }

@@ -73,7 +73,7 @@ export const runScreen: Screen = {
       redraw(list, [state.items, isLive(state), state.refactorRequested], () => checklist(state));
       redraw(
         notice,
-        [state.status === "interrupted", state.outcome, state.pausedBecause, state.stalled],
+        [state.status === "interrupted", state.outcome, state.pausedBecause, state.stalled, state.stuck],
         () => runNotice(state),
       );
     }

@@ -1,7 +1,7 @@
 // The words, signs and colours for a run and its turns.
 
-import type { RunResult, RunStatus, RunSummary, Turn, TurnKind, TurnUsage } from "../generated/engine.ts";
-import { capitalised, count, dollars } from "../lib/format.ts";
+import type { RunResult, RunStatus, RunSummary, Turn, TurnKind } from "../generated/engine.ts";
+import { capitalised } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 
 type Look = [glyph: string, tone: string, words: string];
@@ -79,27 +79,4 @@ export function shotLabel(turn: Turn): string {
     return `Round ${turn.attempt}${dots || (turn.call || turn.handedOff ? ` · ${isAccepted(turn) ? "passed" : verdictWords(turn)}` : "")}`;
   const word = turn.call && !isAccepted(turn) ? verdictWords(turn) : kindOf(turn);
   return `${turn.number} ${word === "qa" ? "QA" : capitalised(word)}${dots}`;
-}
-
-/** `null` where no agent reported it. */
-export function total(turns: Turn[], figure: keyof TurnUsage): number | null {
-  const known = turns.flatMap((turn) => turn.usage?.[figure] ?? []);
-  return known.length ? known.reduce((sum, value) => sum + value) : null;
-}
-
-export function usageWords(turns: Turn[]): { tokens: string; cost: string } {
-  const [input, output, cost] = [
-    total(turns, "inputTokens"),
-    total(turns, "outputTokens"),
-    total(turns, "costUsd"),
-  ];
-  const atLeast = (figure: keyof TurnUsage) =>
-    turns.some((turn) => turn.after && turn.usage?.[figure] == null) ? "at least " : "";
-  return {
-    tokens:
-      input === null && output === null
-        ? "unknown"
-        : `${atLeast("inputTokens")}${count(input ?? 0, "in", "in")}, ${count(output ?? 0, "out", "out")}`,
-    cost: cost === null ? "unknown" : atLeast("costUsd") + dollars(cost),
-  };
 }

@@ -2,26 +2,46 @@
 
 import { call } from "../backend.ts";
 import { tally } from "../diff/excerpt.ts";
-import type { Finding, RunState, Turn } from "../generated/engine.ts";
+import type { Finding, RunState, TaskAttempt, TaskResult, Turn } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
-import { count } from "../lib/format.ts";
+import { count, duration } from "../lib/format.ts";
 import { toast, withCode } from "../lib/problem.ts";
 import { button, sign } from "../lib/widgets.ts";
+import { go } from "../shell/router.ts";
 import { listed, placeOf } from "./call-view.ts";
 import { bringBack } from "./controls.ts";
 import { elapsed } from "./header.ts";
-import { isAccepted, statusTone, statusWords, turnName, usageWords } from "./status.ts";
+import { isAccepted, statusTone, statusWords, turnName } from "./status.ts";
+import { usages, usageWords } from "./usage.ts";
 import { worktreeChoices } from "./worktree.ts";
 
-type Link = (turn: Turn) => Child;
+type Link = (turn: Turn, run: RunState) => Child;
 
-function cited(turns: Turn[], link: Link, findings: (turn: Turn) => Finding[] | undefined): Child[] {
+const TASK_SIGNS: Record<TaskResult, [glyph: string, tone: string, words: string]> = {
+  verified: ["✓", "green", "Verified"],
+  notVerified: ["?", "dim", "Not verified"],
+  failed: ["✕", "red", "Failed"],
+  parked: ["!", "amber", "Parked"],
+};
+
+const acceptedTurns = (run: RunState) => run.turns.filter((turn) => !turn.rewound && isAccepted(turn));
+
+function nameWithin(run: RunState, turn: Turn, of: RunState): string {
+  return of === run ? turnName(turn) : `${of.spec.options?.task?.id}, ${turnName(turn).toLowerCase()}`;
+}
+
+function cited(
+  run: RunState,
+  turns: Turn[],
+  link: Link,
+  findings: (turn: Turn) => Finding[] | undefined,
+): Child[] {
   return turns.flatMap((turn) =>
     (findings(turn) ?? []).map((found) =>
       h(
         "span",
         {},
-        link(turn),
+        link(turn, run),
         " ",
         found.file && h("code", {}, placeOf(found)),
         " ",
@@ -31,7 +51,8 @@ function cited(turns: Turn[], link: Link, findings: (turn: Turn) => Finding[] | 
   );
 }
 
-function needsALook(run: RunState, accepted: Turn[], link: Link): Child[] {
+function needsALook(run: RunState, link: Link): Child[] {
+  const accepted = acceptedTurns(run);
   const unchecked = accepted
     .flatMap((turn) => turn.call?.checks ?? [])
     .filter(({ result }) => result === "notChecked");
@@ -39,8 +60,8 @@ function needsALook(run: RunState, accepted: Turn[], link: Link): Child[] {
   return [
     ...accepted
       .filter((turn) => turn.overruled)
-      .map((turn) => h("span", {}, link(turn), " You overruled the call.")),
-    ...cited(accepted.filter((turn) => turn.call).slice(-1), link, (turn) => turn.call?.debts),
+      .map((turn) => h("span", {}, link(turn, run), " You overruled the call.")),
+    ...cited(run, accepted.filter((turn) => turn.call).slice(-1), link, (turn) => turn.call?.debts),
     ...[...new Map(unchecked.map((check) => [check.id, check])).values()].map(({ title, detail }) =>
       h("span", {}, `Not checked: ${title}. `, h("span", "dim", withCode(detail))),
     ),
@@ -50,13 +71,53 @@ function needsALook(run: RunState, accepted: Turn[], link: Link): Child[] {
   ];
 }
 
-async function report(run: RunState, link: Link): Promise<Child> {
+function taskLine({ task, startedAt, endedAt, end }: TaskAttempt): Child {
+  if (!end) return [sign("●", "blue", "Running"), h("code", {}, task)];
+  const { tokens, cost } = usageWords([end]);
+  const time = duration((endedAt ?? startedAt) - startedAt);
+  return [
+    sign(...TASK_SIGNS[end.result]),
+    h(
+      "span",
+      "grow",
+      h("code", {}, task),
+      " ",
+      withCode(end.summary),
+      h("span", "hint", `${time} · cost ${cost} · tokens ${tokens}`),
+    ),
+    end.commit && h("code", "dim fixed", end.commit.slice(0, 7)),
+  ];
+}
+
+/** The runs that a loop gave its tasks to. Their turns are the loop's work. */
+function taskRuns({ tasks }: RunState): Promise<RunState[]> {
+  // One that was pruned has nothing more to tell.
+  const states = tasks.flatMap(({ run }) =>
+    run
+      ? call("run_state", { run }).then(
+          (state) => [state],
+          () => [],
+        )
+      : [],
+  );
+  return Promise.all(states).then((found) => found.flat());
+}
+
+/** `most` is how many entries a list shows. */
+async function report(run: RunState, link: Link, most?: number): Promise<Child> {
   const { files } = await call("diff", { run: run.id, turn: null, most_lines: 0 });
-  const accepted = run.turns.filter((turn) => !turn.rewound && isAccepted(turn));
-  const tests = [...new Set(accepted.flatMap((turn) => turn.call?.newTests ?? []))];
-  const fouls = run.turns.filter((turn) => turn.call?.verdict === "foul");
-  const { tokens, cost } = usageWords(run.turns);
+  const runs = [run, ...(await taskRuns(run))];
+  const newTests = [...acceptedTurns(run).map((turn) => turn.call), ...run.tasks.map(({ end }) => end)];
+  const tests = [...new Set(newTests.flatMap((added) => added?.newTests ?? []))];
+  const turns = runs.flatMap((one) => one.turns);
+  const isFoul = (turn: Turn) => turn.call?.verdict === "foul";
+  const list = <Listed>(title: string, all: Listed[], draw: (one: Listed) => Child) =>
+    listed(title, all, draw, most);
+  const { tokens, cost } = usageWords(usages(run));
   const figure = (value: Child, label: string) => h("div", {}, h("dt", "hint", label), h("dd", {}, value));
+  const players = runs
+    .flatMap((one) => one.players)
+    .map(({ name, label }) => (name === label ? name : `${name}: ${label}`));
   const plain = (drawn: Child) => drawn;
   return [
     h(
@@ -68,43 +129,41 @@ async function report(run: RunState, link: Link): Promise<Child> {
     h(
       "dl",
       "figures",
-      figure(run.turns.length, "Turns"),
+      figure(turns.length, "Turns"),
       figure(tests.length, "Tests added"),
-      figure(fouls.length, "Fouls"),
+      figure(turns.filter(isFoul).length, "Fouls"),
       figure(elapsed(run), "Time"),
       figure(cost, "Cost"),
     ),
-    listed("Needs a look", needsALook(run, accepted, link), (drawn) => [
-      sign("!", "amber", "Look at this"),
-      drawn,
-    ]),
-    listed(
+    list(
+      "Needs a look",
+      runs.flatMap((one) => needsALook(one, link)),
+      (drawn) => [sign("!", "amber", "Look at this"), drawn],
+    ),
+    list("Tasks", run.tasks, taskLine),
+    list(
       "Built",
       run.items.filter((item) => item.closed && !item.skipped),
       (item) => [sign("✓", "green", "Done"), item.title],
     ),
-    listed(
+    list(
       "Commits",
-      accepted.flatMap((turn) => turn.commit ?? []),
+      acceptedTurns(run).flatMap((turn) => turn.commit ?? []),
       ({ id, subject }) => [h("code", "dim fixed", id.slice(0, 7)), subject],
     ),
-    listed("Files", files, (file) => [h("code", "grow", file.path), tally(file)]),
-    listed("Tests added", tests, (test) => h("code", {}, test)),
-    listed(
+    list("Files", files, (file) => [h("code", "grow", file.path), tally(file)]),
+    list("Tests added", tests, (test) => h("code", {}, test)),
+    list(
       "Fouls",
-      cited(fouls, link, (turn) => turn.call?.fouls),
+      runs.flatMap((one) => cited(one, one.turns.filter(isFoul), link, (turn) => turn.call?.fouls)),
       plain,
     ),
-    listed(
+    list(
       "Warnings",
-      cited(accepted, link, (turn) => turn.call?.warnings),
+      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.warnings)),
       plain,
     ),
-    h(
-      "p",
-      "hint",
-      `${run.players.map(({ name, label }) => (name === label ? name : `${name}: ${label}`)).join(" · ")} · tokens ${tokens}`,
-    ),
+    h("p", "hint", [...new Set(players), `tokens ${tokens}`].join(" · ")),
   ];
 }
 
@@ -131,7 +190,7 @@ export async function exportSummary(run: RunState): Promise<void> {
       "article",
       "page summary",
       h("h1", {}, run.title),
-      await report(run, (turn) => h("strong", {}, turnName(turn))),
+      await report(run, (turn, of) => h("strong", {}, nameWithin(run, turn, of)), Infinity),
     ),
   );
   const file = await call("save_summary", {
@@ -146,7 +205,13 @@ export async function summaryView(run: RunState, showTurn: (turn: number) => voi
     "div",
     "stack padded summary",
     worktreeChoices(run),
-    await report(run, (turn) => button(turnName(turn), () => showTurn(turn.number), "link")),
+    await report(run, (turn, of) =>
+      button(
+        nameWithin(run, turn, of),
+        () => (of === run ? showTurn(turn.number) : go(`#/run/${of.id}/${turn.number}`)),
+        "link",
+      ),
+    ),
     listed("Set aside", run.setAside, (aside) => [
       h(
         "span",

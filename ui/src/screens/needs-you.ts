@@ -1,4 +1,4 @@
-// Approvals, questions and interrupted runs from all projects.
+// Approvals, questions and runs that could not go on, from all projects.
 
 import { call } from "../backend.ts";
 import type { RunState, RunSummary } from "../generated/engine.ts";
@@ -10,14 +10,14 @@ import { requests } from "../run/requests.ts";
 import { statusSign, statusWords } from "../run/status.ts";
 import { openRun } from "../shell/projects.ts";
 import type { Screen } from "../shell/router.ts";
-import { isLive, store, storeChanged } from "../store.ts";
+import { dismiss, isLive, store, storeChanged } from "../store.ts";
 
 function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: RunState): void } {
   const project = store.projects.find(({ id }) => id === summary.project);
   const heading = h("div", "stack tight");
   const cards = requests();
   const update = (run: RunState) => {
-    redraw(heading, [run.status, run.outcome], () => [
+    redraw(heading, [run.status, run.outcome, isLive(run) || run.updatedAt], () => [
       h(
         "div",
         "line",
@@ -25,6 +25,7 @@ function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: Ru
         h("h2", "clip", run.title),
         h("span", "dim fixed", project?.name),
         button("Open run", () => openRun(summary), "end"),
+        run.status === "finished" && button("Dismiss", () => dismiss(run), "quiet"),
       ),
       !isLive(run) &&
         h(
@@ -70,7 +71,7 @@ export const needsYouScreen: Screen = {
   draw({ lifetime }) {
     const nothing = emptyState(
       "Nothing needs you",
-      "Approvals, questions and interrupted runs from all your projects gather here. You get a notification when one arrives.",
+      "Approvals, questions and runs that could not go on gather here, from all your projects. You get a notification when one arrives.",
     );
     const draw = () => nothing.toggleAttribute("hidden", store.needsYou.length > 0);
     storeChanged.listen(lifetime, draw);

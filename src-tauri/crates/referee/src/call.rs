@@ -256,7 +256,7 @@ pub struct Call {
     /// Absent when the tests did not run or gave no report.
     pub counts: Option<CallCounts>,
     pub exit_code: Option<i32>,
-    /// Time spent running tests.
+    /// Of the run of the suite that `counts` are from. Reruns of single tests are not in it.
     pub duration_ms: u32,
 }
 

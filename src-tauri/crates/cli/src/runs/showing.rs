@@ -102,7 +102,7 @@ fn overview(state: &RunState) -> String {
     ];
     lines.extend(state.place.branch.iter().map(|branch| format!("Branch: {branch}")));
     lines.extend(state.spec.test_command.iter().map(|command| format!("Tests: {command}")));
-    lines.push(state.cost_usd().map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")));
+    lines.push(state.usage().cost_usd.map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")));
     lines.push(String::new());
     lines.extend(state.items.iter().map(|item| {
         format!(

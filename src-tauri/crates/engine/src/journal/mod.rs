@@ -60,17 +60,6 @@ impl Journal {
         let queue = writer::start(writes.clone(), wrote.clone());
         Ok(Self { reads: pool(3).connect_lazy_with(options), writes, queue, wrote })
     }
-
-    pub async fn setting(&self, name: &str) -> Result<Option<String>> {
-        let query = sqlx::query_scalar("SELECT value FROM settings WHERE name = ?").bind(name);
-        Ok(query.fetch_optional(&self.reads).await?)
-    }
-
-    pub async fn set_setting(&self, name: &str, value: &str) -> Result<()> {
-        let query = sqlx::query("INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?)");
-        query.bind(name).bind(value).execute(&self.writes).await?;
-        Ok(())
-    }
 }
 
 async fn migrate(writes: &SqlitePool, file: &Path) -> Result<()> {

@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use super::Journal;
 use crate::Result;
-use crate::model::{Entry, FeedBatch, PageRequest, RunSummary};
+use crate::model::{Entry, FeedBatch, Millis, PageRequest, RunSummary};
 
 const PAGE: u32 = 500;
 const LARGEST_PAGE: u32 = 5000;
@@ -67,6 +67,28 @@ impl Journal {
         summaries(
             sqlx::query_scalar("SELECT summary FROM runs WHERE NOT finished").fetch_all(&self.reads).await?,
         )
+    }
+
+    /// The user's runs that ended short of their goal by themselves, and that no later run has followed.
+    pub async fn runs_left_undone(&self) -> Result<Vec<RunSummary>> {
+        let query = sqlx::query_scalar(
+            "SELECT summary FROM runs AS ended
+             WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'notAccepted', 'failed')
+               AND summary ->> '$.parent' IS NULL
+               AND NOT EXISTS (
+                 SELECT 1 FROM runs
+                 WHERE project = ended.project AND started_at > ended.summary ->> '$.updatedAt')",
+        );
+        summaries(query.fetch_all(&self.reads).await?)
+    }
+
+    /// When a loop of the project last recorded anything.
+    pub async fn loops_changed_at(&self, project: i64) -> Result<Millis> {
+        let query = sqlx::query_scalar(
+            r#"SELECT coalesce(max(summary ->> '$.updatedAt'), 0) FROM runs
+               WHERE project = ? AND instr(summary, '"kind":"plan"')"#,
+        );
+        Ok(query.bind(project).fetch_one(&self.reads).await?)
     }
 
     /// At most two, which is enough to see that a prefix is ambiguous.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use umpire_agents::TurnUsage;
 use umpire_git::CommitId;
 use umpire_plan::{ModuleCounts, PlanPhase, PlanProblem, Task, TaskCounts, TaskStatus};
 use umpire_rules::Rule;
@@ -75,7 +76,8 @@ pub struct TaskEnd {
     pub summary: String,
     pub new_tests: Vec<String>,
     pub commit: Option<CommitId>,
-    pub cost_usd: Option<f64>,
+    #[serde(flatten)]
+    pub usage: TurnUsage,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use umpire_agents::PromptImage;
+use umpire_agents::{PromptImage, TurnUsage};
 use umpire_git::TreeId;
 
 use super::{
@@ -203,10 +203,9 @@ impl RunState {
         self.players.iter().find(|player| player.name == name)
     }
 
-    /// Of its own turns and, for a loop, of the tasks that have ended. `None` where no agent reported a cost.
-    pub fn cost_usd(&self) -> Option<f64> {
-        let turns = self.turns.iter().filter_map(|turn| turn.usage.as_ref()?.cost_usd);
-        let tasks = self.tasks.iter().filter_map(|attempt| attempt.end.as_ref()?.cost_usd);
-        turns.chain(tasks).reduce(|sum, cost| sum + cost)
+    /// Of its own turns and, for a loop, of the tasks that have ended.
+    pub fn usage(&self) -> TurnUsage {
+        let tasks = self.tasks.iter().map(|attempt| Some(attempt.end.as_ref()?.usage));
+        self.turns.iter().map(|turn| turn.usage).chain(tasks).fold(None, TurnUsage::sum).unwrap_or_default()
     }
 }

@@ -47,15 +47,8 @@ impl Planner {
             .collect())
     }
 
-    /// Differs whenever `view` would. It opens none of the plan's files.
-    pub async fn stamp(&self) -> Result<String> {
-        let runs = self.umpire.runs(self.project).await?;
-        let latest = runs.iter().filter(|run| run.kind == "plan").map(|run| run.updated_at).max();
-        Ok(format!("{}-{}", self.with(|plan| Ok(plan.stamp())).await?, latest.unwrap_or(0)))
-    }
-
     pub async fn view(&self) -> Result<PlanView> {
-        let stamp = self.stamp().await?;
+        let stamp = self.umpire.plan_stamp(self.project, &self.workspace).await?;
         let attempts = attempts(self.loops().await?);
         self.with(move |plan| view(plan, stamp, &attempts)).await
     }

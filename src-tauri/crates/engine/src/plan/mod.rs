@@ -34,6 +34,14 @@ pub struct Planner {
 }
 
 impl Umpire {
+    /// Differs whenever the plan's view would. It is asked for often, so it opens no file and starts no git.
+    pub async fn plan_stamp(&self, project: i64, workspace: &Path) -> Result<String> {
+        let plan = Plan::open(workspace);
+        let files = tokio::task::spawn_blocking(move || plan.stamp()).await;
+        let files = files.map_err(|error| Error::new(ErrorCode::General, error.to_string()))?;
+        Ok(format!("{files}-{}", self.journal.loops_changed_at(project).await?))
+    }
+
     pub async fn plan(&self, workspace: &Path) -> Result<Planner> {
         let workspace = existing_folder(workspace)?;
         let ledger = Ledger::open(&self.home, &workspace)?;

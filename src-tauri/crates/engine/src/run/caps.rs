@@ -1,22 +1,36 @@
 //! The caps on what a run may cost and how long it may take. Each resume grants them anew.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::Run;
 use super::desk::Desk;
 use crate::{Error, ErrorCode, Result};
 
-impl Run {
-    pub(super) fn check_cost(&self) -> Result<()> {
-        let state = self.state();
-        let cost = state.cost_usd().unwrap_or(0.0) - self.cost_at_start;
-        let Some(cap) = state.spec.options.max_cost_usd.filter(|cap| cost >= *cap) else { return Ok(()) };
-        Err(cap_reached(self.id(), format!("The agents have cost ${cost:.2}, and the cap is ${cap:.2}.")))
+/// What the agents have cost since this process took the run. A loop shares its own with its tasks.
+#[derive(Clone, Default)]
+pub(super) struct Spending(Arc<Mutex<f64>>);
+
+impl Spending {
+    pub fn add(&self, dollars: f64) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) += dollars;
+    }
+
+    fn total(&self) -> f64 {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub(super) fn cap_reached(run: &str, message: String) -> Error {
+impl Run {
+    pub(super) fn check_cost(&self) -> Result<()> {
+        let (state, cost) = (self.state(), self.spending.total());
+        let Some(cap) = state.spec.options.max_cost_usd.filter(|cap| cost >= *cap) else { return Ok(()) };
+        let resumable = self.desk.recorder.parent.as_deref().unwrap_or(self.id());
+        Err(cap_reached(resumable, format!("The agents have cost ${cost:.2}, and the cap is ${cap:.2}.")))
+    }
+}
+
+fn cap_reached(run: &str, message: String) -> Error {
     Error::new(ErrorCode::NeedsPerson, message).next(format!("`umpire resume {run}` grants as much again."))
 }
 

@@ -72,8 +72,7 @@ pub(crate) struct Run {
     after_crash: bool,
     /// The user has had time to edit since the tree was last looked at.
     has_waited: AtomicBool,
-    /// What the agents had cost when this process took the run, since each resume grants the caps anew.
-    cost_at_start: f64,
+    spending: caps::Spending,
     /// Whether a parent run holds the workspace's lock.
     is_child: bool,
     landing_lock: Option<File>,

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use umpire_git::Repo;
 use umpire_referee::{ProjectConfig, Referee, Settings};
 
+use super::caps::Spending;
 use super::desk::Desk;
 use super::players::{check_agent, players};
 use super::recorder::Recorder;
@@ -26,16 +27,17 @@ const FROZEN_PROMPTS: &str = "prompts.json";
 pub(crate) struct Origin {
     parent: Option<String>,
     stop: CancellationToken,
+    spending: Spending,
 }
 
 impl Origin {
     pub fn user(quitting: &CancellationToken) -> Self {
-        Self { parent: None, stop: quitting.child_token() }
+        Self { parent: None, stop: quitting.child_token(), spending: Spending::default() }
     }
 
     /// The parent holds the workspace's lock for its children.
-    pub fn child(parent: &str, stop: &CancellationToken) -> Self {
-        Self { parent: Some(parent.into()), stop: stop.child_token() }
+    pub fn child(parent: &Run, stop: &CancellationToken) -> Self {
+        Self { parent: Some(parent.id().into()), stop: stop.child_token(), spending: parent.spending.clone() }
     }
 }
 
@@ -133,7 +135,7 @@ impl Run {
         Ok(Self {
             referee: referee(umpire, recorder.project, &state, repo, &config)?,
             files: RunFiles::of(&umpire.home, &state.id),
-            cost_at_start: state.cost_usd().unwrap_or(0.0),
+            spending: origin.spending,
             desk: Desk::new(umpire.clone(), recorder, origin.stop),
             config,
             prompts,

@@ -50,6 +50,7 @@ impl Run {
                 let files = self.repo().changes(&turn.before, &after).await?;
                 let deleted = files.iter().filter(|file| file.kind == ChangeKind::Deleted);
                 let deleted: Vec<_> = deleted.map(|file| file.path.clone()).collect();
+                self.spending.add(end.usage.and_then(|usage| usage.cost_usd).unwrap_or(0.0));
                 self.record(RunEvent::Replied { after: after.clone(), files, signals, usage: end.usage })
                     .await?;
                 self.keep_deleted_untracked_files(turn, &after, deleted).await?;
@@ -125,9 +126,18 @@ impl Run {
         if head == turn.head {
             return Ok(());
         }
-        if let Some(commit) = head.commit.filter(|commit| Some(commit) != turn.head.commit.as_ref()) {
-            let kept =
-                self.repo().keep_commit(&format!("{}/commits-{}", self.id(), turn.number), &commit).await?;
+        // A player may have committed on the branch, and then left it.
+        let left = match turn.head.branch.as_ref().filter(|_| head.branch != turn.head.branch) {
+            Some(branch) => self.repo().commit_of(&format!("refs/heads/{branch}")).await.ok(),
+            None => None,
+        };
+        let left = left.filter(|commit| Some(commit) != head.commit.as_ref());
+        for (commit, ending) in [(head.commit, ""), (left, "-left")] {
+            let Some(commit) = commit.filter(|commit| Some(commit) != turn.head.commit.as_ref()) else {
+                continue;
+            };
+            let name = format!("{}/commits-{}{ending}", self.id(), turn.number);
+            let kept = self.repo().keep_commit(&name, &commit).await?;
             self.notice(format!(
                 "Commits made during the turn are kept under {kept}, and the branch was put back."
             ))

@@ -14,7 +14,7 @@ use crate::model::{Approval, RunEvent, RunState, now};
 pub(crate) struct Recorder {
     pub id: String,
     pub project: i64,
-    parent: Option<String>,
+    pub parent: Option<String>,
     journal: Journal,
     state: watch::Sender<Arc<RunState>>,
     log: Mutex<CollaborationLog>,

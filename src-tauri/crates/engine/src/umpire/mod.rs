@@ -83,15 +83,6 @@ impl Umpire {
         self.owned.wait().await;
     }
 
-    /// A front end's own small preferences.
-    pub async fn setting(&self, name: &str) -> Result<Option<String>> {
-        self.journal.setting(name).await
-    }
-
-    pub async fn set_setting(&self, name: &str, value: &str) -> Result<()> {
-        self.journal.set_setting(name, value).await
-    }
-
     /// Refuses a player, and anything that a player started.
     pub async fn ensure_not_a_player(&self, deed: &str) -> Result<()> {
         let Some(marker) = umpire_process::enclosing_run() else { return Ok(()) };

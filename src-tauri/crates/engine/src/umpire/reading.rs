@@ -20,10 +20,12 @@ impl Umpire {
         Ok(self.journal.runs(project).await?.into_iter().map(|run| self.with_true_status(run)).collect())
     }
 
-    /// The runs of all projects that wait for the user or were interrupted.
+    /// The runs of all projects that wait for the user, were interrupted, or could not finish.
     pub async fn needs_you(&self) -> Result<Vec<RunSummary>> {
         let runs = self.journal.unfinished_runs().await?.into_iter().map(|run| self.with_true_status(run));
-        Ok(runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted)).collect())
+        let waiting = runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted));
+        let waiting: Vec<_> = waiting.collect();
+        Ok([waiting, self.journal.runs_left_undone().await?].concat())
     }
 
     /// Takes a run's id, or enough of its start.

@@ -42,8 +42,3 @@ CREATE TABLE rules (
     created_at INTEGER NOT NULL,
     UNIQUE (project, rule)
 );
-
-CREATE TABLE settings (
-    name TEXT PRIMARY KEY,
-    value TEXT NOT NULL
-);

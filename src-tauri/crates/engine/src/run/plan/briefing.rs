@@ -84,7 +84,6 @@ impl TaskLoop<'_> {
                 .chain(&task.changes_tests)
                 .cloned()
                 .collect(),
-            max_cost_usd: self.money_left(),
             max_minutes: None,
             task: Some(terms),
             ..state.spec.options.clone()

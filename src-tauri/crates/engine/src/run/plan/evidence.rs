@@ -7,7 +7,7 @@ use crate::text::one_line;
 impl TaskEnd {
     pub(super) fn without_work(result: TaskResult, summary: &str) -> Self {
         let summary = one_line(&umpire_process::excerpt(summary, 1000));
-        Self { result, summary, new_tests: Vec::new(), commit: None, cost_usd: None }
+        Self { result, summary, new_tests: Vec::new(), commit: None, usage: Default::default() }
     }
 }
 
@@ -21,7 +21,7 @@ pub(super) fn task_end(state: &RunState, outcome: &Outcome) -> TaskEnd {
         }
         _ => TaskEnd::without_work(TaskResult::Failed, &outcome.message),
     };
-    TaskEnd { cost_usd: state.cost_usd(), ..end }
+    TaskEnd { usage: state.usage(), ..end }
 }
 
 fn evidence(state: &RunState) -> TaskEnd {

@@ -108,7 +108,6 @@ impl TaskLoop<'_> {
     pub(super) async fn end(&mut self, task: &str, end: TaskEnd) -> Result<()> {
         let (id, result, summary) = (task.to_owned(), end.result, end.summary.clone());
         self.planner.with(move |plan| move_task(plan, &id, result, &summary)).await?;
-        self.cost += end.cost_usd.unwrap_or(0.0);
         match result {
             TaskResult::Parked => drop(self.parked.insert(task.into())),
             TaskResult::Failed => self.failures_in_a_row += 1,

@@ -18,7 +18,7 @@ use crate::model::{
 use crate::narrator::listed;
 use crate::plan::{Planner, check_phase};
 use crate::policy::count;
-use crate::run::{Origin, Run, cap_reached};
+use crate::run::{Origin, Run};
 use crate::{Error, ErrorCode, Result};
 
 /// How soon a task that the user adds or retries is noticed while others run.
@@ -35,7 +35,6 @@ pub(super) struct TaskLoop<'a> {
     parked: HashSet<String>,
     tasks_left: u32,
     failures_in_a_row: u32,
-    cost: f64,
     /// Why no further task starts.
     closed: Option<Outcome>,
 }
@@ -60,7 +59,6 @@ impl Run {
             parked: HashSet::new(),
             tasks_left: 0,
             failures_in_a_row: 0,
-            cost: 0.0,
             closed: None,
         };
         if planner.began().await? > self.state().started_at {
@@ -94,10 +92,6 @@ impl Run {
 impl TaskLoop<'_> {
     pub fn jobs(&self) -> usize {
         self.work.jobs.unwrap_or(1) as usize
-    }
-
-    pub fn money_left(&self) -> Option<f64> {
-        self.run.state().spec.options.max_cost_usd.map(|cap| cap - self.cost)
     }
 
     async fn play(&mut self) -> Result<()> {
@@ -188,14 +182,8 @@ impl TaskLoop<'_> {
     }
 
     fn limit_reached(&self) -> Option<Outcome> {
-        if self.money_left().is_some_and(|left| left <= 0.0) {
-            return Some(
-                cap_reached(
-                    self.run.id(),
-                    format!("The agents have cost ${:.2}, which reaches the cap.", self.cost),
-                )
-                .into(),
-            );
+        if let Err(reached) = self.run.check_cost() {
+            return Some(reached.into());
         }
         let message = "The loop has started as many tasks as it may, and more are ready.";
         (self.tasks_left == 0)
@@ -240,7 +228,7 @@ impl TaskLoop<'_> {
     }
 
     fn origin(&self) -> Origin {
-        Origin::child(self.run.id(), &self.halt)
+        Origin::child(self.run, &self.halt)
     }
 
     async fn reopen(&self, run: &str) -> Result<Run> {
