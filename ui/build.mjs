@@ -1,5 +1,7 @@
 // Bundles the window's page into ui/dist. src-tauri/build.rs runs this; `--watch` keeps it current.
 
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 
@@ -16,4 +18,11 @@ const options = {
 };
 
 if (process.argv.includes("--watch")) await (await esbuild.context(options)).watch();
-else await esbuild.build(options);
+else {
+  // A file that is written again makes cargo rebuild the app, and another build may be reading it.
+  for (const { path, contents } of (await esbuild.build({ ...options, write: false })).outputFiles) {
+    if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents);
+  }
+}

@@ -93,3 +93,15 @@ test("a run commits on no other branch than its own", async (t) => {
     [["Start"], ["Start", "Mend add"]],
   );
 });
+
+test("a commit that a player made before leaving the branch is kept under a ref", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const stray = run("git commit -q --allow-empty -m Stray && git switch -q -c other HEAD~", { ask: false });
+  const { json } = await s.exits(
+    10,
+    project.umpire(s.repair(box.standIn([{ steps: [stray] }]), "--rounds", "1", "--commit", "--json")),
+  );
+  assert.equal(project.git("log", "--format=%D: %s"), "HEAD -> main, other: Start");
+  assert.match(project.git("log", "--format=%s", `--glob=refs/umpire/${json.data.id}`), /^Stray$/m);
+});

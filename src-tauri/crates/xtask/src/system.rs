@@ -1,10 +1,11 @@
 //! Installs what the build and the tests need from the system's package manager.
 
-use std::{env::consts::OS, process::Command};
+use std::{env::consts::OS, fs::File, process::Command};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::{
+    project,
     shell::{Run, command, is_installed, words},
     tools,
 };
@@ -118,6 +119,9 @@ impl Manager {
 
 /// Says what is missing, then installs it.
 pub fn provide(needs: &[&Need]) -> Result<()> {
+    // A package manager refuses to run twice at once, and two tasks may run side by side.
+    let lock = File::create(project::target()?.join("system-packages.lock"))?;
+    lock.lock()?;
     let missing: Vec<_> = needs.iter().filter(|need| !(need.is_met)()).collect();
     if missing.is_empty() {
         return Ok(());

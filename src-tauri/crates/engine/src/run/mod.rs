@@ -39,7 +39,7 @@ use umpire_agents::Conversation;
 use umpire_git::Repo;
 use umpire_referee::{ProjectConfig, Referee};
 
-use caps::{cap_reached, watch_the_time};
+use caps::watch_the_time;
 pub(crate) use collaboration_log::log_path;
 use desk::Desk;
 pub(crate) use files::RunFiles;
