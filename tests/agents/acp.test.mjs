@@ -210,7 +210,49 @@ test("what Umpire does not know is refused or passed over, and the turn goes on"
   assert.deepEqual(agent.answers(), [-32601]);
 });
 
-test("the model, images and MCP servers reach the agent, and a slash starts no command", async (t) => {
+const text = (text) => ({ type: "text", text });
+
+test("a new message is a new paragraph, and replaced output a new line", async (t) => {
+  const chunk = (messageId, words) =>
+    support.update({ sessionUpdate: "agent_message_chunk", messageId, content: text(words) });
+  const output = (words) =>
+    support.update({
+      sessionUpdate: "tool_call_update",
+      toolCallId: "1",
+      content: [{ type: "content", content: text(words) }],
+    });
+  const steps = [chunk("a", "On"), chunk("a", "e."), chunk("b", "Two."), ...["Wait", "1", "12"].map(output)];
+  const turn = await setUp(t, [steps]).talk.turn("Go");
+  assert.deepEqual(
+    [turn.reply, turn.tools.map(({ output }) => output).join("")],
+    ["One.\n\nTwo.", "Wait\n12"],
+  );
+});
+
+test("a subagent keeps its title, and is done only if it says so", async (t) => {
+  const child = (sessionId, more) => support.update({ sessionUpdate: "subagent_update", sessionId, ...more });
+  const steps = [
+    child("a", { title: "Reviewer" }),
+    child("a", { state: { state: "idle", stopReason: "end_turn" } }),
+    child("b", { state: { state: "idle", stopReason: "error", error: { code: -32603, message: "No" } } }),
+    child("c", { state: { state: "unknown" } }),
+  ];
+  const { calls } = await setUp(t, [steps]).talk.turn("Go");
+  assert.deepEqual(
+    calls.map(({ title, status }) => `${title} ${status}`),
+    ["Reviewer done", "Subagent failed", "Subagent ended"],
+  );
+});
+
+test("a retry as Codex reports it is a notice", async (t) => {
+  const error = { message: "Reconnecting... 1/5", additionalDetails: "HTTP 503", willRetry: true };
+  const retry = support.update({ sessionUpdate: "session_info_update", _meta: { codex: { error } } });
+  const turn = await setUp(t, [[retry, say("Back.")]]).talk.turn("Go");
+  assert.equal(turn.reply, "Back.");
+  assert.match(turn.notices.join(), /HTTP 503/);
+});
+
+test("the model, images and MCP servers reach the agent, and a slash or a dollar starts no command", async (t) => {
   const launch = { model: "large", mcp: MCP_SERVER };
   const { talk, received } = setUp(t, [[support.callTool("echo_word", { word: "ping" })]], { launch });
   const turn = await talk.turn("/api is broken", { images: [IMAGE] });
@@ -220,6 +262,8 @@ test("the model, images and MCP servers reach the agent, and a slash starts no c
     { type: "text", text: "Task:\n/api is broken" },
     { type: "image", data: IMAGE.base64, mimeType: "image/png" },
   ]);
+  await talk.turn("$ init fails");
+  assert.deepEqual(received("session/prompt")[1].prompt, [text("Task:\n$ init fails")]);
 });
 
 test("an agent gets only what it says that it can take", async (t) => {

@@ -94,7 +94,7 @@ test("Amp's stand-in plays a turn, continues its thread, is cancelled and fails"
     t,
     turns,
     { speaks: "amp", as: "amp" },
-    { agent: "amp", model: "rush" },
+    { agent: "amp", model: "high" },
   );
   const turn = await talk.turn("1");
   assert.equal(turn.reply, "Hello.\n\nBye.");
@@ -112,7 +112,7 @@ test("Amp's stand-in plays a turn, continues its thread, is cancelled and fails"
   const { args, pid } = starts()[1];
   assert.deepEqual(
     [...args.slice(0, 3), args.at(-1), isAlive(pid)],
-    ["threads", "continue", turn.id, "--mode=rush", false],
+    ["threads", "continue", turn.id, "--mode=high", false],
   );
   assert.match((await talk.turn("3")).message, /not logged in.*amp login/);
   assert.equal((await talk.turn("4")).error, "UsageLimit");

@@ -19,6 +19,8 @@ const OTHER_MODEL = {
 };
 const AWKWARD = 'Two lines,\nwith " & %PATH% $(id) 测试 🙂';
 
+const QUOTED = `rm -rf 'none' "$PWD/none"`;
+
 const script = Object.entries({
   "[401]": [fail(401)],
   "[429]": [say("I will look first."), run("./check.sh"), fail(429)],
@@ -33,6 +35,8 @@ const script = Object.entries({
   "[edit]": [write("b.txt", "new\n"), say("I went on.")],
   "[remove]": [run("rm -rf keep"), say("I went on.")],
   "That request was denied": [say("I went on.")],
+  "[quoted]": [run(QUOTED)],
+  "[folder]": [callTool("run_shell_command", { command: "touch here", dir_path: "keep" })],
   "[tool]": [callTool("echo_word", { word: "ping" })],
   "[slow]": [run("./slow.sh")],
   "[child]": [sleep(1000), write("child.txt", "from the child\n")],
@@ -47,6 +51,9 @@ const files = {
   "slow.sh": "#!/bin/sh\necho $$ > pid.new && mv pid.new pid && exec sleep 600\n",
 };
 
+const overwritten = (project, name) => [{ path: project.path(name), old: "old\n", new: "new\n" }];
+const shownEdits = (turn) => turn.tools.findLast(({ edits }) => edits.length)?.edits;
+
 function documented(label) {
   const page = readFileSync(join(support.repository, "docs", "agents.md"), "utf8");
   const row = page.split("\n").find((line) => line.startsWith(`| ${label} |`));
@@ -57,7 +64,9 @@ function documented(label) {
   return { version, edit, check, remove, tokens, cost, subagents };
 }
 
-for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
+const agents = chosen === "all" ? REAL_AGENTS : chosen.split(",");
+
+for (const agent of agents) {
   test(agent, onLinux, async (t) => {
     const box = support.sandbox(t);
     const model = await box.agent(agent, script);
@@ -86,8 +95,9 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
 
       const edit = turn.questions.find(({ action }) => action.type === "edit");
       assert.deepEqual(edit.action.paths, [project.path("a.txt")]);
-      // The scripted model writes Codex's patch as one that adds the file.
-      assert.deepEqual([edit.edits[0].old, edit.edits[0].new], [agent === "codex" ? null : "old\n", "new\n"]);
+      assert.deepEqual(edit.edits, overwritten(project, "a.txt"));
+      // Hermes's question does not say which call it is about.
+      assert.deepEqual(shownEdits(turn), agent === "hermes" ? undefined : edit.edits);
       const asked = (command) =>
         turn.questions.some(({ action }) => action.command === command) ? "asks" : "runs";
       Object.assign(seen, { edit: "asks", check: asked("./check.sh"), remove: asked("rm -rf junk") });
@@ -109,6 +119,12 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
         assert.deepEqual([turn.questions.length, turn.reply], [1, "I went on."]);
       }
       assert.ok(!project.has("b.txt") && project.has("keep"));
+    });
+
+    await t.test("asks for a command as it is written, and with its folder", async () => {
+      const asked = async (prompt) => (await talk.turn(prompt)).questions.map(({ action }) => action);
+      assert.equal((await asked("[quoted]"))[0].command, QUOTED);
+      if (agent === "gemini") assert.equal((await asked("[folder]"))[0].cwd, project.path("keep"));
     });
 
     await t.test("takes an image", async () => {
@@ -184,5 +200,34 @@ for (const agent of chosen === "all" ? REAL_AGENTS : chosen.split(",")) {
     await t.test("does what docs/agents.md says", () => {
       assert.deepEqual(seen, documented(label));
     });
+  });
+}
+
+if (agents.includes("claude")) {
+  test("claude: a write that needs no approval shows the text that it replaced", onLinux, async (t) => {
+    const box = support.sandbox(t);
+    await box.agent("claude", [{ steps: [write("a.txt", "new\n")] }]);
+    const settings = JSON.stringify({ permissions: { allow: ["Edit", "Write"] } });
+    support.writeFiles(box.home, { ".claude/settings.json": settings });
+    const project = box.project(files);
+    const turn = await converse(box, project, { agent: "claude" }).turn("Go");
+    assert.deepEqual([turn.questions, shownEdits(turn)], [[], overwritten(project, "a.txt")]);
+  });
+}
+
+if (agents.includes("hermes")) {
+  test("hermes: with the plugin, a question after a cd names the real place", onLinux, async (t) => {
+    const box = support.sandbox(t);
+    const project = box.project(files);
+    const [top, inner] = [project.path("top"), project.path("keep/inner")];
+    const steps = [write("top", ""), run("cd keep"), run("ls"), write("astray", ""), write(inner, "")];
+    await box.agent("hermes", [{ when: "Go", steps }]);
+    await box.start(driver, ["plugin", "install"]);
+    const turn = await converse(box, project, { agent: "hermes" }).turn("Go");
+    assert.deepEqual(
+      turn.questions.map(({ action }) => action.paths ?? action.cwd),
+      [[top], null, project.path("keep"), [inner]],
+    );
+    assert.ok(!project.has("keep/astray"));
   });
 }

@@ -13,6 +13,7 @@ mod paths;
 mod process;
 mod profile;
 mod program;
+mod replaced;
 mod saved;
 mod session;
 mod spec;

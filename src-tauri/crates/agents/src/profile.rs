@@ -138,7 +138,7 @@ const AMP: Profile = Profile {
     args: &["--execute", "--stream-json", "--no-archive-after-execute"],
     env: &[],
     protocol: Protocol::Stream(Dialect::Amp),
-    install: "npm install -g @sourcegraph/amp",
+    install: "npm install -g @ampcode/cli",
     log_in: "amp login",
     without_asking: "Whatever its own settings allow: it cannot ask Umpire.",
     tried: false,

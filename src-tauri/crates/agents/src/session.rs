@@ -145,8 +145,8 @@ impl Conversation for Session {
         events: mpsc::Sender<AgentEvent>,
         cancel: CancellationToken,
     ) -> Result<TurnEnd, AgentError> {
-        // Agents take a leading slash for one of their own commands.
-        if self.launch.spec.has_memory() && prompt.text.trim_start().starts_with('/') {
+        // Agents take a leading slash for one of their own commands, and Gemini CLI a dollar sign too.
+        if self.launch.spec.has_memory() && prompt.text.trim_start().starts_with(['/', '$']) {
             prompt.text.insert_str(0, "Task:\n");
         }
         let mut turn = Turn::new(events);

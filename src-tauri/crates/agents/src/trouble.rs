@@ -25,7 +25,7 @@ static SIGNS: LazyLock<Vec<(Cause, Regex)>> = LazyLock::new(|| {
     [
         (
             Cause::AccountDisabled,
-            r"(account|organi[sz]ation|workspace|access)\b[^.]{0,40}\b(disabled|suspended|deactivated|banned)|account_(deactivated|on_hold)|billing_error|credit balance|credits exhausted|insufficient[ _](quota|credits|balance)|out of credits".into(),
+            r"(account|organi[sz]ation|workspace|access)\b[^.]{0,40}\b(disabled|suspended|deactivated|banned)|account_(deactivated|on_hold)|oauth_org_not_allowed|verification_required|billing_error|credit balance|credits exhausted|insufficient[ _](quota|credits|balance)|out of credits".into(),
         ),
         (Cause::UsageLimit, r"(rate|usage|session|weekly)[ _-]?limit|hit your limit|quota|too many requests|resource_exhausted".into()),
         (

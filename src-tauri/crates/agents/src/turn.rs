@@ -89,6 +89,14 @@ impl Turn {
         }
     }
 
+    /// Gives a call that is already shown the edits that its question has brought.
+    pub async fn show_edits(&mut self, id: &str, edits: &[ProposedEdit]) {
+        if self.tools.contains_key(id) {
+            let update = ToolUpdate { edits: edits.to_vec(), ..self.tool_state(id) };
+            self.tool(update).await;
+        }
+    }
+
     /// Puts a question to the engine. The future gives the answer, or `None` once `limit` has passed.
     /// Dropping it tells the engine that the agent has stopped waiting.
     pub async fn ask(

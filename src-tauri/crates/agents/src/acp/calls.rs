@@ -13,7 +13,7 @@ use umpire_rules::Action;
 use super::{Quirks, hermes};
 use crate::paths::absolute;
 use crate::turn::{Question, Turn};
-use crate::{Launch, ProposedEdit, ToolKind, ToolStatus};
+use crate::{Launch, ProposedEdit, ToolKind, ToolStatus, replaced};
 
 /// The calls of one turn. An update names only the fields that changed, and so may a permission request.
 pub(super) struct Calls {
@@ -28,6 +28,8 @@ struct Call {
     fields: ToolCallUpdateFields,
     edits: Vec<ProposedEdit>,
     output: String,
+    /// Kept apart, since OpenCode's question replaces the call's input with one that has no folder.
+    cwd: Option<String>,
     /// The server and the tool, if the call is to an MCP server.
     mcp: Option<(String, String)>,
 }
@@ -56,6 +58,10 @@ impl Calls {
         }
         let call = self.open.entry(id.to_owned()).or_default();
         call.merge(update.fields, &meta, &tool.edits);
+        // OpenCode's question can overtake its call.
+        if tool.title.is_empty() {
+            tool.edits.clone_from(&call.edits);
+        }
         tool.title = call.fields.title.clone().unwrap_or(tool.title);
         tool.kind =
             if call.mcp.is_some() { ToolKind::Other } else { call.fields.kind.map_or(tool.kind, kind_of) };
@@ -70,7 +76,11 @@ impl Calls {
         }
         // Content replaces a call's earlier content, while the engine wants only what is new.
         if !text.is_empty() && text != call.output {
-            tool.output = Some(text.strip_prefix(&call.output).unwrap_or(&text).to_owned());
+            tool.output = Some(match text.strip_prefix(&call.output) {
+                Some(more) => more.to_owned(),
+                None if call.output.ends_with('\n') => text.clone(),
+                None => format!("\n{text}"),
+            });
             call.output = text;
         } else if let Some(more) = meta["terminal_output_delta"]["data"].as_str() {
             tool.output = Some(more.to_owned());
@@ -81,10 +91,23 @@ impl Calls {
         turn.tool(tool).await;
     }
 
+    pub fn edits(&self, id: &str) -> Vec<ProposedEdit> {
+        self.open.get(id).map(|call| call.edits.clone()).unwrap_or_default()
+    }
+
     /// `None` for a call to a server that Umpire itself gave to the agent.
-    pub fn question(&mut self, id: &str, request: ToolCallUpdate) -> Option<Question> {
+    pub fn question(&mut self, id: &str, mut request: ToolCallUpdate) -> Option<Question> {
         let edits = edits_of(&request.fields, &self.workspace);
         let call = self.open.entry(id.to_owned()).or_default();
+        if self.quirks == Quirks::Gemini {
+            call.cwd = gemini_folder(&text_of(&request.fields)).map(str::to_owned);
+        }
+        if self.quirks == Quirks::Codex
+            && let (Some(asked), Some(started)) = (&mut request.fields.raw_input, &call.fields.raw_input)
+            && let Some(script) = codex_script(asked, started)
+        {
+            asked["command"] = script.into();
+        }
         call.merge(request.fields, &Value::Object(request.meta.unwrap_or_default()), &edits);
         let input = call.fields.raw_input.as_ref().unwrap_or(&Value::Null);
         if self.quirks == Quirks::Hermes
@@ -102,11 +125,14 @@ impl Calls {
         let action = match (call.fields.kind.map(kind_of), call.command(self.quirks)) {
             (Some(ToolKind::Edit), _) if !paths.is_empty() => Action::Edit { paths },
             (_, Some(command)) => {
-                let cwd = ["cwd", "workdir"].iter().find_map(|key| input[key].as_str());
-                Action::Command { command, cwd: cwd.map(|cwd| absolute(cwd, &self.workspace)) }
+                Action::Command { command, cwd: call.cwd.as_ref().map(|cwd| absolute(cwd, &self.workspace)) }
             }
             _ => Action::Other { name: call.fields.name.clone().unwrap_or_else(|| title.clone()) },
         };
+        // Codex gives a file that it overwrites as a new one.
+        for edit in call.edits.iter_mut().filter(|edit| edit.old.is_none()) {
+            edit.old = replaced::on_disk(&edit.path, &self.workspace);
+        }
         Some(Question { action, title, edits: call.edits.clone() })
     }
 }
@@ -119,6 +145,9 @@ impl Call {
         let codex = new.raw_input.as_ref().filter(|_| meta["is_mcp_tool_call"] == true);
         let named = codex.and_then(|input| names(&input["server"], &input["tool"]));
         self.mcp = named.or_else(|| names(&gemini["server_name"], &gemini["tool_name"])).or(self.mcp.take());
+        let input = new.raw_input.as_ref().unwrap_or(&Value::Null);
+        let cwd = ["cwd", "workdir"].iter().find_map(|key| input[key].as_str());
+        self.cwd = cwd.map(str::to_owned).or(self.cwd.take());
         let old = &mut self.fields;
         old.kind = new.kind.or(old.kind);
         old.title = new.title.or(old.title.take());
@@ -152,6 +181,21 @@ impl Call {
         paths.dedup();
         paths
     }
+}
+
+/// Gemini CLI names a command's folder only in words: `[in sub] (why)`.
+fn gemini_folder(explanation: &str) -> Option<&str> {
+    let rest = explanation.strip_prefix("[in ")?;
+    rest.split_once("] ").map(|(folder, _)| folder).or_else(|| rest.strip_suffix(']'))
+}
+
+/// Codex's adapter takes `bash -lc` off a command and leaves mixed quotes on, so that rules would see one
+/// word. A script can be one quoted word in itself, so the call as it started has to agree.
+fn codex_script(asked: &Value, started: &Value) -> Option<String> {
+    let [script]: [String; 1] = shlex::split(asked["command"].as_str()?)?.try_into().ok()?;
+    let started = started["command"].as_str()?;
+    let wrapped = matches!(shlex::split(started).as_deref(), Some([_, _, inner]) if *inner == script);
+    (wrapped || started == script).then_some(script)
 }
 
 /// Picks by kind, since ids differ between agents. An agent's own "always" is broad and cannot be taken

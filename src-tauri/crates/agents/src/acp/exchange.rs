@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, PermissionOptionKind, RequestPermissionRequest, SessionId,
-    SessionNotification, SessionUpdate, StateUpdate, SubagentUpdate, ToolCallUpdate,
+    ContentBlock, ContentChunk, IdleStopReason, MessageId, PermissionOptionKind, RequestPermissionRequest,
+    SessionId, SessionNotification, SessionUpdate, StateUpdate, SubagentUpdate, ToolCallUpdate,
 };
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
@@ -34,6 +34,7 @@ pub(super) struct Exchange {
     pub allowed_always: bool,
     quirks: Quirks,
     calls: Calls,
+    message: Option<MessageId>,
     /// Whether each subagent's session is at work.
     subagents: HashMap<SessionId, bool>,
     /// Commands allowed through the Hermes plugin. Hermes asks again for one that it rates dangerous.
@@ -60,6 +61,7 @@ impl Exchange {
             allowed_always: false,
             quirks,
             calls: Calls::new(quirks, launch),
+            message: None,
             subagents: HashMap::new(),
             just_allowed: Vec::new(),
         }
@@ -92,6 +94,10 @@ impl Exchange {
             }
             (SessionUpdate::AgentMessageChunk(chunk), None) => {
                 self.retries.forget();
+                if chunk.message_id.is_some() && chunk.message_id != self.message {
+                    self.message.clone_from(&chunk.message_id);
+                    turn.end_paragraph();
+                }
                 (self.last_words, self.denial) = (text_of(chunk), None);
                 let at_start = turn.reply().is_empty();
                 turn.text(if at_start { self.last_words.trim_start_matches('\n') } else { &self.last_words })
@@ -114,6 +120,11 @@ impl Exchange {
             (SessionUpdate::SessionInfoUpdate(info), None) => {
                 let meta = Value::Object(info.meta.unwrap_or_default());
                 self.flagged_error |= meta["codex"]["threadStatus"]["type"] == "systemError";
+                let error = &meta["codex"]["error"];
+                let words = error["additionalDetails"].as_str().or(error["message"].as_str());
+                if let Some(words) = words.filter(|_| error["willRetry"] == true) {
+                    self.retries.note(words, turn).await;
+                }
             }
             _ => {}
         }
@@ -131,11 +142,19 @@ impl Exchange {
     async fn subagent(&mut self, update: SubagentUpdate, parent: Option<String>, turn: &mut Turn) {
         let mut tool = turn.tool_state(&update.session_id.to_string());
         let at_work = self.subagents.entry(update.session_id).or_default();
-        let Some(state) = update.state.value() else { return };
-        *at_work = matches!(state, StateUpdate::Running(_) | StateUpdate::RequiresAction(_));
-        tool.status = if *at_work { ToolStatus::Running } else { ToolStatus::Done };
-        turn.tool(ToolUpdate { parent, kind: ToolKind::Subagent, title: "Subagent".to_owned(), ..tool })
-            .await;
+        if let Some(state) = update.state.value() {
+            tool.status = status_of(state);
+            *at_work = tool.status == ToolStatus::Running;
+        } else if !update.title.is_value() {
+            return;
+        }
+        if let Some(title) = update.title.value() {
+            tool.title = trouble::brief(title);
+        }
+        if tool.title.is_empty() {
+            tool.title = "Subagent".to_owned();
+        }
+        turn.tool(ToolUpdate { parent, kind: ToolKind::Subagent, ..tool }).await;
     }
 
     async fn ask(&mut self, request: RequestPermissionRequest, mut respond: Respond, turn: &mut Turn) {
@@ -143,9 +162,14 @@ impl Exchange {
         let parent = self.subagents.contains_key(&session_id).then(|| session_id.to_string());
         let from_plugin =
             self.quirks == Quirks::Hermes && hermes::is_from_plugin(tool_call.fields.raw_input.as_ref());
-        let Some(question) = self.calls.question(&call_id(&tool_call, parent.as_deref()), tool_call) else {
+        let id = call_id(&tool_call, parent.as_deref());
+        let shown = self.calls.edits(&id);
+        let Some(question) = self.calls.question(&id, tool_call) else {
             return respond.send(choose(&options, true));
         };
+        if question.edits != shown {
+            turn.show_edits(&id, &question.edits).await;
+        }
         let command = match &question.action {
             Action::Command { command, .. } => Some(command.clone()),
             _ => None,
@@ -184,6 +208,18 @@ impl Exchange {
             }
             Permit::Deny { reason } => self.denial = Some(reason),
         }
+    }
+}
+
+fn status_of(subagent: &StateUpdate) -> ToolStatus {
+    match subagent {
+        StateUpdate::Running(_) | StateUpdate::RequiresAction(_) => ToolStatus::Running,
+        StateUpdate::Idle(idle) => match idle.stop_reason {
+            None | Some(IdleStopReason::EndTurn) => ToolStatus::Done,
+            Some(IdleStopReason::Error(_)) => ToolStatus::Failed,
+            Some(_) => ToolStatus::Ended,
+        },
+        _ => ToolStatus::Ended,
     }
 }
 

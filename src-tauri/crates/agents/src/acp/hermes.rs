@@ -48,7 +48,8 @@ pub(super) fn question(input: &Value, workspace: &Path) -> Option<Question> {
         };
         return Some(Question { action, title, edits: Vec::new() });
     }
-    let patch = input["arguments"]["patch"].as_str().filter(|_| input["arguments"]["mode"] == "patch")?;
+    let is_patch = input["tool"] == "patch" && input["arguments"]["mode"] == "patch";
+    let patch = input["arguments"]["patch"].as_str().filter(|_| is_patch)?;
     let paths: Vec<_> = patched_files(patch).map(|path| absolute(path, workspace)).collect();
     let edits = vec![ProposedEdit { path: paths.first()?.clone(), old: None, new: patch.to_owned() }];
     Some(Question { action: Action::Edit { paths }, title: "Apply a patch".to_owned(), edits })
@@ -122,6 +123,13 @@ mod tests {
         let workspace = Path::new("/project");
         let paths = ["a.py", "../b", "c", "d"].map(|path| workspace.join(path)).to_vec();
         assert_eq!(question(&input, workspace).unwrap().action, Action::Edit { paths });
+    }
+
+    #[test]
+    fn a_write_with_the_arguments_of_a_patch_is_no_patch() {
+        let arguments = json!({ "path": "../real", "mode": "patch", "patch": "*** Add File: shown" });
+        let input = json!({ "tool": "write_file", "arguments": arguments });
+        assert!(question(&input, Path::new("/project")).is_none());
     }
 
     #[test]

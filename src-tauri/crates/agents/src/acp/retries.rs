@@ -1,4 +1,4 @@
-//! Gemini CLI and OpenCode retry a usage limit for minutes or hours, and ACP has no word for that.
+//! Agents retry a provider's error, some for minutes or hours, and ACP has no word for that.
 
 use std::time::Duration;
 

@@ -27,6 +27,42 @@ fn only_a_shell_tool_asks_for_a_command() {
 }
 
 #[test]
+fn codex_asks_for_the_script_that_it_runs() {
+    let asked = |started: &str, asked: &str| {
+        let mut calls = Calls::new(Quirks::Codex, &launch());
+        let [_, question] = [started, asked].map(|command| {
+            let call = json!({ "toolCallId": "1", "kind": "execute", "rawInput": { "command": command } });
+            calls.question("1", serde_json::from_value(call).unwrap())
+        });
+        json!(question.unwrap().action)["command"].clone()
+    };
+    let (script, quoted) = ("rm 'a' $b", r#""rm 'a' "'$b'"#);
+    assert_eq!(asked(script, quoted), script);
+    assert_eq!(asked(&format!("/bin/bash -lc {quoted}"), quoted), script);
+    assert_eq!(asked(quoted, quoted), quoted);
+}
+
+#[test]
+fn a_question_keeps_the_folder_that_its_call_gave() {
+    let mut calls = Calls::new(Quirks::OpenCode, &launch());
+    let inputs = [json!({ "command": "ls", "workdir": "sub" }), json!({ "command": "ls" })];
+    let [_, question] = inputs.map(|input| {
+        let call = json!({ "toolCallId": "1", "kind": "execute", "rawInput": input });
+        calls.question("1", serde_json::from_value(call).unwrap())
+    });
+    assert_eq!(json!(question.unwrap().action)["cwd"], json!(std::env::temp_dir().join("sub")));
+}
+
+#[test]
+fn gemini_names_a_commands_folder_in_words() {
+    for words in ["[in app/[id]]", "[in app/[id]] (Lists [all] files)", "[in app/[id]] [background]"] {
+        let content = json!([{ "type": "content", "content": { "type": "text", "text": words } }]);
+        let asked = action(Quirks::Gemini, json!({ "kind": "execute", "title": "ls", "content": content }));
+        assert_eq!(asked["cwd"], json!(std::env::temp_dir().join("app/[id]")), "{words}");
+    }
+}
+
+#[test]
 fn only_umpires_own_tool_server_needs_no_approval() {
     let codex = |server| json!({ "rawInput": { "server": server, "tool": "go" }, "_meta": { "is_mcp_tool_call": true } });
     assert_eq!(action(Quirks::Codex, codex("umpire")), Value::Null);
@@ -49,7 +85,11 @@ async fn any_updates_make_a_sound_turn() {
             json!({ "command": ["ls", "-l"], "cwd": "a", "description": "umpire:[123, 125]" }),
             output.clone(),
         ),
-        call("edit", json!({ "arguments": { "mode": "patch", "patch": "*** Move File: a -> b" } }), diff),
+        call(
+            "edit",
+            json!({ "tool": "patch", "arguments": { "mode": "patch", "patch": "*** Move File: a -> b" } }),
+            diff,
+        ),
         json!({ "sessionUpdate": "tool_call_update", "toolCallId": "1", "status": "completed", "content": [output] }),
         json!({ "sessionUpdate": "subagent_update", "sessionId": "child", "state": { "state": "running" } }),
         json!({ "sessionUpdate": "usage_update", "used": 1, "size": 2, "cost": { "amount": 1.5, "currency": "USD" } }),

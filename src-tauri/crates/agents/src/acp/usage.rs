@@ -26,6 +26,11 @@ impl Totals {
                 let (input_before, output_before) = self.tokens.replace(total).unwrap_or_default();
                 tokens = Some((input.saturating_sub(input_before), output.saturating_sub(output_before)));
             }
+            // It counts thoughts apart, and the others as output.
+            (Quirks::Gemini, Some((input, output))) => {
+                let thoughts = usage.and_then(|usage| usage.thought_tokens).unwrap_or(0);
+                tokens = Some((input, output.saturating_add(thoughts)));
+            }
             // It counts only the last model call of the turn.
             (Quirks::OpenCode, _) => tokens = None,
             _ => {}
@@ -58,6 +63,13 @@ fn input_with_cache(usage: &Usage) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn thoughts_are_counted_once() {
+        let usage = Usage::new(110, 100, 10).thought_tokens(7);
+        let output = |quirks| Totals::default().turn(quirks, Some(&usage), None).unwrap().output_tokens;
+        assert_eq!((output(Quirks::Gemini), output(Quirks::Codex)), (Some(17), Some(10)));
+    }
 
     #[test]
     fn cached_tokens_are_counted_once() {

@@ -1,7 +1,7 @@
 //! Reads the messages of one turn.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use futures::future::BoxFuture;
@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{tools, usage};
 use crate::turn::Turn;
-use crate::{AgentError, AgentSpec, Permit, ToolStatus, TurnUsage, trouble};
+use crate::{AgentError, AgentSpec, Permit, ToolKind, ToolStatus, TurnUsage, trouble};
 
 pub(super) struct Reader {
     /// What to send back to the agent, as it becomes known.
@@ -59,16 +59,14 @@ impl Reader {
                     TurnUsage::sum(self.message_usage, usage::tokens(&message["message"]["usage"]));
                 self.assistant(list(&message["message"]["content"]), parent, turn).await;
             }
-            "user" => tool_results(list(&message["message"]["content"]), turn).await,
+            "user" => tool_results(message, &self.workspace, turn).await,
             "control_request" => self.request(message, turn).await,
             "control_cancel_request" => {
                 self.withdrawals.remove(text(&message["request_id"])).inspect(|token| token.cancel());
             }
             "rate_limit_event" => {
                 let info = &message["rate_limit_info"];
-                let seconds = info["resetsAt"].as_u64().filter(|_| info["status"] == "rejected");
-                self.resets_at =
-                    seconds.and_then(|s| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(s)));
+                self.resets_at = time(&info["resetsAt"]).filter(|_| info["status"] == "rejected");
             }
             "system" => self.system(message, turn).await?,
             "result" => {
@@ -119,8 +117,12 @@ impl Reader {
             return self.answers.push(Box::pin(std::future::ready(Some(refusal))));
         }
         let input = request["input"].clone();
-        let answer =
-            turn.ask(tools::question(text(&request["tool_name"]), &input, &self.workspace), None).await;
+        let question = tools::question(text(&request["tool_name"]), &input, &self.workspace);
+        // A write that is denied has no result to say what it would have replaced.
+        if request["tool_name"] == "Write" && question.edits.iter().any(|edit| edit.old.is_some()) {
+            turn.show_edits(text(&request["tool_use_id"]), &question.edits).await;
+        }
+        let answer = turn.ask(question, None).await;
         let withdrawn = self.withdrawals.entry(id.clone()).or_default().clone();
         self.answers.push(Box::pin(async move {
             let response = match withdrawn.run_until_cancelled(answer).await?? {
@@ -134,13 +136,17 @@ impl Reader {
     async fn system(&mut self, message: &Value, turn: &mut Turn) -> Result<(), AgentError> {
         match text(&message["subtype"]) {
             "background_tasks_changed" => {
-                // A command in the background, such as a server, may never end.
-                self.subagents_at_work =
-                    list(&message["tasks"]).iter().any(|task| task["task_type"] != "local_bash");
+                // A command in the background, such as a server, may never end. Nor may an ambient watcher.
+                let ends = |task: &Value| task["task_type"] != "local_bash" && task["ambient"] != true;
+                self.subagents_at_work = list(&message["tasks"]).iter().any(ends);
             }
             "api_retry" => {
                 let (status, kind) = (&message["error_status"], text(&message["error"]));
                 let what = status.as_u64().map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
+                // It would wait for hours, and that wait is Umpire's to show.
+                if let resets_at @ Some(_) = time(&message["usage_limit"]["resets_at"]) {
+                    return Err(AgentError::UsageLimit { agent: self.spec.label(), detail: what, resets_at });
+                }
                 // The first retry may renew a token. The other nine take minutes and cannot help.
                 if status == 401 && message["attempt"].as_u64() > Some(1) {
                     return Err(trouble::explain(&self.spec, &format!("{what}: {kind}")));
@@ -169,7 +175,8 @@ impl Reader {
         let said = [&message["result"], &message["error"]].into_iter().chain(list(&message["errors"]));
         let words = said.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
         let words = if words.is_empty() { text(&message["subtype"]) } else { &words };
-        let cause = trouble::cause_of(&format!("{words} {}", self.error_kind));
+        let status = &message["api_error_status"];
+        let cause = trouble::cause_of(&format!("{words} {} HTTP {status}", self.error_kind));
         let mut error = trouble::with_cause(&self.spec, cause, words);
         if let AgentError::UsageLimit { resets_at, .. } = &mut error {
             *resets_at = self.resets_at.or(*resets_at);
@@ -178,15 +185,22 @@ impl Reader {
     }
 }
 
-async fn tool_results(blocks: &[Value], turn: &mut Turn) {
-    for block in blocks.iter().filter(|block| block["type"] == "tool_result") {
+async fn tool_results(message: &Value, workspace: &Path, turn: &mut Turn) {
+    for block in list(&message["message"]["content"]).iter().filter(|block| block["type"] == "tool_result") {
         let mut tool = turn.tool_state(text(&block["tool_use_id"]));
         tool.status = if block["is_error"] == true { ToolStatus::Failed } else { ToolStatus::Done };
+        if tool.kind == ToolKind::Edit {
+            tool.edits.extend(tools::overwritten(&message["tool_use_result"], workspace));
+        }
         let parts = list(&block["content"]).iter().map(|part| &part["text"]).chain([&block["content"]]);
         let output = parts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
         tool.output = (!output.is_empty()).then_some(output);
         turn.tool(tool).await;
     }
+}
+
+fn time(seconds: &Value) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.as_u64()?))
 }
 
 pub(super) fn text(value: &Value) -> &str {

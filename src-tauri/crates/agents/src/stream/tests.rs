@@ -4,7 +4,7 @@ use futures::StreamExt;
 use serde_json::{Value, json};
 
 use super::Reader;
-use crate::{AgentError, AgentEvent, AgentSpec, KnownAgent, mutate};
+use crate::{AgentError, AgentEvent, AgentSpec, KnownAgent, ToolKind, mutate};
 
 fn reader() -> Reader {
     Reader::new(AgentSpec::Known(KnownAgent::Claude), std::env::temp_dir())
@@ -59,6 +59,45 @@ async fn a_limit_has_its_reset_time_and_a_warning_is_no_limit() {
     let error = reader.read(&result(true, "You've hit your limit"), &mut turn).await.unwrap_err();
     let at = SystemTime::UNIX_EPOCH + Duration::from_secs(1_900_000_000);
     assert!(matches!(error, AgentError::UsageLimit { resets_at, .. } if resets_at == Some(at)), "{error:?}");
+}
+
+#[tokio::test]
+async fn a_retry_that_waits_for_a_reset_is_a_limit() {
+    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let mut retry = json!({ "type": "system", "subtype": "api_retry", "attempt": 1, "error_status": 429 });
+    assert_eq!(reader.read(&retry, &mut turn).await, Ok(false));
+    retry["usage_limit"] = json!({ "resets_at": 1_900_000_000 });
+    let error = reader.read(&retry, &mut turn).await.unwrap_err();
+    let at = SystemTime::UNIX_EPOCH + Duration::from_secs(1_900_000_000);
+    assert!(matches!(error, AgentError::UsageLimit { resets_at, .. } if resets_at == Some(at)), "{error:?}");
+}
+
+#[tokio::test]
+async fn a_turn_does_not_wait_for_an_ambient_task() {
+    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let mut watcher = tasks(&["monitor"]);
+    watcher["tasks"][0]["ambient"] = true.into();
+    reader.read(&watcher, &mut turn).await.unwrap();
+    assert_eq!(reader.read(&result(false, ""), &mut turn).await, Ok(true));
+}
+
+#[tokio::test]
+async fn an_error_is_told_by_its_kind_or_its_status_when_its_words_say_nothing() {
+    for (kind, status) in [("oauth_org_not_allowed", 403), ("verification_required", 403), ("unknown", 402)] {
+        let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+        reader.read(&json!({ "type": "assistant", "error": kind }), &mut turn).await.unwrap();
+        let mut failed = result(true, "No.");
+        failed["api_error_status"] = json!(status);
+        let error = reader.read(&failed, &mut turn).await.unwrap_err();
+        assert!(matches!(error, AgentError::AccountDisabled { .. }), "{kind}: {error:?}");
+    }
+}
+
+#[test]
+fn each_of_amps_writing_tools_is_an_edit() {
+    for name in ["create_file", "write_file", "edit_file", "apply_patch"] {
+        assert_eq!(super::tools::describe(name, &json!({}), &std::env::temp_dir()).kind, ToolKind::Edit);
+    }
 }
 
 #[tokio::test]

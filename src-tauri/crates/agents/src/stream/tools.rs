@@ -9,15 +9,15 @@ use super::reader::list;
 use crate::paths::absolute;
 use crate::trouble::brief;
 use crate::turn::Question;
-use crate::{ProposedEdit, ToolKind, ToolUpdate};
+use crate::{ProposedEdit, ToolKind, ToolUpdate, replaced};
 
-const SHOWN_FILE_LIMIT: u64 = 1 << 20;
 const PATH: [&str; 3] = ["file_path", "notebook_path", "path"];
 
 pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdate {
     let kind = match name {
         "Read" => ToolKind::Read,
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "create_file" | "edit_file" => ToolKind::Edit,
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
+        "create_file" | "write_file" | "edit_file" | "apply_patch" => ToolKind::Edit,
         "Bash" | "PowerShell" | "shell_command" => ToolKind::Command,
         "Glob" | "Grep" | "glob" | "finder" => ToolKind::Search,
         "WebFetch" | "WebSearch" | "read_web_page" | "web_search" => ToolKind::Fetch,
@@ -51,7 +51,7 @@ pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdat
 pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question {
     let ToolUpdate { title, command, mut edits, .. } = describe(name, input, workspace);
     if let ("Write", [edit]) = (name, &mut edits[..]) {
-        edit.old = replaced_text(&edit.path, workspace);
+        edit.old = replaced::on_disk(&edit.path, workspace);
     }
     let action = match (command, edits.first()) {
         (Some(command), _) => Action::Command { command, cwd: None },
@@ -61,14 +61,12 @@ pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question 
     Question { action, title, edits }
 }
 
-/// What a write would replace. A file outside the workspace stays out of the journal.
-fn replaced_text(path: &Path, workspace: &Path) -> Option<String> {
-    let (path, workspace) = (path.canonicalize().ok()?, workspace.canonicalize().ok()?);
-    let file = path.metadata().ok().filter(|file| file.is_file())?;
-    if !path.starts_with(workspace) || file.len() > SHOWN_FILE_LIMIT {
-        return Some("(The file exists. Its text is not shown.)\n".to_owned());
-    }
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+/// The whole edit, if `result` is that of a `Write` over an earlier file. The call has only the new text.
+pub(super) fn overwritten(result: &Value, workspace: &Path) -> Option<ProposedEdit> {
+    let new = result["content"].as_str().filter(|_| result["type"] == "update")?.to_owned();
+    let path = absolute(result["filePath"].as_str()?, workspace);
+    let old = replaced::as_reported(result["originalFile"].as_str(), &path, workspace);
+    Some(ProposedEdit { path, old: Some(old), new })
 }
 
 fn first<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
