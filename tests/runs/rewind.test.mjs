@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { sandbox, waitFor, waitForFile } from "../support/index.mjs";
+import { run, sandbox, waitFor, waitForFile } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
 test("a rewind undoes the run and keeps all of the user's own work", async (t) => {

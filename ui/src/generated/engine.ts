@@ -120,7 +120,7 @@ newTests: Array<string>,
  */
 counts: CallCounts | null, exitCode: number | null,
 /**
- * Time spent running tests.
+ * Of the run of the suite that `counts` are from. Reruns of single tests are not in it.
  */
 durationMs: number, };
 
@@ -716,7 +716,7 @@ export type TaskEnd = { result: TaskResult,
 /**
  * The evidence in a few words, or what went wrong.
  */
-summary: string, newTests: Array<string>, commit: CommitId | null, costUsd: number | null, };
+summary: string, newTests: Array<string>, commit: CommitId | null, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, };
 
 /**
  * Work that is not test-first.
@@ -875,7 +875,7 @@ export interface Commands {
   typed_items: { takes: { text: string }; gives: Array<string> };
   open_link: { takes: { address: string }; gives: null };
   save_summary: { takes: { run: string; html: string }; gives: string };
-  plan_stamp: { takes: { folder: string }; gives: string };
+  plan_stamp: { takes: { project: number; folder: string }; gives: string };
   plan_view: { takes: { folder: string }; gives: PlanView };
   plan_activity: { takes: { folder: string }; gives: PlanActivity };
   clarify: { takes: { folder: string; text: string; agent: AgentChoice }; gives: string };
