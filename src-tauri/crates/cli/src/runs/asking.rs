@@ -5,7 +5,10 @@ use std::io::{IsTerminal, Write};
 use std::time::Instant;
 
 use tokio::sync::mpsc;
-use umpire_engine::model::{Answer, Approval, ApprovalAnswer, Control, Question, RunEvent};
+use umpire_engine::model::{
+    Answer, Approval, ApprovalAnswer, Choice, Control, Question, Reply, RunEvent, Topic,
+};
+use umpire_engine::rules::{Rule, RuleKind};
 use umpire_engine::{Error, Umpire};
 
 use super::showing::unified;
@@ -119,8 +122,10 @@ impl Asker {
                 if !is_over {
                     return;
                 }
-                let answer =
-                    Answer { reply: question.choices[0].reply, text: Some(lines.join("\n").trim().into()) };
+                let answer = Answer {
+                    reply: choice_for_typed_text(question).reply,
+                    text: Some(lines.join("\n").trim().into()),
+                };
                 Some(Control::AnswerQuestion { id, answer })
             }
             (Request::Question(Question { field: Some(field), .. }), None)
@@ -128,6 +133,10 @@ impl Asker {
             {
                 warn(if field.multiline { "Type it, and end with an empty line:" } else { "Type it:" });
                 return self.editing = Some(Vec::new());
+            }
+            (Request::Question(question), None) if begins_an_answer(question, &line) => {
+                warn("Type more, or end with an empty line:");
+                return self.editing = Some(vec![line]);
             }
             (Request::Question(question), None) => {
                 let chosen = line
@@ -176,7 +185,7 @@ pub async fn answer_once(umpire: &Umpire, run: &str) -> CommandResult {
 }
 
 fn approval_card(approval: &Approval) -> String {
-    let patterns: Vec<_> = approval.suggested.iter().map(|rule| format!("`{}`", rule.pattern)).collect();
+    let patterns: Vec<_> = approval.suggested.iter().map(saved_rule).collect();
     let always = match patterns.as_slice() {
         [] => String::new(),
         _ => format!("  a  Always allow for this project (saves {})\n", patterns.join(", ")),
@@ -187,6 +196,13 @@ fn approval_card(approval: &Approval) -> String {
         approval.title,
         unified(&approval.diffs)
     )
+}
+
+fn saved_rule(rule: &Rule) -> String {
+    match (&rule.kind, rule.pattern.as_str()) {
+        (RuleKind::Edit, "**") => "`**`, a rule for edits of any file in it".into(),
+        (_, pattern) => format!("`{pattern}`"),
+    }
 }
 
 fn approval_answer(approval: &Approval, line: &str) -> Option<ApprovalAnswer> {
@@ -200,6 +216,16 @@ fn approval_answer(approval: &Approval, line: &str) -> Option<ApprovalAnswer> {
     })
 }
 
+/// A field's text counts only with a yes, which is not always the first choice.
+fn choice_for_typed_text(question: &Question) -> &Choice {
+    question.choices.iter().find(|choice| choice.reply == Reply::Yes).unwrap_or(&question.choices[0])
+}
+
+/// Someone who is interviewed answers in words, without choosing to first.
+fn begins_an_answer(question: &Question, line: &str) -> bool {
+    question.topic == Topic::Interview && !line.trim().is_empty() && line.trim().parse::<usize>().is_err()
+}
+
 fn question_card(question: &Question) -> String {
     let mut lines = vec![format!("\n{}", question.title), question.detail.trim_end().into()];
     let filled = question.field.iter().filter(|field| !field.text.is_empty());
@@ -207,6 +233,36 @@ fn question_card(question: &Question) -> String {
     lines.extend(
         question.choices.iter().zip(1..).map(|(choice, number)| format!("  {number}  {}", choice.label)),
     );
-    lines.extend(question.field.iter().map(|field| format!("  e  Type \"{}\", then 1", field.label)));
+    lines.extend(question.field.iter().map(|field| {
+        format!("  e  {}, after typing \"{}\"", choice_for_typed_text(question).label, field.label)
+    }));
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dispute() -> Question {
+        Question::new(Topic::Dispute, "A dispute", "It expects 6.")
+            .field("Tests that may change", "adds", true)
+            .choice(Reply::No, "The test stands")
+            .choice(Reply::Yes, "The test is wrong")
+    }
+
+    #[test]
+    fn typing_the_tests_that_may_change_agrees_with_a_dispute() {
+        assert_eq!(choice_for_typed_text(&dispute()).reply, Reply::Yes);
+        let card = question_card(&dispute());
+        assert!(card.ends_with("  e  The test is wrong, after typing \"Tests that may change\""), "{card}");
+    }
+
+    #[test]
+    fn only_an_interview_takes_words_in_place_of_a_choice() {
+        let interview = Question::new(Topic::Interview, "Questions", "1. In cents?");
+        assert!(begins_an_answer(&interview, "1. Yes"));
+        assert!(!begins_an_answer(&interview, " 2 "));
+        assert!(!begins_an_answer(&interview, ""));
+        assert!(!begins_an_answer(&dispute(), "no"));
+    }
 }
