@@ -11,6 +11,7 @@ use umpire_engine::referee::Verdict;
 use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
 
 use super::asking::Asker;
+use super::task_headings::TaskHeadings;
 use crate::output::{CommandResult, Context, Exit, Failure, envelope, print_json, printable, say, warn};
 
 pub async fn follow(
@@ -37,7 +38,14 @@ pub async fn follow_with(
         asked_to_end.await;
         stop.cancel();
     });
-    let mut screen = Screen { umpire, root: &id, detail, json: context.json, narrators: HashMap::new() };
+    let mut screen = Screen {
+        umpire,
+        root: &id,
+        detail,
+        json: context.json,
+        narrators: HashMap::new(),
+        headings: TaskHeadings::default(),
+    };
     screen.write(&format!("Run {id}\n"), Style::new().dimmed());
     let mut outcome = std::pin::pin!(run.outcome());
     let outcome = loop {
@@ -61,6 +69,7 @@ struct Screen<'a> {
     json: bool,
     /// `None` for a run that is not ours.
     narrators: HashMap<String, Option<Narrator>>,
+    headings: TaskHeadings,
 }
 
 impl Screen<'_> {
@@ -73,6 +82,12 @@ impl Screen<'_> {
             }
             let Some(Some(narrator)) = self.narrators.get_mut(&run) else { continue };
             let text = narrator.tell(turn, &event);
+            self.headings.notice(&event);
+            if !text.is_empty()
+                && let Some(heading) = self.headings.before_line_of(&run)
+            {
+                self.write(&heading, Style::new().dimmed());
+            }
             self.write(&text, style(&event));
             asker.notice(&run, event);
         }

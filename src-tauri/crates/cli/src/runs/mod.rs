@@ -4,6 +4,7 @@ mod asking;
 pub mod following;
 mod showing;
 pub mod starting;
+mod task_headings;
 
 use umpire_engine::model::{Control, RunState, WorktreeEnd};
 use umpire_engine::{Error, Home, Umpire};
