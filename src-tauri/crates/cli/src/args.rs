@@ -12,7 +12,13 @@ use crate::runs::RunCommand;
 #[command(
     name = "umpire",
     version,
-    about = "Starts coding agents, runs the tests itself, and commits only what passes."
+    about = "Starts coding agents, runs the tests itself, and commits only what passes.",
+    after_help = "To begin:
+  umpire practice                            watch a sample run, which needs no agent
+  umpire agents                              see which agents are ready
+  umpire run --task TEXT --verify CMD        have one mend something
+  umpire pair --item TEXT                    have two build it test-first
+  umpire plan clarify IDEA --agent A         take a feature from an idea to tasks"
 )]
 pub struct Args {
     /// The project's folder [default: the current folder]
@@ -48,8 +54,23 @@ pub enum Command {
     #[command(flatten)]
     Plan(PlanCommand),
     /// Print a script that completes these commands in a shell
-    #[command(
-        after_help = "Example:\n  umpire completions bash > ~/.local/share/bash-completion/completions/umpire"
-    )]
+    #[command(after_help = "Example:\n  eval \"$(umpire completions bash)\"   # as a line of ~/.bashrc")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::Args;
+
+    #[test]
+    fn every_command_that_runs_tests_takes_both_names_of_the_flag() {
+        for command in ["run --task x", "pair --item x", "loop", "check red", "audit HEAD^!"] {
+            for flag in ["--test", "--verify"] {
+                let line = format!("umpire {command} {flag} pytest");
+                assert!(Args::try_parse_from(line.split(' ')).is_ok(), "{line}");
+            }
+        }
+    }
 }

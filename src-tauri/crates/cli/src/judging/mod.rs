@@ -168,7 +168,7 @@ fn failure(error: RefereeError) -> Failure {
         RefereeError::Io { .. } | RefereeError::Config(ConfigError::Unreadable(_)) => {
             (Exit::FileSystem, "FILE_SYSTEM_ERROR")
         }
-        RefereeError::Config(_) => (Exit::Parse, "PARSE_ERROR"),
+        RefereeError::Config(_) => (Exit::Parse, "PARSING_ERROR"),
         RefereeError::Git(_) | RefereeError::Suite(_) => (Exit::General, "GENERAL_ERROR"),
     };
     Failure::new(exit, code, error.to_string())

@@ -33,7 +33,7 @@ pub struct LoopArgs {
     #[arg(long)]
     visible: bool,
     /// The test command [default: from umpire.toml, or detected]
-    #[arg(long, value_name = "CMD")]
+    #[arg(long, value_name = "CMD", visible_alias = "verify")]
     test: Option<String>,
     /// How many rounds a task gets
     #[arg(long, default_value_t = 5)]

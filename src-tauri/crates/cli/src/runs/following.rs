@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
-use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState};
+use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState, Work};
 use umpire_engine::narrator::{Detail, Narrator};
 use umpire_engine::referee::Verdict;
 use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
@@ -134,6 +134,9 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
         let print = if code.is_some() { warn } else { say };
         print(&format!("\n{}", outcome.message));
         outcome.next_step.iter().for_each(|step| print(step));
+        if code.is_none() && is_left_uncommitted(state) {
+            say(&format!("Nothing was committed. `umpire show {} --diff` shows the change.", state.id));
+        }
         say(&format!("Log: {}", log.display()));
         return Ok(exit);
     }
@@ -146,6 +149,13 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
     }
     print_json(&result);
     Ok(exit)
+}
+
+fn is_left_uncommitted(state: &RunState) -> bool {
+    matches!(state.spec.work, Work::Repair(_))
+        && !state.spec.options.worktree
+        && state.live_turns().any(|turn| !turn.files.is_empty())
+        && state.live_turns().all(|turn| turn.commit.is_none())
 }
 
 /// Listens from now on, so that a signal during start-up is not fatal.

@@ -6,7 +6,7 @@ mod showing;
 pub mod starting;
 mod task_headings;
 
-use umpire_engine::model::{Control, RunState, WorktreeEnd};
+use umpire_engine::model::{Control, RunState, RunStatus, WorktreeEnd};
 use umpire_engine::{Error, Home, Umpire};
 
 use crate::output::{CommandResult, Context, Exit};
@@ -62,7 +62,7 @@ pub enum RunCommand {
         #[arg(long)]
         force: bool,
     },
-    /// Accept a turn that the referee refused; its commit says so
+    /// Accept a turn that the referee refused; later turns are set aside, and its commit says so
     Overrule { run: String, turn: u32 },
     /// Ask a match for a refactor as soon as its suite is green
     Refactor { run: String },
@@ -114,20 +114,13 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
         RunCommand::Runs => showing::list(umpire, context).await,
         RunCommand::Show(args) => showing::show(umpire, context, args).await,
         RunCommand::Stop { run } => report(context, &umpire.stop(&run).await?, "Stopped."),
-        RunCommand::Pause { run } => steer(&run, Control::Pause, "It pauses after this turn.").await,
+        RunCommand::Pause { run } => {
+            steer(&run, Control::Pause, "It pauses after this turn, until `umpire resume`.").await
+        }
         RunCommand::Resume { run, approvals } => {
             let run = match run {
                 Some(run) => umpire.state(&run).await?,
-                None => {
-                    umpire
-                        .state(
-                            &umpire
-                                .latest_unfinished(umpire.open_project(&context.workspace).await?.id)
-                                .await?
-                                .id,
-                        )
-                        .await?
-                }
+                None => umpire.state(&latest_to_resume(umpire, context).await?).await?,
             };
             if run.is_live() && run.is_pausing() {
                 return steer(&run.id, Control::Unpause, "It goes on.").await;
@@ -185,6 +178,16 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
             });
             Ok(Exit::Success)
         }
+    }
+}
+
+/// A paused run goes first: it holds its folder, so no earlier one could go on there.
+async fn latest_to_resume(umpire: &Umpire, context: &Context) -> Result<String, Error> {
+    let project = umpire.open_project(&context.workspace).await?.id;
+    let runs = umpire.runs(project).await?;
+    match runs.into_iter().find(|run| run.parent.is_none() && run.status == RunStatus::Paused) {
+        Some(paused) => Ok(paused.id),
+        None => Ok(umpire.latest_unfinished(project).await?.id),
     }
 }
 

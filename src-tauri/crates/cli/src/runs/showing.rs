@@ -1,11 +1,11 @@
 //! `runs` and `show`.
 
 use serde_json::json;
-use umpire_engine::Umpire;
 use umpire_engine::git::{ChangeKind, FileDiff, LineKind};
 use umpire_engine::model::{Outcome, PageRequest, RunResult, RunState, RunStatus, Turn, TurnKind};
 use umpire_engine::narrator::{Detail, Narrator, heading};
 use umpire_engine::text::local_time;
+use umpire_engine::{Error, Umpire};
 
 use crate::output::{CommandResult, Context, Exit};
 
@@ -34,7 +34,7 @@ pub async fn list(umpire: &Umpire, context: &Context) -> CommandResult {
         let rows = runs.iter().map(|run| {
             let standing = standing(run.status, run.outcome.as_ref());
             format!(
-                "{}  {}  {:<6}  {standing:<12}  {}",
+                "{}  {}  {:<8}  {standing:<12}  {}",
                 run.id,
                 local_time(run.started_at),
                 run.kind,
@@ -60,6 +60,10 @@ pub async fn prune(umpire: &Umpire, context: &Context, days: u32, dry_run: bool)
 
 pub async fn show(umpire: &Umpire, context: &Context, args: ShowArgs) -> CommandResult {
     let state = umpire.state(&args.run).await?;
+    if let Some(turn) = args.turn.filter(|turn| *turn > state.turn_count()) {
+        let error = Error::not_found(format!("Run {} has no turn {turn}.", state.id));
+        return Err(error.next(format!("`umpire show {}` lists its turns.", state.id)).into());
+    }
     if args.diff {
         let files = umpire.diff(&state.id, args.turn).await?;
         context.report(&json!({ "files": files }), || unified(&files).trim_end_matches('\n').into());

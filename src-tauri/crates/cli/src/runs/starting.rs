@@ -16,7 +16,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: String,
     /// The command that must exit 0. Without it there is one turn, not verified
-    #[arg(long, value_name = "CMD")]
+    #[arg(long, value_name = "CMD", visible_alias = "test")]
     verify: Option<String>,
     /// How many rounds the agent gets
     #[arg(long, default_value_t = 5)]
@@ -85,7 +85,7 @@ pub struct PairArgs {
     #[arg(long, value_name = "TEXT", group = "work", allow_hyphen_values = true)]
     task: Option<String>,
     /// The test command [default: from umpire.toml, or detected]
-    #[arg(long, value_name = "CMD")]
+    #[arg(long, value_name = "CMD", visible_alias = "verify")]
     test: Option<String>,
     /// Player One's agent, or `me`
     #[arg(long, value_name = "A", default_value = "hermes")]

@@ -16,7 +16,7 @@ pub enum TasksCommand {
     Init(writing::InitArgs),
     /// Add a task, from flags or from a Markdown file
     #[command(
-        after_help = "Examples:\n  umpire tasks create cart.total --module cart --description \"Add up a cart\" \
+        after_help = "Examples:\n  umpire tasks create cart.total --module cart --description \"Add up a cart\" \\\n    \
                             --criteria \"An empty cart costs 0\"\n  umpire tasks create --content-file total.md"
     )]
     Create(writing::CreateArgs),
