@@ -7,8 +7,8 @@ use umpire_engine::plan::Planner;
 use umpire_engine::{Error, Umpire};
 use umpire_plan::{Plan, PlanError, PlanPhase};
 
-use super::confirm;
 use super::init::{known_tool, usual_command};
+use super::{confirm, next_step};
 use crate::output::{CommandResult, Context, Exit, Failure, warn};
 use crate::runs::following::follow_with;
 use crate::runs::open_umpire;
@@ -66,6 +66,7 @@ pub async fn run(args: LoopArgs, plan: &Plan, context: &Context) -> CommandResul
             return Err(Error::invalid_state(format!(
                 "The loop works in implement, and the plan is in {phase}."
             ))
+            .next(next_step::in_phase(phase))
             .into());
         }
         (None, None) => configured_agent(plan, &planner, options.approvals).await?,

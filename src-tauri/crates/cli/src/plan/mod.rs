@@ -3,6 +3,7 @@
 mod errors;
 mod init;
 mod looping;
+mod next_step;
 mod overview;
 mod phases;
 mod state;

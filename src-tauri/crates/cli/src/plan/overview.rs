@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use umpire_plan::{Plan, PlanProblem, TaskCounts};
 
-use super::Done;
+use super::{Done, next_step};
 use crate::output::{Context, Failure, warn};
 
 const BAR_WIDTH: usize = 24;
@@ -40,13 +40,17 @@ pub fn status(plan: &Plan, context: &Context) -> Done {
     });
     name_problems(context, &mut data, &graph.problems);
     context.report(&data, || {
+        if state.is_none() && overall.total == 0 {
+            return format!("No plan is under way. {}", next_step::BEGIN);
+        }
         let rows = modules.iter().map(|module| (module.module.as_str(), &module.counts));
         let rows: Vec<_> = [("All tasks", &overall)].into_iter().chain(rows).collect();
         let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
         let bars: Vec<_> =
             rows.iter().map(|(name, counts)| format!("{name:width$}  {}", bar(counts))).collect();
         let task = task.map(|id| format!("\nCurrent task: {id}")).unwrap_or_default();
-        format!("Phase: {phase}{task}\n\n{}", bars.join("\n"))
+        let next = state.map(|state| format!("\n\n{}", next_step::in_phase(state.phase))).unwrap_or_default();
+        format!("Phase: {phase}{task}\n\n{}{next}", bars.join("\n"))
     });
     Ok(())
 }

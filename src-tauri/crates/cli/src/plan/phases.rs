@@ -1,11 +1,13 @@
 //! `plan`: what the window's Plan page does in the phases around the loop.
 
 use serde_json::json;
+use umpire_engine::ErrorCode;
 use umpire_engine::model::{AgentChoice, ApprovalMode, Delivery};
 use umpire_engine::plan::Planner;
 use umpire_plan::{Plan, PlanPhase, Task, TaskDraft};
 
 use super::looping::{configured_agent, confirm_commands};
+use super::next_step;
 use crate::output::{CommandResult, Context, Exit, Failure};
 use crate::runs::following::follow;
 use crate::runs::open_umpire;
@@ -100,13 +102,18 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
         PhaseCommand::Drafts => {
             let drafts = planner.drafts().await?;
             context.report(&json!({ "drafts": drafts }), || {
-                lines(drafts.iter().map(describe_draft).collect(), "There are no drafts.")
+                lines(
+                    drafts.iter().map(describe_draft).collect(),
+                    "There are no drafts. `umpire plan breakdown` writes them.",
+                )
             });
         }
         PhaseCommand::Approve => {
             let tasks = planner.approve_drafts().await?;
             context.report(&json!({ "tasks": tasks }), || {
-                lines(tasks.iter().map(|task| format!("Created {}", describe(task))).collect(), "")
+                let created: String =
+                    tasks.iter().map(|task| format!("Created {}\n", describe(task))).collect();
+                format!("{created}\n{}", next_step::in_phase(PlanPhase::Implement))
             });
         }
         PhaseCommand::Deliver { allow_all } => return deliver(allow_all, plan, planner, context).await,
@@ -128,7 +135,7 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
             });
         }
         PhaseCommand::Finish { force } => {
-            planner.finish(force).await?;
+            finish(force, planner).await?;
             context.report(&json!({ "phase": PlanPhase::Complete }), || {
                 "The plan is complete. `umpire state archive` puts it away.".into()
             });
@@ -147,6 +154,16 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
         }
     }
     Ok(Exit::Success)
+}
+
+async fn finish(force: bool, planner: &Planner) -> Result<(), Failure> {
+    let Err(error) = planner.finish(force).await else { return Ok(()) };
+    if force || error.code != ErrorCode::InvalidState {
+        return Err(error.into());
+    }
+    let delivery = planner.delivery().await?;
+    Err(if delivery.obstacles.is_empty() { error } else { error.next(next_step::in_delivery(&delivery)) }
+        .into())
 }
 
 /// With all that approving the task allows.
@@ -213,14 +230,12 @@ fn describe_delivery(delivery: &Delivery, files: usize) -> String {
         Some(true) => format!("passes   {}", check.command),
         _ => format!("FAILS    {}\n{}", check.command, check.output.trim_end()),
     });
-    let next = match delivery.obstacles.as_slice() {
-        [] => "Next: `umpire plan pull-request` if you want one, and `umpire plan finish`.".into(),
-        obstacles => format!("{}\n`umpire plan sign-off ID` signs a task off.", obstacles.join("\n")),
-    };
     tasks
         .chain([format!("Files changed: {files}\n")])
         .chain(checks)
-        .chain([format!("\n{next}")])
+        .chain([String::new()])
+        .chain(delivery.obstacles.iter().cloned())
+        .chain([next_step::in_delivery(delivery)])
         .collect::<Vec<_>>()
         .join("\n")
 }

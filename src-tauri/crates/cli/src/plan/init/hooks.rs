@@ -58,6 +58,9 @@ pub fn pre_commit(project: Project) -> Result<Hook> {
     }
     if let Ok(found) = path.symlink_metadata() {
         let old = found.is_file().then(|| std::fs::read_to_string(&path).ok()).flatten().unwrap_or_default();
+        if old.contains(UNLESS_JUDGED) {
+            return Ok(Hook { installed: true, detail: path.display().to_string() });
+        }
         // Only a hook that is just as hermes-coding 0.3.1 wrote it: comments, `set -e`, `echo` and one command.
         let is_plain = |line: &&str| {
             line.is_empty() || ["#", "set -e", "echo "].iter().any(|start| line.starts_with(start))

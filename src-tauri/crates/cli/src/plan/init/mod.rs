@@ -7,11 +7,13 @@ pub mod skills;
 use serde_json::json;
 use umpire_plan::{Plan, text};
 
-use super::{Done, ask, confirm};
+use super::{Done, ask, confirm, next_step};
 use crate::output::{Context, Failure, warn};
 use files::Project;
 
 const LOOP_LOCK: &str = ".hermes-coding/.loop.lock";
+const COMMIT_IGNORE_FILE: &str =
+    "Commit the new line in .gitignore: the loop starts only when no tracked file has edits.\n";
 pub const TOOLS: [&str; 7] = ["claude", "amp", "codex", "hermes", "gemini", "opencode", "antigravity"];
 
 #[derive(clap::Args)]
@@ -63,7 +65,7 @@ pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
             config.insert("toolCommand".into(), usual_command(tool).unwrap_or_default().into());
         }
     })?;
-    ignore_loop_lock(project)?;
+    let changed_ignore_file = ignore_loop_lock(project)?;
     let skills = skills::sync(project)?;
     let hook =
         if args.no_hook { hooks::Hook::skipped("--no-hook was given") } else { hooks::pre_commit(project)? };
@@ -85,7 +87,11 @@ pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
         &json!({ "tool": tool, "skills": skills, "hook": hook, "stopHook": stop_hook, "warnings": warnings }),
         || {
             warnings.iter().for_each(|warning| warn(&format!("Warning: {warning}")));
-            format!("The loop's agent is {tool}.\n{skills}\nPre-commit hook: {hook}\nStop hook: {stop_hook}")
+            let commit = if changed_ignore_file { COMMIT_IGNORE_FILE } else { "" };
+            // A plan that cannot be read is for the commands that use it to report.
+            let state = plan.state().ok().flatten();
+            let next = state.map_or(next_step::BEGIN, |state| next_step::in_phase(state.phase));
+            format!("The loop's agent is {tool}.\n{skills}\nPre-commit hook: {hook}\nStop hook: {stop_hook}\n\n{commit}{next}")
         },
     );
     Ok(())
@@ -108,12 +114,14 @@ fn choose_tool(given: Option<String>, plan: &Plan, context: &Context) -> Result<
     }
 }
 
-fn ignore_loop_lock(project: Project) -> Done {
+/// Whether the line had to be added.
+fn ignore_loop_lock(project: Project) -> Result<bool, Failure> {
     let old = project.read(".gitignore")?.unwrap_or_default();
     if text::normalized(&old).lines().any(|line| line.trim().trim_start_matches('/') == LOOP_LOCK) {
-        return Ok(());
+        return Ok(false);
     }
     let ending = text::line_ending(&old);
     let gap = if old.is_empty() || old.ends_with('\n') { "" } else { ending };
-    Ok(project.write(".gitignore", &format!("{old}{gap}{LOOP_LOCK}{ending}"))?)
+    project.write(".gitignore", &format!("{old}{gap}{LOOP_LOCK}{ending}"))?;
+    Ok(true)
 }
