@@ -5,12 +5,13 @@ use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
-use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState};
+use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState, Work};
 use umpire_engine::narrator::{Detail, Narrator};
 use umpire_engine::referee::Verdict;
 use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
 
 use super::asking::Asker;
+use super::task_headings::TaskHeadings;
 use crate::output::{CommandResult, Context, Exit, Failure, envelope, print_json, printable, say, warn};
 
 pub async fn follow(
@@ -37,7 +38,14 @@ pub async fn follow_with(
         asked_to_end.await;
         stop.cancel();
     });
-    let mut screen = Screen { umpire, root: &id, detail, json: context.json, narrators: HashMap::new() };
+    let mut screen = Screen {
+        umpire,
+        root: &id,
+        detail,
+        json: context.json,
+        narrators: HashMap::new(),
+        headings: TaskHeadings::default(),
+    };
     screen.write(&format!("Run {id}\n"), Style::new().dimmed());
     let mut outcome = std::pin::pin!(run.outcome());
     let outcome = loop {
@@ -61,6 +69,7 @@ struct Screen<'a> {
     json: bool,
     /// `None` for a run that is not ours.
     narrators: HashMap<String, Option<Narrator>>,
+    headings: TaskHeadings,
 }
 
 impl Screen<'_> {
@@ -73,6 +82,12 @@ impl Screen<'_> {
             }
             let Some(Some(narrator)) = self.narrators.get_mut(&run) else { continue };
             let text = narrator.tell(turn, &event);
+            self.headings.notice(&event);
+            if !text.is_empty()
+                && let Some(heading) = self.headings.before_line_of(&run)
+            {
+                self.write(&heading, Style::new().dimmed());
+            }
             self.write(&text, style(&event));
             asker.notice(&run, event);
         }
@@ -119,6 +134,9 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
         let print = if code.is_some() { warn } else { say };
         print(&format!("\n{}", outcome.message));
         outcome.next_step.iter().for_each(|step| print(step));
+        if code.is_none() && is_left_uncommitted(state) {
+            say(&format!("Nothing was committed. `umpire show {} --diff` shows the change.", state.id));
+        }
         say(&format!("Log: {}", log.display()));
         return Ok(exit);
     }
@@ -131,6 +149,13 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
     }
     print_json(&result);
     Ok(exit)
+}
+
+fn is_left_uncommitted(state: &RunState) -> bool {
+    matches!(state.spec.work, Work::Repair(_))
+        && !state.spec.options.worktree
+        && state.live_turns().any(|turn| !turn.files.is_empty())
+        && state.live_turns().all(|turn| turn.commit.is_none())
 }
 
 /// Listens from now on, so that a signal during start-up is not fatal.
