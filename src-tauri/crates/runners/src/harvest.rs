@@ -102,7 +102,8 @@ impl Harvest {
             return;
         }
         let runner = if name == "nextest" { Runner::Nextest } else { Runner::Cargo };
-        let targets = cargo::read(output, &cwd, runner, findings);
+        let messages = input::lines(&folder.join("messages")).filter(|line| line.starts_with('{'));
+        let targets = cargo::read(messages.chain(output), &cwd, runner, findings);
         if runner == Runner::Nextest {
             nextest::read(folder, &cwd, &targets, findings);
         }

@@ -65,6 +65,17 @@ fn cargo_and_nextest_report_every_binary_under_the_same_names() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_status_that_cargo_is_half_way_through_hides_no_build_message() {
+    let project = project();
+    let wrapper = format!("#!/bin/sh\nprintf '    Finished' >&2\n'{}' \"$@\" 2>/dev/null\n", env!("CARGO"));
+    project.write("bin/cargo", &wrapper);
+    let seen = project.run("chmod +x bin/cargo; PATH=${PATH%%:*}:$PWD/bin:${PATH#*:} cargo nextest run");
+    assert_eq!(seen.whole().len(), 4);
+    assert!(seen.whole().iter().all(|test| test.contains(".rs::")), "{:?}", seen.whole());
+}
+
+#[test]
 fn without_the_stand_in_results_come_from_the_output() {
     let project = project();
     let cargo = format!("'{}' test", env!("CARGO"));
