@@ -13,6 +13,7 @@ use crate::{
     tools::{self, ACTIONLINT, CROSS_RUST},
 };
 
+const LINTED_TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 const WINE_TARGET: &str = "x86_64-pc-windows-gnu";
 
 pub fn lint() -> Result<()> {
@@ -23,20 +24,20 @@ pub fn lint() -> Result<()> {
     checks.check("actionlint", || {
         command(ACTIONLINT.path("bin/actionlint")?, project::files(".github/workflows", ".yml")?).run()
     });
-    checks.check("clippy for Windows", || clippy("x86_64-pc-windows-msvc"));
-    checks.check("clippy for macOS", || clippy("aarch64-apple-darwin"));
+    checks.check("clippy for Windows and macOS", clippy);
     checks.finish()
 }
 
-fn clippy(target: &str) -> Result<()> {
-    let suffix = target.replace('-', "_");
-    cargo(&format!(
-        "clippy --locked --workspace --all-targets --keep-going --target {target} -- -D warnings"
-    ))?
-    // Nothing is linked, so the C code in dependencies need not be compiled.
-    .env(format!("CC_{suffix}"), "true")
-    .env(format!("AR_{suffix}"), asset("empty-archive"))
-    .run()
+/// One call for both systems, so that they share every build script and macro.
+fn clippy() -> Result<()> {
+    let mut clippy = cargo("clippy --locked --workspace --all-targets --keep-going")?;
+    for target in LINTED_TARGETS {
+        let suffix = target.replace('-', "_");
+        // Nothing is linked, so the C code in dependencies need not be compiled.
+        clippy.env(format!("CC_{suffix}"), "true").env(format!("AR_{suffix}"), asset("empty-archive"));
+        clippy.args(["--target", target]);
+    }
+    clippy.args(["--", "-D", "warnings"]).run()
 }
 
 /// Builds the commands for Windows, and runs them and the process crate's tests under Wine.
