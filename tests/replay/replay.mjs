@@ -7,7 +7,8 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 const USAGE = "Usage: node tests/replay/replay.mjs CLONE --test CMD [--prepare CMD] [--audit] COMMIT...";
-const TEST_FILE = /(^|\/)(tests?|testdata|__tests__)\/|_test\.go$|\.(test|spec)\.[cm]?[jt]sx?$/;
+const TEST_FILE =
+  /(^|\/)(tests?|testdata|__tests__)\/|_test\.(go|py)$|(^|\/)test_[^/]*\.py$|\.(test|spec)\.[cm]?[jt]sx?$/;
 const CHANGES_A_TEST = ["test-changed", "test-lost", "earlier-test-broken"];
 
 const { values: options, positionals } = parseArgs({

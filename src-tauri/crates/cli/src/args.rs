@@ -47,6 +47,7 @@ pub enum Command {
         command: Option<RulesCommand>,
     },
     /// Show which agents are installed, logged in and ready
+    #[command(after_help = "Examples:\n  umpire agents\n  umpire agents add mine \"my-agent --acp\"")]
     Agents {
         #[command(subcommand)]
         command: Option<AgentsCommand>,

@@ -62,7 +62,9 @@ pub enum PlanError {
     NoTask(String),
     #[error("There is no archive \"{0}\".")]
     NoArchive(String),
-    #[error("No plan is under way. Begin one with `hermes-coding state set --phase clarify`.")]
+    #[error(
+        "No plan is under way. Begin one with `umpire plan clarify` or `hermes-coding state set --phase clarify`."
+    )]
     NoState,
     #[error("{0} already exists. Choose another id, or change the task with `hermes-coding tasks edit`.")]
     Exists(String),

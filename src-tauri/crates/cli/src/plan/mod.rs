@@ -21,12 +21,15 @@ use crate::output::{CommandResult, Context, Exit, Failure};
 #[derive(clap::Subcommand)]
 pub enum PlanCommand {
     /// Set a project up: its agent, skills and pre-commit hook
+    #[command(after_help = "Example:\n  umpire init --tool claude")]
     Init(init::InitArgs),
     /// Read or change the plan's phase
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  umpire state get --json\n  umpire state set --phase implement")]
     State(state::StateCommand),
     /// Create, find and move the plan's tasks
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  umpire tasks next\n  umpire tasks list --status failed")]
     Tasks(Box<tasks::TasksCommand>),
     /// Show the plan's progress, overall and by module
     Status,
@@ -43,6 +46,7 @@ pub enum PlanCommand {
     Loop(Box<looping::LoopArgs>),
     /// Clarify an idea, break it into tasks, and deliver them
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  umpire plan clarify \"Refunds for paid invoices\" --agent claude")]
     Plan(phases::PhaseCommand),
     /// Replace the programs with a newer release
     Update(update::UpdateArgs),

@@ -50,6 +50,10 @@ impl Asker {
         }
     }
 
+    pub fn is_asking(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
     pub fn notice(&mut self, run: &str, event: RunEvent) {
         let first =
             |queue: &VecDeque<Pending>| queue.front().map(|pending| (pending.run.clone(), pending.id));

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{IsTerminal, Write};
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
@@ -11,6 +12,7 @@ use umpire_engine::referee::Verdict;
 use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
 
 use super::asking::Asker;
+use super::status_line::StatusLine;
 use super::task_headings::TaskHeadings;
 use crate::output::{CommandResult, Context, Exit, Failure, envelope, print_json, printable, say, warn};
 
@@ -45,6 +47,7 @@ pub async fn follow_with(
         json: context.json,
         narrators: HashMap::new(),
         headings: TaskHeadings::default(),
+        status: StatusLine::new(context.json),
     };
     screen.write(&format!("Run {id}\n"), Style::new().dimmed());
     let mut outcome = std::pin::pin!(run.outcome());
@@ -54,11 +57,13 @@ pub async fn follow_with(
             // The run reports a failing journal itself, and must not be left behind for it.
             Ok(batch) = feed.next() => screen.show(batch, &mut asker).await,
             line = asker.line() => asker.take(line).await,
+            () = tokio::time::sleep(Duration::from_secs(1)), if !asker.is_asking() => screen.status.draw(),
         }
     };
     while let Some(batch) = feed.ready().await.ok().filter(|batch| !batch.entries.is_empty()) {
         screen.show(batch, &mut asker).await;
     }
+    screen.status.clear();
     conclude(context, &umpire.state(&id).await?, &umpire.log(&id).await?.path, outcome)
 }
 
@@ -70,10 +75,12 @@ struct Screen<'a> {
     /// `None` for a run that is not ours.
     narrators: HashMap<String, Option<Narrator>>,
     headings: TaskHeadings,
+    status: StatusLine,
 }
 
 impl Screen<'_> {
     async fn show(&mut self, batch: FeedBatch, asker: &mut Asker) {
+        self.status.clear();
         for Entry { run, turn, event, .. } in batch.entries {
             if !self.narrators.contains_key(&run) {
                 let parent = self.umpire.find_run(&run).await.ok().and_then(|run| run.parent);
@@ -89,6 +96,7 @@ impl Screen<'_> {
                 self.write(&heading, Style::new().dimmed());
             }
             self.write(&text, style(&event));
+            self.status.notice(&event, &text);
             asker.notice(&run, event);
         }
     }

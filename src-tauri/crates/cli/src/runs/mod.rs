@@ -4,6 +4,7 @@ mod asking;
 pub mod following;
 mod showing;
 pub mod starting;
+mod status_line;
 mod task_headings;
 
 use umpire_engine::model::{Control, RunState, RunStatus, WorktreeEnd};
@@ -32,20 +33,24 @@ pub enum RunCommand {
     /// List the project's runs
     Runs,
     /// Show a run: its turns, calls and result
+    #[command(after_help = "Examples:\n  umpire show k3f9\n  umpire show k3f9 --turn 2 --diff")]
     Show(showing::ShowArgs),
     /// Stop a run and all its processes
     Stop { run: String },
     /// Pause a run after its current turn
     Pause { run: String },
     /// Go on with a paused, stopped or interrupted run [default: the latest]
+    #[command(after_help = "Examples:\n  umpire resume\n  umpire resume k3f9 --unattended")]
     Resume {
         run: Option<String>,
         #[command(flatten)]
         approvals: ApprovalFlags,
     },
     /// Add a message to a run's next turn
+    #[command(after_help = "Example:\n  umpire say k3f9 \"Keep the old function name\"")]
     Say { run: String, text: String },
     /// Give a run that has ended more to do, in the same conversation
+    #[command(after_help = "Example:\n  umpire follow-up k3f9 \"Round refunds in the same way\"")]
     FollowUp {
         run: String,
         text: String,
@@ -55,6 +60,7 @@ pub enum RunCommand {
     /// Answer what a run is waiting for
     Answer { run: String },
     /// Go back to before a turn; it and later turns are set aside
+    #[command(after_help = "Example:\n  umpire rewind k3f9 4 && umpire resume k3f9")]
     Rewind {
         run: String,
         turn: u32,
@@ -63,6 +69,7 @@ pub enum RunCommand {
         force: bool,
     },
     /// Accept a turn that the referee refused; later turns are set aside, and its commit says so
+    #[command(after_help = "Example:\n  umpire overrule k3f9 4")]
     Overrule { run: String, turn: u32 },
     /// Ask a match for a refactor as soon as its suite is green
     Refactor { run: String },
@@ -71,8 +78,10 @@ pub enum RunCommand {
     /// Put work that was set aside back into the tree [default: the latest]
     BringBack { run: String, reference: Option<String> },
     /// Merge, squash, keep or discard what a run did in its worktree
+    #[command(after_help = "Example:\n  umpire worktree k3f9 squash")]
     Worktree { run: String, end: Ending },
     /// Delete the project's finished runs, with their logs and the work that they set aside
+    #[command(after_help = "Example:\n  umpire prune --older-than 7 --dry-run")]
     Prune {
         /// Only runs that ended at least this long ago
         #[arg(long, value_name = "DAYS", default_value_t = 30)]

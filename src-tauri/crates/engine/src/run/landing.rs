@@ -20,7 +20,7 @@ impl Run {
             if state.spec.options.worktree && outcome.is_success() {
                 let branch = state.place.branch.as_deref().unwrap_or_default();
                 outcome.next_step = Some(format!(
-                    "It is on the branch {branch}. Next: `umpire worktree {} merge|squash|keep|discard`.",
+                    "It is on the branch {branch}. Next: `umpire worktree {} merge`, or squash, keep or discard.",
                     state.id
                 ));
             }

@@ -74,9 +74,8 @@ impl Umpire {
         self.ensure_not_a_player("resume a run").await?;
         let outcome = self.find_run(run).await?.outcome;
         if outcome.as_ref().is_some_and(Outcome::is_success) {
-            return Err(
-                Error::invalid_state("That run has finished.").next("Give it more to do with a follow-up.")
-            );
+            return Err(Error::invalid_state("That run has finished.")
+                .next("`umpire follow-up` gives it more to do."));
         }
         let run = self.reopen(run).await?;
         if outcome.is_some_and(|outcome| outcome.result == RunResult::NotAccepted) {

@@ -44,7 +44,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     }
     check_exits(evidence, report, sheet);
     if may_change {
-        return sheet.cannot_check(ID, "Test changes are allowed in this run.");
+        return sheet.cannot_check(ID, "This change was allowed to alter tests.");
     }
     check_earlier(evidence, report, sheet);
     if play.phase != Phase::Red && report.complete && report.load_errors.is_empty() {

@@ -29,7 +29,7 @@ pub fn check(play: &Play, pass_over_malformed: bool, sheet: &mut Sheet) {
         }
     }
     if play.allowances.allow_test_changes {
-        sheet.cannot_check(CheckId::TestsIntact, "Test changes are allowed in this run.");
+        sheet.cannot_check(CheckId::TestsIntact, "This change was allowed to alter tests.");
     }
     check_runner(play, sheet);
     if matches!(play.phase, Phase::Red | Phase::Pin | Phase::Setup) {
