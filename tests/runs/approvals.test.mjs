@@ -36,6 +36,29 @@ test("Always allow in a terminal holds for the same request, also in a new proce
   await s.exits(11, project.umpire(once(agent)));
 });
 
+test("in a match, a rule saved for real Claude Code answers real Hermes", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project({
+    ...s.GREEN_PROJECT,
+    "note.sh": `#!/bin/sh\necho ran >> '${box.tmp}/count'\n`,
+  });
+  const turn = (when, file, text) => [{ when, steps: [write(project.path(file), text), run("./note.sh")] }];
+  await box.agent("claude", turn("RED", "calc.test.mjs", s.testFile("zero", "add")));
+  await box.agent("hermes", turn("GREEN", "calc.mjs", s.codeFile("zero", "add")));
+  // Without the plugin, Hermes would run the command unasked.
+  await s.exits(0, box.umpire(["agents", "hermes-plugin", "--yes"]));
+
+  const running = inTerminal(box, project, s.pair({ spec: "claude" }, "--two", "hermes", "--item", "add"));
+  await running.answer("calc.test.mjs", "a");
+  await running.answer("./note.sh", "a");
+  await assert.rejects(running.answer("Allow once", "d"), /never asked/);
+  const { stdout } = await s.exits(0, running);
+  assert.match(stdout, /Claude Code ===.*Edit calc\.test\.mjs: always allowed.*note\.sh: always allowed/s);
+  assert.match(stdout, /Hermes ===.*Edit calc\.mjs: allowed by your rule.*note\.sh: allowed by your rule/s);
+  assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.slice(0, 3));
+  assert.equal(fs.readFileSync(`${box.tmp}/count`, "utf8"), "ran\nran\n");
+});
+
 test("a terminal shows an edit's diff, and Deny keeps it from happening", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project({ "a.txt": "old\n" });
