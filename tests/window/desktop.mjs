@@ -72,8 +72,8 @@ export async function desktop(t) {
     return Object.assign(page, {
       pid,
       /** What this finds fails the test at its end, so that one run reports on every screen. */
-      async review(name) {
-        flaws.push(...(await review(page, `${name}-${theme}`)).map((flaw) => `${name}: ${flaw}`));
+      async review(name, options) {
+        flaws.push(...(await review(page, `${name}-${theme}`, options)).map((flaw) => `${name}: ${flaw}`));
       },
       /** Ends the app with a signal, as the end of a session or a crash would. */
       async end(signal = "SIGTERM") {
@@ -105,6 +105,8 @@ export function isRunning(pid) {
 
 /** Runs in the page: switches to the other theme's colours, so that one start checks both. */
 function swapTheme() {
+  const ink = () => getComputedStyle(document.body).color;
+  const before = ink();
   const rule = [...document.styleSheets[0].cssRules].find((found) =>
     found.media?.mediaText.includes("color-scheme"),
   );
@@ -112,10 +114,12 @@ function swapTheme() {
   rule.media.mediaText = mediaText.includes("dark")
     ? mediaText.replace("dark", "light")
     : mediaText.replace("light", "dark");
+  if (ink() === before) throw new Error("The theme did not change.");
 }
 
 async function violations(options) {
-  const { violations } = await window.axe.run(document, { resultTypes: ["violations"], ...options });
+  const { violations, passes } = await window.axe.run(document, { resultTypes: ["violations"], ...options });
+  if (!passes.some(({ id }) => id === "color-contrast")) return ["axe could measure no contrast"];
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html.slice(0, 160)}: ${node.failureSummary.split("\n")[1]}`),
   );
@@ -125,19 +129,24 @@ async function violations(options) {
  * Checks what is on screen: it shows no stray error, fits the window and passes axe in both themes.
  * With UMPIRE_SCREENSHOTS set to a folder, it also saves a picture there.
  */
-async function review(page, name) {
+async function review(page, name, { bothThemes = true } = {}) {
   const folder = process.env.UMPIRE_SCREENSHOTS;
   if (folder) {
     mkdirSync(folder, { recursive: true });
     await page.screenshot(join(folder, `${name}.png`));
   }
   const found = await page.texts(".toasts .bad");
-  const overflow = await page.run(
-    () => document.querySelector("main").scrollWidth - document.querySelector("main").clientWidth,
+  const overflow = await page.run(() =>
+    Math.max(
+      ...[...document.querySelectorAll("main, dialog, .page")].map(
+        (part) => part.scrollWidth - part.clientWidth,
+      ),
+    ),
   );
   if (overflow > 1) found.push(`${overflow} pixels too wide`);
   if (!(await page.run(() => "axe" in window))) await page.run(`function () { ${AXE} }`);
   found.push(...(await page.run(violations, {})));
+  if (!bothThemes) return found;
   await page.run(swapTheme);
   found.push(...(await page.run(violations, { runOnly: ["color-contrast"] })));
   await page.run(swapTheme);

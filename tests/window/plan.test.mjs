@@ -61,6 +61,7 @@ test(
     const page = await open(project.dir);
     await page.click(".place", "Plan");
     await page.type("[name=wishes]", "A billing API");
+    await page.review("plan-idea");
     await page.click("button", "Start the interview");
     await page.find(".question strong", "currencies");
     await page.type(".question textarea", "Only euros, and tax is added.");
@@ -69,6 +70,7 @@ test(
     await page.find(".requirements strong", "euros");
     await page.click("button", "Edit");
     await page.type("dialog textarea", `${await page.value("dialog textarea")}\nNo refunds.`);
+    await page.review("plan-editor");
     await page.click("dialog button", "Save");
     await page.find(".requirements", "No refunds.");
     await page.review("plan-requirements");
@@ -118,6 +120,8 @@ test(
     await page.click("button", "Sign off");
     await page.gone("button", "Sign off");
     await page.click("button", "Open a pull request");
+    await page.find("button", "Push and open");
+    await page.review("plan-pull-request");
     await page.click("button", "Push and open");
     await page.find("a", "/pull/7");
     assert.match(readFileSync(`${box.root}/gh.txt`, "utf8"), /pr create.*Billing API/);
@@ -129,6 +133,7 @@ test(
     await page.click(".archive button");
     await page.find("dialog", "No refunds.");
     await page.find("dialog", "Tax by customer region");
+    await page.review("plan-archive");
     assert.equal(project.git("log", "--format=%s", "main..").split("\n").length, 3);
     assert.match(
       model.requests.find(({ prompt }) => prompt.includes("Task invoices.total")).prompt,
@@ -165,5 +170,6 @@ test(
     await page.find(".task", "Task 1876, edited");
     project.write({ [file]: "---\nid: [\n---\n" });
     await page.find(".trouble", "t1876.md");
+    await page.review("plan-trouble");
   },
 );

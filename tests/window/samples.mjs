@@ -33,7 +33,7 @@ export function invoiceTools(box, name = "invoice-tools") {
 }
 
 /** Fills in the repair form for an agent that is given by its command, and starts the run. */
-export async function startRepair(page, agent, task, { ticks = [], fields = {} } = {}) {
+export async function startRepair(page, agent, task, { ticks = [], fields = {}, choices = {} } = {}) {
   await page.click("a", "+ New run");
   await page.click(".way", "Repair");
   await page.type(".repair [name=task]", task);
@@ -42,6 +42,7 @@ export async function startRepair(page, agent, task, { ticks = [], fields = {} }
   await page.click(".repair summary", "More options");
   for (const label of ticks) await page.click(".repair .tick", label);
   for (const [name, value] of Object.entries(fields)) await page.type(`.repair [name=${name}]`, value);
+  for (const [name, value] of Object.entries(choices)) await page.choose(`.repair [name=${name}]`, value);
   await page.click("button", "Start the repair");
   await page.find(".rally");
 }
@@ -57,4 +58,20 @@ export function planFiles(count) {
   const tasks = Object.fromEntries(ids.map((id) => [id, { module: id.split(".")[0], filePath: file(id) }]));
   const files = ids.map((id, n) => [`.hermes-coding/tasks/${file(id)}`, taskFile(id, `Task ${n}`)]);
   return { ...Object.fromEntries(files), ".hermes-coding/tasks/index.json": JSON.stringify({ tasks }) };
+}
+
+export const PIXEL =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+/** Runs in the page. WebDriver cannot put an image on the clipboard. */
+export function pasteImage(base64) {
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(
+    new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], "shot.png", {
+      type: "image/png",
+    }),
+  );
+  document
+    .querySelector("[name=message]")
+    .dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
 }

@@ -60,6 +60,9 @@ test("the first start", { ...onLinux, concurrency: true }, async (t) => {
       await page.find("[data-agent=hermes] .copyable", "hermes-agent");
       await page.find("[data-agent=amp]", "not tried against the real program");
       await page.review("agents");
+      await page.press(KEYS.control, "j");
+      await page.find("main", "Nothing needs you");
+      await page.review("nothing-needs-you");
 
       await page.press(KEYS.control, "k");
       await page.review("commands");

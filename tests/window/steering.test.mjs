@@ -15,25 +15,10 @@ import {
   writeFiles,
 } from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
-import { FIXED, invoiceTools, STILL_WRONG, startRepair } from "./samples.mjs";
+import { FIXED, invoiceTools, PIXEL, pasteImage, STILL_WRONG, startRepair } from "./samples.mjs";
 import { KEYS } from "./webdriver.mjs";
 
-const PIXEL =
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const quietly = { ask: false };
-
-/** Runs in the page. WebDriver cannot put an image on the clipboard. */
-function pasteImage(base64) {
-  const clipboardData = new DataTransfer();
-  clipboardData.items.add(
-    new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], "shot.png", {
-      type: "image/png",
-    }),
-  );
-  document
-    .querySelector("[name=message]")
-    .dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
-}
 
 test("steering runs from the window", onLinux, async (t) => {
   const { box, open } = await desktop(t);
@@ -183,6 +168,8 @@ test("steering runs from the window", onLinux, async (t) => {
     await page.find(".trial", "It would be denied");
     await page.review("rules");
     await page.click("[aria-label='Edit git push *']");
+    await page.find("[name=edited]");
+    await page.review("edit-rule");
     await page.type("[name=edited]", "git reset *\n");
     await page.find(".trial", "Umpire would ask you");
     await page.click("[aria-label='Remove git reset *']");
