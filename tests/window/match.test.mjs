@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { onLinux, run, say, waitFor, write } from "../support/index.mjs";
+import { onLinux, run, say, write } from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
 import { PACKAGE, testFile } from "./samples.mjs";
 import { KEYS } from "./webdriver.mjs";
@@ -180,5 +180,6 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.click("[role=tab]", "Summary");
   await page.find(".summary li", "2 files");
   await page.click(".summary li:last-child button", "Bring back");
-  await waitFor(() => project.read("durations.js") === untested, "the work to come back");
+  await page.find(".toasts", "Brought back");
+  assert.equal(project.read("durations.js"), untested);
 });
