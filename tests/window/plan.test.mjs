@@ -100,6 +100,20 @@ test(
     await page.find("button", "Start the loop");
     assert.equal(project.has("tax.js"), false, "the failed work is set aside");
     await page.review("plan-board");
+
+    await page.click(".place", "Needs you");
+    await page.find(".waiting-runs", "1 of 3 completed");
+    await page.review("needs-you-ended");
+    await page.click("button", "Open run");
+    await page.find(".summary li", "invoices.total 1 new test");
+    await page.find(".summary li [aria-label=Failed]");
+    assert.match((await page.texts(".summary .figures div")).join(" "), /Tests added\s*1/);
+    await page.review("loop-summary");
+    await page.click(".place", "Needs you");
+    await page.click("button", "Dismiss");
+    await page.gone(".badge");
+
+    await page.click(".place", "Plan");
     await page.click("[role=tab]", "Dependencies");
     await page.find(".node");
     assert.equal((await page.texts(".graph path")).length, 2);

@@ -39,6 +39,8 @@ export function inspector(
     [chosenTab, place] = [tab, at];
     if (at) wholeRun = false;
     draw();
+    // In a small or zoomed window the details lie under the conversation.
+    bar.element.scrollIntoView({ block: "nearest" });
   }
 
   function diff(turn: Turn | undefined, whole: boolean): Child {
