@@ -46,18 +46,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
 
 /// Ctrl-C in the terminal that started the app, or the end of the user's session.
 pub async fn quit_on_signal(app: AppHandle) -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut terminate, mut hang_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
-        tokio::select! {
-            _ = tokio::signal::ctrl_c() => {}
-            _ = terminate.recv() => {}
-            _ = hang_up.recv() => {}
-        }
-    }
-    #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await?;
+    umpire_engine::process::request_to_end(true)?.await;
     app.exit(130);
     Ok(())
 }

@@ -42,7 +42,7 @@ test("a loop's cost is that of its tasks", async (t) => {
   const { box, umpire, code, itsTest } = planned(t);
   const agent = box.standIn([{ steps: [code, itsTest, usage(10, 5, 0.25)] }]);
   const [, id] = /^Run (\w+)/m.exec(await umpire(0, "loop", "--tool", agent.spec, "--allow-all"));
-  assert.match(await umpire(0, "show", id), /Cost: \$0\.25/);
+  assert.match(await umpire(0, "show", id), /^Time: 0:\d\d:\d\d\nTokens: 10 in, 5 out\nCost: \$0\.25$/m);
 });
 
 test("tasks that run at once share the loop's cap on cost", async (t) => {

@@ -3,6 +3,7 @@
 mod awake;
 mod capture;
 mod child;
+mod end_request;
 mod environment;
 mod error;
 mod excerpt;
@@ -17,6 +18,7 @@ mod waiting;
 pub use awake::KeepAwake;
 pub use capture::{Capture, Captured, Ending, OUTPUT_FILE_LIMIT, OnText};
 pub use child::{Child, exit_code};
+pub use end_request::request_to_end;
 pub use environment::{adopt_login_shell_path, find_program, search_path};
 pub use error::SpawnError;
 pub use excerpt::{EXCERPT_LIMIT, excerpt};

@@ -166,32 +166,7 @@ fn is_left_uncommitted(state: &RunState) -> bool {
         && state.live_turns().all(|turn| turn.commit.is_none())
 }
 
-/// Listens from now on, so that a signal during start-up is not fatal.
-#[cfg(unix)]
 pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
     // Without a terminal to hang up, `nohup` must keep its effect.
-    let hang_up = std::io::stdout().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            Some(()) = async { hang_up?.recv().await } => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub fn termination() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
-    let (mut interrupt, mut pause, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = pause.recv() => {}
-            _ = close.recv() => {}
-        }
-    })
+    umpire_engine::process::request_to_end(std::io::stdout().is_terminal())
 }

@@ -106,7 +106,7 @@ fn overview(state: &RunState) -> String {
     ];
     lines.extend(state.place.branch.iter().map(|branch| format!("Branch: {branch}")));
     lines.extend(state.spec.test_command.iter().map(|command| format!("Tests: {command}")));
-    lines.push(state.usage().cost_usd.map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")));
+    lines.extend(spent(state));
     lines.push(String::new());
     lines.extend(state.items.iter().map(|item| {
         format!(
@@ -141,6 +141,17 @@ fn overview(state: &RunState) -> String {
         lines.push(format!("\nIts process died. Go on with `umpire resume {}`.", state.id));
     }
     lines.join("\n")
+}
+
+fn spent(state: &RunState) -> [String; 3] {
+    let usage = state.usage();
+    let tokens = |count: Option<u64>| count.map_or("unknown".into(), |count| count.to_string());
+    let seconds = (state.updated_at - state.started_at) / 1000;
+    [
+        format!("Time: {}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
+        format!("Tokens: {} in, {} out", tokens(usage.input_tokens), tokens(usage.output_tokens)),
+        usage.cost_usd.map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")),
+    ]
 }
 
 fn turn_line(turn: &Turn) -> String {

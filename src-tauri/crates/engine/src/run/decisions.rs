@@ -91,7 +91,7 @@ impl Run {
                 .field("One item a line", text, true)
                 .choice(Reply::Yes, "Start the match");
         let items = match self.ask(question).await?.and_then(|answer| answer.text) {
-            Some(text) => typed_items(&text),
+            Some(text) => listed_lines(&text),
             None => drafted,
         };
         if items.is_empty() {
@@ -147,7 +147,7 @@ impl Run {
             .choice(Reply::No, "Refuse");
         match self.ask(question).await? {
             Some(Answer { reply: Reply::Yes, text }) => {
-                self.record(RunEvent::TestChangesApproved { tests: typed_items(&text.unwrap_or_default()) })
+                self.record(RunEvent::TestChangesApproved { tests: listed_lines(&text.unwrap_or_default()) })
                     .await
             }
             Some(_) => Ok(()),
@@ -177,7 +177,7 @@ impl Run {
         if let Some(red) = self.open_red() {
             self.rewind(red, false).await?;
         }
-        self.record(RunEvent::TestChangesApproved { tests: typed_items(&answer.text.unwrap_or_default()) })
+        self.record(RunEvent::TestChangesApproved { tests: listed_lines(&answer.text.unwrap_or_default()) })
             .await?;
         self.record(RunEvent::message(format!("I agree with this dispute, so correct the test: {reason}")))
             .await
@@ -230,8 +230,8 @@ impl Run {
     }
 }
 
-/// One item a line, with or without a list's marks.
-fn typed_items(text: &str) -> Vec<String> {
+/// One entry a line, with or without a list's marks. Not read as Markdown, which would alter a test's name.
+fn listed_lines(text: &str) -> Vec<String> {
     let item = |line: &str| {
         let line = line.trim();
         let bare = line.strip_prefix("- ").or(line.strip_prefix("* ")).unwrap_or(line);
