@@ -26,7 +26,9 @@ struct Heading<'a> {
 impl<'a> Body<'a> {
     pub fn new(text: &'a str) -> Self {
         let (mut headings, mut literal, mut depth) = (Vec::new(), Vec::new(), 0);
-        for (event, range) in Parser::new(text).into_offset_iter() {
+        // A Mac types a no-break space while Option is still held from `#`. Two spaces keep the offsets.
+        let spaced = text.replace("#\u{a0}", "#  ");
+        for (event, range) in Parser::new(&spaced).into_offset_iter() {
             let source = &text[range.clone()];
             match &event {
                 // Underlined headings do not count: a rule under a paragraph would make one.
@@ -53,8 +55,9 @@ impl<'a> Body<'a> {
 
     fn section(&self, name: &str) -> Option<Range<usize>> {
         let mut sections = self.headings.iter().filter(|heading| heading.level == HeadingLevel::H2);
-        let heading = sections
-            .find(|heading| heading.words.trim_end_matches([':', '#', ' ']).eq_ignore_ascii_case(name))?;
+        let heading = sections.find(|heading| {
+            heading.words.replace('\u{a0}', " ").trim_end_matches([':', '#', ' ']).eq_ignore_ascii_case(name)
+        })?;
         Some(heading.line.end..sections.next().map_or(self.text.len(), |next| next.line.start))
     }
 

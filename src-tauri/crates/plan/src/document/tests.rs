@@ -37,6 +37,15 @@ fn mangled(rng: &mut Rng) -> String {
     text
 }
 
+#[test]
+fn no_break_spaces_in_headings_and_lists_change_nothing() {
+    let (front, body) = SAMPLES[0].split_at(SAMPLES[0].find("# T").unwrap());
+    let typed = body.replace(' ', "\u{a0}").replace("\n\u{a0}", "\n ");
+    let task = parse(&format!("{front}{typed}")).unwrap();
+    assert_eq!(task, parse(SAMPLES[0]).unwrap());
+    assert_eq!(task.description, "T");
+}
+
 /// An edit whose result cannot be read is refused before it is saved, so only a wrong result counts.
 #[test]
 fn any_text_is_read_or_refused_and_an_edit_changes_only_its_field() {
