@@ -12,6 +12,7 @@ use crate::output::{CommandResult, Context, Exit, warn};
 use crate::runs::open_umpire;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum AgentsCommand {
     /// Save an ACP agent under a name that --agent then takes
     Add { name: String, command: String },

@@ -1,4 +1,4 @@
-//! The command line's grammar.
+//! The command line's grammar. With `defer`, a start builds only the command that was asked for.
 
 use std::path::PathBuf;
 
@@ -32,6 +32,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(flatten)]
     Run(Box<RunCommand>),

@@ -8,6 +8,7 @@ use crate::output::{CommandResult, Context, Exit, Failure};
 use crate::runs::open_umpire;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum RulesCommand {
     /// List the project's rules
     List,

@@ -21,7 +21,9 @@ pub fn repair(args: Vec<OsString>) -> (Vec<OsString>, Vec<String>) {
     if !args.iter().any(|argument| argument.as_encoded_bytes().contains(&b'"')) {
         return (args, Vec::new());
     }
-    repair_for(&crate::args::Args::command(), args)
+    let mut grammar = crate::args::Args::command();
+    grammar.build();
+    repair_for(&grammar, args)
 }
 
 fn repair_for(grammar: &clap::Command, args: Vec<OsString>) -> (Vec<OsString>, Vec<String>) {

@@ -20,6 +20,7 @@ use crate::output::{CommandResult, Context, Exit, Failure};
 const USUAL_TIMEOUT_SECONDS: u64 = 600;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum JudgingCommand {
     /// Make the call on the working tree; changes nothing
     #[command(after_help = "Examples:

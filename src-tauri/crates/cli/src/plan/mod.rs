@@ -19,6 +19,7 @@ use umpire_plan::Plan;
 use crate::output::{CommandResult, Context, Exit, Failure};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum PlanCommand {
     /// Set a project up: its agent, skills and pre-commit hook
     #[command(after_help = "Example:\n  umpire init --tool claude")]

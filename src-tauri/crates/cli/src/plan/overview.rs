@@ -10,6 +10,7 @@ const BAR_WIDTH: usize = 24;
 const PROBLEMS_SHOWN: usize = 20;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum ProgressCommand {
     /// Add a note to a task or to the project; later prompts include it
     Append {

@@ -14,6 +14,7 @@ use crate::runs::open_umpire;
 use crate::runs::starting::text_or_file;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum PhaseCommand {
     /// Have an agent interview you, and write the requirements
     Clarify {

@@ -7,6 +7,7 @@ use super::{Done, parsed};
 use crate::output::{Context, Exit, Failure, envelope, print_json, say};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum StateCommand {
     /// Show the phase and the current task
     Get,

@@ -15,6 +15,7 @@ use following::follow;
 use starting::{ApprovalFlags, PairArgs, RunArgs};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum RunCommand {
     /// Feed failures back to an agent until a command passes
     #[command(

@@ -11,6 +11,7 @@ use super::Done;
 use crate::output::{Context, Failure};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum TasksCommand {
     /// Create the task index or change its goal; tasks stay
     Init(writing::InitArgs),
