@@ -58,7 +58,7 @@ const [quiet, busy] = [await measure(1, 20), await measure(4, 1000)];
 const names = {
   output: "Output to the screen (95th percentile)",
   approval: `An approval (median of ${PRESSES})`,
-  stop: "Stop",
+  stop: "Stop, until the window says that the run is stopping",
 };
 for (const [key, name] of Object.entries(names)) {
   report(`${name}, beside ${quiet[key].toFixed(0)} ms for one quiet agent`, busy[key], LIMIT_MS, "ms");

@@ -150,7 +150,10 @@ test("steering runs from the window", onLinux, async (t) => {
     await page.press(KEYS.alt, "a");
     await page.find(".transcript", "Still here.");
     await page.find(".project", "billing");
+    // The window answers at once, however long the run takes to end.
+    terminal.child.kill("SIGSTOP");
     await page.click("button", "Stop");
+    await page.find(".status", "Stopping…").finally(() => terminal.child.kill("SIGCONT"));
     await page.find(".status", "Stopped");
     assert.equal((await terminal).code, 130);
     assert.equal(isAlive(agent.log()[0].started.pid), false);

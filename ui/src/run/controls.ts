@@ -6,6 +6,7 @@ import { ask, openDialog } from "../lib/dialog.ts";
 import { h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { toast } from "../lib/problem.ts";
+import { Emitter } from "../lib/signal.ts";
 import { textView } from "../lib/text-view.ts";
 import { button } from "../lib/widgets.ts";
 import type { Action } from "../shell/actions.ts";
@@ -14,6 +15,14 @@ import { isAccepted, succeeded, turnName } from "./status.ts";
 
 export function send(run: Pick<RunState, "id">, control: Control): Promise<null> {
   return call("control", { run: run.id, control });
+}
+
+/** The engine has taken a run's Stop. Its processes may need a second more to end. */
+export const stopTaken = new Emitter<string>();
+
+async function stop(run: RunState): Promise<void> {
+  await send(run, { type: "stop" });
+  stopTaken.emit(run.id);
 }
 
 /** The ones that the header shows. */
@@ -34,7 +43,7 @@ export function mainActions(run: RunState): Action[] {
           perform: () => send(run, { type: "unpause" }),
         }
       : { title: "Pause after this turn", perform: () => send(run, { type: "pause" }) };
-  return [pause, { title: "Stop", perform: () => send(run, { type: "stop" }) }];
+  return [pause, { title: "Stop", perform: () => stop(run) }];
 }
 
 export function matchActions(run: RunState): Action[] {

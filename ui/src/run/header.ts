@@ -4,7 +4,7 @@ import { type Child, h, joined, redraw, setChildren } from "../lib/dom.ts";
 import { dollars, duration, mebibytes } from "../lib/format.ts";
 import { every } from "../lib/signal.ts";
 import { isLive } from "../store.ts";
-import { actionButtons, mainActions } from "./controls.ts";
+import { actionButtons, mainActions, stopTaken } from "./controls.ts";
 import { statusSign, statusTone, statusWords } from "./status.ts";
 import { total, usages } from "./usage.ts";
 
@@ -32,15 +32,18 @@ function spending(run: RunState): Child[] {
 export function runHeader(lifetime: AbortSignal): { element: HTMLElement; update(run: RunState): void } {
   const [title, facts, meter, actions] = [h("h1"), h("span"), h("span"), h("div", "row")];
   let shown: RunState | undefined;
+  let isStopping = false;
 
   function update(run: RunState): void {
     shown = run;
+    isStopping &&= isLive(run);
+    const status = isStopping ? "Stopping…" : statusWords(run);
     title.textContent = title.title = run.title;
     const { work, testCommand } = run.spec;
-    redraw(facts, [run.status, run.outcome, testCommand, run.branch, spending(run)], () =>
+    redraw(facts, [status, run.status, run.outcome, testCommand, run.branch, spending(run)], () =>
       joined(
         [
-          h("span", `status ${statusTone(run)}`, statusSign(run), " ", statusWords(run)),
+          h("span", `status ${statusTone(run)}`, statusSign(run), " ", status),
           work.type === "repair" && work.team ? "Team" : WAY_NAMES[work.type],
           testCommand && h("code", {}, testCommand),
           run.branch && ["branch ", h("code", {}, run.branch)],
@@ -54,6 +57,11 @@ export function runHeader(lifetime: AbortSignal): { element: HTMLElement; update
     if (!isLive(run)) setChildren(meter);
   }
 
+  stopTaken.listen(lifetime, (id) => {
+    if (shown?.id !== id) return;
+    isStopping = true;
+    update(shown);
+  });
   every(3000, lifetime, async () => {
     if (!shown || !isLive(shown)) return;
     const { processes, cpuPercent, memoryBytes } = await call("usage", { run: shown.id });
