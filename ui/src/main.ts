@@ -1,4 +1,5 @@
 import { call, onEvent } from "./backend.ts";
+import type { Project } from "./generated/engine.ts";
 import { h } from "./lib/dom.ts";
 import { isWebAddress } from "./lib/markdown.ts";
 import { problem, reportProblem, toasts } from "./lib/problem.ts";
@@ -20,10 +21,10 @@ function interceptLink(event: MouseEvent): void {
   if (isWebAddress(address) && event.button < 2) call("open_link", { address }).catch(reportProblem);
 }
 
-async function openFirstProject(named: string | null): Promise<void> {
+async function openFirstProject(named: string | null, latest: Project | undefined): Promise<void> {
   const reloaded = location.hash !== "";
   const opened = named && !reloaded && (await call("open_project", { path: named }).catch(reportProblem));
-  await setProject(opened || ((await call("projects"))[0] ?? null));
+  await setProject(opened || (latest ?? null));
 }
 
 function firstScreen(): string {
@@ -41,10 +42,16 @@ async function start(): Promise<void> {
   listenForKeys(screens);
   followPlan();
   window.addEventListener("keydown", answerByKey);
-  await Promise.all([followJournal(), onEvent("closing", askBeforeClosing), onEvent("open", openProject)]);
   try {
-    const named = await call("started");
-    await openFirstProject(named).catch(reportProblem);
+    // Asked together, because each answer waits for a frame to be drawn.
+    const [named, projects] = await Promise.all([
+      call("started"),
+      call("projects"),
+      followJournal(),
+      onEvent("closing", askBeforeClosing),
+      onEvent("open", openProject),
+    ]);
+    await openFirstProject(named, projects[0]).catch(reportProblem);
     startRouter(main, screens, firstScreen());
   } catch (thrown) {
     document.body.replaceChildren(
