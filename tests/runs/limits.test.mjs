@@ -57,7 +57,10 @@ test("caps on cost and time stop a run, and an unreported cost reads as unknown"
     project.umpire(s.repair(box.standIn([{ steps: [hang()] }]), "--max-minutes", "0.02")),
   );
   assert.match(slow.stderr, /cap of 0\.02 minutes/);
-  assert.match((await project.umpire(["show", (await s.latest(project)).id])).stdout, /unknown out\nCost: unknown/);
+  assert.match(
+    (await project.umpire(["show", (await s.latest(project)).id])).stdout,
+    /unknown out\nCost: unknown/,
+  );
 });
 
 test("a silent agent shows as stalled", async (t) => {

@@ -2,7 +2,8 @@
 
 import { h, styled } from "./dom.ts";
 
-const SPARE_ROWS = 20;
+/** Drawn beyond each edge, so that scrolling shows no gap. */
+const SPARE_PIXELS = 400;
 
 export interface VirtualList {
   element: HTMLElement;
@@ -30,10 +31,10 @@ export function virtualList(label: string, rowHeight: number, className = ""): V
       element.scrollTop = wanted();
       wanted = null;
     }
-    const first = Math.max(0, Math.floor(element.scrollTop / rowHeight) - SPARE_ROWS);
+    const first = Math.max(0, Math.floor((element.scrollTop - SPARE_PIXELS) / rowHeight));
     const end = Math.min(
       count,
-      Math.ceil((element.scrollTop + element.clientHeight) / rowHeight) + SPARE_ROWS,
+      Math.ceil((element.scrollTop + element.clientHeight + SPARE_PIXELS) / rowHeight),
     );
     for (const [index, row] of drawn) {
       if (index >= first && index < end) continue;

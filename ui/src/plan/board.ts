@@ -54,7 +54,7 @@ export function board(folder: string): {
       name,
       amount,
       list,
-      drawn: [] as unknown[],
+      drawn: [] as TaskCard[],
       element: h(
         "section",
         { class: "fill", "data-column": name },
@@ -63,6 +63,7 @@ export function board(folder: string): {
       ),
     };
   });
+  let drawnRunning = new Map<string, RunningTask>();
   return {
     element: h(
       "div",
@@ -73,19 +74,17 @@ export function board(folder: string): {
       const runningAt = new Map(running.map((one) => [one.task, one]));
       for (const column of columns) {
         const own = cards.filter((task) => task.column === column.name);
-        const inputs = own.flatMap((task) => [task, runningAt.get(task.id)?.line]);
+        const isAsDrawn = (task: TaskCard, index: number) =>
+          task === column.drawn[index] && runningAt.get(task.id)?.line === drawnRunning.get(task.id)?.line;
         column.amount.textContent = own.length.toLocaleString("en");
-        if (
-          inputs.length === column.drawn.length &&
-          inputs.every((input, index) => input === column.drawn[index])
-        )
-          continue;
-        column.drawn = inputs;
+        if (own.length === column.drawn.length && own.every(isAsDrawn)) continue;
+        column.drawn = own;
         column.list.setRows(own.length, (index) => {
           const task = own[index];
           return task ? card(folder, task, runningAt.get(task.id)) : h("div");
         });
       }
+      drawnRunning = runningAt;
     },
   };
 }

@@ -32,9 +32,12 @@ export function progressBars({ overall, modules }: PlanView): Child {
   ];
 }
 
+const searchTexts = ({ cards }: PlanView) => cards.map(({ id, title }) => `${id} ${title}`.toLowerCase());
+
 export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
   const { folder } = first;
   let plan = first;
+  let searched = searchTexts(first.view);
   let tab: (typeof TABS)[number] = "Board";
   const tasks = board(folder);
   const [bars, ending] = [
@@ -79,9 +82,7 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
   function draw(): void {
     const { view, activity } = plan;
     const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const cards = view.cards.filter(({ id, title }) =>
-      words.every((word) => `${id} ${title}`.toLowerCase().includes(word)),
-    );
+    const cards = view.cards.filter((_, index) => words.every((word) => searched[index]?.includes(word)));
     const showsBoard = tab === "Board" && view.cards.length > 0;
     [tasks.element.hidden, other.hidden, filter.hidden] = [
       !showsBoard,
@@ -129,6 +130,7 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
       h("div", { class: "fill", role: "tabpanel", "aria-label": "Tasks" }, tasks.element, other),
     ),
     update(latest) {
+      if (latest.view !== plan.view) searched = searchTexts(latest.view);
       plan = latest;
       draw();
     },
