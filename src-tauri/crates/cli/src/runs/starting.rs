@@ -117,7 +117,7 @@ pub struct ApprovalFlags {
     allow_all: bool,
 }
 
-/// The flags of every command that starts agents.
+// The flags of every command that starts agents. As a doc comment, this would replace their help.
 #[derive(clap::Args)]
 #[command(next_help_heading = "The run")]
 pub struct RunFlags {
