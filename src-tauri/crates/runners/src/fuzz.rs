@@ -45,6 +45,9 @@ const GO: &str = r#"{"Action":"build-output","ImportPath":"m/b","Output":"a.go:1
 === RUN   TestB
 --- PASS: TestB (0.00s)
 ok  	m	0.1s
+# m/c [m/c.test]
+c.go:1:2: undefined: Y
+FAIL	m/c [build failed]
 "#;
 const JUNIT: &str = r#"<?xml version="1.0"?><testsuites><testsuite name="s" file="a.js"><!-- < -->
 <testcase classname="a.B$C" name="f(int)[1]" line="1"><failure message="m"><![CDATA[<x>]]></failure></testcase>

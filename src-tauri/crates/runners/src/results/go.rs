@@ -14,6 +14,10 @@ use crate::{
     workspace::Workspace,
 };
 
+static PACKAGE_RESULT: Pattern = pattern!(r"^(ok  |FAIL)\t(\S+)(?:\t| \[(build|setup) failed\])");
+/// Names the package whose build errors follow: `# m/a`, or `# m/a_test [m/a.test]`.
+static BUILD_HEADING: Pattern = pattern!(r"^# (?:\S+ \[(\S+)\.test\]|(\S+))$");
+
 /// Each module's import path and folder.
 pub struct Modules(Vec<(String, PathBuf)>);
 
@@ -58,16 +62,24 @@ struct Package {
 #[derive(Default)]
 struct Run {
     packages: BTreeMap<String, Package>,
-    /// By import path. What is no event at all is under the empty one.
+    /// By import path. What is no event at all is also under the empty one.
     build_output: HashMap<String, String>,
+    /// The package that the last build heading named.
+    building: Option<String>,
     tests: usize,
 }
 
 pub fn read(lines: impl Iterator<Item = String>, modules: &Modules, cwd: &Path, findings: &mut Findings) {
     let mut run = Run::default();
     for line in lines {
-        let plain = || Event { action: "build-output".to_owned(), output: line.clone(), ..Event::default() };
-        run.take(serde_json::from_str(&line).unwrap_or_else(|_| plain()));
+        if let Ok(event) = serde_json::from_str(&line) {
+            run.take(event);
+        } else if let Some(found) = PACKAGE_RESULT.captures(&line).filter(|found| found.get(3).is_some()) {
+            // Older versions of Go print this line as it is, among the events.
+            run.take(Event { package: found[2].to_owned(), output: line.clone(), ..Event::default() });
+        } else {
+            run.take_build_text(&line);
+        }
     }
     run.report(modules, cwd, findings);
 }
@@ -75,7 +87,6 @@ pub fn read(lines: impl Iterator<Item = String>, modules: &Modules, cwd: &Path, 
 /// Reads the text of `go test -v` from a command's whole output.
 pub fn read_unhooked(lines: impl Iterator<Item = String>, findings: &mut Findings) {
     static TEST: Pattern = pattern!(r"(?:=== (RUN|CONT|NAME) +|--- (PASS|FAIL|SKIP): )(\S+)");
-    static PACKAGE: Pattern = pattern!(r"^(ok  |FAIL)\t(\S+)(?:\t| \[(build|setup) failed\])");
     let workspace = findings.workspace;
     let manifest = workspace.source("go.mod").unwrap_or_default();
     let Some(module) = manifest.lines().find_map(|line| line.strip_prefix("module ")) else { return };
@@ -85,22 +96,24 @@ pub fn read_unhooked(lines: impl Iterator<Item = String>, findings: &mut Finding
     let mut run = Run::default();
     let mut test = None;
     for line in lines {
-        if let Some(found) = PACKAGE.captures(&line) {
+        if let Some(found) = PACKAGE_RESULT.captures(&line) {
             let mut package = run.packages.remove("").unwrap_or_default();
             package.outcome =
                 Some(if &found[1] == "FAIL" { TestOutcome::Failed } else { TestOutcome::Passed });
-            package.failed_build = found.get(3).map(|_| String::new());
+            package.failed_build = found.get(3).map(|_| found[2].to_owned());
             run.packages.insert(found[2].to_owned(), package);
             test = None;
             continue;
         }
-        let mut action =
-            if line.contains(".go:") && test.is_none() { "build-output" } else { "output" }.to_owned();
+        let mut action = "output".to_owned();
         if let Some(found) = TEST.captures(&line) {
             let (_, [word, name]) = found.extract();
             (action, test) = (word.to_lowercase(), Some(name.to_owned()));
         } else if line == "PASS" || line == "FAIL" {
             test = None;
+        } else if test.is_none() && (line.contains(".go:") || BUILD_HEADING.is_match(&line)) {
+            run.take_build_text(&line);
+            continue;
         }
         run.take(Event { action, test: test.clone(), output: line, ..Event::default() });
     }
@@ -111,6 +124,15 @@ pub fn read_unhooked(lines: impl Iterator<Item = String>, findings: &mut Finding
 }
 
 impl Run {
+    fn take_build_text(&mut self, line: &str) {
+        if let Some(found) = BUILD_HEADING.captures(line) {
+            self.building = found.get(1).or(found.get(2)).map(|name| name.as_str().to_owned());
+        }
+        for import_path in self.building.iter().cloned().chain([String::new()]) {
+            append_line(self.build_output.entry(import_path).or_default(), line.trim_end());
+        }
+    }
+
     fn take(&mut self, event: Event) {
         let text = event.output.trim_end();
         if event.action.starts_with("build-") {
@@ -152,7 +174,7 @@ impl Run {
         for (name, package) in self.packages {
             let scope = modules.locate(&name).and_then(|folder| findings.workspace.relative(folder));
             // Before Go 1.24, build errors are no events.
-            let unbuilt = package.output.contains(" failed]").then(String::new);
+            let unbuilt = package.output.contains(" failed]").then(|| name.clone());
             match package.failed_build.clone().or(unbuilt) {
                 Some(build) => {
                     let output = self.build_output.get(&build).map_or(stray, String::as_str);
@@ -226,4 +248,35 @@ fn declarations(folder: &str, workspace: &Workspace) -> HashMap<String, (String,
         }
     }
     places
+}
+
+#[cfg(test)]
+mod tests {
+    use umpire_process::Secrets;
+
+    use super::*;
+
+    #[test]
+    fn build_errors_that_are_no_events_go_to_their_own_package() {
+        let errors = "# m/a_test [m/a.test]\na/a_test.go:3:28: undefined: Absent\n\
+                      # m/b\nb/b_test.go:3:33: expected operand, found ';'\n";
+        let as_text = "FAIL\tm/a [build failed]\nFAIL\tm/b [setup failed]";
+        let as_events = r#"{"Action":"output","Package":"m/a","Output":"FAIL\tm/a [build failed]\n"}
+{"Action":"output","Package":"m/b","Output":"FAIL\tm/b [setup failed]\n"}"#;
+        let folder = tempfile::tempdir().unwrap();
+        for package in ["a", "b"] {
+            std::fs::create_dir(folder.path().join(package)).unwrap();
+        }
+        let (workspace, secrets) = (Workspace::open(folder.path()).unwrap(), Secrets::default());
+        let modules = Modules(vec![("m".to_owned(), workspace.root().to_owned())]);
+        for results in [as_text, as_events] {
+            let mut findings = Findings::new(&workspace, &secrets);
+            let output = format!("{errors}{results}");
+            read(output.lines().map(str::to_owned), &modules, workspace.root(), &mut findings);
+            let found = findings.into_report().unwrap().load_errors;
+            let found: Vec<_> =
+                found.iter().map(|error| (error.scope.as_deref(), &error.message[..11])).collect();
+            assert_eq!(found, [(Some("a"), "a/a_test.go"), (Some("b"), "b/b_test.go")], "{output}");
+        }
+    }
 }

@@ -48,11 +48,13 @@ fn build_errors_are_told_apart_and_hide_only_their_package() {
         ("b/b_test.go", &test("x := ;")),
         ("c/c_test.go", &test("")),
     ]);
-    let seen = project.run("go test ./...");
-    assert_eq!(seen.load_errors(), [("a", Missing), ("b", Syntax)]);
-    let error = &seen.report().load_errors[0];
-    assert_eq!((error.file.as_deref(), error.line), (Some("a/a_test.go"), Some(3)));
-    assert_eq!(seen.tests(), ["c::TestA Passed"]);
+    for command in ["go test ./...", r#""$(go env GOROOT)/bin/go" test -v ./..."#] {
+        let seen = project.run(command);
+        assert_eq!(seen.load_errors(), [("a", Missing), ("b", Syntax)], "{command}");
+        let error = &seen.report().load_errors[0];
+        assert_eq!((error.file.as_deref(), error.line), (Some("a/a_test.go"), Some(3)));
+        assert_eq!(seen.tests(), ["c::TestA Passed"]);
+    }
 }
 
 #[test]
