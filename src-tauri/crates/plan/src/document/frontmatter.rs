@@ -96,9 +96,7 @@ impl<'a> Frontmatter<'a> {
             return match field {
                 Field::Absent | Field::List([]) => vec![],
                 _ if flow => vec![(end..end, format!(", {}: {nested}", path[0]))],
-                _ => vec![
-                    self.line_after(end, &format!("{}{}: {nested}", " ".repeat(first.start.col()), path[0])),
-                ],
+                _ => vec![self.line_after(end, &format!("{}{}: {nested}", self.indent(first), path[0]))],
             };
         };
         let (key, value) = &entries[at];
@@ -128,13 +126,19 @@ impl<'a> Frontmatter<'a> {
         let dropped = items.iter().filter(|item| !wanted.iter().any(|text| item.text() == Some(text)));
         let mut splices: Vec<_> = dropped.map(|item| (lines(item), String::new())).collect();
         let Some(last) = items.last() else { return splices };
-        let line = &self.yaml[lines(last)];
-        let indent = &line[..line.len() - line.trim_start().len()];
+        let indent = self.indent(last);
         let added = wanted.iter().filter(|text| !items.iter().any(|item| item.text() == Some(text)));
         splices.extend(
             added.map(|text| self.line_after(self.end(last), &format!("{indent}- {}", scalar(text)))),
         );
         splices
+    }
+
+    /// That of the node's line, since an anchor, a tag or a dash may stand before the node itself.
+    fn indent(&self, node: &Node) -> &str {
+        let start = self.at(node.start);
+        let line = &self.yaml[self.lines(start, start)];
+        &line[..line.len() - line.trim_start().len()]
     }
 
     fn line_after(&self, offset: usize, line: &str) -> Splice {

@@ -46,6 +46,15 @@ fn no_break_spaces_in_headings_and_lists_change_nothing() {
     assert_eq!(task.description, "T");
 }
 
+#[test]
+fn a_new_field_lines_up_with_a_first_key_that_has_an_anchor_or_a_tag() {
+    for first in ["&m id: a.b", "!!str id: a.b", "? id\n: a.b"] {
+        let text = format!("---\n{first}\nmodule: a\nstatus: pending\nwhy: |\n  so\n---\n# T\n");
+        let edited = set_field(&text, &["verify"], &Field::text("make")).unwrap();
+        assert_eq!(edited, text.replace("  so\n", "  so\nverify: make\n"));
+    }
+}
+
 /// An edit whose result cannot be read is refused before it is saved, so only a wrong result counts.
 #[test]
 fn any_text_is_read_or_refused_and_an_edit_changes_only_its_field() {
