@@ -107,6 +107,16 @@ export class Page {
     return this.#use(selector, text, (element) => this.#post(`/element/${element[ELEMENT]}/click`));
   }
 
+  /** A click whose button stays down until `meanwhile` is done. */
+  async slowClick(selector, text, meanwhile) {
+    const mouse = (...actions) =>
+      this.#post("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+    const origin = await this.find(selector, text);
+    await mouse({ type: "pointerMove", origin, x: 0, y: 0 }, { type: "pointerDown", button: 0 });
+    await meanwhile();
+    await mouse({ type: "pointerUp", button: 0 });
+  }
+
   /** Replaces the text of a field. */
   type(selector, text) {
     return this.#use(selector, "", async (element) => {

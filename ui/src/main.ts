@@ -2,6 +2,7 @@ import { call, onEvent } from "./backend.ts";
 import type { Project } from "./generated/engine.ts";
 import { h } from "./lib/dom.ts";
 import { isWebAddress } from "./lib/markdown.ts";
+import { followPresses } from "./lib/press.ts";
 import { problem, reportProblem, toasts } from "./lib/problem.ts";
 import { followPlan } from "./plan/store.ts";
 import { answerByKey } from "./run/requests.ts";
@@ -39,6 +40,7 @@ async function start(): Promise<void> {
   document.addEventListener("auxclick", interceptLink);
   window.addEventListener("unhandledrejection", (event) => reportProblem(event.reason));
   window.addEventListener("error", (event) => event.error && reportProblem(event.error));
+  followPresses();
   listenForKeys(screens);
   followPlan();
   window.addEventListener("keydown", answerByKey);

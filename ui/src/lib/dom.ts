@@ -1,5 +1,7 @@
 // Builds elements. Strings always become text nodes, so nothing here can parse markup.
 
+import { afterPress } from "./press.ts";
+
 export type Child = Node | string | number | false | null | undefined | Child[];
 
 type Handlers = {
@@ -69,6 +71,10 @@ const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]
  */
 export function redraw(host: Element, inputs: unknown, draw: () => Child): void {
   const key = JSON.stringify(inputs) ?? "";
+  afterPress(host, () => redrawNow(host, key, draw));
+}
+
+function redrawNow(host: Element, key: string, draw: () => Child): void {
   if (drawnFrom.get(host) === key) return;
   drawnFrom.set(host, key);
   const focused = host.contains(document.activeElement) ? document.activeElement : null;

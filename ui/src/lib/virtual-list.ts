@@ -1,6 +1,7 @@
 // A scrolling list of equally tall rows that draws only those in view.
 
 import { h, styled } from "./dom.ts";
+import { afterPress } from "./press.ts";
 
 /** Drawn beyond each edge, so that scrolling shows no gap. */
 const SPARE_PIXELS = 400;
@@ -56,11 +57,13 @@ export function virtualList(label: string, rowHeight: number, className = ""): V
   return {
     element,
     setRows(rowCount, drawRow, characters = 0) {
-      [count, draw] = [rowCount, drawRow];
-      drawn.clear();
-      rows.replaceChildren();
-      styled(rows, { height: `${count * rowHeight}px`, width: `${characters}ch` });
-      update();
+      afterPress(rows, () => {
+        [count, draw] = [rowCount, drawRow];
+        drawn.clear();
+        rows.replaceChildren();
+        styled(rows, { height: `${count * rowHeight}px`, width: `${characters}ch` });
+        update();
+      });
     },
     reveal(index, where = "middle") {
       wanted = () => index * rowHeight - (where === "top" ? 0 : element.clientHeight / 2);
