@@ -55,7 +55,8 @@ pub fn wine() -> Result<()> {
     };
     build("build")?.args(["--bins", "--test", "process"]).run()?;
 
-    let prefix = folder()?.join("wine");
+    // It holds a link to `/`, which Biome would follow if it were inside the project.
+    let prefix = tools::home()?.join("wine");
     let in_wine = |command: &mut Command| {
         // Without the overrides Wine offers to download Mono and Gecko, and adds itself to the desktop's menus.
         command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
