@@ -117,6 +117,7 @@ test("the controls that a plain run does not need", onLinux, async (t) => {
       "its end",
     );
     await page.gone(".thumbnails img");
+    assert.deepEqual(await page.texts(".transcript .said"), ["You Like this (1 image)"]);
     const withImages = agent
       .log()
       .map(({ received }) => received?.params?.prompt ?? [])

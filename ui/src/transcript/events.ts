@@ -45,7 +45,7 @@ export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | 
     }
     case "userMessage":
     case "followUp": {
-      const images = event.type === "userMessage" ? (event.images?.length ?? 0) : 0;
+      const images = event.images?.length ?? 0;
       return h(
         "p",
         "said as-typed event",

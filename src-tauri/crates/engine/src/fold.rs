@@ -211,13 +211,14 @@ impl RunState {
                 self.messages.push(text);
                 self.images.extend(images.into_iter().map(|image| (self.messages.len(), image)));
             }
-            RunEvent::FollowUp { text } => {
+            RunEvent::FollowUp { text, images } => {
                 if matches!(self.spec.work, Work::Pair(_)) {
                     self.items.extend(open_items(vec![text.clone()]));
                 }
                 self.follow_ups.push(text);
                 self.messages.clear();
                 self.images.iter_mut().for_each(|(message, _)| *message = 0);
+                self.images.extend(images.into_iter().map(|image| (0, image)));
                 (self.followed_up_at, self.tries_granted_at) = (played, played);
             }
             RunEvent::PauseRequested => self.pause_requested = true,

@@ -94,7 +94,7 @@ impl Narrator {
             RunEvent::ChecklistSet { items } => format!("Checklist:\n- {}", items.join("\n- ")),
             RunEvent::Overruled { turn, .. } => format!("You overruled the call on turn {turn}."),
             RunEvent::Rewound { turn, .. } => format!("Rewound to before turn {turn}."),
-            RunEvent::UserMessage { text, .. } | RunEvent::FollowUp { text } => format!("You: {text}"),
+            RunEvent::UserMessage { text, .. } | RunEvent::FollowUp { text, .. } => format!("You: {text}"),
             RunEvent::Delegated { role, task } => format!("For {}: {task}", role.player()),
             RunEvent::Paused { reason, .. } => format!("Paused. {reason}"),
             RunEvent::TaskStarted { task, run: Some(run), .. } => format!("\n##### {task} · run {run}"),

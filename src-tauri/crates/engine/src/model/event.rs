@@ -179,6 +179,9 @@ pub enum RunEvent {
     },
     FollowUp {
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<Vec<PromptImage>>", optional)]
+        images: Vec<PromptImage>,
     },
     PauseRequested,
     Paused {

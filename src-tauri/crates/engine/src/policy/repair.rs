@@ -28,7 +28,7 @@ pub(super) fn next_step(state: &RunState) -> Step {
     };
     // A message typed during the last round would otherwise never be read.
     if !state.messages.is_empty() {
-        return Step::Record(RunEvent::FollowUp { text: state.messages.join("\n\n") });
+        return Step::Record(RunEvent::FollowUp { text: state.messages.join("\n\n"), images: Vec::new() });
     }
     let Some(command) = &state.spec.test_command else {
         return Step::Finish(Outcome::new(

@@ -35,7 +35,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use umpire_agents::Conversation;
+use umpire_agents::{Conversation, PromptImage};
 use umpire_git::Repo;
 use umpire_referee::{ProjectConfig, Referee};
 
@@ -120,9 +120,9 @@ impl Run {
         }
     }
 
-    pub async fn follow_up(&self, text: &str) -> Result<()> {
+    pub async fn follow_up(&self, text: &str, images: Vec<PromptImage>) -> Result<()> {
         let unread = self.state().messages.iter().map(|message| format!("{message}\n\n")).collect::<String>();
-        self.record(RunEvent::FollowUp { text: unread + text }).await
+        self.record(RunEvent::FollowUp { text: unread + text, images }).await
     }
 
     /// Plays the run until it ends, for whatever reason, and leaves no process behind.

@@ -106,10 +106,7 @@ impl Umpire {
         ensure_text("follow-up", text)?;
         ensure_images(&images)?;
         let run = self.reopen(run).await?;
-        if !images.is_empty() {
-            run.record(RunEvent::UserMessage { text: "An image is attached.".into(), images }).await?;
-        }
-        run.follow_up(text.trim()).await?;
+        run.follow_up(text.trim(), images).await?;
         run.set_approvals(approvals).await?;
         Ok(self.launch(run))
     }

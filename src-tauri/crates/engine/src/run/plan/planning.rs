@@ -84,9 +84,9 @@ impl Run {
         };
         let typed = answer.text.unwrap_or_default();
         match (answer.reply, typed.trim()) {
-            (Reply::Yes, "") => self.follow_up("Use the answers that you would choose.").await,
-            (Reply::Yes, typed) => self.follow_up(typed).await,
-            (_, typed) => self.follow_up(format!("{typed}\n\n{ENOUGH}").trim_start()).await,
+            (Reply::Yes, "") => self.follow_up("Use the answers that you would choose.", Vec::new()).await,
+            (Reply::Yes, typed) => self.follow_up(typed, Vec::new()).await,
+            (_, typed) => self.follow_up(format!("{typed}\n\n{ENOUGH}").trim_start(), Vec::new()).await,
         }
     }
 
@@ -120,7 +120,9 @@ impl Run {
                 state.id
             ))));
         }
-        self.follow_up(&format!("Umpire cannot use these drafts.\n{problems}")).await.map(|()| None)
+        self.follow_up(&format!("Umpire cannot use these drafts.\n{problems}"), Vec::new())
+            .await
+            .map(|()| None)
     }
 }
 
