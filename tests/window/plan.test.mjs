@@ -184,6 +184,7 @@ test(
     await page.find(".task", "Task 1876, edited");
     project.write({ [file]: "---\nid: [\n---\n" });
     await page.find(".trouble", "t1876.md");
+    await page.find("[role=tabpanel]", "No task matches");
     await page.review("plan-trouble");
   },
 );

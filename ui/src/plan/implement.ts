@@ -83,7 +83,7 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
     const { view, activity } = plan;
     const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
     const cards = view.cards.filter((_, index) => words.every((word) => searched[index]?.includes(word)));
-    const showsBoard = tab === "Board" && view.cards.length > 0;
+    const showsBoard = tab === "Board" && cards.length > 0;
     [tasks.element.hidden, other.hidden, filter.hidden] = [
       !showsBoard,
       showsBoard,
@@ -107,7 +107,9 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
     redraw(other, [tab, view.stamp, words], () => {
       if (tab === "Requirements" || tab === "Notes")
         return loadInto(h("div", "page"), "Reading…", tab === "Notes" ? notes : prd);
-      if (view.cards.length) return h("div", "stack padded", graph(folder, cards));
+      if (cards.length) return h("div", "stack padded", graph(folder, cards));
+      if (view.cards.length)
+        return emptyState("No task matches", "The filter looks at ids and titles. Try fewer words.");
       return emptyState(
         "No tasks yet",
         "Have an agent draft them under Breakdown, or add one yourself.",
