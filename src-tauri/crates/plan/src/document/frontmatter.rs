@@ -46,6 +46,12 @@ impl Field<'_> {
 /// Sets the field that `path` names, keeping comments, order, other keys and line endings.
 pub(crate) fn set_field(document: &str, path: &[&str], field: &Field) -> Result<String, DocumentError> {
     let front = Frontmatter::find(document)?;
+    if let Some(alias) = front.root.alias_into(path[0]) {
+        let message =
+            format!("a YAML alias repeats {}, and would change with it. Write its value out", path[0]);
+        let line = front.lines_before + alias.start.line();
+        return Err(DocumentError::new(Unparsed::InvalidYaml, line, message));
+    }
     let mut edited = document.to_owned();
     for (range, text) in front.splices(&front.root, path, field).into_iter().rev() {
         edited.replace_range(front.offset + range.start..front.offset + range.end, &text);

@@ -55,6 +55,18 @@ fn a_new_field_lines_up_with_a_first_key_that_has_an_anchor_or_a_tag() {
     }
 }
 
+#[test]
+fn a_field_that_an_alias_repeats_is_not_edited() {
+    let text =
+        "---\nid: a.b\nmodule: &m a\nstatus: &m failed\ndependencies: [&x x]\nwas: [*m, *x]\n---\n# T\n";
+    for field in ["status", "dependencies"] {
+        let error = set_field(text, &[field], &Field::text("pending")).unwrap_err();
+        assert_eq!(error.line, 6);
+        assert!(error.message.contains(&format!("alias repeats {field}")), "{}", error.message);
+    }
+    assert_eq!(set_field(text, &["module"], &Field::text("b")).unwrap(), text.replace("&m a", "b"));
+}
+
 /// An edit whose result cannot be read is refused before it is saved, so only a wrong result counts.
 #[test]
 fn any_text_is_read_or_refused_and_an_edit_changes_only_its_field() {

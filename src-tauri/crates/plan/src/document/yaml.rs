@@ -1,7 +1,7 @@
 //! YAML as a tree that remembers where each value stood and exactly how it was spelled, so that
 //! `id: 1.10` stays text and one value can be replaced in place.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::str::Chars;
 
@@ -53,6 +53,26 @@ impl Node {
     /// The key's value, unless it is absent or null.
     pub fn get(&self, name: &str) -> Option<&Node> {
         self.position(name).map(|at| &*self.entries()[at].1).filter(|value| !value.is_null())
+    }
+
+    /// This node and all that is written inside it. Aliases are not followed.
+    fn descendants(&self) -> Vec<&Node> {
+        let children: Vec<&Rc<Node>> = match &self.value {
+            Value::List(items) => items.iter().collect(),
+            Value::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Value::Scalar(..) | Value::Alias(_) => Vec::new(),
+        };
+        std::iter::once(self).chain(children.into_iter().flat_map(|child| child.descendants())).collect()
+    }
+
+    /// The first alias that repeats any part of the key's entry.
+    pub fn alias_into(&self, name: &str) -> Option<&Node> {
+        let (key, value) = &self.entries()[self.position(name)?];
+        let parts: HashSet<_> =
+            [key, value].into_iter().flat_map(|node| node.descendants()).map(std::ptr::from_ref).collect();
+        self.descendants()
+            .into_iter()
+            .find(|node| matches!(&node.value, Value::Alias(named) if parts.contains(&Rc::as_ptr(named))))
     }
 }
 
