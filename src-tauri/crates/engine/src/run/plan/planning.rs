@@ -83,11 +83,12 @@ impl Run {
             );
         };
         let typed = answer.text.unwrap_or_default();
-        match (answer.reply, typed.trim()) {
-            (Reply::Yes, "") => self.follow_up("Use the answers that you would choose.", Vec::new()).await,
-            (Reply::Yes, typed) => self.follow_up(typed, Vec::new()).await,
-            (_, typed) => self.follow_up(format!("{typed}\n\n{ENOUGH}").trim_start(), Vec::new()).await,
-        }
+        let text = match (answer.reply, typed.trim()) {
+            (Reply::Yes, "") => "Use the answers that you would choose.",
+            (Reply::Yes, typed) => typed,
+            (_, typed) => &format!("{typed}\n\n{ENOUGH}"),
+        };
+        self.follow_up(text.trim_start(), Vec::new()).await
     }
 
     /// A run that `is_resumed` has refused this reply already, and the user may have edited its drafts.
