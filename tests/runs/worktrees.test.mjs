@@ -101,6 +101,30 @@ test("Squash makes one commit on top of what the branch has gained", async (t) =
   assert.equal(project.git("status", "--porcelain"), "");
 });
 
+for (const [runs, users] of [
+  ["notes", "notes/today.md"],
+  ["notes/today.md", "notes"],
+]) {
+  test(`the run's ${runs} does not land over the user's ${users}`, async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.BROKEN_PROJECT);
+    const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add"), s.put(runs, "the run's")] }]);
+    const { json } = await s.exits(0, project.umpire(s.repair(agent, "--worktree", "--json")));
+    project.write({ [users]: "mine" });
+    const { stderr } = await s.exits(11, project.umpire(["worktree", json.data.id, "merge"]));
+    assert.ok(stderr.includes(`would replace: ${users}.`), stderr);
+    assert.equal(project.read(users), "mine");
+
+    project.commit("Meanwhile");
+    await s.exits(0, project.umpire(["resume"]));
+    assert.match(
+      agent.prompts().findLast((text) => text.includes("MERGE")),
+      /conflicts: notes, notes\/today/,
+    );
+    assert.equal(project.read(users), "mine");
+  });
+}
+
 test("a conflict goes back to the player, and only the tested result lands", async (t) => {
   const resolve = { when: "Your turn: MERGE", steps: [s.code("zero", "add", "double")] };
   const { project, agent, run } = await finishedMatch(sandbox(t), {}, [resolve]);

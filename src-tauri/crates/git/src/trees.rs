@@ -1,6 +1,6 @@
 //! New trees made from others, without touching the working tree.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::{
     Repo, Result, TreeId,
@@ -58,8 +58,9 @@ impl Repo {
         ours: Vec<Change>,
         mut changes: Vec<Change>,
     ) -> Result<Merged> {
-        let ours: HashMap<_, _> = ours.into_iter().map(|change| (change.path, change.new)).collect();
-        let mut conflicts = Vec::new();
+        let mut conflicts = name_clashes(&ours, &changes);
+        let ours = ours.into_iter().filter(|change| !conflicts.contains(&change.path));
+        let ours: HashMap<_, _> = ours.map(|change| (change.path, change.new)).collect();
         for change in &mut changes {
             let Some(ours) = ours.get(&change.path).filter(|ours| **ours != change.new) else { continue };
             let (merged, clean) = match (ours, &change.new) {
@@ -69,9 +70,10 @@ impl Repo {
             };
             change.new = Some(merged);
             if !clean {
-                conflicts.push(text(&change.path));
+                conflicts.insert(change.path.clone());
             }
         }
+        let conflicts = conflicts.iter().map(|path| text(path)).collect();
         Ok(Merged { tree: self.with_changes(base, &changes).await?, conflicts })
     }
 
@@ -110,6 +112,20 @@ impl Repo {
         }
         self.git(&["update-index", "-z", "--index-info"]).paths(entries(changes)).run().await
     }
+}
+
+/// The files that cannot all exist, because one side has a folder where the other has a file.
+fn name_clashes(ours: &[Change], theirs: &[Change]) -> BTreeSet<Vec<u8>> {
+    let written = ours.iter().chain(theirs).filter(|change| change.new.is_some());
+    let files: HashSet<_> = written.map(|change| change.path.as_slice()).collect();
+    let mut clashes = BTreeSet::new();
+    for file in &files {
+        let folders = (0..file.len()).filter(|end| file[*end] == b'/').map(|end| &file[..end]);
+        for folder in folders.filter(|folder| files.contains(folder)) {
+            clashes.extend([folder.to_vec(), file.to_vec()]);
+        }
+    }
+    clashes
 }
 
 fn entries(changes: &[Change]) -> impl Iterator<Item = Vec<u8>> {

@@ -182,21 +182,23 @@ impl Run {
             workspace.snapshot().await?,
         );
         let changed = workspace.changed_paths(&from, &tree).await?;
+        let landed = workspace.with_files(&on_disk, &tree, &changed).await?;
+        // More than `changed`, where a file takes a folder's name or a folder a file's.
+        let mut in_the_way = workspace.changed_paths(&on_disk, &landed).await?;
         // A file is safe to replace if it is as committed, as the run found it, or already as the run left it.
-        let mut in_the_way = changed.clone();
         for known in [&from, &tree].into_iter().chain(&self.state().start_tree) {
             let differing = workspace.changed_paths(known, &on_disk).await?;
             in_the_way.retain(|path| differing.contains(path));
         }
         if !in_the_way.is_empty() {
             let message = format!(
-                "You have uncommitted edits to files that the run changed: {}.",
+                "You have uncommitted edits to files that the run would replace: {}.",
                 listed(in_the_way.iter())
             );
             return Err(Error::new(crate::ErrorCode::NeedsPerson, message)
                 .next(format!("Commit them, then `umpire resume {}`.", self.id())));
         }
-        workspace.restore(&workspace.with_files(&on_disk, &tree, &changed).await?).await?;
+        workspace.restore(&landed).await?;
         Ok(workspace.move_head(&Head { commit: Some(to.clone()), ..head }).await?)
     }
 }
