@@ -92,10 +92,6 @@ impl Run {
 
     /// What lands must be what the user still wants, and all that was tested.
     async fn check_edits(&self, workspace: &Repo, common: &CommitId, ours: &CommitId) -> Result<()> {
-        let refusal = |message: String, next: &str| {
-            Err(Error::new(crate::ErrorCode::NeedsPerson, message)
-                .next(format!("{next}, then `umpire resume {}`.", self.id())))
-        };
         let edits = if self.is_reopened && !self.is_child {
             self.repo().uncommitted_edits().await?
         } else {
@@ -103,7 +99,7 @@ impl Run {
         };
         if !edits.is_empty() {
             let folder = self.state().place.folder.display().to_string();
-            return refusal(
+            return self.refuse_to_land(
                 format!("The worktree {folder} has uncommitted edits to {}.", listed(edits.iter())),
                 "Commit or undo them there",
             );
@@ -127,7 +123,12 @@ impl Run {
             "The run started from your edits to {}, which you have since undone.",
             listed(dropped.iter())
         );
-        refusal(message, "Undo them in the worktree too and commit that, or make them again here")
+        self.refuse_to_land(message, "Undo them in the worktree too and commit that, or make them again here")
+    }
+
+    fn refuse_to_land(&self, why: String, remedy: &str) -> Result<()> {
+        Err(Error::new(crate::ErrorCode::NeedsPerson, why)
+            .next(format!("{remedy}, then `umpire resume {}`.", self.id())))
     }
 
     async fn begin_merge(&self, branch: String, common: &CommitId, commit: CommitId) -> Result<()> {
@@ -185,8 +186,8 @@ impl Run {
         let landed = workspace.with_files(&on_disk, &tree, &changed).await?;
         // More than `changed`, where a file takes a folder's name or a folder a file's.
         let mut in_the_way = workspace.changed_paths(&on_disk, &landed).await?;
-        // A file is safe to replace if it is as committed, as the run found it, or already as the run left it.
-        for known in [&from, &tree].into_iter().chain(&self.state().start_tree) {
+        // A file is safe to replace if it is as committed, or as the run found it.
+        for known in std::iter::once(&from).chain(&self.state().start_tree) {
             let differing = workspace.changed_paths(known, &on_disk).await?;
             in_the_way.retain(|path| differing.contains(path));
         }
@@ -195,8 +196,7 @@ impl Run {
                 "You have uncommitted edits to files that the run would replace: {}.",
                 listed(in_the_way.iter())
             );
-            return Err(Error::new(crate::ErrorCode::NeedsPerson, message)
-                .next(format!("Commit them, then `umpire resume {}`.", self.id())));
+            return self.refuse_to_land(message, "Commit them");
         }
         workspace.restore(&landed).await?;
         Ok(workspace.move_head(&Head { commit: Some(to.clone()), ..head }).await?)
