@@ -87,7 +87,8 @@ pub const WINE: Need = Need {
     what: "Wine and a C compiler for Windows",
     is_met: || ["wine", "wineserver", "x86_64-w64-mingw32-gcc"].into_iter().all(is_installed),
     packages: &[
-        (Apt, "wine wine64 gcc-mingw-w64-x86-64-win32"),
+        // Without the preloader the heap can land on an address that Wine needs, and a start fails at random.
+        (Apt, "wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32"),
         (Dnf, "wine mingw64-gcc"),
         (Pacman, "wine mingw-w64-gcc"),
     ],
