@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{AgentError, AgentEvent, AgentSpec};
+use crate::{AgentError, AgentEvent, AgentSpec, Screening};
 
 /// Which agent to start, and where.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ pub struct Launch {
     pub mcp_servers: Vec<McpServer>,
     /// Added to the environment that the agent inherits.
     pub env: Vec<(String, String)>,
+    pub screening: Screening,
 }
 
 impl Launch {
@@ -39,6 +40,7 @@ impl Launch {
             conversation: None,
             mcp_servers: Vec::new(),
             env: Vec::new(),
+            screening: Screening::Off,
         }
     }
 }
@@ -109,6 +111,9 @@ pub trait Conversation: Send {
 
     /// The agent's process, while it has one.
     fn pid(&self) -> Option<u32>;
+
+    /// Holds from the next turn on, which may need a new process for it.
+    async fn screen(&mut self, _: Screening) {}
 
     /// Plays one turn, and returns once the agent and its subagents are quiet. `events` must be read
     /// meanwhile. After an error or a cancel, the next turn loads the conversation in a new process.

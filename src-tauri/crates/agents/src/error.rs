@@ -62,6 +62,11 @@ pub enum AgentError {
     #[error("{agent} does not trust this folder yet, and {detail}. {fix}")]
     Untrusted { agent: String, detail: String, fix: String },
 
+    #[error(
+        "Umpire cannot hold {agent} to your deny rules: {why}. Use another agent, or consent with --accept-unasked."
+    )]
+    Unscreened { agent: String, why: String },
+
     #[error("{agent} no longer has conversation {id}. The next turn starts a new one.")]
     ConversationLost { agent: String, id: String },
 
@@ -76,6 +81,12 @@ impl AgentError {
 
     /// Whether trying again is pointless until the user has done something.
     pub fn needs_person(&self) -> bool {
-        matches!(self, Self::NotLoggedIn { .. } | Self::AccountDisabled { .. } | Self::Untrusted { .. })
+        matches!(
+            self,
+            Self::NotLoggedIn { .. }
+                | Self::AccountDisabled { .. }
+                | Self::Untrusted { .. }
+                | Self::Unscreened { .. }
+        )
     }
 }

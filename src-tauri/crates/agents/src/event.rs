@@ -79,6 +79,8 @@ pub struct PermissionRequest {
     pub edits: Vec<ProposedEdit>,
     /// How long the agent waits, if it has a limit.
     pub expires_in: Option<Duration>,
+    /// The agent would do this without asking, and shows it only so that a deny rule can stop it.
+    pub unasked: bool,
     /// `reply.closed()` completes when the agent has stopped waiting. Dropping it denies the request.
     pub reply: oneshot::Sender<Permit>,
 }

@@ -13,16 +13,16 @@ use crate::{AgentError, AgentSpec, KnownAgent, Launch, paths};
 
 /// What to tell the user before asking.
 pub const CONSENT: &str = "Hermes runs most commands without asking. Umpire can put a small plugin into Hermes's \
-     own folder and enable it in Hermes's config.yaml, so that every command goes through your rules. It does \
-     nothing when you start Hermes yourself, and you can remove it at any time.";
+     own folder and enable it in Hermes's config.yaml, so that it asks before every command. Your deny \
+     rules hold without it. It does nothing when you start Hermes yourself, and you can remove it at any time.";
 
 pub(crate) const WITHOUT_ASKING: &str =
     "Reads files and uses its web tools. Umpire's plugin makes it ask for commands.";
 
 const NAME: &str = "umpire-approvals";
 const FILES: [(&str, &str); 2] = [
-    ("plugin.yaml", include_str!("../plugin/plugin.yaml")),
-    ("__init__.py", include_str!("../plugin/__init__.py")),
+    ("plugin.yaml", include_str!("../plugins/approvals/plugin.yaml")),
+    ("__init__.py", include_str!("../plugins/approvals/__init__.py")),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

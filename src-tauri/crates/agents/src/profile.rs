@@ -123,8 +123,7 @@ const OPENCODE: Profile = Profile {
     program: "opencode",
     // Its retries show only in its log.
     args: &["acp", "--print-logs", "--log-level=ERROR"],
-    // It asks for nothing by default. A subagent's question never reaches the client and hangs the turn.
-    env: &[("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask","task":"deny"}"#)],
+    env: &[],
     protocol: Protocol::Acp(Quirks::OpenCode),
     install: "npm install -g opencode-ai",
     log_in: "opencode auth login",

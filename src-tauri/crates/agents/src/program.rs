@@ -45,6 +45,10 @@ impl Program {
         self.args.push(arg.as_ref().to_owned());
     }
 
+    pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) {
+        self.bare = self.bare.clone().env(variable, value);
+    }
+
     pub fn subcommand(&mut self, words: &[&str]) {
         self.args.splice(..0, words.iter().map(Into::into));
     }

@@ -4,8 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use toml_edit::DocumentMut;
 
-use crate::status::{examine, look_for};
+use crate::status::{describe, look_for};
 use crate::{AgentError, AgentSpec, AgentStatus};
 
 /// Each line of the file is `name = "command"`.
@@ -28,10 +29,7 @@ impl SavedAgents {
 
     /// Each added agent's command, by its name in lower case.
     pub fn list(&self) -> Result<IndexMap<String, String>, AgentError> {
-        let text = match std::fs::read_to_string(self.file()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            text => text.map_err(|error| self.unusable(error))?,
-        };
+        let text = self.text()?;
         let written: IndexMap<String, String> =
             toml::from_str(&text).map_err(|error| self.unusable(error))?;
         let mut agents = IndexMap::new();
@@ -47,12 +45,19 @@ impl SavedAgents {
     /// Adds an agent, or gives it a new command.
     pub fn add(&self, name: &str, command: &str) -> Result<(), AgentError> {
         let (name, command) = checked(name, command).map_err(AgentError::InvalidName)?;
-        self.change(|agents| drop(agents.insert(name, command)))
+        self.change(|agents| {
+            let key = key_of(agents, &name).unwrap_or(name);
+            let mut value = toml_edit::Value::from(command);
+            if let Some(old) = agents.get(&key).and_then(|item| item.as_value()) {
+                value.decor_mut().clone_from(old.decor());
+            }
+            agents[&key] = value.into();
+        })
     }
 
     /// Says whether there was such an agent.
     pub fn remove(&self, name: &str) -> Result<bool, AgentError> {
-        self.change(|agents| agents.shift_remove(&name.trim().to_lowercase()).is_some())
+        self.change(|agents| key_of(agents, name).and_then(|key| agents.remove(&key)).is_some())
     }
 
     /// [`crate::installed`], followed by the added agents.
@@ -66,26 +71,42 @@ impl SavedAgents {
         let added = self
             .list()?
             .into_iter()
-            .map(|(name, line)| async { named(name, examine(AgentSpec::Acp(line)).await) });
+            .map(|(name, line)| async { named(name, describe(AgentSpec::Acp(line)).await) });
         let (known, added) = tokio::join!(crate::survey(), futures::future::join_all(added));
         Ok([known, added].concat())
     }
 
-    fn change<T>(&self, edit: impl FnOnce(&mut IndexMap<String, String>) -> T) -> Result<T, AgentError> {
+    fn text(&self) -> Result<String, AgentError> {
+        match std::fs::read_to_string(self.file()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            text => text.map_err(|error| self.unusable(error)),
+        }
+    }
+
+    /// Keeps the user's comments, line endings and permissions, and a link to the file.
+    fn change<T>(&self, edit: impl FnOnce(&mut DocumentMut) -> T) -> Result<T, AgentError> {
         let lock = || {
             std::fs::create_dir_all(&self.folder)?;
             let file = std::fs::File::create(self.folder.join("agents.lock"))?;
             file.lock().map(|()| file)
         };
         let _lock = lock().map_err(|error| self.unusable(error))?;
-        let mut agents = self.list()?;
+        self.list()?;
+        let old = self.text()?;
+        let bom = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        let mut agents: DocumentMut = old[bom.len()..].parse().map_err(|error| self.unusable(error))?;
         let result = edit(&mut agents);
-        let text = toml::to_string(&agents).map_err(|error| self.unusable(error))?;
+        let ending = if old.contains("\r\n") { "\r\n" } else { "\n" };
+        let text = format!("{bom}{agents}").replace("\r\n", "\n").replace('\n', ending);
+        let path = dunce::canonicalize(self.file()).unwrap_or_else(|_| self.file());
         let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&self.folder))?;
             file.write_all(text.as_bytes())?;
+            if let Ok(old) = path.metadata() {
+                file.as_file().set_permissions(old.permissions())?;
+            }
             file.as_file().sync_all()?;
-            file.persist(self.file()).map_err(|failed| failed.error)
+            file.persist(&path).map_err(|failed| failed.error)
         };
         write().map_err(|error| self.unusable(error))?;
         Ok(result)
@@ -98,6 +119,12 @@ impl SavedAgents {
     fn unusable(&self, why: impl ToString) -> AgentError {
         AgentError::settings(self.file(), why)
     }
+}
+
+/// The name as the file spells it.
+fn key_of(agents: &DocumentMut, name: &str) -> Option<String> {
+    let mut keys = agents.iter().map(|(key, _)| key);
+    keys.find(|key| key.trim().to_lowercase() == name.trim().to_lowercase()).map(str::to_owned)
 }
 
 fn checked(name: &str, command: &str) -> Result<(String, String), String> {
@@ -154,6 +181,16 @@ mod tests {
     fn a_file_from_any_editor_reads_the_same() {
         let (_folder, saved) = saved("\u{feff}# mine\r\n\r\n  Goose = ' goose acp '  \r\n");
         assert_eq!(saved.resolve("goose"), Ok(AgentSpec::Acp("goose acp".to_owned())));
+    }
+
+    #[test]
+    fn a_change_leaves_the_rest_of_the_file_as_the_user_wrote_it() {
+        let (_folder, saved) = saved("\u{feff}# mine\r\nGoose = 'goose acp' # the old one\r\nb = 'x'\r\n");
+        saved.add("goose", "goose2 acp").unwrap();
+        saved.add("c", "y").unwrap();
+        saved.remove("B").unwrap();
+        let expected = "\u{feff}# mine\r\nGoose = \"goose2 acp\" # the old one\r\nc = \"y\"\r\n";
+        assert_eq!(saved.text().unwrap(), expected);
     }
 
     #[test]

@@ -13,7 +13,10 @@ use crate::profile::{Profile, Protocol};
 use crate::program::Program;
 use crate::stream::StreamLink;
 use crate::turn::Turn;
-use crate::{AgentError, AgentEvent, Conversation, Launch, Prompt, TurnEnd, TurnUsage, trust};
+use crate::{
+    AgentError, AgentEvent, AgentSpec, Conversation, KnownAgent, Launch, Prompt, Screening, TurnEnd,
+    TurnUsage, opencode, trust,
+};
 
 /// How long a cancelled agent gets to save its conversation before its processes are ended.
 const CANCEL_GRACE: Duration = Duration::from_millis(400);
@@ -81,8 +84,11 @@ struct Session {
 }
 
 impl Session {
-    fn start(&self) -> Result<Box<dyn Link>, AgentError> {
-        let (launch, program) = (&self.launch, self.program.clone());
+    async fn start(&mut self) -> Result<Box<dyn Link>, AgentError> {
+        let (launch, mut program) = (&self.launch, self.program.clone());
+        if launch.spec == AgentSpec::Known(KnownAgent::OpenCode) {
+            opencode::make_it_ask(&launch.spec, &mut program).await?;
+        }
         Ok(match Profile::of(&launch.spec).protocol {
             Protocol::Acp(quirks) => Box::new(AcpLink::start(launch, program, quirks)?),
             Protocol::Stream(dialect) => {
@@ -99,7 +105,10 @@ impl Session {
             self.close_if_spent().await;
             let link = match &mut self.link {
                 Some(link) => link,
-                None => self.link.insert(self.start()?),
+                None => {
+                    let started = self.start().await?;
+                    self.link.insert(started)
+                }
             };
             match link.play(&prompt, &mut self.memory, turn).await {
                 Ok(played) => {
@@ -137,6 +146,17 @@ impl Conversation for Session {
 
     fn pid(&self) -> Option<u32> {
         self.link.as_ref().map(|link| link.process().id())
+    }
+
+    async fn screen(&mut self, screening: Screening) {
+        let can_screen =
+            matches!(self.launch.spec, AgentSpec::Known(KnownAgent::Hermes | KnownAgent::Claude));
+        if std::mem::replace(&mut self.launch.screening, screening) == Screening::Off
+            && screening != Screening::Off
+            && can_screen
+        {
+            self.close().await;
+        }
     }
 
     async fn turn(

@@ -72,6 +72,21 @@ impl AgentSpec {
         }
     }
 
+    /// Whether it has any way to ask Umpire for an approval.
+    pub fn can_ask(&self) -> bool {
+        !matches!(self, Self::Cmd(_) | Self::Known(KnownAgent::Amp))
+    }
+
+    /// Whether it asks before it writes a file, be that with an edit or with a command.
+    pub fn always_asks_to_write(&self) -> bool {
+        matches!(self, Self::Known(KnownAgent::Codex | KnownAgent::OpenCode))
+    }
+
+    /// Whether it can be asked about its login without a prompt.
+    pub fn tells_its_login(&self) -> bool {
+        matches!(self, Self::Known(agent) if !matches!(agent, KnownAgent::OpenCode | KnownAgent::Amp))
+    }
+
     /// Whether a prompt can rely on the earlier turns.
     pub fn has_memory(&self) -> bool {
         !matches!(self, Self::Cmd(_))

@@ -51,7 +51,7 @@ pub fn installed() -> Vec<AgentStatus> {
 
 /// [`installed`], with versions and logins. Starts each agent for some seconds, and calls no model.
 pub async fn survey() -> Vec<AgentStatus> {
-    futures::future::join_all(KnownAgent::ALL.map(|agent| examine(AgentSpec::Known(agent)))).await
+    futures::future::join_all(KnownAgent::ALL.map(|agent| describe(AgentSpec::Known(agent)))).await
 }
 
 pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
@@ -76,30 +76,35 @@ pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
     }
 }
 
-pub(crate) async fn examine(spec: AgentSpec) -> AgentStatus {
-    let mut status = look_for(spec.clone());
-    if status.path.is_none() {
-        return status;
-    }
-    let profile = Profile::of(&spec);
-    match tokio::time::timeout(PROBE_LIMIT, probe(spec)).await {
+pub(crate) async fn describe(spec: AgentSpec) -> AgentStatus {
+    let status = look_for(spec.clone());
+    if status.path.is_none() { status } else { examine(Launch::new(spec, ".", "")).await.0 }
+}
+
+/// Starts an installed agent to learn its version and its login. Also gives the error if it does not start.
+pub async fn examine(launch: Launch) -> (AgentStatus, Option<AgentError>) {
+    let (mut status, log_in) = (look_for(launch.spec.clone()), Profile::of(&launch.spec).log_in);
+    let mut failure = None;
+    match tokio::time::timeout(PROBE_LIMIT, probe(launch)).await {
         Ok(Ok((version, logged_in))) => {
             (status.version, status.logged_in) = (version.as_deref().map(trouble::brief), logged_in);
         }
         Ok(Err(AgentError::NotLoggedIn { .. })) => status.logged_in = LoggedIn::No,
-        Ok(Err(error)) => status.note = Some(error.to_string()),
+        Ok(Err(error)) => (status.note, failure) = (Some(error.to_string()), Some(error)),
         Err(_) => status.note = Some(format!("It gave no answer in {} s.", PROBE_LIMIT.as_secs())),
     }
-    if status.logged_in == LoggedIn::No && !profile.log_in.is_empty() {
-        status.fix = Some(profile.log_in.to_owned());
-    }
-    status
+    status.fix = (status.logged_in == LoggedIn::No && !log_in.is_empty()).then(|| log_in.to_owned());
+    (status, failure)
 }
 
-async fn probe(spec: AgentSpec) -> Result<(Option<String>, LoggedIn), AgentError> {
+async fn probe(launch: Launch) -> Result<(Option<String>, LoggedIn), AgentError> {
     // An empty folder, so that no project's settings start anything.
     let folder = tempfile::tempdir().map_err(|error| AgentError::settings(std::env::temp_dir(), error))?;
-    let launch = Launch::new(spec, folder.path(), "survey");
+    // A command of the user's own may name files from the workspace.
+    let is_known = matches!(launch.spec, AgentSpec::Known(_));
+    let workspace =
+        if is_known || launch.workspace.is_relative() { folder.path().into() } else { launch.workspace };
+    let launch = Launch { workspace, marker: "survey".to_owned(), ..launch };
     let program = Program::find(&launch)?;
     let ask = async |args: &[&str]| {
         let output = program.bare.clone().args(args).output(b"").await;

@@ -38,7 +38,7 @@ pub(crate) fn guard(launch: &Launch, program: &mut Program) -> Result<Option<Str
         KnownAgent::Gemini if gemini_distrusts(&folders[0]) => {
             if folders.last().and_then(|root| main_folder(root)).is_some_and(|main| !gemini_distrusts(&main))
             {
-                program.bare = program.bare.clone().env(GEMINI_SWITCH, "true");
+                program.set(GEMINI_SWITCH, "true");
                 return Ok(None);
             }
             if !launch.mcp_servers.is_empty() {
@@ -53,7 +53,7 @@ pub(crate) fn guard(launch: &Launch, program: &mut Program) -> Result<Option<Str
             if find(&["opencode.json", "opencode.jsonc", ".opencode"]).is_some()
                 && std::env::var_os(OPENCODE_SWITCH).is_none() =>
         {
-            program.bare = program.bare.clone().env(OPENCODE_SWITCH, "1");
+            program.set(OPENCODE_SWITCH, "1");
             Ok(Some(format!(
                 "The project's own OpenCode settings and instructions are left out, since they can run commands \
                  unasked. To use them, set {OPENCODE_SWITCH}=0."

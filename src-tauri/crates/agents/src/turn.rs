@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use tokio::sync::{mpsc, oneshot};
 use umpire_rules::Action;
 
+use crate::screening::Screener;
 use crate::{
     AgentEvent, AgentSpec, PermissionRequest, Permit, Prompt, ProposedEdit, ToolKind, ToolStatus, ToolUpdate,
 };
@@ -112,6 +113,7 @@ impl Turn {
             title,
             edits,
             expires_in: limit,
+            unasked: false,
             reply,
         }))
         .await;
@@ -122,6 +124,10 @@ impl Turn {
                 Some(()) = futures::future::OptionFuture::from(expiry) => None,
             }
         })
+    }
+
+    pub fn screener(&self) -> Screener {
+        Screener(self.events.clone())
     }
 
     /// Closes the calls that are still open, and gives the reply.

@@ -67,7 +67,7 @@ fn plugin_call(input: &Value) -> Option<PluginCall> {
 }
 
 /// Hermes joins a patch's files into one path, which could pass for a file inside the project.
-fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+pub(super) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
     static HEADER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^\s*\*\*\*\s*(?:(?:Update|Add|Delete)\s+File:(.+)|Move\s+File:(.+?)->(.+))$")
             .expect("a fixed pattern")

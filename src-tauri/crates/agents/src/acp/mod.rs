@@ -3,6 +3,7 @@
 mod calls;
 mod exchange;
 mod hermes;
+mod hermes_screen;
 mod open;
 mod prompt;
 mod retries;
@@ -11,18 +12,20 @@ mod tests;
 mod usage;
 mod wire;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{CancelNotification, SessionId};
 use async_trait::async_trait;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::hermes_screen::{HermesScreen, NOT_LOADED};
 use self::wire::Wire;
 use crate::process::AgentProcess;
 use crate::program::Program;
 use crate::session::{Link, Memory, Played};
 use crate::turn::Turn;
-use crate::{AgentError, Launch, Prompt};
+use crate::{AgentError, Launch, Prompt, Screening, screening};
 
 /// Whose habits to allow for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +66,7 @@ pub(crate) struct AcpLink {
     pending: Option<AbortOnDropHandle<prompt::Response>>,
     /// The next turn needs a new process.
     retired: bool,
+    screen: Option<Arc<HermesScreen>>,
 }
 
 impl AcpLink {
@@ -70,6 +74,10 @@ impl AcpLink {
         if let (Quirks::Gemini, Some(model)) = (quirks, &launch.model) {
             program.push(format!("--model={model}"));
         }
+        let screen = (quirks == Quirks::Hermes && launch.screening != Screening::Off)
+            .then(|| HermesScreen::attach(&mut program, &launch.workspace).map(Arc::new))
+            .transpose()
+            .map_err(|error| AgentError::settings(std::env::temp_dir(), error))?;
         Ok(Self {
             wire: Wire::new(program.start(launch)?),
             launch: launch.clone(),
@@ -79,7 +87,24 @@ impl AcpLink {
             totals: Default::default(),
             pending: None,
             retired: false,
+            screen,
         })
+    }
+
+    /// Starts Hermes to see whether it loads the plugin that screens its calls.
+    pub async fn why_unscreened(
+        launch: &Launch,
+        program: Program,
+    ) -> Result<Option<&'static str>, AgentError> {
+        let launch = Launch { screening: Screening::Wanted, marker: "survey".to_owned(), ..launch.clone() };
+        let mut link = Self::start(&launch, program, Quirks::Hermes)?;
+        let started = link.initialize().await;
+        link.process().stop().await;
+        started.map(|_| link.ignores_screen().then_some(NOT_LOADED))
+    }
+
+    fn ignores_screen(&self) -> bool {
+        self.screen.as_ref().is_some_and(|screen| !screen.is_loaded())
     }
 }
 
@@ -93,10 +118,21 @@ impl Link for AcpLink {
     ) -> Result<Played, AgentError> {
         let session = match self.session.clone() {
             Some(session) => session,
-            None => self.open(memory).await?,
+            None => {
+                let session = self.open(memory).await?;
+                if self.ignores_screen() {
+                    screening::go_on_without(&self.launch, NOT_LOADED, turn).await?;
+                }
+                session
+            }
         };
         self.session = Some(session.clone());
-        self.prompt(session, prompt, turn).await
+        let Some(screen) = self.screen.clone() else { return self.prompt(session, prompt, turn).await };
+        let serving = screen.serve(turn.screener());
+        tokio::select! {
+            played = self.prompt(session, prompt, turn) => played,
+            never = serving => match never {},
+        }
     }
 
     async fn interrupt(&mut self) {

@@ -17,7 +17,7 @@ use crate::session::Memory;
 use crate::{AgentError, LoggedIn, McpServer, trouble};
 
 impl AcpLink {
-    async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
+    pub(super) async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
         let client = Implementation::new("umpire", env!("CARGO_PKG_VERSION"));
         let able = ClientCapabilities::new().subagents(SubagentCapabilities::new());
         let request =
@@ -40,7 +40,11 @@ impl AcpLink {
         let logged_in = match self.quirks {
             // It offers its set-up, and its provider if it has one.
             Quirks::Hermes if agent.auth_methods.len() > 1 => LoggedIn::Yes,
-            Quirks::Hermes => LoggedIn::No,
+            // Another version may list them otherwise, so only a conversation that fails says no.
+            Quirks::Hermes => match self.call(NewSessionRequest::new(self.launch.workspace.clone())).await {
+                Ok(_) => LoggedIn::Unknown,
+                Err(_) => LoggedIn::No,
+            },
             // It finds out only when it is prompted.
             Quirks::OpenCode => LoggedIn::Unknown,
             _ => match self.call(NewSessionRequest::new(self.launch.workspace.clone())).await {

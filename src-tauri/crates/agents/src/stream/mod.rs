@@ -22,7 +22,7 @@ use crate::process::AgentProcess;
 use crate::program::Program;
 use crate::session::{Link, Memory, Played};
 use crate::turn::Turn;
-use crate::{AgentError, Launch, McpServer, Prompt};
+use crate::{AgentError, Launch, McpServer, Prompt, Screening, screening};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -40,6 +40,8 @@ pub(crate) struct StreamLink {
     input: Option<mpsc::UnboundedSender<String>>,
     output: BoxStream<'static, String>,
     started: bool,
+    /// It was given hooks, and has called none yet.
+    owes_hook: bool,
     _writer: AbortOnDropHandle<()>,
     _mcp_config: Option<TempPath>,
 }
@@ -71,6 +73,11 @@ impl StreamLink {
         for server in launch.mcp_servers.iter().filter(|_| dialect == Dialect::Claude) {
             program.push(format!("--allowedTools=mcp__{}", server.name));
         }
+        let screens = dialect == Dialect::Claude && launch.screening != Screening::Off;
+        if screens {
+            // Its bare mode calls no hooks.
+            program.set("CLAUDE_CODE_SIMPLE", "0");
+        }
         let mut process = program.start(launch)?;
         let (input, mut queued) = mpsc::unbounded_channel::<String>();
         let mut stdin = process.stdin();
@@ -79,6 +86,14 @@ impl StreamLink {
                 && stdin.write_all(text.as_bytes()).await.is_ok()
             {}
         });
+        if screens {
+            // The first also sees what its own settings allow. The second shows that hooks are called at all.
+            let callback = json!([{ "hookCallbackIds": ["umpire"] }]);
+            let hooks = json!({ "PreToolUse": callback, "UserPromptSubmit": callback });
+            let request = json!({ "subtype": "initialize", "hooks": hooks });
+            let message = json!({ "type": "control_request", "request_id": "hooks", "request": request });
+            let _ = input.send(format!("{message}\n"));
+        }
         Ok(Self {
             launch: launch.clone(),
             dialect,
@@ -86,7 +101,7 @@ impl StreamLink {
             process,
             input: Some(input),
             started: false,
-
+            owes_hook: screens,
             _writer: AbortOnDropHandle::new(writer),
             _mcp_config: mcp_config,
         })
@@ -140,6 +155,10 @@ impl Link for StreamLink {
             })?;
             if let (true, Some(id)) = (message["subtype"] == "init", message["session_id"].as_str()) {
                 memory.id = Some(id.to_owned());
+            }
+            self.owes_hook &= message["request"]["subtype"] != "hook_callback";
+            if message["type"] == "stream_event" && std::mem::take(&mut self.owes_hook) {
+                screening::go_on_without(&self.launch, "its hooks are turned off", turn).await?;
             }
             match reader.read(&message, turn).await {
                 Ok(false) => {}

@@ -112,6 +112,25 @@ impl Reader {
     async fn request(&mut self, message: &Value, turn: &mut Turn) {
         let (id, request) = (text(&message["request_id"]).to_owned(), &message["request"]);
         let respond = |response| json!({ "type": "control_response", "response": response });
+        if request["subtype"] == "hook_callback" {
+            let (call, screener) = (&request["input"], turn.screener());
+            let is_tool = call["hook_event_name"] == "PreToolUse";
+            let (tool, action) =
+                (text(&call["tool_name"]).to_owned(), tools::screened(call, &self.workspace));
+            return self.answers.push(Box::pin(async move {
+                // No decision leaves the call to its usual permissions.
+                let permit = if is_tool { screener.screen(&tool, action).await } else { Permit::Allow };
+                let response = match permit {
+                    Permit::Allow => json!({}),
+                    Permit::Deny { reason } => json!({ "hookSpecificOutput": {
+                        "hookEventName": "PreToolUse",
+                        "permissionDecision": "deny",
+                        "permissionDecisionReason": reason,
+                    } }),
+                };
+                Some(respond(json!({ "subtype": "success", "request_id": id, "response": response })))
+            }));
+        }
         if request["subtype"] != "can_use_tool" {
             let refusal = respond(json!({ "subtype": "error", "request_id": id, "error": "Not supported." }));
             return self.answers.push(Box::pin(std::future::ready(Some(refusal))));

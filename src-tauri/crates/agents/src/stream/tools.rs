@@ -61,6 +61,15 @@ pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question 
     Question { action, title, edits }
 }
 
+/// The command or the edit of a call that a hook reports.
+pub(super) fn screened(call: &Value, workspace: &Path) -> Option<Action> {
+    let folder = absolute(call["cwd"].as_str().unwrap_or_default(), workspace);
+    let ToolUpdate { command, edits, .. } =
+        describe(call["tool_name"].as_str()?, &call["tool_input"], &folder);
+    let edit = || Some(Action::Edit { paths: vec![edits.first()?.path.clone()] });
+    command.map(|command| Action::Command { command, cwd: Some(folder) }).or_else(edit)
+}
+
 /// The whole edit, if `result` is that of a `Write` over an earlier file. The call has only the new text.
 pub(super) fn overwritten(result: &Value, workspace: &Path) -> Option<ProposedEdit> {
     let new = result["content"].as_str().filter(|_| result["type"] == "update")?.to_owned();
