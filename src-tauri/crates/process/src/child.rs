@@ -21,6 +21,8 @@ const REAP_LIMIT: Duration = Duration::from_millis(300);
 pub(crate) enum Reach {
     /// Its process group or job only, which needs no scan of the process table.
     Group,
+    /// The same, and it has no terminal.
+    Session,
     Tree,
 }
 
@@ -44,7 +46,7 @@ impl Child {
         match reach {
             Reach::Group => wrapped.wrap(process_wrap::tokio::ProcessGroup::leader()),
             // With no terminal of its own, a prompt for a password fails at once instead of hanging.
-            Reach::Tree => wrapped.wrap(process_wrap::tokio::ProcessSession),
+            Reach::Session | Reach::Tree => wrapped.wrap(process_wrap::tokio::ProcessSession),
         };
         #[cfg(windows)]
         {

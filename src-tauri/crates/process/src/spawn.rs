@@ -78,6 +78,12 @@ impl Spawn {
         self
     }
 
+    /// The child has this variable just as we do, even where it would get a default.
+    pub fn env_as_inherited(mut self, name: &str) -> Self {
+        self.env.push((name.into(), std::env::var_os(name)));
+        self
+    }
+
     /// Inherit nothing: the child gets only the variables that this description sets.
     pub fn env_clear(mut self) -> Self {
         self.env_clear = true;
@@ -111,7 +117,16 @@ impl Spawn {
 
     /// Runs a short, trusted command to its end, with `input` as all of its standard input.
     pub async fn output(&self, input: &[u8]) -> Result<Output, SpawnError> {
-        let mut child = self.launch([Stdio::piped(), Stdio::piped(), Stdio::piped()], Reach::Group)?;
+        self.output_within(Reach::Group, input).await
+    }
+
+    /// [`Spawn::output`] with no input, for a command that may ask for a password. A daemon that it starts lives on.
+    pub async fn output_without_terminal(&self) -> Result<Output, SpawnError> {
+        self.output_within(Reach::Session, b"").await
+    }
+
+    async fn output_within(&self, reach: Reach, input: &[u8]) -> Result<Output, SpawnError> {
+        let mut child = self.launch([Stdio::piped(), Stdio::piped(), Stdio::piped()], reach)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let exited = CancellationToken::new();
         let feed = async {
@@ -156,8 +171,9 @@ impl Spawn {
         Child::start(command, reach).map_err(|source| SpawnError::Start { program: self.name(), source })
     }
 
-    pub(crate) fn secrets(&self) -> Secrets {
-        Secrets::from_env_and(&self.env)
+    /// What the child can read, and so may print.
+    pub fn secrets(&self) -> Secrets {
+        self.cwd.iter().fold(Secrets::from_env_and(&self.env), |secrets, folder| secrets.watching(folder))
     }
 
     pub(crate) fn io(&self, source: io::Error) -> SpawnError {

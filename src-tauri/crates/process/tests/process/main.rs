@@ -1,6 +1,7 @@
 mod capturing;
 #[cfg(unix)]
 mod desktop;
+mod env_files;
 #[cfg(unix)]
 mod environment;
 mod starting;
