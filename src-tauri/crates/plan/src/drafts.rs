@@ -8,9 +8,9 @@ use ts_rs::TS;
 use crate::document::unsafe_name;
 use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
-use crate::{Plan, PlanPhase, PlanProblem, Task, TaskGraph, problem, rules, store, text};
+use crate::{Plan, PlanPhase, PlanProblem, Revision, Saved, Task, TaskGraph, problem, rules, store, text};
 
-const DRAFTS: &str = "drafts/tasks";
+pub(crate) const DRAFTS: &str = "drafts/tasks";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct TaskDraft {
@@ -30,9 +30,8 @@ impl Plan {
         Ok(self.checked_drafts(&mut Index::load(&self.folder, &lock)?))
     }
 
-    pub fn save_draft(&self, name: &str, text: &str) -> Result<()> {
-        let path = draft_path(name)?;
-        self.write_lock()?.write(&path, text.into())
+    pub fn save_draft(&self, name: &str, revision: &Revision) -> Result<Saved> {
+        self.save_file(&draft_path(name)?, revision)
     }
 
     /// Moves the drafts under `removed/`.

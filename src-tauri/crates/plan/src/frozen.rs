@@ -1,6 +1,7 @@
 //! While a loop runs, players can reach the plan's files. A copy of the tasks, kept elsewhere,
 //! takes back what is not theirs to change.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -20,9 +21,12 @@ fn load(path: &Path) -> Result<Option<Copy>> {
 
 fn save(path: &Path, copy: &Copy) -> Result<()> {
     let draft = path.with_extension("new");
-    let saved =
-        std::fs::write(&draft, text::json_like("", copy)).and_then(|()| std::fs::rename(&draft, path));
-    saved.map_err(PlanError::io(path))
+    let write = || {
+        let mut file = std::fs::File::create(&draft)?;
+        file.write_all(text::json_like("", copy).as_bytes())?;
+        file.sync_data()
+    };
+    write().and_then(|()| std::fs::rename(&draft, path)).map_err(PlanError::io(path))
 }
 
 /// Brings the copy, if there is one, in step with a change. A task without a text was removed.

@@ -13,10 +13,13 @@ mod frozen;
 mod graph;
 mod index;
 mod lifecycle;
+mod merge;
 mod notes;
 mod plan;
 mod problem;
+mod redrafting;
 mod rules;
+mod saving;
 mod state;
 mod store;
 mod task;
@@ -25,9 +28,7 @@ mod words;
 
 pub use archive::{Archived, PlanArchive};
 pub use create::UnknownDependencies;
-pub use detect::{
-    LanguageConfig, ProjectCheck, ProjectCheckKind, detect, is_lock_file, project_checks, test_command,
-};
+pub use detect::{LanguageConfig, ProjectCheck, ProjectCheckKind, detect, project_checks, test_command};
 pub use document::MAX_BYTES as MAX_TASK_BYTES;
 pub use drafts::TaskDraft;
 pub use error::{DocumentError, PlanError, Result, Unparsed, Violation};
@@ -36,6 +37,7 @@ pub use lifecycle::Move;
 pub use notes::quoted;
 pub use plan::{FOLDER, LoopLock, Plan};
 pub use problem::{PlanProblem, PlanProblemKind};
+pub use saving::{Revision, Saved};
 pub use state::{PlanState, StateUpdate};
 pub use store::stays_inside;
 pub use task::{NewTask, Task, TaskEdit, TestRequirement};

@@ -3,7 +3,7 @@
 use crate::error::{PlanError, Result};
 use crate::index::Index;
 use crate::store::{self, Change};
-use crate::{Plan, Task, document, text};
+use crate::{Plan, Revision, Saved, Task, document, text};
 
 pub(crate) const PRD: &str = "prd.md";
 const PROJECT_NOTES: &str = "progress.txt";
@@ -32,10 +32,8 @@ impl Plan {
         self.prose(PRD)
     }
 
-    pub fn save_prd(&self, markdown: &str) -> Result<()> {
-        let lock = self.write_lock()?;
-        let old = store::read(&self.folder, PRD)?.unwrap_or_default();
-        lock.write(PRD, text::normalized(markdown).replace('\n', text::line_ending(&old)))
+    pub fn save_prd(&self, revision: &Revision) -> Result<Saved> {
+        self.save_file(PRD, revision)
     }
 
     /// Writes a file under `context/`, such as the record of an interview.

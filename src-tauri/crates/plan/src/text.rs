@@ -60,11 +60,11 @@ pub fn json_like(old: &str, value: &impl Serialize) -> String {
     if old.ends_with('\n') {
         text.push('\n');
     }
-    if line_ending(old) != "\n" {
-        text = text.replace('\n', "\r\n");
-    }
-    if old.starts_with(BOM) {
-        text.insert(0, BOM);
-    }
-    text
+    like(old, &text)
+}
+
+/// `text` with the BOM and line endings of the text that it will replace.
+pub(crate) fn like(old: &str, text: &str) -> String {
+    let bom = &old[..old.len() - without_bom(old).len()];
+    format!("{bom}{}", normalized(text).replace('\n', line_ending(old)))
 }

@@ -172,17 +172,3 @@ impl Checks {
         }
     }
 }
-
-/// Whether the file pins dependencies, so that a change to it calls for a new set-up.
-pub fn is_lock_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let others = [
-        "package-lock.json",
-        "npm-shrinkwrap.json",
-        "pnpm-lock.yaml",
-        "bun.lockb",
-        "go.sum",
-        "requirements.txt",
-    ];
-    name.ends_with(".lock") || others.contains(&name)
-}

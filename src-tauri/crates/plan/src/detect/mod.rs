@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use checks::{ProjectCheck, ProjectCheckKind, is_lock_file, project_checks, test_command};
+pub use checks::{ProjectCheck, ProjectCheckKind, project_checks, test_command};
 pub use language::{LanguageConfig, detect};
 
 use crate::error::{PlanError, Result};

@@ -1,6 +1,7 @@
 //! A change to several files. New contents are staged and an undo list is saved before any file is
 //! touched; deleting that list commits. Whoever next takes the lock and finds a list rolls it back.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -113,7 +114,7 @@ impl<'a> Change<'a> {
         let save = || {
             write_durably(&draft, &serde_json::to_vec(&steps)?)?;
             kill_point();
-            fs::rename(&draft, undo_list(self.folder))
+            fs::rename(&draft, undo_list(self.folder)).map(|()| flush_folder(&stage))
         };
         save().map_err(PlanError::io(&draft))
     }
@@ -135,6 +136,10 @@ impl<'a> Change<'a> {
             };
             apply().map_err(PlanError::io(&target))?;
         }
+        // The undo list must not go before the new names are on disk.
+        let folders: BTreeSet<_> =
+            self.steps.iter().filter_map(|(step, _)| Path::new(step.target()).parent()).collect();
+        folders.into_iter().for_each(|folder| flush_folder(&self.folder.join(folder)));
         kill_point();
         finish(self.folder)
     }
@@ -207,8 +212,10 @@ fn finish(folder: &Path) -> Result<()> {
     let list = undo_list(folder);
     match fs::remove_file(&list) {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(PlanError::io(&list)(error)),
-        _ => kill_point(),
+        Err(_) => {}
+        Ok(()) => flush_folder(&stage(folder)),
     }
+    kill_point();
     // What is left here is only litter, which the next writer sweeps up.
     let _ = fs::remove_dir_all(stage(folder));
     Ok(())
@@ -234,6 +241,11 @@ fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<SystemTime> {
     file.sync_data()?;
     drop(file);
     path.metadata()?.modified()
+}
+
+/// Windows and some network file systems cannot, and have no other way.
+fn flush_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// Where the tests cut a change short.

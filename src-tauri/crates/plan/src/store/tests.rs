@@ -66,12 +66,12 @@ fn sample() -> (tempfile::TempDir, Plan) {
     plan.create(&new_task("a.free", &[]), UnknownDependencies::Refuse).unwrap();
     plan.create(&new_task("b.later", &["a.busy"]), UnknownDependencies::Refuse).unwrap();
     plan.make_move("a.busy", Move::Start).unwrap();
-    plan.save_prd("# Sample\n").unwrap();
+    plan.save_prd(&crate::Revision::first("# Sample\n")).unwrap();
     for id in ["d.one", "d.two"] {
         let text = format!(
             "---\nid: {id}\nmodule: d\npriority: 1\nstatus: pending\n---\n# T\n## Acceptance Criteria\n- C\n"
         );
-        plan.save_draft(&format!("{id}.md"), &text).unwrap();
+        plan.save_draft(&format!("{id}.md"), &crate::Revision::first(text)).unwrap();
     }
     (workspace, plan)
 }

@@ -2,6 +2,7 @@ mod claims;
 mod detection;
 mod documents;
 mod frozen;
+mod saving;
 
 use umpire_plan::Plan;
 
