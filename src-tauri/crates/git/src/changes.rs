@@ -1,11 +1,13 @@
 //! Which files differ between two trees.
 
+use std::{collections::HashMap, path::Path};
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
     Repo, Result, TreeId,
-    command::{records, text},
+    command::{path_of, records, text},
 };
 
 /// `ignore = all` in `.gitmodules` would hide that a submodule is at another commit.
@@ -36,6 +38,25 @@ pub struct FileChange {
 pub(crate) struct Blob {
     pub mode: String,
     pub id: String,
+}
+
+impl Blob {
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.mode.trim_start_matches('0') == "40000"
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+}
+
+/// The folders on the way to a file, from the top down.
+pub(crate) fn folders_of(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    (0..path.len()).filter(|end| path[*end] == b'/').map(|end| &path[..end])
 }
 
 /// One path on both sides. The path is git's own bytes, which need not be UTF-8.
@@ -88,21 +109,48 @@ impl Repo {
         if before == after {
             return Ok(Vec::new());
         }
-        let diff = self.git(&["diff-tree", "-r", "-z", "--no-renames", WITH_SUBMODULES, "--end-of-options"]);
+        let diff = self.git_with_store(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--no-renames",
+            WITH_SUBMODULES,
+            "--end-of-options",
+        ]);
         Ok(parse_raw(&diff.args([before.as_str(), after.as_str()]).bytes().await?))
     }
 
-    /// From `HEAD` to the user's index.
-    pub(crate) async fn staged_changes(&self) -> Result<Vec<Change>> {
-        let head = self.head_tree().await?;
-        let diff =
-            self.git(&["diff-index", "--cached", "-z", "--no-renames", WITH_SUBMODULES, head.as_str()]);
+    /// From `tree` to the user's index, or to another. A file in conflict is left out.
+    pub(crate) async fn staged_changes(&self, tree: &TreeId, index: Option<&Path>) -> Result<Vec<Change>> {
+        let diff = [
+            "diff-index",
+            "--cached",
+            "-z",
+            "--no-renames",
+            "--diff-filter=u",
+            WITH_SUBMODULES,
+            tree.as_str(),
+        ];
+        let diff = index.iter().fold(self.git(&diff), |diff, file| diff.env("GIT_INDEX_FILE", file));
         Ok(parse_raw(&diff.bytes().await?))
     }
 
-    /// From the user's index to the files whose times or sizes differ from it. `new` holds no id.
-    pub(crate) async fn unstaged_changes(&self) -> Result<Vec<Change>> {
-        Ok(parse_raw(&self.git(&["diff-files", "-z", "--no-renames", WITH_SUBMODULES]).bytes().await?))
+    /// What the user's index has at the paths of `changes`, and perhaps at others.
+    pub(crate) async fn index_entries(&self, changes: &[Change]) -> Result<HashMap<Vec<u8>, Blob>> {
+        const MOST_ON_A_COMMAND_LINE: usize = 32;
+        if changes.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let named = changes.iter().filter(|_| changes.len() <= MOST_ON_A_COMMAND_LINE);
+        let listing = self.git(&["--literal-pathspecs", "ls-files", "-z", "--stage", "--"]);
+        let output = listing.args(named.map(|change| path_of(&change.path))).bytes().await?;
+        let entry = |record: &[u8]| {
+            let (header, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+            let header = text(header);
+            let (mode, id) = header.strip_suffix(" 0")?.split_once(' ')?;
+            Some((path[1..].to_vec(), Blob { mode: mode.into(), id: id.into() }))
+        };
+        Ok(records(&output).filter_map(entry).collect())
     }
 
     pub(crate) async fn detailed_changes(
@@ -113,7 +161,7 @@ impl Repo {
         if before == after {
             return Ok(Vec::new());
         }
-        let diff = self.git(&[
+        let diff = self.git_with_store(&[
             "diff-tree",
             "-r",
             "-z",
@@ -130,7 +178,7 @@ impl Repo {
     }
 }
 
-fn parse_raw(output: &[u8]) -> Vec<Change> {
+pub(crate) fn parse_raw(output: &[u8]) -> Vec<Change> {
     let records: Vec<_> = records(output).collect();
     records.chunks_exact(2).filter_map(|pair| Change::parse(pair[0], pair[1])).collect()
 }

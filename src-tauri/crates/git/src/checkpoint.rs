@@ -1,25 +1,33 @@
-//! Snapshots of the working tree, and the way back to one.
+//! Snapshots of the working tree.
 
 use std::{
     collections::{HashMap, HashSet},
-    fs::File,
+    fs::{File, Permissions},
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
 use crate::{
-    Repo, Result, TreeId,
+    PLAN_FOLDER, Repo, Result, TreeId,
     changes::Change,
-    command::{records, text},
+    command::{path_of, records, text},
     error::at,
 };
 
-/// A larger untracked file stays out of checkpoints, and so no restore touches it.
+/// A larger untracked file stays out of checkpoints.
 pub const UNTRACKED_FILE_LIMIT: u64 = 64 << 20;
+
+const TRIES_AT_A_MOVING_TREE: usize = 3;
 
 /// What tools leave behind in a project that has not got round to ignoring it.
 const CACHE_FOLDERS: [&str; 5] =
     ["__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
+
+/// Whether a tool makes all that is in this folder again: installed packages, or a cache.
+pub fn is_rebuilt(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| CACHE_FOLDERS.iter().any(|cache| name == *cache))
+        || ["pyvenv.cfg", "CACHEDIR.TAG"].iter().any(|mark| folder.join(mark).exists())
+}
 
 /// It lasts from one snapshot to the next, so that git hashes only what changed, and so that
 /// ignoring a file later does not hide it.
@@ -28,6 +36,12 @@ pub(crate) struct PrivateIndex {
     tree: Option<TreeId>,
     /// Each ignored file and folder, with when it was first seen so.
     ignored: HashMap<String, SystemTime>,
+    /// What the last snapshot passed over, other than a tool's output. A folder has a closing `/`.
+    passed_over: Vec<String>,
+    /// Git records only whether a file can be run, which would open a private one to everybody.
+    modes: HashMap<Vec<u8>, Permissions>,
+    /// Whether the store has every file of the index.
+    is_held: bool,
 }
 
 impl PrivateIndex {
@@ -57,30 +71,54 @@ impl Repo {
     /// The tracked files and the untracked ones that are not ignored, as they are on disk.
     pub async fn snapshot(&self) -> Result<TreeId> {
         let mut slot = self.index.lock().await;
-        let (index, tree) = self.scan(slot.take()).await?;
-        *slot = Some(index);
-        Ok(tree)
+        let index = match &mut *slot {
+            Some(index) => index,
+            None => slot.insert(self.new_index().await?),
+        };
+        // A file may vanish or change between git's look at it and its reading of it.
+        for _ in 0..TRIES_AT_A_MOVING_TREE {
+            if let Ok(tree) = self.scan(index).await {
+                return Ok(tree);
+            }
+        }
+        self.scan(index).await
     }
 
-    /// Makes the working tree match `target`, touching only files that differ between snapshots.
-    /// Returns the tree that it replaced, which the caller may want to keep.
-    pub async fn restore(&self, target: &TreeId) -> Result<TreeId> {
+    /// The ignored and the very large files, and the nested repositories, at the last snapshot.
+    /// A folder has a closing `/`, and its files are not listed.
+    pub async fn passed_over(&self) -> Vec<String> {
+        self.index.lock().await.iter().flat_map(|index| index.passed_over.clone()).collect()
+    }
+
+    /// All that is on disk and neither in a checkpoint taken now nor, for the plan's files, committed.
+    pub(crate) async fn beyond_checkpoint(&self) -> Result<Vec<Vec<u8>>> {
+        self.snapshot().await?;
+        let Some(index) = self.index.lock().await.as_ref().map(PrivateIndex::file) else {
+            return Ok(Vec::new());
+        };
+        let others =
+            self.git_with_store(&["ls-files", "-z", "--others", "--directory"]).index(&index).bytes().await?;
+        let plan =
+            self.git(&["--literal-pathspecs", "ls-files", "-z", "--others", "--modified", "--", PLAN_FOLDER]);
+        let plan = plan.arg(format!("{}{PLAN_FOLDER}", self.prefix())).bytes().await?;
+        Ok(records(&others)
+            .filter(|path| !self.is_own(path))
+            .chain(records(&plan))
+            .map(<[u8]>::to_vec)
+            .collect())
+    }
+
+    /// Makes files that the door has written part of later checkpoints, also if they are ignored.
+    pub(crate) async fn note_written(&self, changes: &[Change]) -> Result<()> {
         let mut slot = self.index.lock().await;
-        let (mut index, current) = self.scan(slot.take()).await?;
-        let changes = self.raw_changes(&current, target).await?;
-        if !changes.is_empty() {
-            let file = index.file();
-            if changes.iter().any(Change::is_ignore_file) {
-                self.spare_ignored(&file, &current, &changes).await?;
-            }
-            let target = self.with_changes(&current, &changes).await?;
-            self.check_out(&target, &file).await?;
-            self.unstage(&changes).await?;
-            self.forget_sizes(&changes).await?;
-            index.tree = Some(target);
-        }
-        *slot = Some(index);
-        Ok(current)
+        let Some(index) = slot.as_mut() else { return Ok(()) };
+        (index.tree, index.is_held) = (None, false);
+        let update = self.git_with_store(&["update-index", "-z", "--index-info"]);
+        update.index(&index.file()).entries(changes).run().await
+    }
+
+    pub(crate) async fn private_mode(&self, path: &[u8]) -> Option<Permissions> {
+        self.index.lock().await.as_ref()?.modes.get(path).cloned()
     }
 
     /// Ignored files and folders. A folder has a closing `/`, and its files are not listed.
@@ -103,7 +141,7 @@ impl Repo {
 
     /// Copies the user's index for its record of file times.
     pub(crate) async fn copy_user_index(&self, to: &Path) -> Result<()> {
-        let from = self.git_path("index").await?;
+        let from = self.index_file();
         let Ok(mut source) = File::open(&from) else { return Ok(()) };
         let mut copy = File::create(to).map_err(at(to))?;
         std::io::copy(&mut source, &mut copy).map_err(at(to))?;
@@ -111,32 +149,44 @@ impl Repo {
         source.metadata().and_then(|metadata| copy.set_modified(metadata.modified()?)).map_err(at(to))
     }
 
-    /// Takes the index by value: if this fails or is dropped midway, the next snapshot starts afresh.
-    async fn scan(&self, index: Option<PrivateIndex>) -> Result<(PrivateIndex, TreeId)> {
-        let mut index = match index {
-            Some(index) => index,
-            None => self.new_index().await?,
+    async fn scan(&self, index: &mut PrivateIndex) -> Result<TreeId> {
+        let (file, is_held) = (index.file(), index.is_held);
+        let git = |arguments: &[&str]| {
+            if is_held { self.git_in_store(arguments) } else { self.git_with_store(arguments) }.index(&file)
         };
-        let file = index.file();
-        let OnDisk { changed, deleted } = self.changed_on_disk(&mut index).await?;
+        // Taken out, so that a scan that fails or is dropped midway leaves no stale one.
+        let mut known = index.tree.take();
+        let OnDisk { changed, deleted } = self.changed_on_disk(index).await?;
         // `--remove` alone refuses a file whose folder has become a symbolic link.
         for (removal, paths) in [("--force-remove", deleted), ("--remove", changed)] {
             if !paths.is_empty() {
-                let update = self.git(&["update-index", "--add", removal, "--replace", "-z", "--stdin"]);
-                update.index(&file).paths(paths).run().await?;
-                index.tree = None;
+                git(&["update-index", "--add", removal, "--replace", "-z", "--stdin"])
+                    .paths(paths)
+                    .run()
+                    .await?;
+                known = None;
             }
         }
-        let tree = match index.tree.take() {
+        let tree = match known {
             Some(tree) => tree,
-            None => TreeId(self.git(&["write-tree"]).index(&file).line().await?),
+            None => TreeId(git(&["write-tree", "--missing-ok"]).line().await?),
         };
-        index.tree = Some(tree.clone());
-        Ok((index, tree))
+        if !is_held {
+            self.hold([&tree]).await?;
+        }
+        (index.tree, index.is_held) = (Some(tree.clone()), true);
+        Ok(tree)
     }
 
     async fn new_index(&self) -> Result<PrivateIndex> {
-        let index = PrivateIndex { folder: self.private.scratch()?, tree: None, ignored: HashMap::new() };
+        let index = PrivateIndex {
+            folder: self.private.scratch()?,
+            tree: None,
+            ignored: HashMap::new(),
+            passed_over: Vec::new(),
+            modes: HashMap::new(),
+            is_held: false,
+        };
         let file = index.file();
         self.copy_user_index(&file).await?;
         let listing = self.git(&["ls-files", "-v", "-z"]).index(&file).bytes().await?;
@@ -168,10 +218,12 @@ impl Repo {
 
     async fn changed_on_disk(&self, private: &mut PrivateIndex) -> Result<OnDisk> {
         let index = &private.file();
-        let status = self.git(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
+        let status =
+            self.git_with_store(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
         let status = status.args(["--ignored=matching", "--ignore-submodules=dirty"]).index(index);
         let output = status.bytes().await?;
         let (mut changed, mut deleted) = (Vec::new(), Vec::new());
+        private.passed_over.clear();
         for record in records(&output) {
             let &[staged, code, _, ref path @ ..] = record else { continue };
             let name = text(path);
@@ -182,20 +234,31 @@ impl Repo {
                     changed.push(path.to_vec())
                 }
                 b'!' if (self.kept_if_ignored)(&name) => {
-                    changed.extend(self.kept_within(index, &name).await?)
+                    changed.extend(self.kept_within(index, &name).await?);
+                    private.passed_over.extend(Some(name).filter(|name| name.ends_with('/')));
                 }
-                b'!' => drop(private.ignored.entry(name).or_insert_with(SystemTime::now)),
-                b'?' => {}
+                b'!' | b'?' => {
+                    private.passed_over.extend((!self.is_tools_output(&name)).then(|| name.clone()));
+                    if code == b'!' {
+                        private.ignored.entry(name).or_insert_with(SystemTime::now);
+                    }
+                }
                 // In a conflict the letter tells of one side of the merge, not of the disk.
                 b'D' if !matches!(staged, b'U' | b'D') => deleted.push(path.to_vec()),
                 _ => changed.push(path.to_vec()),
             }
         }
+        for path in &changed {
+            let found =
+                self.root().join(path_of(path)).symlink_metadata().ok().filter(|found| found.is_file());
+            private.modes.extend(found.map(|found| (path.clone(), found.permissions())));
+        }
         Ok(OnDisk { changed, deleted })
     }
 
     async fn kept_within(&self, index: &Path, ignored: &str) -> Result<Vec<Vec<u8>>> {
-        let listing = self.git(&["--literal-pathspecs", "ls-files", "-z", "--others", "--", ignored]);
+        let listing =
+            self.git_with_store(&["--literal-pathspecs", "ls-files", "-z", "--others", "--", ignored]);
         let output = listing.index(index).bytes().await?;
         let is_kept = |name: String| (self.kept_if_ignored)(&name) && self.is_worth_keeping(&name);
         Ok(records(&output).filter(|path| is_kept(text(path))).map(<[u8]>::to_vec).collect())
@@ -205,67 +268,18 @@ impl Repo {
         let is_nested_repository = untracked.ends_with('/');
         let file = self.root().join(untracked);
         !is_nested_repository
-            && !untracked.split('/').any(|part| CACHE_FOLDERS.contains(&part))
-            && !self.is_in_cargo_output(untracked)
-            && !(self.left_out)(untracked)
+            && !self.is_tools_output(untracked)
             && !file.symlink_metadata().is_ok_and(|metadata| metadata.len() > UNTRACKED_FILE_LIMIT)
+    }
+
+    fn is_tools_output(&self, path: &str) -> bool {
+        path.split('/').any(|part| CACHE_FOLDERS.contains(&part))
+            || self.is_in_cargo_output(path)
+            || (self.left_out)(path)
     }
 
     fn is_in_cargo_output(&self, path: &str) -> bool {
         let Some(start) = format!("/{path}").find("/target/") else { return false };
         self.root().join(&path[..start]).join("target/CACHEDIR.TAG").is_file()
-    }
-
-    /// A sparse checkout's patterns would delete every file outside them, the user's untracked ones too.
-    async fn check_out(&self, tree: &TreeId, index: &Path) -> Result<()> {
-        self.git(&["read-tree", "--reset", "-u", "--no-sparse-checkout", tree.as_str()])
-            .index(index)
-            .run()
-            .await
-    }
-
-    /// A file that only looks new because an ignore rule was removed must outlive the restore.
-    async fn spare_ignored(&self, index: &Path, current: &TreeId, changes: &[Change]) -> Result<()> {
-        let rules: Vec<_> = changes.iter().filter(|change| change.is_ignore_file()).cloned().collect();
-        let with_rules = self.with_changes(current, &rules).await?;
-        self.check_out(&with_rules, index).await?;
-        let doomed = changes.iter().filter(|change| change.new.is_none() && !change.is_ignore_file());
-        let doomed = doomed.map(|change| change.path.as_slice());
-        let doomed = doomed.filter(|path| !(self.kept_if_ignored)(&text(path)));
-        let spared = self.ignored_among(doomed.collect()).await?;
-        self.git(&["update-index", "--force-remove", "-z", "--stdin"]).index(index).paths(spared).run().await
-    }
-
-    /// What a player staged must not linger in the user's index once it has left the working tree.
-    async fn unstage(&self, undone: &[Change]) -> Result<()> {
-        if !self.is_repository() {
-            return Ok(());
-        }
-        let undone: HashSet<_> = undone.iter().map(|change| (&change.path, &change.old)).collect();
-        let staged = self.staged_changes().await?;
-        let stale = staged.iter().filter(|change| undone.contains(&(&change.path, &change.new)));
-        self.set_user_index(&stale.map(Change::reversed).collect::<Vec<_>>()).await
-    }
-
-    /// Converted line endings give a restored file another size than the user's index has on record,
-    /// and git then calls it modified without reading it. An entry that is set again has no size.
-    async fn forget_sizes(&self, restored: &[Change]) -> Result<()> {
-        if !self.is_repository() {
-            return Ok(());
-        }
-        let status = self.tracked_status().await?;
-        let modified: HashSet<_> = records(&status)
-            .filter(|record| record.get(1) == Some(&b'M'))
-            .filter_map(|record| record.get(3..))
-            .collect();
-        let mut suspects = restored.to_vec();
-        suspects.retain(|change| modified.contains(change.path.as_slice()));
-        if suspects.is_empty() {
-            return Ok(());
-        }
-        let indexed: HashSet<_> =
-            self.unstaged_changes().await?.into_iter().map(|change| (change.path, change.old)).collect();
-        suspects.retain(|change| indexed.contains(&(change.path.clone(), change.new.clone())));
-        self.set_user_index(&suspects).await
     }
 }

@@ -1,25 +1,30 @@
 //! One call of the `git` program.
 
-use std::{ffi::OsStr, path::Path, time::Duration};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use umpire_process::{Output, Spawn};
 
-use crate::{GitError, Result};
+use crate::{GitError, Result, changes::Change};
 
 /// Git sets these for its hooks, and Umpire may be started by one.
-const INHERITED: [&str; 7] = [
+const INHERITED: [&str; 8] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_PREFIX",
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_LITERAL_PATHSPECS",
 ];
 
 /// Settings that would hide a change, run a program of the repository's, fail a checkpoint, or
 /// let a restore reset the inside of a submodule.
-const SEALED: [&str; 11] = [
+const SEALED: [&str; 12] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
@@ -31,10 +36,14 @@ const SEALED: [&str; 11] = [
     "maintenance.auto=false",
     "submodule.recurse=false",
     UTF8_MESSAGES,
+    FLUSHED,
 ];
 
 /// Git labels a message with the configured encoding, and does not convert it.
 pub(crate) const UTF8_MESSAGES: &str = "i18n.commitEncoding=UTF-8";
+
+/// By default git flushes no loose object and no ref, so a power cut can leave them empty.
+pub(crate) const FLUSHED: &str = "core.fsync=objects,reference";
 
 const LOCK_RETRIES: u32 = 40;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
@@ -91,6 +100,17 @@ impl Git {
         self.input(paths.into_iter().flat_map(|path| [path.as_ref(), b"\0"].concat()).collect::<Vec<_>>())
     }
 
+    /// Gives changes on standard input, as `update-index --index-info` reads them.
+    pub fn entries(self, changes: &[Change]) -> Self {
+        self.paths(changes.iter().filter_map(|change| {
+            let entry = match (&change.new, &change.old) {
+                (Some(new), _) => format!("{} {}\t", new.mode, new.id),
+                (None, old) => format!("0 {}\t", old.as_ref()?.id),
+            };
+            Some([entry.as_bytes(), &change.path].concat())
+        }))
+    }
+
     /// Waits a little for a lock that another git holds. That lock is never removed.
     pub async fn output(&self) -> Result<Output> {
         let spawn = self.spawn.clone().args(&self.arguments);
@@ -132,13 +152,21 @@ impl Git {
     }
 
     pub fn failure(&self, output: &Output) -> GitError {
-        let command = self.arguments.first().map(|name| name.to_string_lossy().into_owned());
+        let mut words = self.arguments.iter().map(|word| word.to_string_lossy().into_owned());
+        let command = words.find(|word| !word.starts_with('-') && !word.contains('='));
         GitError::Failed { command: command.unwrap_or_default(), message: line(&output.stderr) }
     }
 }
 
 pub(crate) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
+}
+
+pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(windows)]
+    return text(bytes).into();
 }
 
 fn line(bytes: &[u8]) -> String {

@@ -10,7 +10,6 @@ use crate::{
 };
 
 const FOLDER_MODE: &str = "40000";
-const SUBMODULE_MODE: &str = "160000";
 
 type Entries = BTreeMap<Vec<u8>, Blob>;
 /// The folders at one depth, by the parts of their paths.
@@ -29,13 +28,14 @@ impl Repo {
                 match &change.new {
                     Some(new) => drop(entries.insert(name.to_vec(), new.clone())),
                     // A folder that has taken the file's name stays.
-                    None if entries.get(*name).is_some_and(is_folder) => {}
+                    None if entries.get(*name).is_some_and(Blob::is_folder) => {}
                     None => drop(entries.remove(*name)),
                 }
             }
             let listings: Vec<_> = level.values().map(listing).collect();
             // A partial clone lacks the files that were never checked out.
-            let written = self.git(&["mktree", "--batch", "--missing", "-z"]).paths(&listings).line().await?;
+            let written =
+                self.git_in_store(&["mktree", "--batch", "--missing", "-z"]).paths(&listings).line().await?;
             for ((path, entries), id) in level.iter().zip(written.lines()) {
                 let Some((name, parent)) = path.split_last() else {
                     root = TreeId(id.into());
@@ -46,7 +46,7 @@ impl Repo {
                 };
                 if !entries.is_empty() {
                     siblings.insert(name.to_vec(), Blob { mode: FOLDER_MODE.into(), id: id.into() });
-                } else if siblings.get(*name).is_some_and(is_folder) {
+                } else if siblings.get(*name).is_some_and(Blob::is_folder) {
                     siblings.remove(*name);
                 }
             }
@@ -66,7 +66,7 @@ impl Repo {
             let id_of = |path: &&[&[u8]]| match path.split_last() {
                 Some((name, parent)) => levels[depth - 1][parent]
                     .get(*name)
-                    .filter(|entry| is_folder(entry))
+                    .filter(|entry| entry.is_folder())
                     .map(|entry| entry.id.clone()),
                 None => Some(base.to_string()),
             };
@@ -85,10 +85,6 @@ impl Repo {
     }
 }
 
-fn is_folder(entry: &Blob) -> bool {
-    entry.mode.trim_start_matches('0') == FOLDER_MODE
-}
-
 /// A tree object is a run of `MODE NAME`, a NUL, and the id's bytes.
 fn parse(mut object: &[u8], id_bytes: usize) -> Option<Entries> {
     let mut entries = Entries::new();
@@ -105,10 +101,10 @@ fn parse(mut object: &[u8], id_bytes: usize) -> Option<Entries> {
 
 fn listing(entries: &Entries) -> Vec<u8> {
     let line = |(name, entry): (&Vec<u8>, &Blob)| {
-        let kind = match entry.mode.as_str() {
-            SUBMODULE_MODE => "commit",
-            _ if is_folder(entry) => "tree",
-            _ => "blob",
+        let kind = match () {
+            () if entry.is_submodule() => "commit",
+            () if entry.is_folder() => "tree",
+            () => "blob",
         };
         [format!("{} {kind} {}\t", entry.mode, entry.id).as_bytes(), name, b"\0"].concat()
     };

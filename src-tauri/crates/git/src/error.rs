@@ -18,8 +18,16 @@ pub enum GitError {
     BranchExists(String),
     #[error("Git does not know who you are, so it cannot commit.")]
     NoIdentity,
-    #[error("`git {0}` did not finish in time. A hook or the signing program may be waiting for input.")]
+    #[error("`git {0}` did not finish in time. The hook may be waiting for input.")]
     TimedOut(String),
+    #[error("The folder of git's hooks, {}, has gone, so a commit would skip them.", .0.display())]
+    HooksGone(PathBuf),
+    #[error("A commit cannot be signed. {cause}")]
+    Unsigned { cause: String, remedy: String },
+    #[error("The branch was moved or switched meanwhile, so Umpire has left it as it is.")]
+    BranchMoved,
+    #[error("These files of yours are in the way: {}.", .0.join(", "))]
+    InTheWay(Vec<String>),
     #[error("Stopped.")]
     Cancelled,
     #[error("{}: {source}", path.display())]

@@ -1,6 +1,6 @@
 //! Branches and the commits on them.
 
-use std::time::SystemTime;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -46,7 +46,7 @@ impl Commit {
             subject: lines.next()?.into(),
             trailers: lines
                 .filter_map(|line| line.split_once(':'))
-                .map(|(key, value)| (key.trim().into(), value.trim().into()))
+                .map(|(key, value)| (key.trim().into(), crate::trailers::whole_value(value)))
                 .collect(),
         })
     }
@@ -67,12 +67,39 @@ impl Repo {
         Ok(Head { commit: None, branch: branch(&self.git(&["symbolic-ref", "HEAD"]).line().await?) })
     }
 
-    /// When the file of `head`'s branch was last written, which a commit's own dates need not tell.
-    /// `None` where the branch has no file, as after `git gc` or in a reftable.
-    pub async fn moved_at(&self, head: &Head) -> Result<Option<SystemTime>> {
-        let name =
-            head.branch.as_ref().map_or_else(|| "HEAD".to_owned(), |name| format!("refs/heads/{name}"));
-        Ok(self.git_path(&name).await?.metadata().and_then(|file| file.modified()).ok())
+    pub async fn branches(&self) -> Result<BTreeMap<String, CommitId>> {
+        let listing = self.git(&["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]);
+        let tip = |line: &str| {
+            line.split_once(' ').map(|(commit, name)| (name.to_owned(), CommitId(commit.into())))
+        };
+        Ok(text(&listing.bytes().await?).lines().filter_map(tip).collect())
+    }
+
+    /// Whether git waits for the user to finish a merge, a rebase or the like.
+    pub fn is_midway(&self) -> bool {
+        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"]
+            .iter()
+            .any(|name| self.git_dir.join(name).exists())
+    }
+
+    pub async fn tree_at(&self, head: &Head) -> Result<TreeId> {
+        let last = self.last_commit.lock().await.clone();
+        match (&head.commit, last) {
+            (Some(commit), Some((last, tree))) if *commit == last => Ok(tree),
+            (Some(commit), _) => self.tree_of(commit.as_str()).await,
+            (None, _) => self.empty_tree().await,
+        }
+    }
+
+    /// Whether `head` is on the branch of `earlier`, at its commit or beyond it.
+    pub async fn builds_on(&self, head: &Head, earlier: &Head) -> Result<bool> {
+        Ok(head.branch == earlier.branch
+            && match (&head.commit, &earlier.commit) {
+                (Some(now), Some(then)) if now != then => {
+                    self.merge_base(now, then).await?.as_ref() == Some(then)
+                }
+                (now, then) => now.is_some() || then.is_none(),
+            })
     }
 
     /// The empty tree before the first commit.
@@ -141,42 +168,6 @@ impl Repo {
         }
         match self.resolve(&reference, "commit").await? {
             Some(_) => Err(GitError::BranchExists(name.into())),
-            None => Ok(()),
-        }
-    }
-
-    /// Creates a branch at `HEAD` and switches to it. No file changes.
-    pub async fn create_branch(&self, name: &str) -> Result<()> {
-        self.check_new_branch(name).await?;
-        let head = Head { branch: Some(name.into()), ..self.head().await? };
-        self.point_head(&head, "umpire: new branch").await
-    }
-
-    pub async fn delete_branch(&self, name: &str) -> Result<()> {
-        self.git(&["update-ref", "-d", &format!("refs/heads/{name}")]).run().await
-    }
-
-    /// Puts `HEAD` and its branch at `head`, and the index with them. No file changes.
-    pub async fn move_head(&self, head: &Head) -> Result<()> {
-        let from = self.head_tree().await?;
-        let to = match &head.commit {
-            Some(commit) => self.tree_of(commit.as_str()).await?,
-            None => self.empty_tree().await?,
-        };
-        self.set_user_index(&self.every_change(&from, &to).await?).await?;
-        self.point_head(head, "umpire: move the branch").await
-    }
-
-    async fn point_head(&self, head: &Head, reason: &str) -> Result<()> {
-        let reference = head.branch.as_ref().map(|name| format!("refs/heads/{name}"));
-        let update = self.git(&["update-ref", "--no-deref", "-m", reason]);
-        let target = reference.as_deref().unwrap_or("HEAD");
-        match &head.commit {
-            Some(commit) => update.args([target, commit.as_str()]).run().await?,
-            None => update.args(["-d", target]).run().await?,
-        }
-        match reference {
-            Some(reference) => self.git(&["symbolic-ref", "-m", reason, "HEAD", &reference]).run().await,
             None => Ok(()),
         }
     }

@@ -18,10 +18,7 @@ pub(crate) struct PrivateFolder {
 impl PrivateFolder {
     /// Whoever finds the folder unused removes what a crash left in it.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(path).map_err(at(path))?;
+        create_private(path)?;
         let path = dunce::canonicalize(path).map_err(at(path))?;
         let lock = path.join("lock");
         let in_use = File::options().read(true).append(true).create(true).open(&lock).map_err(at(&lock))?;
@@ -33,9 +30,27 @@ impl PrivateFolder {
         Ok(Self { path, _in_use: in_use })
     }
 
+    /// Waits until no other holds the lock of that name.
+    pub async fn lock(&self, name: &str) -> Result<File> {
+        lock(self.path.join(name)).await
+    }
+
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
         tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(&self.path).map_err(at(&self.path))
     }
+}
+
+pub(crate) async fn lock(path: PathBuf) -> Result<File> {
+    let file = File::create(&path).map_err(at(&path))?;
+    let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
+    locked.map_err(std::io::Error::other).flatten().map_err(at(path))
+}
+
+pub(crate) fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(at(folder))
 }
 
 fn remove_scratch_folders(folder: &Path) {

@@ -7,7 +7,8 @@ use crate::{
 
 impl Repo {
     pub async fn list_files(&self, tree: &TreeId) -> Result<Vec<String>> {
-        let output = self.git(&["ls-tree", "-r", "-z", "--name-only", tree.as_str()]).bytes().await?;
+        let output =
+            self.git_with_store(&["ls-tree", "-r", "-z", "--name-only", tree.as_str()]).bytes().await?;
         Ok(records(&output).filter(|path| !self.is_own(path)).map(text).collect())
     }
 
@@ -18,9 +19,11 @@ impl Repo {
         for name in names {
             // The batch is read by lines, so such a name is first turned into an id.
             objects.push(match name.contains(['\n', '\r']) {
-                true => {
-                    self.git(&["rev-parse", "-q", "--verify", &name]).line_if_any().await?.unwrap_or_default()
-                }
+                true => self
+                    .git_with_store(&["rev-parse", "-q", "--verify", &name])
+                    .line_if_any()
+                    .await?
+                    .unwrap_or_default(),
                 false => name,
             });
         }
@@ -33,7 +36,8 @@ impl Repo {
             return Ok(Vec::new());
         }
         let patterns = literals.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("\n");
-        let grep = self.git(&["grep", "-l", "-z", "-I", "-F", "--no-color", "-f", "-", tree.as_str()]);
+        let grep =
+            self.git_with_store(&["grep", "-l", "-z", "-I", "-F", "--no-color", "-f", "-", tree.as_str()]);
         let output = grep.input(patterns).bytes_if_any().await?.unwrap_or_default();
         let paths = records(&output).filter_map(|record| record.get(tree.as_str().len() + 1..));
         Ok(paths.filter(|path| !self.is_own(path)).map(text).collect())
@@ -67,7 +71,7 @@ impl Repo {
         if input.is_empty() {
             return Ok(Vec::new());
         }
-        self.git(&["cat-file", mode, "--buffer"]).input(input).bytes().await
+        self.git_with_store(&["cat-file", mode, "--buffer"]).input(input).bytes().await
     }
 }
 

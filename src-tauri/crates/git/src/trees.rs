@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::{
     Repo, Result, TreeId,
-    changes::{Blob, Change},
+    changes::{Blob, Change, folders_of},
     command::text,
     error::at,
 };
@@ -32,7 +32,11 @@ impl Repo {
 
     /// `base`, with the files at `paths` as they are in `source`.
     pub async fn with_files(&self, base: &TreeId, source: &TreeId, paths: &[String]) -> Result<TreeId> {
+        if paths.is_empty() {
+            return Ok(base.clone());
+        }
         let mut changes = self.raw_changes(base, source).await?;
+        let paths: HashSet<_> = paths.iter().collect();
         changes.retain(|change| paths.contains(&text(&change.path)));
         self.with_changes(base, &changes).await
     }
@@ -77,14 +81,9 @@ impl Repo {
         Ok(Merged { tree: self.with_changes(base, &changes).await?, conflicts })
     }
 
-    pub(crate) async fn merge_file(
-        &self,
-        ours: &Blob,
-        common: Option<&Blob>,
-        theirs: &Blob,
-    ) -> Result<(Blob, bool)> {
+    async fn merge_file(&self, ours: &Blob, common: Option<&Blob>, theirs: &Blob) -> Result<(Blob, bool)> {
         // A symbolic link or a submodule has no lines.
-        if [ours, theirs].iter().any(|side| !side.mode.starts_with("100")) {
+        if [ours, theirs].iter().any(|side| !side.is_file()) {
             return Ok((theirs.clone(), false));
         }
         let scratch = self.private.scratch()?;
@@ -100,40 +99,22 @@ impl Repo {
         if !matches!(output.status.code(), Some(0..=127)) {
             return Ok((theirs.clone(), false));
         }
-        let id = self.git(&["hash-object", "-w", "--stdin"]).input(output.stdout).line().await?;
+        let id = self.store_bytes(output.stdout).await?;
         let mode =
             if common.is_some_and(|common| common.mode == theirs.mode) { &ours.mode } else { &theirs.mode };
         Ok((Blob { mode: mode.clone(), id }, output.status.success()))
     }
-
-    pub(crate) async fn set_user_index(&self, changes: &[Change]) -> Result<()> {
-        if changes.is_empty() {
-            return Ok(());
-        }
-        self.git(&["update-index", "-z", "--index-info"]).paths(entries(changes)).run().await
-    }
 }
 
 /// The files that cannot all exist, because one side has a folder where the other has a file.
-fn name_clashes(ours: &[Change], theirs: &[Change]) -> BTreeSet<Vec<u8>> {
+pub(crate) fn name_clashes(ours: &[Change], theirs: &[Change]) -> BTreeSet<Vec<u8>> {
     let written = ours.iter().chain(theirs).filter(|change| change.new.is_some());
     let files: HashSet<_> = written.map(|change| change.path.as_slice()).collect();
     let mut clashes = BTreeSet::new();
     for file in &files {
-        let folders = (0..file.len()).filter(|end| file[*end] == b'/').map(|end| &file[..end]);
-        for folder in folders.filter(|folder| files.contains(folder)) {
+        for folder in folders_of(file).filter(|folder| files.contains(folder)) {
             clashes.extend([folder.to_vec(), file.to_vec()]);
         }
     }
     clashes
-}
-
-fn entries(changes: &[Change]) -> impl Iterator<Item = Vec<u8>> {
-    changes.iter().filter_map(|change| {
-        let entry = match (&change.new, &change.old) {
-            (Some(new), _) => format!("{} {}\t", new.mode, new.id),
-            (None, old) => format!("0 {}\t", old.as_ref()?.id),
-        };
-        Some([entry.as_bytes(), &change.path].concat())
-    })
 }

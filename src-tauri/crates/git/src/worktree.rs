@@ -3,37 +3,46 @@
 use std::path::Path;
 
 use crate::{
-    CommitId, Repo, Result,
-    command::{records, text},
+    Repo, Result,
+    command::{Git, records, text},
     error::at,
 };
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
 
 impl Repo {
-    /// Checks `commit` out in `folder`, on a new branch or detached. No hook runs.
-    pub async fn add_worktree(&self, folder: &Path, branch: Option<&str>, commit: &CommitId) -> Result<()> {
-        let mut add = self.git(&["worktree", "add", "-q"]);
-        match branch {
-            Some(name) => {
-                self.check_new_branch(name).await?;
-                add = add.args(["--no-track", "-b", name]);
+    /// What is ignored, and what is untracked whether ignored or not, here and in these submodules.
+    /// A folder has a closing `/`, and its files are not listed.
+    pub async fn outside_git(&self, submodules: &[String]) -> Result<(Vec<String>, Vec<String>)> {
+        const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--directory"];
+        let untracked = self.git(&UNTRACKED).bytes().await?;
+        let (mut ignored, mut untracked) = (
+            self.ignored().await?,
+            records(&untracked).filter(|path| !self.is_own(path)).map(text).collect::<Vec<_>>(),
+        );
+        for submodule in submodules {
+            for (all, flags) in
+                [(&mut ignored, &["--ignored", "--exclude-standard"][..]), (&mut untracked, &[])]
+            {
+                let listing = Git::new(&self.root().join(submodule), &UNTRACKED).args(flags).bytes().await?;
+                all.extend(records(&listing).map(|path| format!("{submodule}/{}", text(path))));
             }
-            None => add = add.arg("--detach"),
         }
-        let _alone = self.lock_worktrees().await?;
-        add.arg("--").arg(folder).arg(commit.as_str()).run().await
+        Ok((ignored, untracked))
     }
 
-    /// Removes the folder with all that is in it. Its branch stays.
-    pub async fn remove_worktree(&self, folder: &Path) -> Result<()> {
-        let _alone = self.lock_worktrees().await?;
-        let removed = self.git(&["worktree", "remove", "--force", "--"]).arg(folder).run().await;
-        if folder.exists() { removed } else { Ok(()) }
+    /// Those of these submodules that have edits or untracked files.
+    pub async fn edited_submodules(&self, submodules: &[String]) -> Result<Vec<String>> {
+        let mut edited = Vec::new();
+        for submodule in submodules {
+            let status = Git::new(&self.root().join(submodule), &["status", "--porcelain"]).bytes().await?;
+            edited.extend((!status.is_empty()).then(|| submodule.clone()));
+        }
+        Ok(edited)
     }
 
     /// Copies the untracked files that `.worktreeinclude` or `patterns` name, in the syntax of
-    /// `.gitignore`, into another working tree. Returns their paths.
+    /// `.gitignore`, into another working tree. Returns the paths of those that it lacked.
     pub async fn copy_untracked(&self, patterns: &[String], to: &Path) -> Result<Vec<String>> {
         let mut rules: Vec<_> = patterns.iter().map(|pattern| format!("--exclude={pattern}")).collect();
         if self.root().join(INCLUDE_FILE).is_file() {
@@ -44,7 +53,9 @@ impl Repo {
         }
         let output = self.git(&["ls-files", "-z", "--others", "--ignored"]).args(rules).bytes().await?;
         let mut paths: Vec<_> = records(&output).map(text).collect();
-        paths.retain(|path| !path.ends_with('/') && !is_beyond_link(to, path));
+        paths.retain(|path| {
+            !path.ends_with('/') && !is_beyond_link(to, path) && to.join(path).symlink_metadata().is_err()
+        });
         for path in &paths {
             let target = to.join(path);
             copy_entry(&self.root().join(path), &target).map_err(at(target))?;
@@ -53,12 +64,8 @@ impl Repo {
     }
 
     /// Git reads the files of every worktree when it adds one, and fails on one that is half made.
-    async fn lock_worktrees(&self) -> Result<std::fs::File> {
-        let common = self.git(&["rev-parse", "--git-common-dir"]).line().await?;
-        let path = self.root().join(common).join("umpire-worktrees");
-        let file = std::fs::File::create(&path).map_err(at(&path))?;
-        let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
-        locked.map_err(std::io::Error::other).flatten().map_err(at(path))
+    pub(crate) async fn lock_worktrees(&self) -> Result<std::fs::File> {
+        crate::private_folder::lock(self.common_dir.join("umpire-worktrees")).await
     }
 }
 
@@ -69,9 +76,6 @@ fn is_beyond_link(root: &Path, path: &str) -> bool {
 
 /// A symbolic link stays a link, so nothing outside the project is read.
 fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
-    if to.symlink_metadata().is_ok() {
-        return Ok(());
-    }
     if let Some(folder) = to.parent() {
         std::fs::create_dir_all(folder)?;
     }

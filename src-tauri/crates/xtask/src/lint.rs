@@ -17,6 +17,7 @@ pub fn lint() -> Result<()> {
     checks.check("Biome", || npm_program("biome", &["ci", "--error-on-warnings"]).run());
     checks.check("TypeScript", typescript);
     checks.check("only the app depends on Tauri", tauri_boundary);
+    checks.check("only the door overwrites", crate::door::check);
     checks.check("clippy", || {
         words("cargo clippy --locked --workspace --all-targets --keep-going -- -D warnings").run()
     });

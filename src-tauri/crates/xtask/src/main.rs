@@ -2,6 +2,7 @@
 
 mod checks;
 mod cross;
+mod door;
 mod lint;
 mod package;
 mod project;
@@ -19,7 +20,7 @@ Usage: cargo xtask TASK
 
   start [ARGS]   Open the app, or play the practice run where there is no display
   test [PART]    Run all tests, or one part: `rust`, `all-agents`, or a folder under tests/
-  lint           Check formatting, lints, types and the crate boundary
+  lint           Check formatting, lints, types, the crate boundary and the one door
   bench [NAME]   Build in release and run all benchmarks, or one
   cross          Run clippy for Windows and macOS, and check the GitHub workflows
   wine           Build the commands for Windows and test them under Wine

@@ -51,13 +51,24 @@ pub const WINDOW_DRIVER: Need = Need {
 };
 
 pub const TEST_UTILITIES: Need = Need {
-    what: "ip and unshare, to keep agents under test off the network, and jq, make and ps",
-    is_met: || OS != "linux" || ["ip", "unshare", "jq", "make", "ps"].into_iter().all(is_installed),
+    what: "ip and unshare, to keep agents under test off the network, and jq, make, ps, strace, gpg and ssh-keygen",
+    is_met: || {
+        OS != "linux"
+            || ["ip", "unshare", "jq", "make", "ps", "strace", "gpg", "gpg-agent", "ssh-keygen"]
+                .into_iter()
+                .all(is_installed)
+    },
     packages: &[
-        (Apt, "iproute2 util-linux jq make procps"),
-        (Dnf, "iproute util-linux jq make procps-ng"),
-        (Pacman, "iproute2 util-linux jq make procps-ng"),
+        (Apt, "iproute2 util-linux jq make procps strace gnupg openssh-client"),
+        (Dnf, "iproute util-linux jq make procps-ng strace gnupg2 openssh-clients"),
+        (Pacman, "iproute2 util-linux jq make procps-ng strace gnupg openssh"),
     ],
+};
+
+pub const GIT_FILTERS: Need = Need {
+    what: "git-crypt and Git LFS, to test worktrees of projects that use them",
+    is_met: || OS != "linux" || ["git-crypt", "git-lfs"].into_iter().all(is_installed),
+    packages: &[(Apt, "git-crypt git-lfs"), (Dnf, "git-crypt git-lfs"), (Pacman, "git-crypt git-lfs")],
 };
 
 pub const PYTHON: Need = Need {

@@ -13,7 +13,7 @@ use crate::{
     checks::Checks,
     project,
     shell::{Run, command, path_with, words},
-    system::{self, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
+    system::{self, GIT_FILTERS, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
     tools,
 };
 
@@ -44,7 +44,7 @@ fn has_display(os: &str, is_set: impl Fn(&str) -> bool) -> bool {
 }
 
 fn set_up_and_build(build: &mut Command) -> Result<()> {
-    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &PYTHON, &GO])?;
+    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &GIT_FILTERS, &PYTHON, &GO])?;
     tools::install_during(tools::USUAL, || {
         project::install_npm_packages()?;
         build.run()

@@ -11,7 +11,7 @@ async fn a_folder_without_git_is_checkpointed_and_stays_without() {
     let before = repo.snapshot().await.unwrap();
     project.write("a.txt", "two\n");
     project.write("new/b.txt", "b");
-    repo.restore(&before).await.unwrap();
+    repo.door().check_out(&before).await.unwrap();
     assert_eq!(project.read("a.txt").unwrap(), "one\r\n");
     assert!(!project.root.join("new").exists() && !project.root.join(".git").exists());
     assert!(!repo.is_repository());
@@ -34,7 +34,7 @@ async fn a_restore_keeps_staged_unstaged_untracked_and_ignored_work() {
         project.write(path, text);
     }
     project.git(&["add", "code", "extra"]);
-    repo.restore(&before).await.unwrap();
+    repo.door().check_out(&before).await.unwrap();
 
     assert_eq!(project.git(&["status", "--porcelain"]), status);
     assert_eq!(project.read("data/big").unwrap(), "d");
@@ -74,7 +74,7 @@ async fn own_folders_and_caches_are_outside_checkpoints_and_restores() {
     assert_eq!(repo.snapshot().await.unwrap(), before);
     assert!(repo.uncommitted_edits().await.unwrap().is_empty());
     project.write("api/code", "1");
-    repo.restore(&repo.tree_of("HEAD").await.unwrap()).await.unwrap();
+    repo.door().check_out(&repo.tree_of("HEAD").await.unwrap()).await.unwrap();
     assert_eq!(project.read("api/code").unwrap(), "0");
     assert!(outside.iter().all(|path| project.read(path).unwrap() == "1"));
 }
@@ -92,7 +92,8 @@ async fn odd_names_and_a_file_that_becomes_a_folder_come_back() {
     }
     // Some file systems refuse a name that is not UTF-8.
     let _ = fs::write(project.root.join(OsStr::from_bytes(b"caf\xe9")), "new");
-    let after = repo.restore(&before).await.unwrap();
+    let after = repo.snapshot().await.unwrap();
+    repo.door().check_out(&before).await.unwrap();
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     let read = repo.read_files(&after, &["two\nlines", "absent", "was-file", "*"]).await.unwrap();
     assert_eq!(read, [Some(b"new".to_vec()), None, None, Some(b"new".to_vec())]);
@@ -111,7 +112,8 @@ async fn keeping_work_needs_no_identity_signer_hook_or_index() {
     let before = repo.snapshot().await.unwrap();
     project.write("a", "1");
     let after = repo.snapshot().await.unwrap();
-    let kept = repo.keep("run/1", &before, &after, "A foul").await.unwrap();
+    let shown = repo.commit_to_show(&repo.head().await.unwrap(), &before, &after, "A foul").await.unwrap();
+    let kept = repo.door().keep_commit("run/1", &shown.unwrap()).await.unwrap();
     assert_eq!(project.git(&["show", "--format=%an %s", "--name-only", &kept]), "Umpire A foul\n\na");
     assert_eq!(project.read(".git/index.lock").unwrap(), "someone else's");
     assert!(repo.check_identity().await.is_err());
@@ -138,16 +140,36 @@ async fn checkpoints_never_get_in_the_way_of_the_users_commits() {
 }
 
 #[tokio::test]
-async fn held_checkpoints_outlive_garbage_collection_until_forgotten() {
+async fn a_checkpoint_is_outside_the_repository_and_outlives_its_history() {
+    let project = Project::with(&[("a", "0"), ("b", "committed")]);
+    let repo = project.open().await;
+    project.write("a", "private");
+    let tree = repo.snapshot().await.unwrap();
+    assert_eq!(project.git(&["fsck", "--unreachable"]), "");
+    project.git(&["rm", "-qf", "a", "b"]);
+    project.git(&["commit", "-q", "--amend", "--allow-empty", "-m", "Nothing"]);
+    project.git(&["reflog", "expire", "--expire=now", "--all"]);
+    project.git(&["gc", "-q", "--prune=now"]);
+    repo.door().check_out(&tree).await.unwrap();
+    assert_eq!([project.read("a").unwrap(), project.read("b").unwrap()], ["private", "committed"]);
+}
+
+#[tokio::test]
+async fn the_store_drops_only_what_no_checkpoint_needs() {
     let project = Project::with(&[("a", "0")]);
     let repo = project.open().await;
-    project.write("a", "1");
-    let tree = repo.snapshot().await.unwrap();
-    repo.hold("run/checkpoints", [&tree]).await.unwrap();
-    project.git(&["gc", "-q", "--prune=now"]);
-    assert_eq!(repo.list_files(&tree).await.unwrap(), ["a"]);
-    repo.forget("run").await.unwrap();
-    assert_eq!(project.git(&["for-each-ref", "refs/umpire"]), "");
+    let mut trees = Vec::new();
+    for text in ["needed", "spare"] {
+        project.write("a", text);
+        trees.push(repo.snapshot().await.unwrap());
+    }
+    let in_use = project.open().await;
+    repo.hold_only([&trees[0]]).await.unwrap();
+    assert!(repo.list_files(&trees[1]).await.is_ok());
+    drop(in_use);
+    repo.hold_only([&trees[0]]).await.unwrap();
+    assert_eq!(repo.read_files(&trees[0], &["a"]).await.unwrap(), [Some(b"needed".to_vec())]);
+    assert!(repo.list_files(&trees[1]).await.is_err());
 }
 
 #[tokio::test]
@@ -157,7 +179,8 @@ async fn a_folder_that_becomes_a_link_comes_back() {
     let before = repo.snapshot().await.unwrap();
     fs::rename(project.root.join("lib"), project.root.join("moved")).unwrap();
     std::os::unix::fs::symlink("moved", project.root.join("lib")).unwrap();
-    let after = repo.restore(&before).await.unwrap();
+    let after = repo.snapshot().await.unwrap();
+    repo.door().check_out(&before).await.unwrap();
     assert_eq!(repo.list_files(&after).await.unwrap(), ["lib", "moved/a"]);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }

@@ -31,14 +31,14 @@ async fn only_what_the_turn_changed_is_committed() {
 async fn the_first_commit_goes_on_a_new_branch() {
     let project = Project::unborn();
     let repo = project.open().await;
-    repo.create_branch("umpire/first").await.unwrap();
+    repo.door().create_branch("umpire/first").await.unwrap();
     let before = repo.snapshot().await.unwrap();
     project.write("a", "1");
     commit(&repo, &before, true).await.unwrap();
     assert_eq!(project.git(&["status", "--porcelain", "--branch"]), "## umpire/first");
-    assert!(matches!(repo.create_branch("umpire/first").await, Err(GitError::BranchExists(_))));
+    assert!(matches!(repo.door().create_branch("umpire/first").await, Err(GitError::BranchExists(_))));
     for name in ["-D", "a b", "a..b", "HEAD", ""] {
-        assert!(matches!(repo.create_branch(name).await, Err(GitError::InvalidBranch(_))), "{name}");
+        assert!(matches!(repo.door().create_branch(name).await, Err(GitError::InvalidBranch(_))), "{name}");
     }
 }
 
@@ -64,7 +64,7 @@ async fn a_tree_that_a_hook_rewrote_is_not_committed_until_it_is_offered_again()
     let repo = project.open().await;
     let before = repo.snapshot().await.unwrap();
     project.write("a", "1");
-    assert!(matches!(commit(&repo, &before, true).await.unwrap(), Committed::Rewritten(_)));
+    assert!(matches!(commit(&repo, &before, true).await.unwrap(), Committed::Rewritten { .. }));
     assert_eq!(project.git(&["rev-list", "--count", "HEAD"]), "1");
     assert!(matches!(commit(&repo, &before, true).await.unwrap(), Committed::Done(_)));
     assert_eq!(project.git(&["show", "HEAD:a"]), "formatted");
@@ -85,7 +85,7 @@ async fn a_held_index_or_a_hanging_signer_commits_nothing() {
     project.git(&["config", "commit.gpgSign", "true"]);
     project.git(&["config", "gpg.program", ".git/signer"]);
     let signed = commit_within(&repo, &before, true, Duration::from_millis(300)).await;
-    assert!(matches!(signed, Err(GitError::TimedOut(_))));
+    assert!(matches!(signed, Err(GitError::Unsigned { .. })));
     assert_eq!(project.git(&["rev-list", "--count", "HEAD"]), "1");
 }
 
@@ -97,7 +97,7 @@ async fn the_branch_goes_back_and_the_files_stay() {
     project.write("a", "1");
     project.git(&["commit", "-qam", "By the player"]);
     project.git(&["checkout", "-qb", "other"]);
-    repo.move_head(&head).await.unwrap();
+    repo.door().move_branch(&repo.head().await.unwrap(), &head).await.unwrap();
     assert_eq!(repo.head().await.unwrap(), head);
     assert_eq!(project.git(&["status", "--porcelain", "--branch"]), "## main\n M a");
 }
@@ -115,7 +115,7 @@ async fn a_worktree_belongs_to_the_same_project_and_gets_the_listed_files() {
     assert_eq!(repo.copy_untracked(&["deps/".into()], &folder).await.unwrap(), [".env", "deps/x/index.js"]);
     assert!(folder.join("deps/x/index.js").is_file());
     assert_eq!(umpire_git::project_root(&folder).await.unwrap(), repo.root());
-    repo.remove_worktree(&folder).await.unwrap();
+    repo.door().remove_worktree(&folder).await.unwrap();
     assert!(!folder.exists());
 }
 

@@ -9,7 +9,7 @@ async fn restore_and_commit(project: &Project) {
     let repo = project.open().await;
     let before = repo.snapshot().await.unwrap();
     project.write("code", "foul\n");
-    repo.restore(&before).await.unwrap();
+    repo.door().check_out(&before).await.unwrap();
     assert_eq!(repo.snapshot().await.unwrap(), before);
     assert!(repo.uncommitted_edits().await.unwrap().is_empty());
     project.write("code", "1\n");
@@ -110,6 +110,6 @@ async fn a_sha256_repository_lends_its_objects() {
     let borrower = project.folder.path().join("borrower");
     fs::create_dir(&borrower).unwrap();
     repo.lend_objects(&borrower).await.unwrap();
-    project.open_at(&borrower).await.restore(&repo.snapshot().await.unwrap()).await.unwrap();
+    project.open_at(&borrower).await.door().check_out(&repo.snapshot().await.unwrap()).await.unwrap();
     assert_eq!(fs::read_to_string(borrower.join("folder/code")).unwrap(), "0");
 }

@@ -4,5 +4,6 @@
 mod checkpoints;
 mod commits;
 mod configurations;
+mod door;
 mod project;
 mod trees;

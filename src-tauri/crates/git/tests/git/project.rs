@@ -47,7 +47,9 @@ impl Project {
     }
 
     pub async fn open_at(&self, folder: &Path) -> Repo {
-        Repo::open(folder, &self.folder.path().join("private")).await.unwrap()
+        Repo::open(folder, &self.folder.path().join("private"), &self.folder.path().join("store"))
+            .await
+            .unwrap()
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
@@ -82,10 +84,29 @@ pub async fn commit_within(
     run_hooks: bool,
     timeout: Duration,
 ) -> Result<Committed> {
-    let marker = repo.root().display().to_string();
-    let supervision = Supervision { marker, timeout, cancel: Default::default() };
-    let after = &repo.snapshot().await?;
+    let supervision = supervision(repo, timeout);
+    let (head, committed) = (&repo.head().await?, &repo.head_tree().await?);
+    let tree = &repo.committable(committed, before, &repo.snapshot().await?).await?.tree;
     let message = "# --amend $(touch x)\n\nUmpire-Phase: green\n";
-    repo.commit(CommitRequest { before, after, message, run_hooks, merges: None, supervision: &supervision })
-        .await
+    repo.commit(CommitRequest {
+        head: (head, committed),
+        tree,
+        message,
+        run_hooks,
+        merges: None,
+        supervision: &supervision,
+    })
+    .await
+}
+
+pub fn supervision(repo: &Repo, timeout: Duration) -> Supervision {
+    let marker = repo.root().display().to_string();
+    Supervision {
+        marker,
+        timeout,
+        signing_limit: timeout,
+        users_hooks: None,
+        variables: vec![],
+        cancel: Default::default(),
+    }
 }

@@ -49,7 +49,7 @@ async fn a_merge_joins_separate_lines_and_marks_a_conflict() {
 
     let merged = repo.merge(&ours, &common, &theirs).await.unwrap();
     assert_eq!(merged.conflicts, ["same"]);
-    repo.restore(&merged.tree).await.unwrap();
+    repo.door().check_out(&merged.tree).await.unwrap();
     assert_eq!(project.read("apart").unwrap(), "one\n2\n3\n4\nfive\n");
     assert!(project.read("same").unwrap().starts_with("<<<<<<< current\nours\n"));
 }
