@@ -83,6 +83,7 @@ pub enum CallRule {
     HiddenChange,
     TreeRewritten,
     Frozen,
+    GitChanged,
     // Reasons for "not yet".
     TestsFail,
     DoesNotLoad,

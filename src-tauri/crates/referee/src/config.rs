@@ -26,6 +26,18 @@ pub struct ProjectConfig {
     #[serde(deserialize_with = "report_paths")]
     pub reports: ReportPaths,
     pub worktree: WorktreeConfig,
+    pub commit: CommitConfig,
+}
+
+/// How Umpire's commits are worded.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CommitConfig {
+    /// A template.
+    pub subject: Option<String>,
+    /// Lines of the form `Name: value` that every message ends with.
+    #[serde(deserialize_with = "one_or_more")]
+    pub trailers: Vec<String>,
 }
 
 /// How to make a new checkout ready for the tests.
@@ -71,10 +83,27 @@ impl ProjectConfig {
         if config.test_timeout == Some(0) {
             return invalid("`test_timeout` must be at least 1 second.");
         }
+        if config.commit.subject.as_ref().is_some_and(|template| !template.contains("{{")) {
+            return invalid("`commit.subject` needs a variable in double braces, such as {{ description }}.");
+        }
+        if !config.commit.trailers.iter().all(|line| is_users_trailer(line)) {
+            return invalid(
+                "each of `commit.trailers` must read `Name: value`, and no name may start with `Umpire-`.",
+            );
+        }
         path_set(&config.test_paths)?;
         path_set(&config.ignore)?;
         Ok(config)
     }
+}
+
+/// Git reads no trailer from a paragraph that has any other line, and `audit` trusts Umpire's own.
+fn is_users_trailer(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(name, _)| {
+        name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+            && !name.to_ascii_lowercase().starts_with("umpire-")
+    })
 }
 
 /// Each pattern covers a file, or a folder with all that is in it. One without a `/` matches at any depth.

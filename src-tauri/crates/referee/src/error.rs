@@ -23,6 +23,8 @@ pub enum RefereeError {
     Suite(#[from] SuiteError),
     #[error("The scratch checkout cannot run the tests. {0}")]
     Scratch(String),
+    #[error("The worktree's tests use {} in place of its own copy, so they would not test the work done there.", .0.display())]
+    ForeignCode(PathBuf),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }

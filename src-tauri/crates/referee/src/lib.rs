@@ -6,11 +6,13 @@
 mod audit;
 mod call;
 mod change;
+mod compare;
 mod config;
 mod error;
 mod gather;
 mod judge;
 mod names;
+mod queue;
 mod referee;
 mod source;
 mod standing;
@@ -20,8 +22,10 @@ pub use audit::{AuditedCommit, Auditor};
 pub use call::{
     Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Phase, UntestedLines, Verdict,
 };
-pub use config::{CONFIG_FILE, ConfigError, ProjectConfig, WorktreeConfig};
+pub use compare::Difference;
+pub use config::{CONFIG_FILE, CommitConfig, ConfigError, ProjectConfig, WorktreeConfig};
 pub use error::RefereeError;
+pub use queue::SuiteQueue;
 pub use referee::Referee;
 pub use standing::{Standing, SuiteState};
 pub use turn::{Allowances, Baseline, Io, Ruling, Settings, Turn, WhatChanged};

@@ -1,6 +1,7 @@
 //! The order in which the evidence for a call is gathered.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -12,10 +13,14 @@ use umpire_runners::{SuiteRun, TestId};
 use crate::change::roles::{is_debris, steers_tests};
 use crate::config::path_set;
 use crate::error::{Result, at};
+use crate::gather::own_code::OwnCode;
 use crate::gather::scratch::Checkout;
-use crate::gather::suite::{Outlet, Wanted};
-use crate::judge::{Evidence, Play, judge, judge_set_up};
-use crate::{Baseline, Call, Io, Phase, RefereeError, Ruling, Settings, Standing, Turn, WhatChanged};
+use crate::gather::suite::{Outlet, Suspect, Wanted};
+use crate::judge::{Evidence, Play, judge, judge_set_up, objections};
+use crate::{
+    Baseline, Call, Finding, Io, Phase, RefereeError, Ruling, Settings, Standing, SuiteQueue, Turn,
+    WhatChanged,
+};
 
 /// In a quicker suite, starting the runner twice costs more than trying the failing tests first saves.
 const SLOW_SUITE_MS: u32 = 5000;
@@ -27,6 +32,8 @@ pub struct Referee {
     pub(crate) ignored: GlobSet,
     pub(crate) test_paths: GlobSet,
     pub(crate) env: Vec<(String, String)>,
+    pub(crate) own_code: Arc<OwnCode>,
+    pub(crate) queue: Option<SuiteQueue>,
     /// Set in a referee that works in the scratch checkout.
     pub(crate) checkout: Option<Arc<Checkout>>,
     /// The last call rested on the failing tests alone.
@@ -64,6 +71,8 @@ impl Referee {
             ignored,
             test_paths,
             env: vec![],
+            own_code: Arc::default(),
+            queue: None,
             checkout: None,
             took_shortcut: Arc::default(),
         })
@@ -72,6 +81,26 @@ impl Referee {
     /// Variables for the tests, beyond those that they inherit.
     pub fn with_env(self, env: Vec<(String, String)>) -> Referee {
         Referee { env, ..self }
+    }
+
+    /// For a worktree: its tests may load no code from these working trees.
+    pub fn copy_of(self, origins: Vec<PathBuf>) -> Referee {
+        Referee { own_code: Arc::new(OwnCode::new(self.repo.root(), origins)), ..self }
+    }
+
+    /// For where other suites of the project may run at the same time.
+    pub fn in_queue(self, queue: SuiteQueue) -> Referee {
+        Referee { queue: Some(queue), ..self }
+    }
+
+    /// What the tests get beyond the inherited variables. Any other command in the folder needs the same.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        self.own_code.variables(self.env.clone())
+    }
+
+    /// Refuses a command for a worktree that names code in the working tree that it came from.
+    pub fn check_command(&self, command: &str) -> Result<()> {
+        self.own_code.named_in(command).map_or(Ok(()), |path| Err(RefereeError::ForeignCode(path)))
     }
 
     /// The repository as the referee sees it: its snapshots hold ignored runner configuration too.
@@ -106,6 +135,11 @@ impl Referee {
         Ok(baseline)
     }
 
+    /// What the tests say of the working tree now. A remembered result would hide a broken environment.
+    pub async fn fresh_baseline(&self, io: Io) -> Result<Baseline> {
+        self.take_baseline(&self.checkpoint().await?, &io.into()).await
+    }
+
     /// What the tests say of any tree. They run in a scratch checkout.
     pub async fn baseline_elsewhere(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
         if let Some(baseline) = self.recall(tree) {
@@ -122,7 +156,8 @@ impl Referee {
 
     pub(crate) async fn take_baseline(&self, tree: &TreeId, outlet: &Outlet) -> Result<Baseline> {
         let start = SystemTime::now();
-        let run = self.run_suite(Wanted { coverage: true, ..Wanted::default() }, outlet).await?;
+        let wanted = Wanted { coverage: true, suspect: Suspect::AllBut(vec![]), ..Wanted::default() };
+        let run = self.run_suite(wanted, outlet).await?;
         if run.could_not_start {
             return Err(RefereeError::CouldNotStart {
                 command: self.settings.command.clone(),
@@ -140,6 +175,33 @@ impl Referee {
     /// Judges the working tree. The whole suite runs once, unless a result is surprising.
     pub async fn call(&self, turn: Turn<'_>, io: Io) -> Result<Ruling> {
         self.rule(turn, &io.into()).await
+    }
+
+    /// What can be held against a turn without a run of the tests.
+    pub async fn objections(
+        &self,
+        Turn { phase, before, after, allowances }: Turn<'_>,
+    ) -> Result<Vec<Finding>> {
+        let (change, _) = self.read_change(&before.tree, after, &[before]).await?;
+        let rooted = |finding: Finding| Finding {
+            file: finding.file.as_ref().map(|path| self.rooted(path)),
+            ..finding
+        };
+        Ok(objections(&Play { phase, before, allowances, change: &change }).into_iter().map(rooted).collect())
+    }
+
+    /// The files that the tests of `tree` change when they run in a scratch checkout.
+    pub async fn written_by_tests_of(&self, tree: &TreeId, io: Io) -> Result<Vec<String>> {
+        let outlet = io.into();
+        let scratch = self.in_scratch(tree, &outlet).await?;
+        let before = scratch.checkpoint().await?;
+        scratch.run_suite(Wanted::default(), &outlet).await?;
+        Ok(scratch.repo.changed_paths(&before, &scratch.checkpoint().await?).await?)
+    }
+
+    /// A referee for the scratch checkout, which holds `tree` for as long as that lives.
+    pub async fn elsewhere(&self, tree: &TreeId, io: Io) -> Result<Referee> {
+        self.in_scratch(tree, &io.into()).await
     }
 
     pub(crate) async fn rule(&self, turn: Turn<'_>, outlet: &Outlet) -> Result<Ruling> {
@@ -194,7 +256,11 @@ impl Referee {
             .iter()
             .map(|path| self.local(path))
             .collect();
-        let whole = Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed };
+        let suspect = match turn.phase {
+            Phase::Red => Suspect::Only(turn.before.passing()),
+            _ => Suspect::AllBut(turn.allowances.known_failures.clone()),
+        };
+        let whole = Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed, suspect };
         let failing = turn
             .before
             .failed_tests()

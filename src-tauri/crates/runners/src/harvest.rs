@@ -33,7 +33,8 @@ pub struct Harvest {
 }
 
 impl Harvest {
-    pub fn gather(self, captured: Captured) -> SuiteRun {
+    pub fn gather(mut self, captured: Captured) -> SuiteRun {
+        self.secrets = self.secrets.renewed();
         let ended = matches!(captured.ending, Ending::Exited(_));
         let mut findings = Findings::new(&self.workspace, &self.secrets);
         let mut tally = Tally::new(&self.workspace);

@@ -1,14 +1,14 @@
 //! One run of a test command.
 
 use std::{
-    env, fs, io,
+    fs, io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
-use umpire_process::{Capture, Ending, OnText, Secrets, Spawn, SpawnError};
+use umpire_process::{Capture, Ending, OnText, Spawn, SpawnError};
 
 use crate::{
     Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport,
@@ -77,7 +77,8 @@ pub struct SuiteRun {
     /// Tests were left out because of [`SuiteRequest::only`].
     pub partial: bool,
     /// Python and JavaScript files that were loaded from outside the workspace and are no installed
-    /// library, as through an editable install of another checkout. JavaScript's need `coverage`.
+    /// library, as through an editable install of another checkout. Only pytest's and unittest's are
+    /// seen without `coverage`.
     pub loaded_outside: Vec<PathBuf>,
 }
 
@@ -122,14 +123,12 @@ fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
     if let Some(marker) = &request.marker {
         spawn = spawn.marker(marker);
     }
-    let inherited =
-        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let harvest = Harvest {
         junit: Watched::start(workspace.root(), &request.reports.junit),
         coverage_files: Watched::start(workspace.root(), &request.reports.coverage),
         wants_coverage: request.coverage,
         output: request.output,
-        secrets: Secrets::from_variables(inherited.chain(request.env)),
+        secrets: spawn.secrets(),
         hooks,
         workspace,
     };

@@ -4,6 +4,7 @@ pub mod changes;
 pub mod disk;
 pub mod memory;
 pub mod old_code;
+pub mod own_code;
 pub mod reruns;
 pub mod scratch;
 pub mod suite;

@@ -1,12 +1,15 @@
 //! Runs the test command.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 use umpire_runners::{Ending, OnText, SuiteRequest, SuiteRun, TestId};
 
+use super::scratch::WAY_OUT;
 use crate::error::Result;
+use crate::standing::load_error_id;
 use crate::{Io, Referee, RefereeError};
 
 /// An [`Io`] that serves several runs.
@@ -45,27 +48,46 @@ pub struct Wanted {
     pub coverage: bool,
     /// Files that a build cache must not take for unchanged.
     pub changed: Vec<String>,
+    pub suspect: Suspect,
+}
+
+/// Which failures may come from another job's suite, and so are checked by a run alone.
+#[derive(Default, Clone)]
+pub enum Suspect {
+    /// The run is meant to fail.
+    #[default]
+    None,
+    Only(BTreeSet<String>),
+    AllBut(Vec<String>),
 }
 
 impl Referee {
     pub(crate) async fn run_suite(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
-        let Some(checkout) = &self.checkout else { return self.run_once(wanted, vec![], outlet).await };
-        // Only coverage shows where JavaScript was loaded from.
-        let wanted = Wanted { coverage: true, ..wanted };
-        let mut run = self.run_once(wanted.clone(), checkout.environment(), outlet).await?;
-        if checkout.redirect_imports(&run.loaded_outside) {
-            run = self.run_once(wanted, checkout.environment(), outlet).await?;
+        // Only coverage shows where JavaScript was loaded from. A worktree has it in all turns but a red.
+        let wanted = Wanted { coverage: wanted.coverage || self.checkout.is_some(), ..wanted };
+        let mut run = self.run_undisturbed(&wanted, outlet).await?;
+        if self.own_code.redirect_imports(&run.loaded_outside) {
+            run = self.run_undisturbed(&wanted, outlet).await?;
         }
-        checkout.require_own_code(&run.loaded_outside)?;
-        Ok(run)
+        match self.own_code.foreign(&run.loaded_outside, self.checkout.is_some()) {
+            Some(file) if self.checkout.is_some() => Err(RefereeError::Scratch(format!(
+                "They load {} from the working tree instead of their own copy. {WAY_OUT}",
+                file.display()
+            ))),
+            Some(file) => Err(RefereeError::ForeignCode(file.clone())),
+            None => Ok(run),
+        }
     }
 
-    async fn run_once(
-        &self,
-        wanted: Wanted,
-        env: Vec<(String, String)>,
-        outlet: &Outlet,
-    ) -> Result<SuiteRun> {
+    async fn run_undisturbed(&self, wanted: &Wanted, outlet: &Outlet) -> Result<SuiteRun> {
+        let run = || self.run_once(wanted.clone(), outlet);
+        match &self.queue {
+            Some(queue) => queue.run(&outlet.cancel, run, |run| suspect_failures(run, &wanted.suspect)).await,
+            None => run().await,
+        }
+    }
+
+    async fn run_once(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
         let settings = &self.settings;
         let on_text = outlet.on_text.clone().map(|shared| -> OnText {
             Box::new(move |text| shared.lock().unwrap_or_else(PoisonError::into_inner)(text))
@@ -77,7 +99,7 @@ impl Referee {
             only: wanted.only,
             changed: wanted.changed,
             reports: settings.config.reports.clone(),
-            env: [self.env.clone(), env].concat(),
+            env: self.variables(),
             on_text,
             ..SuiteRequest::new(
                 &settings.workspace,
@@ -89,4 +111,23 @@ impl Referee {
         let run = umpire_runners::run(request, outlet.cancel.clone()).await?;
         if run.ending == Ending::Cancelled { Err(RefereeError::Cancelled) } else { Ok(run) }
     }
+}
+
+/// A failure that names no test is the empty id.
+fn suspect_failures(run: &SuiteRun, suspect: &Suspect) -> BTreeSet<String> {
+    let reports = || run.report.iter();
+    let tests = reports().flat_map(|report| report.failures()).map(|case| case.id.0.clone());
+    let mut failed: BTreeSet<_> =
+        tests.chain(reports().flat_map(|report| &report.load_errors).map(load_error_id)).collect();
+    if failed.is_empty() && run.ending != Ending::Exited(0) {
+        failed.insert(String::new());
+    }
+    failed.retain(|id| match suspect {
+        // A second try would keep every job waiting for as long again.
+        _ if run.ending == Ending::TimedOut => false,
+        Suspect::None => false,
+        Suspect::Only(tests) => tests.contains(id),
+        Suspect::AllBut(known) => !known.contains(id),
+    });
+    failed
 }

@@ -119,6 +119,17 @@ pub fn judge_set_up(play: &Play) -> Call {
     sheet.into_call(true)
 }
 
+/// The rules that a change breaks whatever the tests say. A file that it leaves unparsable breaks one.
+pub fn objections(play: &Play) -> Vec<crate::Finding> {
+    let mut sheet = Sheet::new(play.phase);
+    material::check(play, false, &mut sheet);
+    let malformed = play.change.files.iter().filter(|file| file.became_malformed());
+    let malformed = malformed.map(|file| {
+        crate::Finding::new(crate::CallRule::SyntaxError, "It cannot be parsed.").in_file(&file.path)
+    });
+    sheet.into_call(true).fouls.into_iter().chain(malformed).collect()
+}
+
 fn counts(report: &TestReport) -> CallCounts {
     let mut counts = CallCounts::default();
     for case in &report.tests {

@@ -63,7 +63,7 @@ impl Project {
     /// `folder` is the workspace, within the repository.
     pub async fn referee_in(&self, folder: &str, command: &str, timeout: Duration) -> Referee {
         let workspace = self.root.join(folder);
-        let repo = Repo::open(&workspace, &self.outside("git")).await.unwrap();
+        let repo = Repo::open(&workspace, &self.outside("git"), &self.outside("store")).await.unwrap();
         let config = ProjectConfig::load(&workspace).unwrap();
         let settings = Settings {
             workspace,

@@ -112,7 +112,7 @@ async fn play(table: &str) {
         let parts: Vec<_> = head.split(" | ").collect();
         let (from, turn) = parts[0].split_once(" > ").unwrap();
         let before = standings[from].clone();
-        referee.repo().restore(&before.tree).await.unwrap();
+        referee.repo().door().check_out(&before.tree).await.unwrap();
         project.shell("git reset -q start && rm -f .git/info/exclude").await;
         apply(&project, script).await;
         let mut words = turn.split(' ');

@@ -8,7 +8,8 @@ use super::{CoveredLanguage, Tally};
 
 #[derive(Deserialize)]
 struct Record {
-    language: CoveredLanguage,
+    /// `None` if the process ran none of the project's code.
+    language: Option<CoveredLanguage>,
     files: Vec<FileLines>,
     #[serde(default)]
     outside: Vec<PathBuf>,
@@ -24,12 +25,13 @@ struct FileLines {
 pub fn read(text: &str, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
     // A process that was killed as it wrote leaves half a record, and counts as never run.
     let Ok(record) = serde_json::from_str::<Record>(text) else { return };
-    tally.measured(record.language);
     loaded.extend(record.outside);
+    let Some(language) = record.language else { return };
+    tally.measured(language);
     for FileLines { file, ran, unrun } in record.files {
         let lines =
             ran.into_iter().map(|line| (line, true)).chain(unrun.into_iter().map(|line| (line, false)));
-        match record.language {
+        match language {
             CoveredLanguage::Python => tally.add(file, lines),
             _ => tally.add_spans(&file, lines.map(|(line, ran)| (line as usize, line as usize, ran))),
         }

@@ -102,6 +102,7 @@ impl<'a> Findings<'a> {
             self.titles.group(&mut row, self.workspace);
         }
         for name in row.path.iter_mut().chain([&mut row.label]) {
+            self.mask_name(name, row.file.as_deref().unwrap_or(&row.scope));
             name.truncate(name.floor_char_boundary(NAME_LIMIT));
         }
         let Row { runner, scope, file, line, path, doctest, label, outcome, message } = row;
@@ -110,8 +111,16 @@ impl<'a> Findings<'a> {
         let id = TestId::new(&scope, &path);
         let rows = Vec::with_capacity(1);
         let test = TestCase { id: id.clone(), runner, scope, file, line, path, doctest, rows };
-        let label = self.secrets.mask(&label);
         self.tests.entry(id).or_insert(test).rows.push(TestRow { label, outcome, message });
+    }
+
+    /// A name that stands in the test's file gives nothing away, and the test is found by it.
+    fn mask_name(&self, name: &mut String, file: &str) {
+        let masked = self.secrets.mask(name);
+        let source = || crate::input::read_text(&self.workspace.root().join(file)).unwrap_or_default();
+        if masked != *name && !source().contains(name.as_str()) {
+            *name = masked;
+        }
     }
 
     /// `place` is the file and line of the error, if the reader knows them.

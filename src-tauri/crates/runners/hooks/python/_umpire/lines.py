@@ -156,7 +156,8 @@ def first_line(node: Any) -> int:
 
 def write() -> None:
     sys.settrace(None)
-    if not _paths:
+    outside = [file for file in suite.loaded_files() if not suite.is_project(file)]
+    if not _paths and not outside:
         return
     import ast
     import json
@@ -177,6 +178,6 @@ def write() -> None:
         files.append({"file": path, "ran": ran, "unrun": unrun})
     try:
         with suite.new_file(".lines") as file:
-            json.dump({"language": "python", "files": files}, file)
+            json.dump({"language": "python" if _paths else None, "files": files, "outside": outside}, file)
     except OSError:
         pass  # The run is over, and this process outlived it.

@@ -79,14 +79,18 @@ class Session:
             self.file.flush()
 
     def close(self, complete: bool) -> None:
-        # The main module is the runner's own launcher.
-        files = (vars(each).get("__file__") for each in _plain_modules() if each is not sys.modules["__main__"])
-        self.send("loaded", files=[_realpath(f) for f in files if isinstance(f, str) and not is_library(f)])
+        self.send("loaded", files=loaded_files())
         if complete:
             self.send("end")
         self.file.close()
         os.environ.pop(INSIDE, None)
         Session.running = False
+
+
+def loaded_files() -> list[str]:
+    """Those of the imported modules that are no library's. The main module is the runner's own launcher."""
+    files = (vars(each).get("__file__") for each in _plain_modules() if each is not sys.modules.get("__main__"))
+    return [_realpath(file) for file in files if isinstance(file, str) and not is_library(file)]
 
 
 def _plain_modules() -> list[Any]:
