@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use umpire_engine::model::{
     AgentChoice, ArchivedPlan, Delivery, LoopPreview, PlanActivity, PlanView, TaskDetails,
 };
-use umpire_engine::planning::{NewTask, PlanArchive, TaskDraft};
+use umpire_engine::planning::{NewTask, PlanArchive, Revision, Saved, TaskDraft};
 
 use super::runs::DiffPage;
 use super::{Engine, login_path};
@@ -33,8 +33,8 @@ commands!(
         engine.plan(&folder).await?.prd().await
     }
 
-    async fn save_prd(engine: Engine, folder: PathBuf, text: String) -> Result<()> {
-        engine.plan(&folder).await?.save_prd(text).await
+    async fn save_prd(engine: Engine, folder: PathBuf, revision: Revision) -> Result<Saved> {
+        engine.plan(&folder).await?.save_prd(revision).await
     }
 
     async fn approve_prd(engine: Engine, folder: PathBuf) -> Result<()> {
@@ -50,8 +50,8 @@ commands!(
         engine.plan(&folder).await?.drafts().await
     }
 
-    async fn save_draft(engine: Engine, folder: PathBuf, name: String, text: String) -> Result<()> {
-        engine.plan(&folder).await?.save_draft(name, text).await
+    async fn save_draft(engine: Engine, folder: PathBuf, name: String, revision: Revision) -> Result<Saved> {
+        engine.plan(&folder).await?.save_draft(name, revision).await
     }
 
     async fn remove_draft(engine: Engine, folder: PathBuf, name: String) -> Result<()> {
@@ -70,8 +70,8 @@ commands!(
         engine.plan(&folder).await?.create_task(task).await.map(drop)
     }
 
-    async fn replace_task(engine: Engine, folder: PathBuf, id: String, text: String) -> Result<()> {
-        engine.plan(&folder).await?.replace_task(id, text).await.map(drop)
+    async fn save_task(engine: Engine, folder: PathBuf, id: String, revision: Revision) -> Result<Saved> {
+        engine.plan(&folder).await?.save_task(id, revision).await
     }
 
     async fn remove_task(engine: Engine, folder: PathBuf, id: String) -> Result<()> {

@@ -5,7 +5,8 @@ use ts_rs::TS;
 use umpire_engine::agents::PromptImage;
 use umpire_engine::git::FileDiff;
 use umpire_engine::model::{
-    Control, Entry, PageRequest, RunSpec, RunState, RunSummary, SearchHit, TextTail, WorktreeEnd,
+    ApprovalChange, Control, Diagnosis, Entry, PageRequest, RunSpec, RunState, RunSummary, SearchHit,
+    TextTail, WorktreeEnd,
 };
 use umpire_engine::process::TreeUsage;
 
@@ -39,14 +40,25 @@ commands!(
         Ok(engine.start(spec).await?.id)
     }
 
+    /// With `full`, it also runs the tests.
+    async fn doctor(engine: Engine, spec: RunSpec, full: bool) -> Result<Vec<Diagnosis>> {
+        login_path().await;
+        engine.doctor_for(spec, full).await
+    }
+
+    async fn consent_needed(engine: Engine, run: String) -> Result<Vec<Diagnosis>> {
+        login_path().await;
+        engine.consent_needed(&run).await
+    }
+
     async fn practice(engine: Engine) -> Result<String> {
         login_path().await;
         Ok(engine.practice().await?.id)
     }
 
-    async fn resume(engine: Engine, run: String) -> Result<String> {
+    async fn resume(engine: Engine, run: String, consents: bool) -> Result<String> {
         login_path().await;
-        Ok(engine.resume(&run, None).await?.id)
+        Ok(engine.resume(&run, ApprovalChange { mode: None, accept_unasked: consents }).await?.id)
     }
 
     async fn follow_up(
@@ -56,7 +68,7 @@ commands!(
         images: Vec<PromptImage>,
     ) -> Result<String> {
         login_path().await;
-        Ok(engine.follow_up_with_images(&run, &text, images, None).await?.id)
+        Ok(engine.follow_up_with_images(&run, &text, images, ApprovalChange::default()).await?.id)
     }
 
     async fn message(engine: Engine, run: String, text: String, images: Vec<PromptImage>) -> Result<()> {
@@ -124,6 +136,10 @@ commands!(
         most_lines: Option<usize>,
     ) -> Result<DiffPage> {
         Ok(DiffPage::new(engine.diff(&run, turn).await?, most_lines))
+    }
+
+    async fn judged_diff(engine: Engine, run: String, turn: u32) -> Result<DiffPage> {
+        Ok(DiffPage::new(engine.judged_diff(&run, turn).await?, None))
     }
 
     async fn prompt(engine: Engine, run: String, turn: u32) -> Result<String> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::AgentsCommand;
+use crate::doctor::DoctorArgs;
 use crate::judging::JudgingCommand;
 use crate::plan::PlanCommand;
 use crate::rules::RulesCommand;
@@ -16,6 +17,7 @@ use crate::runs::RunCommand;
     after_help = "To begin:
   umpire practice                            watch a sample run, which needs no agent
   umpire agents                              see which agents are ready
+  umpire doctor                              see whether a night's run will work here
   umpire run --task TEXT --verify CMD        have one mend something
   umpire pair --item TEXT                    have two build it test-first
   umpire plan clarify IDEA --agent A         take a feature from an idea to tasks"
@@ -53,6 +55,8 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<AgentsCommand>,
     },
+    /// Say whether a night's run will work here, and what to mend if not
+    Doctor(DoctorArgs),
     #[command(flatten)]
     Plan(PlanCommand),
     /// Print a script that completes these commands in a shell

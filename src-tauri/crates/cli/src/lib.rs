@@ -2,6 +2,7 @@
 
 mod agents;
 mod args;
+mod doctor;
 mod judging;
 pub mod output;
 mod plan;
@@ -40,6 +41,7 @@ fn dispatch(args: Args) -> CommandResult {
         Command::Judging(command) => judging::run(command, &context),
         Command::Rules { command } => block_on(rules::run(command, &context)),
         Command::Agents { command } => block_on(agents::run(command, &context)),
+        Command::Doctor(args) => block_on(doctor::run(args, &context)),
         Command::Plan(command) => plan::run(command, &context),
         Command::Completions { shell } => {
             let mut script = Vec::new();

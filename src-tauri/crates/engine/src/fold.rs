@@ -47,6 +47,10 @@ impl RunState {
             base: None,
             tree: None,
             set_aside: Vec::new(),
+            undoing: None,
+            edited_by_user: Default::default(),
+            left_out: Default::default(),
+            is_held: false,
             approvals: Vec::new(),
             question: None,
             messages: Vec::new(),
@@ -74,7 +78,10 @@ impl RunState {
                 self.tree = Some(base.tree.clone());
                 (self.base, self.baseline) = (Some(base), Some(baseline));
             }
-            RunEvent::ApprovalModeSet { mode } => self.spec.options.approvals = mode,
+            RunEvent::ApprovalModeSet { mode, accept_unasked } => {
+                self.spec.options.approvals = mode;
+                self.spec.options.accept_unasked |= accept_unasked;
+            }
             RunEvent::TaskStarted { task, run, from } => {
                 self.tasks.push(crate::model::TaskAttempt {
                     task,
@@ -142,7 +149,9 @@ impl RunState {
                     head,
                     before,
                     after: None,
+                    left: None,
                     files: Vec::new(),
+                    git_files: Vec::new(),
                     signals: Signals::default(),
                     usage: None,
                     call: None,
@@ -164,11 +173,18 @@ impl RunState {
                 });
             }
             RunEvent::WorkSetAside { aside } => self.set_aside.push(aside),
-            RunEvent::UserEdited { tree, base, after, .. } => {
-                if let (Some(turn), Some(after)) = (self.turns.last_mut(), after) {
-                    (turn.base, turn.before, turn.after) = (base.clone(), tree.clone(), Some(after));
-                    (turn.call, turn.stage) = (None, Stage::Testing);
+            RunEvent::UndoBegan { undoing } => self.undoing = Some(undoing),
+            RunEvent::LeftOut { files } => self.left_out.extend(files),
+            RunEvent::Held => self.is_held = true,
+            RunEvent::UserEdited { tree, base, after, files, head } => {
+                if let Some(turn) = self.turns.last_mut().filter(|turn| turn.stage != Stage::Settled) {
+                    (turn.base, turn.before) = (base.clone(), tree.clone());
+                    turn.head = head.unwrap_or(turn.head.clone());
+                    if after.is_some() {
+                        (turn.after, turn.call, turn.stage) = (after, None, Stage::Testing);
+                    }
                 }
+                self.edited_by_user.extend(files);
                 (self.tree, self.base) = (Some(tree), Some(base));
             }
             RunEvent::Overruled { turn, base, commit } => {
@@ -176,6 +192,7 @@ impl RunState {
                 (self.tree, self.base) = (Some(base.tree.clone()), Some(base));
                 if let Some(turn) = self.turns.iter_mut().find(|known| known.number == turn) {
                     (turn.overruled, turn.rewound, turn.commit) = (true, false, commit);
+                    turn.left = turn.after.clone();
                 }
             }
             RunEvent::Rewound { turn, base, tree } => {
@@ -231,7 +248,7 @@ impl RunState {
                     self.drop_requests();
                 }
                 self.stop_waiting();
-                self.outcome = None;
+                (self.outcome, self.undoing, self.is_held) = (None, None, false);
             }
             RunEvent::Stalled { stalled } => self.stalled = stalled,
             RunEvent::Finished { outcome } => {
@@ -267,10 +284,12 @@ impl RunState {
             RunEvent::Called { call, standing } => {
                 (turn.call, turn.standing, turn.stage) = (Some(*call), standing, Stage::Called);
             }
+            RunEvent::GitChanged { files } => turn.git_files = files,
             RunEvent::Uncharged { reason } => turn.uncharged = Some(reason),
             RunEvent::Settled { tree, base, commit } => {
                 (turn.commit, turn.ended_at, turn.stage) = (commit, Some(at), Stage::Settled);
-                (self.tree, self.stalled) = (Some(tree), false);
+                turn.left = Some(tree.clone());
+                (self.tree, self.stalled, self.undoing) = (Some(tree), false, None);
                 let (kind, number) = (turn.kind(), turn.number);
                 if turn.after.is_none() {
                     // The Lead will be asked again, and must not find its half-made plan under way.
@@ -303,7 +322,7 @@ impl RunState {
         for delegation in &mut self.delegations {
             delegation.done_in.take_if(|turn| *turn >= first_undone);
         }
-        self.merging = None;
+        (self.merging, self.undoing) = (None, None);
         self.followed_up_at = self.followed_up_at.min(first_undone - 1);
         self.tries_granted_at = self.turn_count();
         self.answered_at = self.turn_count();

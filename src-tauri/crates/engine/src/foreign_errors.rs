@@ -1,6 +1,7 @@
 //! The other crates' errors, each with the code that a script sees.
 
 use umpire_agents::AgentError;
+use umpire_furnishing::FurnishError;
 use umpire_git::GitError;
 use umpire_plan::PlanError;
 use umpire_process::SpawnError;
@@ -20,6 +21,17 @@ impl From<SpawnError> for Error {
     }
 }
 
+/// Git often leaves the cause out.
+const UNWRITABLE: [&str; 7] = [
+    "No space left",
+    "Read-only file system",
+    "Disk quota",
+    "unable to write",
+    "failed to write",
+    "couldn't write",
+    "Out of diskspace",
+];
+
 impl From<GitError> for Error {
     fn from(error: GitError) -> Self {
         let of = |code| Self::new(code, error.to_string());
@@ -35,11 +47,18 @@ impl From<GitError> for Error {
             GitError::NoIdentity => of(ErrorCode::InvalidState).next(
                 "Set your identity with `git config user.name NAME` and `git config user.email ADDRESS`.",
             ),
+            GitError::HooksGone(_) => {
+                of(ErrorCode::NeedsPerson).next("Install them again, then resume the run.")
+            }
+            GitError::Unsigned { ref remedy, .. } => {
+                of(ErrorCode::NeedsPerson).next(format!("{remedy}. Then resume the run."))
+            }
+            GitError::BranchMoved | GitError::InTheWay(_) => of(ErrorCode::NeedsPerson),
             GitError::TimedOut(_) => {
                 of(ErrorCode::NeedsPerson).next("Check that `git commit` works, then resume the run.")
             }
             GitError::Failed { ref message, .. }
-                if ["No space left", "Read-only file system"].iter().any(|cause| message.contains(cause)) =>
+                if UNWRITABLE.iter().any(|cause| message.contains(cause)) =>
             {
                 of(ErrorCode::FileSystem)
                     .next("Make room on the disk, or make it writable, then resume the run.")
@@ -75,8 +94,29 @@ impl From<RefereeError> for Error {
             RefereeError::Config(error) => error.into(),
             RefereeError::CouldNotStart { .. } => Self::new(ErrorCode::NotFound, error.to_string())
                 .next("Install what is missing and resume the run, or start again with another command."),
+            RefereeError::ForeignCode(_) => Self::new(ErrorCode::DependencyNotMet, error.to_string()).next(
+                "Have the test command and its configuration reach the code by a relative path. Or work in your \
+                 own folder: one job, and no --worktree.",
+            ),
             RefereeError::Io { .. } => Self::new(ErrorCode::FileSystem, error.to_string()),
             _ => Self::new(ErrorCode::General, error.to_string()),
+        }
+    }
+}
+
+impl From<FurnishError> for Error {
+    fn from(error: FurnishError) -> Self {
+        match error {
+            FurnishError::Cancelled => Self::interrupted(),
+            FurnishError::Git(error) => error.into(),
+            FurnishError::Io { .. } => Self::new(
+                ErrorCode::DependencyNotMet,
+                format!("The worktree cannot be furnished. {error}"),
+            )
+            .next(
+                "Check that the disk has room, or have `setup` under [worktree] in umpire.toml install the \
+                     dependencies.",
+            ),
         }
     }
 }

@@ -32,6 +32,12 @@ impl Home {
         self.0.join("umpire.db")
     }
 
+    /// The journal keeps its order through a power cut, but by itself not its latest events.
+    pub(crate) fn flush_journal(&self) -> Result<()> {
+        let log = self.0.join("umpire.db-wal");
+        File::options().append(true).open(&log).and_then(|log| log.sync_data()).map_err(Error::at(&log))
+    }
+
     pub(crate) fn run_folder(&self, run: &str) -> PathBuf {
         self.0.join("runs").join(run)
     }
@@ -44,8 +50,17 @@ impl Home {
         self.0.join("projects").join(project.to_string())
     }
 
+    pub(crate) fn worktrees_folder(&self, project: i64) -> PathBuf {
+        self.project_folder(project).join("worktrees")
+    }
+
     pub(crate) fn worktree_folder(&self, project: i64, run: &str) -> PathBuf {
-        self.project_folder(project).join("worktrees").join(run)
+        self.worktrees_folder(project).join(run)
+    }
+
+    /// Held while a project is added or moved.
+    pub(crate) fn projects_lock(&self) -> LockFile {
+        LockFile(self.0.join("projects.lock"))
     }
 
     /// Held from the test of a merged tree until it has landed.
@@ -56,6 +71,11 @@ impl Home {
     /// Held while a landing moves the workspace's files and then its branch.
     pub(crate) fn moving_lock(&self, project: i64) -> LockFile {
         LockFile(self.project_folder(project).join("moving.lock"))
+    }
+
+    /// Held while dependencies are installed, or copied into a worktree.
+    pub(crate) fn dependencies_lock(&self, project: i64) -> LockFile {
+        LockFile(self.project_folder(project).join("dependencies.lock"))
     }
 
     pub(crate) fn run_lock(&self, run: &str) -> LockFile {

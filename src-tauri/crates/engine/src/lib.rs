@@ -2,6 +2,7 @@
 
 mod delegation;
 mod diagnostics;
+mod doctor;
 mod error;
 mod fold;
 mod foreign_errors;
@@ -16,6 +17,7 @@ mod programs;
 mod prompts;
 mod run;
 mod signals;
+mod sites;
 pub mod text;
 mod umpire;
 
@@ -24,7 +26,7 @@ pub use diagnostics::start_diagnostic_log;
 pub use error::{Error, ErrorCode, Result};
 pub use home::Home;
 pub use journal::Feed;
-pub use umpire::{RunHandle, Umpire, WindowPresence};
+pub use umpire::{Prunable, RunHandle, Umpire, WindowPresence};
 pub use {
     umpire_agents as agents, umpire_git as git, umpire_plan as planning, umpire_process as process,
     umpire_referee as referee, umpire_rules as rules,

@@ -1,7 +1,8 @@
 //! Tells a run's events as plain text, for the collaboration log and the terminal.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use umpire_git::LeftOut;
 use umpire_referee::CheckResult;
 
 use crate::model::{Assignment, RunEvent, TurnKind};
@@ -83,12 +84,13 @@ impl Narrator {
             RunEvent::Settled { commit: Some(commit), .. } => {
                 format!("Committed {} {}", commit.id.short(), commit.subject)
             }
+            RunEvent::LeftOut { files } => left_out(files),
             RunEvent::Uncharged { reason } => format!("This turn uses up no round. {reason}"),
             RunEvent::WorkSetAside { aside } => {
-                format!("{} Kept under {}: {}", aside.reason, aside.reference, listed(aside.files.iter()))
+                format!("{} {}: {}", aside.reason, aside.whereabouts(), listed(aside.files.iter()))
             }
             RunEvent::UserEdited { files, .. } if !files.is_empty() => {
-                format!("Changed between turns, and kept: {}", listed(files.iter()))
+                format!("Changed by no player, and left as it is: {}", listed(files.iter()))
             }
             RunEvent::KnownFailuresAccepted { tests } => format!("Known failures: {}", listed(tests.iter())),
             RunEvent::ChecklistSet { items } => format!("Checklist:\n- {}", items.join("\n- ")),
@@ -133,6 +135,18 @@ pub fn heading(turn: u32, assignment: &Assignment) -> String {
         _ if *attempt > 1 => format!("Turn {turn}: {player}, {}, try {attempt}", kind.name()),
         _ => format!("Turn {turn}: {player}, {}", kind.name()),
     }
+}
+
+pub(crate) fn left_out(files: &BTreeMap<String, LeftOut>) -> String {
+    let why = |why| match why {
+        LeftOut::Untracked => "an untracked file of yours",
+        LeftOut::Secret => "it looks like a secret",
+        LeftOut::InSubmodule => "inside a submodule",
+        LeftOut::Large => "over 10 MiB",
+        LeftOut::Tangled => "mixed with your uncommitted lines",
+    };
+    let files: Vec<_> = files.iter().map(|(path, reason)| format!("{path} ({})", why(*reason))).collect();
+    format!("Tested, but left out of the commits: {}.", listed(files.iter()))
 }
 
 pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {

@@ -42,7 +42,9 @@ pub(crate) struct Prompts(Environment<'static>);
 pub(crate) struct Feedback {
     pub call: String,
     pub output: String,
-    pub undone: bool,
+    /// After a foul, the files in which work was undone, and those in which it stays.
+    pub undone: Vec<String>,
+    pub kept: Vec<String>,
 }
 
 impl Prompts {
@@ -103,8 +105,9 @@ impl Prompts {
             .turns
             .iter()
             .rfind(|earlier| earlier.number < turn.number && earlier.assignment.player == assignment.player);
-        let files_moved =
-            |turn: &Turn| turn.after != state.tree && feedback.as_ref().is_none_or(|said| !said.undone);
+        let files_moved = |turn: &Turn| {
+            turn.after != state.tree && feedback.as_ref().is_none_or(|said| said.undone.is_empty())
+        };
         let values = context! {
             player => assignment.player.clone(),
             fresh => !state.player(&assignment.player).is_some_and(|player| player.briefed),
@@ -129,10 +132,12 @@ impl Prompts {
             changes_tests => state.changes_tests.clone(),
             known_failures => state.known_failures.clone(),
             messages => if assignment.kind.takes_messages() { state.messages.clone() } else { Vec::new() },
+            interrupted => own_last.is_some_and(|last| last.was_interrupted() && !last.rewound && last.left.as_ref() != Some(&last.before)),
             files_moved => own_last.is_some_and(files_moved),
             feedback => feedback.as_ref().map(|said| said.call.trim_end().to_owned()),
             output => feedback.as_ref().map(|said| said.output.trim_end().to_owned()),
-            undone => feedback.as_ref().is_some_and(|said| said.undone),
+            undone => feedback.as_ref().map(|said| said.undone.clone()),
+            kept => feedback.as_ref().map(|said| said.kept.clone()),
         };
         let is_leads = state.spec.has_team() && assignment.kind == TurnKind::Repair;
         self.render(&format!("{}.md", if is_leads { "lead" } else { assignment.kind.name() }), values)
@@ -147,7 +152,10 @@ fn reports(state: &RunState) -> Vec<String> {
         let player = &turn.assignment.player;
         match &turn.call {
             Some(call) if call.verdict == Verdict::Foul => {
-                format!("{player}'s work was set aside. {}", call.feedback().trim_end())
+                format!(
+                    "What {player} did against the rules was set aside, and the rest stays. {}",
+                    call.feedback().trim_end()
+                )
             }
             _ => format!("{player} reports: {}", turn.signals.summary.as_deref().unwrap_or_default()),
         }

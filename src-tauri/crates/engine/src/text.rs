@@ -16,8 +16,9 @@ pub(crate) fn one_line(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// Secrets are masked first, since the cut could leave half of one.
 pub(crate) fn title(text: &str) -> String {
-    let text = umpire_process::plain_text(text);
+    let text = umpire_process::Secrets::from_env().mask(&umpire_process::plain_text(text));
     let line = text.lines().map(|line| one_line(line.trim_start_matches('#'))).find(|line| !line.is_empty());
     let line = line.unwrap_or_default();
     match line.char_indices().nth(TITLE_LETTERS) {

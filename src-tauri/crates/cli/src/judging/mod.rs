@@ -82,7 +82,8 @@ impl Project {
         let digest = sha2::Sha256::digest(workspace.as_os_str().as_encoded_bytes());
         let name: String = digest[..8].iter().map(|byte| format!("{byte:02x}")).collect();
         let state = home.path().join("checks").join(name);
-        let repo = Repo::open(workspace, &state.join("git")).await.map_err(git_failure)?;
+        let repo =
+            Repo::open(workspace, &state.join("git"), &state.join("store")).await.map_err(git_failure)?;
         if !repo.is_repository() {
             let message = format!(
                 "{} is not in a git repository, so there is no commit to compare with.",
@@ -164,6 +165,7 @@ fn failure(error: RefereeError) -> Failure {
         RefereeError::Cancelled => (Exit::Interrupted, "INTERRUPTED"),
         RefereeError::CouldNotStart { .. }
         | RefereeError::Scratch(_)
+        | RefereeError::ForeignCode(_)
         | RefereeError::Git(GitError::Spawn(_)) => (Exit::DependencyNotMet, "DEPENDENCY_NOT_MET"),
         RefereeError::Git(GitError::UnknownRevision(_)) => (Exit::NotFound, "NOT_FOUND"),
         RefereeError::Io { .. } | RefereeError::Config(ConfigError::Unreadable(_)) => {

@@ -90,19 +90,27 @@ pub async fn run(args: LoopArgs, plan: &Plan, context: &Context) -> CommandResul
 }
 
 pub async fn configured_agent(plan: &Plan, planner: &Planner, mode: ApprovalMode) -> Result<String, Failure> {
+    let name = named_agent(plan)?.ok_or_else(|| {
+        Failure::invalid_input("No agent is configured.")
+            .suggest("Name one with --tool, or run `umpire init`.")
+    })?;
+    if let Some(command) = name.strip_prefix("cmd:") {
+        confirm_commands(planner, vec![command.into()], mode).await?;
+    }
+    Ok(name)
+}
+
+/// The agent that was given to `init`.
+pub fn named_agent(plan: &Plan) -> Result<Option<String>, Failure> {
     let config = plan.config()?;
     let text = |key| config.get(key).and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
     let by_command =
         |command| ["claude", "amp", "codex"].into_iter().find(|tool| usual_command(tool) == Some(command));
     match (text("toolCommand").map(|command| (command, by_command(command))), text("tool")) {
-        (Some((_, Some(tool))), _) => Ok(tool.into()),
-        (Some((command, None)), _) => {
-            confirm_commands(planner, vec![command.into()], mode).await?;
-            Ok(format!("cmd:{command}"))
-        }
-        (None, Some(tool)) => Ok(known_tool(tool)?.into()),
-        (None, None) => Err(Failure::invalid_input("No agent is configured.")
-            .suggest("Name one with --tool, or run `umpire init`.")),
+        (Some((_, Some(tool))), _) => Ok(Some(tool.into())),
+        (Some((command, None)), _) => Ok(Some(format!("cmd:{command}"))),
+        (None, Some(tool)) => Ok(Some(known_tool(tool)?.into())),
+        (None, None) => Ok(None),
     }
 }
 

@@ -16,6 +16,8 @@ use umpire_engine::Home;
 use umpire_engine::plan::Ledger;
 use umpire_plan::Plan;
 
+pub use looping::named_agent;
+
 use crate::output::{CommandResult, Context, Exit, Failure};
 
 #[derive(clap::Subcommand)]

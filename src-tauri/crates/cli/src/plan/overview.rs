@@ -112,6 +112,7 @@ pub fn detect(save: bool, plan: &Plan, context: &Context) -> Done {
 
 pub fn progress(command: ProgressCommand, plan: &Plan, context: &Context) -> Done {
     let ProgressCommand::Append { text, task, project } = command;
+    let text = umpire_process::Secrets::from_env().watching(&context.workspace).mask(&text);
     let data = match (task, project) {
         (Some(id), false) => {
             let task = plan.add_task_note(&id, &text)?;

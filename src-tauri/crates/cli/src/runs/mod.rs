@@ -2,6 +2,7 @@
 
 mod asking;
 pub mod following;
+mod news;
 mod showing;
 pub mod starting;
 mod status_line;
@@ -10,6 +11,7 @@ mod task_headings;
 use umpire_engine::model::{Control, RunState, RunStatus, WorktreeEnd};
 use umpire_engine::{Error, Home, Umpire};
 
+use self::news::News;
 use crate::output::{CommandResult, Context, Exit};
 use following::follow;
 use starting::{ApprovalFlags, PairArgs, RunArgs};
@@ -76,12 +78,12 @@ pub enum RunCommand {
     Refactor { run: String },
     /// Let a match go on without testing the error paths that it lists
     Waive { run: String },
-    /// Put work that was set aside back into the tree [default: the latest]
+    /// Put work that was set aside back into the tree, by its number or its ref [default: the latest]
     BringBack { run: String, reference: Option<String> },
     /// Merge, squash, keep or discard what a run did in its worktree
     #[command(after_help = "Example:\n  umpire worktree k3f9 squash")]
     Worktree { run: String, end: Ending },
-    /// Delete the project's finished runs, with their logs and the work that they set aside
+    /// Delete the project's finished runs with their logs, unless they hold work that was set aside
     #[command(after_help = "Example:\n  umpire prune --older-than 7 --dry-run")]
     Prune {
         /// Only runs that ended at least this long ago
@@ -90,6 +92,9 @@ pub enum RunCommand {
         /// List them, and delete nothing
         #[arg(long)]
         dry_run: bool,
+        /// Also delete the runs that hold work that was set aside, and that work
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -113,9 +118,11 @@ pub async fn open_umpire() -> Result<Umpire, Error> {
 
 pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
     let umpire = &open_umpire().await?;
+    umpire.follow_moves(Some(&context.workspace)).await?;
     let steer = async |run: &str, control, done: &str| {
+        let news = News::from_now(umpire, run).await?;
         umpire.control(run, control).await?;
-        report(context, &umpire.state(run).await?, done)
+        report(context, &umpire.state(run).await?, &news.and(done).await?)
     };
     match command {
         RunCommand::Run(args) => follow(umpire, context, umpire.start(args.spec(context)?)).await,
@@ -123,7 +130,11 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
         RunCommand::Practice => follow(umpire, context, umpire.practice()).await,
         RunCommand::Runs => showing::list(umpire, context).await,
         RunCommand::Show(args) => showing::show(umpire, context, args).await,
-        RunCommand::Stop { run } => report(context, &umpire.stop(&run).await?, "Stopped."),
+        RunCommand::Stop { run } => {
+            let news = News::from_now(umpire, &run).await?;
+            let state = umpire.stop(&run).await?;
+            report(context, &state, &news.and("Stopped. The files stay as they are.").await?)
+        }
         RunCommand::Pause { run } => {
             steer(&run, Control::Pause, "It pauses after this turn, until `umpire resume`.").await
         }
@@ -135,14 +146,18 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
             if run.is_live() && run.is_pausing() {
                 return steer(&run.id, Control::Unpause, "It goes on.").await;
             }
-            follow(umpire, context, umpire.resume(&run.id, approvals.mode())).await
+            follow(umpire, context, umpire.resume(&run.id, approvals.change())).await
         }
         RunCommand::Say { run, text } => {
             steer(&run, Control::Message { text, images: Vec::new() }, "It goes to the next turn.").await
         }
         RunCommand::FollowUp { run, text, approvals } => {
-            follow(umpire, context, umpire.follow_up(&run, &starting::text_or_file(&text)?, approvals.mode()))
-                .await
+            follow(
+                umpire,
+                context,
+                umpire.follow_up(&run, &starting::text_or_file(&text)?, approvals.change()),
+            )
+            .await
         }
         RunCommand::Answer { run } => asking::answer_once(umpire, &run).await,
         RunCommand::Rewind { run, turn, force } => {
@@ -168,15 +183,16 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
                 Ending::Keep => (WorktreeEnd::Keep, "Its folder is gone, and its branch stays."),
                 _ => (WorktreeEnd::Discard, "Its folder and its branch are gone."),
             };
+            let news = News::from_now(umpire, &run).await?;
             let outcome = umpire.end_worktree(&run, end).await?.outcome().await;
             let state = umpire.state(&run).await?;
             if state.worktree_end.is_none() {
                 return Err(Error::invalid_state(outcome.message).into());
             }
-            report(context, &state, done)
+            report(context, &state, &news.and(done).await?)
         }
-        RunCommand::Prune { older_than, dry_run } => {
-            showing::prune(umpire, context, older_than, dry_run).await
+        RunCommand::Prune { older_than, dry_run, force } => {
+            showing::prune(umpire, context, older_than, dry_run, force).await
         }
         RunCommand::BringBack { run, reference } => {
             let latest = umpire.state(&run).await?.set_aside.pop().map(|aside| aside.reference);

@@ -5,7 +5,7 @@ use umpire_engine::git::{ChangeKind, FileDiff, LineKind};
 use umpire_engine::model::{Outcome, PageRequest, RunResult, RunState, RunStatus, Turn, TurnKind};
 use umpire_engine::narrator::{Detail, Narrator, heading};
 use umpire_engine::text::local_time;
-use umpire_engine::{Error, Umpire};
+use umpire_engine::{Error, Prunable, Umpire};
 
 use crate::output::{CommandResult, Context, Exit};
 
@@ -46,14 +46,36 @@ pub async fn list(umpire: &Umpire, context: &Context) -> CommandResult {
     Ok(Exit::Success)
 }
 
-pub async fn prune(umpire: &Umpire, context: &Context, days: u32, dry_run: bool) -> CommandResult {
-    let runs = umpire.prunable(umpire.open_project(&context.workspace).await?.id, days).await?;
-    for run in runs.iter().filter(|_| !dry_run) {
-        umpire.delete_run(&run.id).await?;
+pub async fn prune(
+    umpire: &Umpire,
+    context: &Context,
+    days: u32,
+    dry_run: bool,
+    force: bool,
+) -> CommandResult {
+    let project = umpire.open_project(&context.workspace).await?.id;
+    let (runs, kept): (Vec<_>, Vec<_>) =
+        umpire.prunable(project, days).await?.into_iter().partition(|old| force || old.set_aside.is_empty());
+    if !dry_run {
+        umpire.delete_runs(project, &runs.iter().map(|old| old.run.id.as_str()).collect::<Vec<_>>()).await?;
     }
-    context.report(&json!({ "runs": runs, "deleted": !dry_run }), || {
-        let rows: String = runs.iter().map(|run| format!("{}  {}\n", run.id, run.title)).collect();
-        format!("{rows}{}: {}.", if dry_run { "Runs to delete" } else { "Runs deleted" }, runs.len())
+    context.report(&json!({ "runs": runs, "kept": kept, "deleted": !dry_run }), || {
+        let row = |old: &Prunable| {
+            let work: String = old.set_aside.iter().map(|work| format!("    {work}\n")).collect();
+            format!("{}  {}\n{work}", old.run.id, old.run.title)
+        };
+        let rows = |runs: &[Prunable]| runs.iter().map(row).collect::<String>();
+        let mut text = format!(
+            "{}{}: {}.",
+            rows(&runs),
+            if dry_run { "Runs to delete" } else { "Runs deleted" },
+            runs.len()
+        );
+        if !kept.is_empty() {
+            let why = "since they hold work that was set aside. --force deletes them with it";
+            text.push_str(&format!("\n\n{}Runs kept, {why}: {}.", rows(&kept), kept.len()));
+        }
+        text
     });
     Ok(Exit::Success)
 }

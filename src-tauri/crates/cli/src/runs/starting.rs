@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use umpire_engine::model::{
-    AgentChoice, ApprovalMode, Landing, PairWork, RepairWork, RunOptions, RunSpec, Team, Work,
+    AgentChoice, ApprovalChange, ApprovalMode, Landing, PairWork, RepairWork, RunOptions, RunSpec, Team, Work,
 };
 use umpire_engine::text::{checklist, read_text};
 use umpire_engine::{Error, Result};
@@ -115,6 +115,9 @@ pub struct ApprovalFlags {
     /// Allow all that no deny rule matches. Meant for containers
     #[arg(long)]
     allow_all: bool,
+    /// Go on with an agent that may pass a deny rule without asking
+    #[arg(long)]
+    accept_unasked: bool,
 }
 
 // The flags of every command that starts agents. As a doc comment, this would replace their help.
@@ -159,17 +162,18 @@ pub struct RunFlags {
 }
 
 impl ApprovalFlags {
-    pub fn mode(&self) -> Option<ApprovalMode> {
-        self.allow_all
-            .then_some(ApprovalMode::AllowAll)
-            .or(self.unattended.then_some(ApprovalMode::Unattended))
+    pub fn change(&self) -> ApprovalChange {
+        let unattended = self.unattended.then_some(ApprovalMode::Unattended);
+        let mode = self.allow_all.then_some(ApprovalMode::AllowAll).or(unattended);
+        ApprovalChange { mode, accept_unasked: self.accept_unasked }
     }
 }
 
 impl RunFlags {
     pub fn options(self) -> RunOptions {
         RunOptions {
-            approvals: self.approvals.mode().unwrap_or_default(),
+            approvals: self.approvals.change().mode.unwrap_or_default(),
+            accept_unasked: self.approvals.accept_unasked,
             branch: self.branch,
             worktree: self.worktree,
             land: self.land.map(|how| if how == "squash" { Landing::Squash } else { Landing::Merge }),
@@ -228,7 +232,7 @@ impl PairArgs {
     }
 }
 
-fn agent(name: String, hermes: Option<&Path>) -> AgentChoice {
+pub fn agent(name: String, hermes: Option<&Path>) -> AgentChoice {
     // The agent starts in the workspace, but the user typed the path here. A bare name stays for the PATH.
     let from_here = |path: &Path| match std::path::absolute(path) {
         Ok(absolute) if path.components().count() > 1 || absolute.is_file() => absolute,

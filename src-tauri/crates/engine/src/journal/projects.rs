@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::Journal;
 use crate::model::{Project, now};
 use crate::{Error, Result};
@@ -12,19 +14,53 @@ fn project((id, root, opened_at): (i64, String, i64)) -> Project {
     Project { id, root, name, opened_at }
 }
 
+fn as_text(root: &Path) -> Result<&str> {
+    root.to_str().ok_or_else(|| {
+        Error::invalid_input(format!("The path {} is not valid Unicode.", root.display()))
+            .next("Rename the folder.")
+    })
+}
+
 impl Journal {
     pub async fn open_project(&self, root: &Path) -> Result<Project> {
-        let root = root.to_str().ok_or_else(|| {
-            Error::invalid_input(format!("The path {} is not valid Unicode.", root.display()))
-                .next("Rename the folder.")
-        })?;
         let query = sqlx::query_as(
             "INSERT INTO projects (root, opened_at) VALUES (?1, ?2)
              ON CONFLICT (root) DO UPDATE SET opened_at = ?2 RETURNING id, root, opened_at",
         );
         // `fetch_one` would return before the statement ends, and so before it is committed.
-        let rows = query.bind(root).bind(now()).fetch_all(&self.writes).await?;
+        let rows = query.bind(as_text(root)?).bind(now()).fetch_all(&self.writes).await?;
         Ok(rows.into_iter().map(project).next().ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// The projects that these runs belong to, with that of the latest run last.
+    pub async fn projects_of_runs(&self, runs: &[String]) -> Result<Vec<i64>> {
+        let query = sqlx::query_scalar(
+            "SELECT project FROM runs WHERE id IN (SELECT value FROM json_each(?))
+             GROUP BY project ORDER BY max(started_at)",
+        );
+        Ok(query.bind(serde_json::to_string(runs)?).fetch_all(&self.reads).await?)
+    }
+
+    /// The project's events that say where a run works, each with its number.
+    pub async fn events_with_paths(&self, project: i64) -> Result<Vec<(i64, Value)>> {
+        let query = sqlx::query_as(
+            "SELECT seq, event FROM events WHERE shapes_state AND run IN (SELECT id FROM runs WHERE project = ?)
+             AND event ->> 'type' IN ('started', 'loopRestarted', 'playerReplaced')",
+        );
+        let rows: Vec<(i64, String)> = query.bind(project).fetch_all(&self.reads).await?;
+        rows.into_iter().map(|(seq, event)| Ok((seq, serde_json::from_str(&event)?))).collect()
+    }
+
+    /// The one change that stored events ever get.
+    pub async fn move_project(&self, project: i64, root: &Path, events: &[(i64, Value)]) -> Result<()> {
+        let mut transaction = self.writes.begin_with("BEGIN IMMEDIATE").await?;
+        let query = sqlx::query("UPDATE projects SET root = ? WHERE id = ?");
+        query.bind(as_text(root)?).bind(project).execute(&mut *transaction).await?;
+        for (seq, event) in events {
+            let query = sqlx::query("UPDATE events SET event = ? WHERE seq = ?");
+            query.bind(event.to_string()).bind(seq).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// The most recently opened first.

@@ -32,6 +32,14 @@ impl Journal {
         Ok(SavedRule { id, rule, created_at })
     }
 
+    pub async fn copy_rules(&self, from: i64, to: i64) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT OR IGNORE INTO rules (project, rule, created_at)
+             SELECT ?, rule, created_at FROM rules WHERE project = ? ORDER BY id",
+        );
+        Ok(query.bind(to).bind(from).execute(&self.writes).await.map(drop)?)
+    }
+
     /// Whether the project had that rule.
     pub async fn remove_rule(&self, project: i64, id: i64) -> Result<bool> {
         let query = sqlx::query("DELETE FROM rules WHERE project = ? AND id = ?").bind(project).bind(id);

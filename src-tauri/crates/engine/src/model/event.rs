@@ -8,7 +8,7 @@ use umpire_referee::Call;
 
 use super::{
     Answer, Approval, ApprovalAnswer, ApprovalMode, ApprovalOutcome, Assignment, Base, Baseline, Landing,
-    Merging, Millis, Outcome, Place, Player, Question, Role, RunSpec, SetAside, Signals, TurnCommit,
+    Merging, Millis, Outcome, Place, Player, Question, Role, RunSpec, SetAside, Signals, TurnCommit, Undoing,
     WorktreeEnd,
 };
 
@@ -39,6 +39,8 @@ pub enum RunEvent {
     },
     ApprovalModeSet {
         mode: ApprovalMode,
+        #[serde(default)]
+        accept_unasked: bool,
     },
     /// The branch, or the worktree and its dependencies, are in place.
     Prepared,
@@ -100,12 +102,29 @@ pub enum RunEvent {
     WorkSetAside {
         aside: SetAside,
     },
-    /// The tree changed while no player was at work. With `after`, the open turn is judged again.
+    /// Ends with the next `Settled`, `Rewound`, `Overruled` or `Resumed`.
+    UndoBegan {
+        undoing: Undoing,
+    },
+    /// The player changed these hooks or files of git's configuration, which were restored.
+    GitChanged {
+        files: Vec<String>,
+    },
+    /// The turn's changes to these files stay in the working tree, uncommitted.
+    LeftOut {
+        files: std::collections::BTreeMap<String, umpire_git::LeftOut>,
+    },
+    /// The run ends because of a change of the user's, and all its work stays for a resume.
+    Held,
+    /// A change that no player made. For an open turn `tree` is its new `before`, and with `after` it is judged again.
     UserEdited {
         tree: TreeId,
         base: Base,
         after: Option<TreeId>,
         files: Vec<String>,
+        /// Where the user has moved the open turn's branch.
+        #[serde(default)]
+        head: Option<Head>,
     },
     Overruled {
         turn: u32,

@@ -1,6 +1,7 @@
 //! The types that the journal stores and that the window and the command line show.
 
 mod approval;
+mod doctor;
 mod event;
 mod plan;
 mod project;
@@ -12,6 +13,7 @@ mod turn;
 mod worktree;
 
 pub use approval::*;
+pub use doctor::*;
 pub use event::*;
 pub use plan::*;
 pub use project::*;

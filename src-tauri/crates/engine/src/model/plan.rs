@@ -33,6 +33,9 @@ pub struct PlanningWork {
     pub phase: PlanPhase,
     pub wishes: String,
     pub agent: AgentChoice,
+    /// The requirements or the drafts that the agent starts from. Its revision is saved against them.
+    #[serde(default)]
+    pub opened: Vec<String>,
 }
 
 /// What a plan's task adds to the rules of its run.

@@ -29,6 +29,9 @@ pub enum Topic {
     /// The detail is the agent's Markdown.
     Interview,
     Commands,
+    Commit,
+    /// The user changed the tests or the branch during a turn.
+    YourChange,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -27,6 +27,9 @@ pub struct RunSpec {
 #[serde(rename_all = "camelCase", default)]
 pub struct RunOptions {
     pub approvals: ApprovalMode,
+    /// The user's consent to go on with nobody there, although an agent may pass a deny rule unasked.
+    #[ts(as = "Option<bool>", optional)]
+    pub accept_unasked: bool,
     /// Commit on this new branch.
     pub branch: Option<String>,
     /// Work in a folder and on a branch of the run's own.
@@ -59,6 +62,20 @@ pub enum ApprovalMode {
     Ask,
     Unattended,
     AllowAll,
+}
+
+/// What the user says about approvals when a run goes on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ApprovalChange {
+    /// Without one, the run keeps its own.
+    pub mode: Option<ApprovalMode>,
+    pub accept_unasked: bool,
+}
+
+impl From<&RunOptions> for ApprovalChange {
+    fn from(options: &RunOptions) -> Self {
+        Self { mode: Some(options.approvals), accept_unasked: options.accept_unasked }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -1,15 +1,16 @@
 //! A run as its journal tells it. `fold` builds it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_agents::{PromptImage, TurnUsage};
-use umpire_git::TreeId;
+use umpire_git::{Head, LeftOut, TreeId};
 
 use super::{
     AgentChoice, Approval, Base, Delegation, Merging, Millis, Question, RunSpec, SetAside, Stage, Turn,
-    WorktreeEnd,
+    Undoing, Work, WorktreeEnd,
 };
 use crate::ErrorCode;
 
@@ -86,6 +87,13 @@ pub struct Player {
     pub briefed: bool,
 }
 
+impl Player {
+    /// Whether its edits and commands come to Umpire as tool calls.
+    pub(crate) fn reports_its_edits(&self) -> bool {
+        self.has_memory || self.agent.is_scripted()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Place {
@@ -93,6 +101,9 @@ pub struct Place {
     pub folder: PathBuf,
     /// The branch that the run made for itself.
     pub branch: Option<String>,
+    /// Where the workspace was at the start. Format 1 did not record it.
+    #[serde(default)]
+    pub origin: Option<Head>,
 }
 
 /// The test command's result before any player began.
@@ -145,6 +156,17 @@ pub struct RunState {
     pub base: Option<Base>,
     pub tree: Option<TreeId>,
     pub set_aside: Vec<SetAside>,
+    #[serde(skip)]
+    #[ts(skip)]
+    pub undoing: Option<Undoing>,
+    /// The files that changed since the start, and not by a player.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub edited_by_user: BTreeSet<String>,
+    /// Accepted work that no commit has.
+    pub left_out: BTreeMap<String, LeftOut>,
+    /// It has ended because of a change of the user's, with all its work in place.
+    pub is_held: bool,
     pub approvals: Vec<Approval>,
     pub question: Option<Question>,
     /// What the user said for the next turn.
@@ -201,6 +223,33 @@ impl RunState {
 
     pub fn player(&self, name: &str) -> Option<&Player> {
         self.players.iter().find(|player| player.name == name)
+    }
+
+    /// All that the user has asked for, in their words.
+    pub(crate) fn wishes(&self) -> String {
+        let task = match &self.spec.work {
+            Work::Repair(repair) => Some(&repair.task),
+            Work::Pair(pair) => pair.task.as_ref(),
+            Work::Plan(_) | Work::Planning(_) => None,
+        };
+        let all = task.into_iter().chain(self.items.iter().map(|item| &item.title)).chain(&self.follow_ups);
+        all.map(|text| format!("{text}\n")).collect()
+    }
+
+    /// Every checkpoint that it names.
+    pub(crate) fn trees(&self) -> impl Iterator<Item = &TreeId> {
+        let turns = self.turns.iter().flat_map(|turn| {
+            [&turn.base.tree, &turn.before].into_iter().chain(&turn.after).chain(&turn.left)
+        });
+        let asides = self.set_aside.iter().flat_map(|aside| [&aside.before, &aside.after]);
+        let merging =
+            self.merging.iter().flat_map(|merging| [&merging.joined, &merging.tree, &merging.theirs]);
+        turns
+            .chain(asides)
+            .chain(merging)
+            .chain(&self.start_tree)
+            .chain(&self.tree)
+            .chain(self.base.iter().map(|base| &base.tree))
     }
 
     /// Of its own turns and, for a loop, of the tasks that have ended.

@@ -54,6 +54,10 @@ impl TurnKind {
         self != Self::Closing && !self.is_workers()
     }
 
+    pub fn may_change_no_file(self) -> bool {
+        matches!(self, Self::Closing | Self::Breakdown | Self::Clarify | Self::Draft)
+    }
+
     pub fn is_workers(self) -> bool {
         matches!(self, Self::Research | Self::Code | Self::Qa)
     }
@@ -97,6 +101,15 @@ pub struct Base {
     pub tree: TreeId,
     /// The file, in the run's folder, that holds the referee's knowledge of that tree.
     pub standing: Option<String>,
+    /// The user has changed its code since, so it must be tested again.
+    #[serde(default)]
+    pub is_stale: bool,
+}
+
+impl Base {
+    pub fn new(tree: TreeId, standing: Option<String>) -> Self {
+        Self { tree, standing, is_stale: false }
+    }
 }
 
 /// How far a turn has come. A resumed run goes on from here, so no step is paid for twice.
@@ -137,11 +150,37 @@ pub struct TurnCommit {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct SetAside {
+    /// `RUN/NUMBER`, under `refs/umpire/` if the repository has it too.
     pub reference: String,
     pub reason: String,
     pub before: TreeId,
     pub after: TreeId,
     pub files: Vec<String>,
+    /// Where the files lie, if no checkpoint holds them. The two trees are then empty.
+    #[serde(default)]
+    pub folder: Option<std::path::PathBuf>,
+}
+
+impl SetAside {
+    /// Where it is, and how to get it back.
+    pub fn whereabouts(&self) -> String {
+        match self.reference.starts_with("refs/") {
+            true => format!("Kept under {}", self.reference),
+            false => format!("Kept for `umpire bring-back {}`", self.reference.replace('/', " ")),
+        }
+    }
+}
+
+/// A change to the files that is under way.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Undoing {
+    pub from: TreeId,
+    pub to: TreeId,
+    /// Where the branch was, and where it goes.
+    pub branch: Option<(Head, Head)>,
+    /// What to record once it is made.
+    pub then: Box<super::RunEvent>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -159,7 +198,11 @@ pub struct Turn {
     pub head: Head,
     pub before: TreeId,
     pub after: Option<TreeId>,
+    /// What stayed of the turn's work when it was settled. Only that work parts it from `before`.
+    pub left: Option<TreeId>,
     pub files: Vec<FileChange>,
+    /// Git's hooks and configuration that the player changed.
+    pub git_files: Vec<String>,
     pub signals: Signals,
     pub usage: Option<TurnUsage>,
     pub call: Option<Call>,
@@ -197,6 +240,11 @@ impl Turn {
             Some(call) if call.phase == Phase::Pin || call.is_pin() => TurnKind::Pin,
             _ => self.kind(),
         }
+    }
+
+    /// It was not played to its end.
+    pub fn was_interrupted(&self) -> bool {
+        self.stage == Stage::Settled && self.after.is_none()
     }
 
     pub fn changed_nothing(&self) -> bool {

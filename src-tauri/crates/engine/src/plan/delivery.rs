@@ -152,12 +152,15 @@ impl Planner {
         })?;
         let seconds =
             ProjectConfig::load(&folder)?.test_timeout.unwrap_or(DEFAULT_TEST_TIMEOUT_SECONDS.into());
+        let job = crate::sites::Job::take(&self.umpire.home, self.project)?;
+        let variables = self.umpire.furnished(self.project, &folder).variables(job.variables());
         let mut checks = self.delivery().await?.checks;
         for check in &mut checks {
             let capture =
                 Capture::new(self.ledger.path("output", &check.command), Duration::from_secs(seconds));
             let capture = Capture { cancel: self.umpire.quitting.child_token(), ..capture };
-            let captured = Spawn::shell(&check.command).cwd(&folder).capture(capture).await?;
+            let captured =
+                Spawn::shell(&check.command).cwd(&folder).envs(variables.clone()).capture(capture).await?;
             check.output = match captured.ending {
                 Ending::Cancelled => return Err(Error::interrupted()),
                 Ending::TimedOut => format!("{}\nIt timed out after {seconds} seconds.", captured.excerpt),

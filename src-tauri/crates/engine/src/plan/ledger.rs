@@ -24,8 +24,12 @@ pub(super) struct Checked {
 impl Ledger {
     pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let workspace = dunce::canonicalize(workspace).map_err(Error::at(workspace))?;
-        let folder = home.path().join("plans").join(short_name(&workspace));
+        let folder = Self::folder(home, &workspace);
         create_private(&folder).map(|()| Self(folder))
+    }
+
+    pub(crate) fn folder(home: &Home, workspace: &Path) -> PathBuf {
+        home.path().join("plans").join(short_name(workspace))
     }
 
     /// Changes made through this plan are not taken back by a running loop.

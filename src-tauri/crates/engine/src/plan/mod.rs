@@ -4,13 +4,14 @@ mod board;
 mod delivery;
 mod ledger;
 mod looping;
+mod passed;
 mod pull_request;
 
 use std::path::{Path, PathBuf};
 
 use umpire_plan::{
-    Archived, Move, NewTask, Plan, PlanArchive, PlanPhase, StateUpdate, Task, TaskDraft, UnknownDependencies,
-    quoted,
+    Archived, Move, NewTask, Plan, PlanArchive, PlanPhase, Revision, Saved, StateUpdate, Task, TaskDraft,
+    UnknownDependencies, quoted,
 };
 
 pub use ledger::Ledger;
@@ -44,17 +45,12 @@ impl Umpire {
 
     pub async fn plan(&self, workspace: &Path) -> Result<Planner> {
         let workspace = existing_folder(workspace)?;
+        let project = self.open_project(&workspace).await?.id;
         let ledger = Ledger::open(&self.home, &workspace)?;
         // A player's changes count for no more through Umpire than through an editor.
         let is_player = self.ensure_not_a_player("change the plan").await.is_err();
         let plan = if is_player { Plan::open(&workspace) } else { ledger.vouch_for(Plan::open(&workspace)) };
-        Ok(Planner {
-            umpire: self.clone(),
-            project: self.open_project(&workspace).await?.id,
-            workspace,
-            ledger,
-            plan,
-        })
+        Ok(Planner { umpire: self.clone(), project, workspace, ledger, plan })
     }
 }
 
@@ -79,10 +75,10 @@ impl Planner {
         self.with(Plan::prd).await
     }
 
-    pub async fn save_prd(&self, text: String) -> Result<()> {
-        ensure_text("text of the requirements", &text)?;
+    pub async fn save_prd(&self, revision: Revision) -> Result<Saved> {
+        ensure_text("text of the requirements", &revision.text)?;
         self.begin().await?;
-        self.with(move |plan| plan.save_prd(&text)).await
+        self.with(move |plan| plan.save_prd(&revision)).await
     }
 
     pub async fn notes(&self) -> Result<Option<String>> {
@@ -110,9 +106,10 @@ impl Planner {
                 .next("Finish or archive it first."));
         }
         self.begin().await?;
-        let earlier =
-            self.prd().await?.map(|prd| format!("\n\nThe requirements so far:\n\n{}", quoted(&prd)));
-        self.converse(PlanPhase::Clarify, idea + &earlier.unwrap_or_default(), agent).await
+        let opened = Vec::from_iter(self.prd().await?);
+        let earlier = opened.first().map(|prd| format!("\n\nThe requirements so far:\n\n{}", quoted(prd)));
+        let wishes = idea + &earlier.unwrap_or_default();
+        self.converse(PlanningWork { phase: PlanPhase::Clarify, wishes, agent, opened }).await
     }
 
     pub async fn approve_prd(&self) -> Result<()> {
@@ -138,15 +135,15 @@ impl Planner {
         let tasks = self.with(Plan::tasks).await?.tasks;
         let tasks: String = tasks.iter().map(|task| format!("\n- {}: {}", task.id, task.title())).collect();
         parts.extend((!tasks.is_empty()).then(|| format!("The plan has these tasks already:{tasks}")));
-        parts.extend(
-            self.drafts().await?.iter().map(|draft| format!("An earlier draft:\n\n{}", quoted(&draft.text))),
-        );
+        let opened: Vec<_> = self.drafts().await?.into_iter().map(|draft| draft.text).collect();
+        parts.extend(opened.iter().map(|draft| format!("An earlier draft:\n\n{}", quoted(draft))));
         parts.extend((!wishes.trim().is_empty()).then(|| format!("From the user: {wishes}")));
-        self.converse(PlanPhase::Breakdown, parts.join("\n\n"), agent).await
+        self.converse(PlanningWork { phase: PlanPhase::Breakdown, wishes: parts.join("\n\n"), agent, opened })
+            .await
     }
 
-    async fn converse(&self, phase: PlanPhase, wishes: String, agent: AgentChoice) -> Result<RunHandle> {
-        let work = Work::Planning(PlanningWork { phase, wishes, agent });
+    async fn converse(&self, work: PlanningWork) -> Result<RunHandle> {
+        let work = Work::Planning(work);
         let (workspace, options) = (self.workspace.clone(), RunOptions::default());
         self.umpire
             .start(RunSpec { workspace, work, test_command: None, rounds: DRAFTING_ROUNDS, options })
@@ -157,8 +154,8 @@ impl Planner {
         self.with(Plan::drafts).await
     }
 
-    pub async fn save_draft(&self, name: String, text: String) -> Result<()> {
-        self.with(move |plan| plan.save_draft(&name, &text)).await
+    pub async fn save_draft(&self, name: String, revision: Revision) -> Result<Saved> {
+        self.with(move |plan| plan.save_draft(&name, &revision)).await
     }
 
     pub async fn remove_draft(&self, name: String) -> Result<()> {
@@ -183,8 +180,8 @@ impl Planner {
         Ok(task)
     }
 
-    pub async fn replace_task(&self, id: String, text: String) -> Result<Task> {
-        self.with(move |plan| plan.replace(&id, "The task", &text)).await
+    pub async fn save_task(&self, id: String, revision: Revision) -> Result<Saved> {
+        self.with(move |plan| plan.revise(&id, &revision)).await
     }
 
     pub async fn remove_task(&self, id: String, force: bool) -> Result<()> {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
-use umpire_agents::{PermissionRequest, Permit, ProposedEdit};
-use umpire_rules::{Action, Decision, Judgement};
+use umpire_agents::{PermissionRequest, Permit, ProposedEdit, Screening};
+use umpire_rules::{Action, Decision, Effect, Judgement};
 
 use super::desk::{Desk, LOOK_AGAIN};
+use super::watch::Watch;
 use crate::Result;
 use crate::model::{
     Approval, ApprovalAnswer, ApprovalMode, ApprovalOutcome, Control, Outcome, RunEvent, RunResult, now,
@@ -18,10 +19,22 @@ pub(super) async fn answer_request(
     desk: Arc<Desk>,
     player: String,
     mut request: PermissionRequest,
+    (watch, number): (Arc<Watch>, Option<usize>),
 ) -> Result<()> {
+    if request.unasked && !is_denied(&desk, &request.action).await? {
+        let _ = request.reply.send(Permit::Allow);
+        return Ok(());
+    }
     let (id, answered) = desk.new_request();
     let title = describe(&desk, &request.action);
     let (outcome, reason) = settle(&desk, id, player, &title, &mut request, answered).await?;
+    if let Some(number) = number {
+        watch.saw_answer(number, outcome.allows()).await?;
+    }
+    let (outcome, reason) = match watch.switched.is_cancelled() {
+        true => (ApprovalOutcome::DeniedByUser, "The user has switched branch.".into()),
+        false => (outcome, reason),
+    };
     let permit = if outcome.allows() { Permit::Allow } else { Permit::Deny { reason: reason.clone() } };
     // Recorded first, so that the journal never shows the action ahead of its approval.
     let outcome =
@@ -29,6 +42,30 @@ pub(super) async fn answer_request(
     desk.recorder.record(RunEvent::ApprovalSettled { id, title, outcome, reason }).await?;
     let _ = request.reply.send(permit);
     Ok(())
+}
+
+/// Asked before each turn, so that a deny rule saved during the run holds too.
+pub(super) async fn screening(desk: &Desk) -> Result<Screening> {
+    let rules = desk.umpire.journal.rules(desk.recorder.project).await?;
+    Ok(match rules.iter().any(|rule| rule.effect == Effect::Deny) {
+        false => Screening::Off,
+        true if desk.recorder.state().spec.options.accept_unasked || is_watched(desk) => Screening::Wanted,
+        true => Screening::Required,
+    })
+}
+
+/// Whether somebody is there who answers the agent's requests.
+pub(super) fn is_watched(desk: &Desk) -> bool {
+    desk.recorder.state().spec.options.approvals == ApprovalMode::Ask && desk.somebody_is_there()
+}
+
+async fn is_denied(desk: &Desk, action: &Action) -> Result<bool> {
+    // A team's Lead needs Umpire's own tool, whatever the rules say of MCP tools.
+    if matches!(action, Action::Other { name } if name.starts_with("mcp__umpire__")) {
+        return Ok(false);
+    }
+    let rules = desk.umpire.journal.rules(desk.recorder.project).await?;
+    Ok(umpire_rules::judge(&rules, action, &desk.recorder.state().place.folder).decision == Decision::Deny)
 }
 
 async fn settle(

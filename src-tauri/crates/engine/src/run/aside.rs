@@ -1,68 +1,142 @@
-//! Takes work out of the tree, after keeping it under a ref from which it can be brought back.
+//! Takes work out of the tree through the door, after listing it for bringing back.
 
-use umpire_git::{ChangeKind, TreeId};
+use umpire_git::{GitError, Kept, Purpose, Shift, TreeId};
 
 use super::Run;
 use crate::Result;
-use crate::model::{RunEvent, SetAside, Turn};
+use crate::model::{RunEvent, SetAside, Undoing};
+use crate::narrator::listed;
 
 impl Run {
-    /// Keeps whatever differs from `tree` under a ref, and only then goes back to `tree`.
-    pub(super) async fn set_aside(&self, tree: &TreeId, reason: &str) -> Result<()> {
-        let now = self.referee.checkpoint().await?;
-        let files = self.repo().changed_paths(tree, &now).await?;
-        if files.is_empty() {
-            return Ok(());
-        }
-        let name = self.keep_aside(tree, &now, files, reason).await?;
-        let replaced = self.repo().restore(tree).await?;
-        if replaced != now {
-            self.repo().keep(&format!("{name}-late"), tree, &replaced, reason).await?;
-        }
-        Ok(())
+    /// Makes the change from `from` to `to`, and leaves all that others have changed since `from`.
+    pub(super) async fn undo(&self, from: &TreeId, to: &TreeId, reason: &str) -> Result<()> {
+        self.keep_aside(to, from, reason).await?;
+        self.pass(Shift { from, to, branch: None, purpose: Purpose::Undo }).await
     }
 
-    /// No commit holds the user's untracked files, so those that a turn deletes can be brought back.
-    pub(super) async fn keep_deleted_untracked_files(
-        &self,
-        turn: &Turn,
-        after: &TreeId,
-        deleted: Vec<String>,
-    ) -> Result<()> {
-        let Some(start) = self.state().start_tree.clone().filter(|_| !deleted.is_empty()) else {
-            return Ok(());
-        };
-        let repo = self.repo();
-        let untracked = repo.changes(&repo.head_tree().await?, &start).await?;
-        let is_users =
-            |path: &String| untracked.iter().any(|file| file.kind == ChangeKind::Added && file.path == *path);
-        let files: Vec<_> = deleted.into_iter().filter(is_users).collect();
-        if files.is_empty() {
-            return Ok(());
+    /// Ends the open turn at `to`.
+    pub(super) async fn undo_and_leave(&self, from: &TreeId, to: &TreeId, reason: &str) -> Result<()> {
+        let then = RunEvent::Settled { tree: to.clone(), base: None, commit: None };
+        if from != to {
+            self.keep_aside(to, from, reason).await?;
+            self.begin_undoing(Undoing {
+                from: from.clone(),
+                to: to.clone(),
+                branch: None,
+                then: Box::new(then.clone()),
+            })
+            .await?;
         }
-        let with_them = repo.with_files(after, &turn.before, &files).await?;
-        self.keep_aside(after, &with_them, files, "The turn deleted untracked files of yours.")
-            .await
-            .map(drop)
+        self.record(then).await
     }
 
-    /// Keeps a change under the run's next ref, and lists it for bringing back. Returns the name given to the ref.
-    async fn keep_aside(
-        &self,
-        before: &TreeId,
-        after: &TreeId,
-        files: Vec<String>,
-        reason: &str,
-    ) -> Result<String> {
-        let name = format!("{}/{}", self.id(), self.state().set_aside.len() + 1);
-        let reference = self.repo().keep(&name, before, after, reason).await?;
+    /// On record first, so that a resume does not take the half-done change for the user's.
+    pub(super) async fn begin_undoing(&self, undoing: Undoing) -> Result<()> {
+        self.record(RunEvent::UndoBegan { undoing: undoing.clone() }).await?;
+        let branch = undoing.branch.as_ref().map(|(from, to)| (from, to));
+        self.pass(Shift { from: &undoing.from, to: &undoing.to, branch, purpose: Purpose::Undo }).await
+    }
+
+    /// Finishes what a kill or a full disk cut short, unless the user has moved the branch on from where it was.
+    pub(super) async fn finish_undoing(&self) -> Result<()> {
+        let Some(Undoing { from, to, branch, then }) = self.state().undoing.clone() else { return Ok(()) };
+        let (repo, head) = (self.repo(), self.repo().head().await?);
+        let mut branch = branch.as_ref().map(|(from, to)| (from, to));
+        if let Some((left, reached)) = branch.filter(|(left, _)| **left != head) {
+            if repo.builds_on(&head, left).await? || !repo.builds_on(&head, reached).await? {
+                return self
+                    .notice(format!("An interrupted rewind was dropped. {}", GitError::BranchMoved))
+                    .await;
+            }
+            branch = None;
+        }
+        self.pass(Shift { from: &from, to: &to, branch, purpose: Purpose::Undo }).await?;
+        self.record(*then).await
+    }
+
+    /// A run's way to change its working tree.
+    pub(super) async fn pass(&self, shift: Shift<'_>) -> Result<()> {
+        self.desk.umpire.home.flush_journal()?;
+        let shifted = self.repo().door().shift(shift).await?;
+        if let Some(kept) = shifted.kept {
+            self.list_kept(kept, "These files were in the way.").await?;
+        }
+        self.follow_dependencies(&self.state().place.folder, &shifted.written).await?;
+        if shifted.tangled.is_empty() {
+            return Ok(());
+        }
+        self.notice(format!(
+            "Lines that you have changed since stay as they are in {}.",
+            listed(shifted.tangled.iter())
+        ))
+        .await
+    }
+
+    /// For a player's work. What may be committed of it also gets a ref, for `git show`.
+    pub(super) async fn keep_aside(&self, before: &TreeId, after: &TreeId, reason: &str) -> Result<()> {
+        let (repo, files) = (self.repo(), self.repo().changed_paths(before, after).await?);
+        let is_listed = self
+            .state()
+            .set_aside
+            .last()
+            .is_some_and(|last| (&last.before, &last.after, &*last.reason) == (before, after, reason));
+        if files.is_empty() || is_listed {
+            return Ok(());
+        }
+        let mut reference = self.next_reference();
+        if repo.is_repository()
+            && let Some(commit) = repo.commit_to_show(&repo.head().await?, before, after, reason).await?
+        {
+            reference = repo.door().keep_commit(&reference, &commit).await?;
+        }
         let aside = SetAside {
             reference,
             reason: reason.into(),
             before: before.clone(),
             after: after.clone(),
             files,
+            folder: None,
         };
-        self.record(RunEvent::WorkSetAside { aside }).await.map(|()| name)
+        self.record(RunEvent::WorkSetAside { aside }).await
+    }
+
+    /// For the user's own work, which stays out of the repository.
+    pub(super) async fn keep_privately(
+        &self,
+        before: &TreeId,
+        after: &TreeId,
+        files: Vec<String>,
+        reason: &str,
+    ) -> Result<()> {
+        let (reference, before, after) = (self.next_reference(), before.clone(), after.clone());
+        self.record(RunEvent::WorkSetAside {
+            aside: SetAside { reference, reason: reason.into(), before, after, files, folder: None },
+        })
+        .await
+    }
+
+    pub(super) async fn list_kept(&self, Kept { folder, files }: Kept, reason: &str) -> Result<()> {
+        if self
+            .state()
+            .set_aside
+            .iter()
+            .any(|aside| aside.folder.as_ref() == Some(&folder) && aside.files == files)
+        {
+            return Ok(());
+        }
+        let (reference, before) = (self.next_reference(), self.repo().empty_tree().await?);
+        let aside = SetAside {
+            reference,
+            reason: reason.into(),
+            after: before.clone(),
+            before,
+            files,
+            folder: Some(folder),
+        };
+        self.record(RunEvent::WorkSetAside { aside }).await
+    }
+
+    fn next_reference(&self) -> String {
+        format!("{}/{}", self.id(), self.state().set_aside.len() + 1)
     }
 }

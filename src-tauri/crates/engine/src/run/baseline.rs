@@ -1,12 +1,14 @@
 //! The state that turns are judged against, and the changes to it that no player made.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
-use umpire_git::TreeId;
+use umpire_git::{TreeId, Winner};
 use umpire_referee::{Io, RefereeError, Standing, SuiteState};
 
 use super::Run;
 use crate::model::{Base, Baseline, RunEvent, TurnKind, Work};
+use crate::narrator::listed;
 use crate::{Error, Result};
 
 const BETWEEN_TURNS: &str = "tests-between-turns.txt";
@@ -22,7 +24,7 @@ impl Run {
         let is_match = matches!(state.spec.work, Work::Pair(_));
         let is_set_up = state.live_turns().any(|turn| turn.kind() == TurnKind::Setup && turn.is_accepted());
         if state.spec.test_command.is_none() {
-            let base = Base { tree: self.referee.checkpoint().await?, standing: None };
+            let base = Base::new(self.referee.checkpoint().await?, None);
             return self
                 .record(RunEvent::BaselineTaken {
                     base,
@@ -30,7 +32,10 @@ impl Run {
                 })
                 .await;
         }
-        let (base, standing) = self.test_the_tree().await?;
+        let (base, standing) = self.test_at_the_start().await?;
+        let options = &state.spec.options;
+        let is_named = |test: &String| options.known_failures.iter().any(|name| names_test(name, test));
+        self.check_failures(&standing, is_named)?;
         let suite = standing.state();
         let mut baseline = Baseline {
             passed: matches!(suite, SuiteState::Passing | SuiteState::NoReport { passed: true }),
@@ -42,10 +47,7 @@ impl Run {
         if is_match {
             baseline.needs_setup = self.check_match_can_start(suite, &base.tree, is_set_up).await?;
         }
-        let options = &state.spec.options;
-        let is_known = |test: &&String| {
-            options.accept_known || options.known_failures.iter().any(|name| names_test(name, test))
-        };
+        let is_known = |test: &&String| options.accept_known || is_named(test);
         let known: Vec<_> = baseline.failing.iter().filter(is_known).cloned().collect();
         self.record(RunEvent::BaselineTaken { base, baseline }).await?;
         if !known.is_empty() {
@@ -95,31 +97,40 @@ impl Run {
         let (command, turn) = (self.state().spec.test_command.clone(), self.state().turn_count());
         let tree = self.referee.checkpoint().await?;
         let Some(command) = command else {
-            return Ok((Base { tree: tree.clone(), standing: None }, Standing::empty(tree)));
+            return Ok((Base::new(tree.clone(), None), Standing::empty(tree)));
         };
         self.record(RunEvent::TestsStarted { command }).await?;
         let output_file = if turn == 0 { self.files.test_output(0) } else { self.files.path(BETWEEN_TURNS) };
         let baseline = self.referee.baseline(&tree, Io { output_file, ..self.io(0) }).await?;
         self.record(RunEvent::TestOutput { text: baseline.excerpt }).await?;
-        let base = Base {
-            tree: self.referee.checkpoint().await?,
-            standing: Some(self.files.save_standing(&baseline.standing)?),
-        };
+        let base =
+            Base::new(self.referee.checkpoint().await?, Some(self.files.save_standing(&baseline.standing)?));
         Ok((base, baseline.standing))
     }
 
     /// Makes whatever changed since the last turn part of the base, so that no player is blamed
     /// for it and no commit takes it along. Returns the working tree.
-    pub(super) async fn take_in_edits(&self) -> Result<TreeId> {
+    pub(super) async fn take_in_edits(&mut self) -> Result<TreeId> {
         let has_waited = self.has_waited.swap(false, Ordering::Relaxed);
         let (left, base) = (self.state().tree.clone(), self.state().base.clone());
         let now = self.referee.checkpoint().await?;
         let (Some(left), Some(base)) = (left.filter(|left| *left != now), base) else { return Ok(now) };
         let files = self.repo().changed_paths(&left, &now).await?;
-        let moved = Base { tree: self.carry_over(&base.tree, &left, &now).await?, ..base };
+        let (tree, shared) = self.carry_over(&base.tree, &left, &now).await?;
+        let moved = Base { tree, ..base };
         let is_all_accepted = moved.tree == now;
-        self.record(RunEvent::UserEdited { tree: now.clone(), base: moved.clone(), after: None, files })
-            .await?;
+        self.record(RunEvent::UserEdited {
+            tree: now.clone(),
+            base: moved.clone(),
+            after: None,
+            files,
+            head: None,
+        })
+        .await?;
+        if has_waited && !shared.is_empty() && self.state().spec.commits() {
+            let shared = listed(shared.iter());
+            self.notice(format!("You changed lines of the player's in {shared}, which now count as yours and stay uncommitted.")).await?;
+        }
         // Without a wait, these are files that the tests or a hook wrote.
         if self.state().baseline.is_none()
             || !has_waited && self.referee.what_changed(&left, &now).await?.tests.is_empty()
@@ -127,9 +138,9 @@ impl Run {
             return Ok(now);
         }
         if !is_all_accepted {
-            return self.test_base_again(moved, &now).await.map(|()| now);
+            return self.test_base_again(&now).await.map(|()| now);
         }
-        let failed_before = self.files.standing(&moved)?.failing();
+        let failed_before = self.files.standing(&moved).map(|known| known.failing()).unwrap_or_default();
         let (base, standing) = self.test_the_tree().await?;
         let mut baseline = self.state().baseline.clone().unwrap_or_default();
         let known = self.state().known_failures.clone();
@@ -142,30 +153,64 @@ impl Run {
         Ok(tree)
     }
 
-    /// The change from `from` to `to`, made to another tree. Where both touch the same lines, `to` wins.
-    pub(super) async fn carry_over(&self, tree: &TreeId, from: &TreeId, to: &TreeId) -> Result<TreeId> {
-        if tree == from {
-            return Ok(to.clone());
-        }
-        let merged = self.repo().merge(tree, from, to).await?;
-        Ok(self.repo().with_files(&merged.tree, to, &merged.conflicts).await?)
+    /// The user's change from `from` to `to`, made to another tree. Also gives the files in which it took
+    /// a player's lines along.
+    pub(super) async fn carry_over(
+        &self,
+        tree: &TreeId,
+        from: &TreeId,
+        to: &TreeId,
+    ) -> Result<(TreeId, Vec<String>)> {
+        let woven = self.repo().weave(tree, from, to, Winner::Incoming).await?;
+        Ok((woven.tree, woven.tangled))
     }
 
     /// The working tree holds work that is not accepted yet, so the base is tested in a scratch checkout.
-    async fn test_base_again(&self, base: Base, now: &TreeId) -> Result<()> {
-        if self.state().spec.test_command.is_none() {
-            return Ok(());
-        }
-        let io = Io { output_file: self.files.path(BETWEEN_TURNS), ..self.io(0) };
-        let standing = match self.referee.baseline_elsewhere(&base.tree, io).await {
-            Ok(baseline) => Some(self.files.save_standing(&baseline.standing)?),
-            Err(error @ RefereeError::Cancelled) => return Err(error.into()),
-            Err(error) => {
-                return self.notice(format!("Your edits could not be tested by themselves. {error}")).await;
+    /// `tree` is the working tree, or what an open turn started from.
+    pub(super) async fn test_base_again(&mut self, tree: &TreeId) -> Result<()> {
+        let Some(mut base) = self.state().base.clone() else { return Ok(()) };
+        let earlier = self.files.standing(&base).map(|known| known.failing()).ok();
+        let mut broken = Vec::new();
+        if self.state().spec.test_command.is_some() {
+            let io = Io { output_file: self.files.path(BETWEEN_TURNS), ..self.io(0) };
+            match self.referee.baseline_elsewhere(&base.tree, io).await {
+                Ok(baseline) => {
+                    base.standing = Some(self.files.save_standing(&baseline.standing)?);
+                    broken = baseline.standing.failing();
+                    broken.retain(|test| earlier.as_ref().is_some_and(|earlier| !earlier.contains(test)));
+                }
+                Err(error @ RefereeError::Cancelled) => return Err(error.into()),
+                Err(error) if earlier.is_none() => return Err(error.into()),
+                Err(error) => {
+                    self.notice(format!("Your edits could not be tested by themselves. {error}")).await?
+                }
             }
+        }
+        if !broken.is_empty() {
+            self.broken_by_user = self.state().open_turn().map(|turn| turn.number);
+            self.notice(format!("These tests fail with your edits alone: {}", listed(broken.iter()))).await?;
+        }
+        let base = Base { is_stale: false, ..base };
+        self.record(RunEvent::UserEdited {
+            tree: tree.clone(),
+            base,
+            after: None,
+            files: Vec::new(),
+            head: None,
+        })
+        .await
+    }
+
+    /// The files in which the user had uncommitted work when the run began.
+    pub(super) async fn uncommitted_at_start(&self) -> Result<&BTreeSet<String>> {
+        let (repo, state) = (self.repo(), self.state());
+        let find = async || {
+            let (Some(first), Some(start)) = (state.turns.first(), &state.start_tree) else {
+                return Ok(BTreeSet::new());
+            };
+            Ok(BTreeSet::from_iter(repo.changed_paths(&repo.tree_at(&first.head).await?, start).await?))
         };
-        let base = Base { standing, ..base };
-        self.record(RunEvent::UserEdited { tree: now.clone(), base, after: None, files: Vec::new() }).await
+        self.uncommitted_at_start.get_or_try_init(find).await
     }
 }
 

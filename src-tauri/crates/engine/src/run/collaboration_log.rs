@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::model::RunEvent;
 use crate::narrator::{Detail, Narrator};
+use crate::umpire::existing_folder;
 use crate::{Error, ErrorCode, Result};
+
+/// The run's id follows.
+pub(crate) const RUN_HEADING: &str = "##### Run ";
 
 pub(crate) fn log_path(workspace: &Path) -> PathBuf {
     workspace.join("collab_logs").join("collaboration_transcript.log")
@@ -22,7 +26,7 @@ impl CollaborationLog {
     pub fn open(workspace: &Path, run: &str, title: &str) -> Result<Self> {
         let path = log_path(workspace);
         let mut file = append_to(&path)?;
-        writeln!(file, "\n##### Run {run}: {title} ({:.0})", jiff::Timestamp::now())
+        writeln!(file, "\n{RUN_HEADING}{run}: {title} ({:.0})", jiff::Timestamp::now())
             .map_err(Error::at(&path))?;
         Ok(Self { path, file, narrator: Narrator::new(Detail::Everything) })
     }
@@ -53,6 +57,8 @@ fn append_to(path: &Path) -> Result<File> {
         );
         return Err(Error::new(ErrorCode::PermissionDenied, message).next("Remove the link."));
     }
+    // A project that has moved must not seem to be back in its old place.
+    folder.parent().map(existing_folder).transpose()?;
     std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
     // The folder ignores itself, so none of the user's files has to change.
     if !ignore.exists() {

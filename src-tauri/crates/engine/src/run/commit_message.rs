@@ -1,14 +1,95 @@
 //! The messages of a run's commits, whose trailers record how each was called.
 
-use umpire_git::Commit;
+use umpire_git::{Commit, folded_trailer};
+use umpire_process::Secrets;
 use umpire_referee::Phase;
 
 use super::recovery::is_of_run;
-use crate::model::{RunState, Turn, Work};
-use crate::policy::commit_subject;
+use super::subject::{Form, Style, Subject, shortened};
+use crate::model::{RunState, Turn, TurnKind, Work};
+use crate::policy::{PLAYER_ONE, commit_subject};
 use crate::text::one_line;
 
-pub(super) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool) -> String {
+/// The trailer of a commit that holds only what a hook changed.
+pub(super) const HOOKS_CHANGES: (&str, &str) = ("Umpire-Changed-By", "hook");
+
+/// A message before it is put into the project's form.
+pub(crate) struct Message {
+    subject: Subject,
+    body: Vec<String>,
+    trailers: Vec<(String, String)>,
+}
+
+impl Message {
+    /// Secrets are masked here, before a form can cut one or change its case.
+    fn new<'a>(
+        subject: Subject,
+        body: &[String],
+        trailers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
+        let secrets = Secrets::from_env();
+        let clean = |text: &str| one_line(&secrets.mask(text));
+        Self {
+            subject: Subject {
+                own: clean(&subject.own),
+                description: clean(&subject.description),
+                ..subject
+            },
+            body: body.iter().map(|line| clean(line)).collect(),
+            trailers: trailers.into_iter().map(|(name, value)| (name.into(), clean(value))).collect(),
+        }
+    }
+
+    /// Like that of a task with this title, to try the hooks with.
+    pub fn trial(title: &str) -> Self {
+        Self::new(
+            Subject::of_task(title, "fix"),
+            &[],
+            [("Umpire-Phase", "repair"), ("Umpire-Call", "accepted")],
+        )
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.subject.phase == TurnKind::Merge.name()
+    }
+
+    /// `more` holds the project's own trailers.
+    pub fn written(&self, form: &Form, more: &[String]) -> Result<String, minijinja::Error> {
+        let mut paragraphs = vec![self.subject.written(form)?];
+        // Linters pass a merge that is worded as git words one.
+        if self.is_merge() && form.style == Style::Own && form.width.is_some() {
+            paragraphs[0] = format!("Merge branch '{}'", self.subject.own.trim_start_matches("Merge "));
+        }
+        let width = form.line_width();
+        let body = self.body.iter().map(|line| width.map_or(line.as_str(), |width| shortened(line, width)));
+        paragraphs.push(body.collect::<Vec<_>>().join("\n"));
+        let mut trailers = self.trailers.clone();
+        for (name, value) in more.iter().filter_map(|line| line.split_once(": ")) {
+            let trailer = (name.to_owned(), one_line(value));
+            trailers.extend((!trailers.contains(&trailer)).then_some(trailer));
+        }
+        let line = |(name, value): &(String, String)| {
+            folded_trailer(name, value, width.unwrap_or(usize::MAX)) + "\n"
+        };
+        paragraphs.push(trailers.iter().map(line).collect());
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        Ok(paragraphs.join("\n\n"))
+    }
+}
+
+/// Like the run's next commit.
+pub(super) fn sample(state: &RunState) -> Message {
+    let mut message = Message::trial(&state.title);
+    if matches!(state.spec.work, Work::Pair(_)) {
+        let own = format!("{PLAYER_ONE}: Add failing test for {}", message.subject.own);
+        message.subject = of_play(state, own, TurnKind::Red, PLAYER_ONE);
+    } else {
+        message.subject = of_task(state, &message.subject.own);
+    }
+    message
+}
+
+pub(super) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool) -> Message {
     let phase = turn.played_as().phase().unwrap_or(Phase::Repair);
     let terms = state.spec.options.task.as_ref();
     let call = match &turn.call {
@@ -43,16 +124,29 @@ pub(super) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool) -> Strin
         matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes).then_some("*");
     let changed = changed.map(String::as_str).chain(any_test).map(|test| ("Umpire-Changed-Test", test));
     let task = terms.map(|terms| ("Umpire-Task", terms.id.as_str()));
-    with_trailers(&commit_subject(state, turn), own.into_iter().chain(task).chain(known).chain(changed))
+    let subject = of_play(state, commit_subject(state, turn), turn.played_as(), &turn.assignment.player);
+    Message::new(subject, &[], own.into_iter().chain(task).chain(known).chain(changed))
+}
+
+pub(super) fn of_hooks_changes(run: &str) -> Message {
+    let trailers = [("Umpire-Phase", "repair"), HOOKS_CHANGES, ("Umpire-Run", run)];
+    Message::new(Subject::of_task("Take the changes of a commit hook", "style"), &[], trailers)
 }
 
 /// For the one commit that stands for these.
-pub(super) fn of_squash(state: &RunState, commits: &[Commit]) -> String {
-    let played: Vec<_> =
-        commits.iter().filter(|commit| is_of_run(commit, &state.id) && commit.parents.len() == 1).collect();
-    let text = match played.as_slice() {
-        [only] => only.subject.clone(),
-        all => all.iter().fold(format!("{}\n", state.title), |text, commit| text + "\n- " + &commit.subject),
+pub(super) fn of_squash(state: &RunState, commits: &[Commit]) -> Message {
+    let is_by_hooks = |commit: &Commit| commit.trailer(HOOKS_CHANGES.0).any(|by| by == HOOKS_CHANGES.1);
+    let is_played =
+        |commit: &&Commit| is_of_run(commit, &state.id) && commit.parents.len() == 1 && !is_by_hooks(commit);
+    let played: Vec<_> = commits.iter().filter(is_played).collect();
+    let made =
+        |turn: &&Turn| matches!((&turn.commit, played.as_slice()), (Some(own), [only]) if own.id == only.id);
+    let (subject, body) = match state.turns.iter().find(made) {
+        Some(turn) => (of_turn(state, turn, true).subject, Vec::new()),
+        None => (
+            of_task(state, &state.title),
+            played.iter().map(|commit| format!("- {}", commit.subject)).collect(),
+        ),
     };
     // The weakest call stands for the whole.
     let called =
@@ -63,16 +157,40 @@ pub(super) fn of_squash(state: &RunState, commits: &[Commit]) -> String {
     let mut trailers = vec![("Umpire-Phase", phase), ("Umpire-Call", call)];
     for (name, value) in played.iter().flat_map(|commit| &commit.trailers) {
         let trailer = (name.as_str(), value.as_str());
-        if !matches!(trailer.0, "Umpire-Phase" | "Umpire-Call" | "Umpire-Turn")
+        // A hook gives each commit a `Change-Id` of its own.
+        if !matches!(trailer.0, "Umpire-Phase" | "Umpire-Call" | "Umpire-Turn" | "Change-Id")
             && !trailers.contains(&trailer)
         {
             trailers.push(trailer);
         }
     }
-    with_trailers(text.trim_end(), trailers)
+    Message::new(subject, &body, trailers)
 }
 
-fn with_trailers<'a>(text: &str, trailers: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let line = |(name, value): (&str, &str)| format!("{name}: {}\n", one_line(value));
-    format!("{text}\n\n{}", trailers.into_iter().map(line).collect::<String>())
+/// The parts of a subject that is in Umpire's own form.
+fn of_play(state: &RunState, own: String, kind: TurnKind, player: &str) -> Subject {
+    let whole = Subject { phase: kind.name(), player: player.into(), ..of_task(state, &own) };
+    let said = own.split_once(": ").map_or(own.as_str(), |(_, said)| said);
+    let (kind, description) = match kind {
+        TurnKind::Red | TurnKind::Pin | TurnKind::Setup => ("test", said.into()),
+        TurnKind::Green => ("feat", said.replacen("minimum code for ", "", 1)),
+        TurnKind::Refactor => ("refactor", said.into()),
+        TurnKind::Merge => ("chore", said.into()),
+        _ => return whole,
+    };
+    Subject { kind: kind.into(), description, ..whole }
+}
+
+fn of_task(state: &RunState, title: &str) -> Subject {
+    let terms = state.spec.options.task.as_ref();
+    let otherwise = match (&state.spec.work, terms) {
+        (Work::Pair(_) | Work::Plan(_), _) => "feat",
+        (_, Some(terms)) if terms.requires_new_test => "feat",
+        (_, Some(_)) => "chore",
+        (_, None) => "fix",
+    };
+    Subject {
+        task: terms.map(|terms| terms.id.clone()).unwrap_or_default(),
+        ..Subject::of_task(title, otherwise)
+    }
 }

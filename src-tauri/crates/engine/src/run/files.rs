@@ -25,10 +25,15 @@ impl RunFiles {
         self.0.join(name)
     }
 
-    /// A file is written before the record that names it, so a half-written one is never read.
+    /// A file is flushed before the record that names it, so a half-written one is never read.
     pub(super) fn save(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let path = self.path(name);
-        std::fs::write(&path, serde_json::to_vec(value)?).map_err(Error::at(&path))
+        umpire_git::write_flushed(&path, &serde_json::to_vec(value)?).map_err(Error::at(&path))
+    }
+
+    /// For what a run can do without.
+    pub(super) fn save_unflushed(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        std::fs::write(self.path(name), serde_json::to_vec(value)?).map_err(Error::at(&self.path(name)))
     }
 
     pub(super) fn load<T: DeserializeOwned>(&self, name: &str) -> Result<T> {

@@ -9,15 +9,19 @@ use crate::model::{RunEvent, RunState, Turn, TurnKind, Work};
 use crate::policy::UMPIRE;
 use crate::{Error, Result};
 
+const MOST_DISTURBANCES: u32 = 3;
+
 impl Run {
     pub(super) async fn judge(&mut self, turn: &Turn) -> Result<()> {
         let after = turn.after.clone().ok_or_else(|| Error::invalid_state("The turn has no checkpoint."))?;
         match turn.kind() {
-            TurnKind::Closing | TurnKind::Breakdown | TurnKind::Clarify | TurnKind::Draft => {
-                self.set_aside(&turn.before, "This turn may change no file.").await?;
-                return self.leave(&turn.before).await;
+            kind if kind.may_change_no_file() => {
+                return self.undo_and_leave(&after, &turn.before, "This turn may change no file.").await;
             }
-            TurnKind::Refactor if turn.changed_nothing() => return self.leave(&after).await,
+            TurnKind::Refactor if turn.changed_nothing() && turn.git_files.is_empty() => {
+                return self.leave(&after).await;
+            }
+            _ if turn.base.is_stale => return self.test_base_again(&turn.before).await,
             _ => {}
         }
         let limits = self.check_limits(turn, &after).await?;
@@ -48,14 +52,33 @@ impl Run {
             ruling = self.ruling(turn, Phase::Pin, &after).await?;
         }
         let Ruling { mut call, standing, excerpt } = ruling;
+        let (head, saved) = tokio::join!(self.repo().head(), async { self.files.save_standing(&standing) });
+        // An edit or a pull during the tests can look like a foul, and makes their result worthless.
+        if (call.verdict == Verdict::Foul || head? != turn.head) && self.was_disturbed(turn, &after).await? {
+            return Ok(());
+        }
         call.checks.extend(limits.into_iter().flat_map(|limits| limits.checks));
         self.check_own_tests_survive(turn, &mut call, &standing)?;
         self.excuse_the_suite(turn, &mut call, &standing)?;
         self.hold_to_terms(turn, &mut call).await?;
-        self.files.save(&excerpt_file(turn.number), &excerpt)?;
-        let standing = Some(self.files.save_standing(&standing)?);
+        self.files.save_unflushed(&excerpt_file(turn.number), &excerpt)?;
+        let standing = Some(saved?);
         self.record(RunEvent::TestOutput { text: excerpt }).await?;
         self.record(RunEvent::Called { call: Box::new(call), standing }).await
+    }
+
+    /// Whether the user has changed something under the turn, which must then be judged again.
+    pub(super) async fn was_disturbed(&mut self, turn: &Turn, after: &TreeId) -> Result<bool> {
+        let Some(meanwhile) = self.take_in_later_changes(turn, after).await? else { return Ok(false) };
+        self.disturbances += 1;
+        self.ask_about(turn, meanwhile).await?;
+        if self.disturbances > MOST_DISTURBANCES {
+            self.disturbances = 0;
+            let why = "The code has changed during each of the last runs of the tests.".into();
+            self.hold(why, "Nothing was undone or committed. Leave the files alone while the tests run.")
+                .await?;
+        }
+        Ok(true)
     }
 
     async fn ruling(&self, turn: &Turn, phase: Phase, after: &TreeId) -> Result<Ruling> {
@@ -71,7 +94,7 @@ impl Run {
         if let Some(merging) = state.merging.as_ref().filter(|_| turn.assignment.player != UMPIRE) {
             let io = Io { output_file: self.files.path("tests-of-the-other-side.txt"), ..self.io(0) };
             before = self.referee.baseline_elsewhere(&merging.theirs, io).await?.standing;
-            allowances.known_failures.extend(before.failing());
+            allowances.known_failures.extend(self.known_on_other_side(&before).await?);
         }
         let command = state.spec.test_command.clone();
         drop(state);
@@ -88,7 +111,7 @@ impl Run {
     }
 }
 
-fn allowances(state: &RunState, turn: &Turn) -> Allowances {
+pub(super) fn allowances(state: &RunState, turn: &Turn) -> Allowances {
     let may_change_tests = matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes);
     let changes_approved =
         matches!(turn.kind(), TurnKind::Red | TurnKind::Repair | TurnKind::Qa | TurnKind::Merge);

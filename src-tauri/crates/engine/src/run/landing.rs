@@ -2,14 +2,11 @@
 
 use std::fs::File;
 
-use umpire_git::{CommitId, Head, Repo};
+use umpire_git::{CommitId, Head, Purpose, Repo, Shift, Winner};
 
-use super::recovery::is_of_run;
-use super::worktree::CARRIED_EDITS;
-use super::{Run, commit_message};
+use super::Run;
 use crate::home::LockFile;
 use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn};
-use crate::narrator::listed;
 use crate::{Error, Result};
 
 impl Run {
@@ -32,23 +29,40 @@ impl Run {
         }
         let workspace = self.workspace().await?;
         let _tree_lock = self.lock_workspace(&workspace).await?;
-        let target = workspace.head().await?;
+        let target = self.wait_for_origin(&workspace).await?;
+        if workspace.is_midway() {
+            return self.wait_for_git(&workspace).await.map(|()| None);
+        }
         let branch = target.branch.clone().unwrap_or_else(|| "HEAD".into());
-        let (theirs, ours) = (workspace.commit_of("HEAD").await?, self.repo().commit_of("HEAD").await?);
+        let theirs =
+            target.commit.clone().ok_or_else(|| Error::invalid_state(format!("{branch} has no commit.")))?;
+        let ours = self.repo().commit_of("HEAD").await?;
         let common = workspace.merge_base(&ours, &theirs).await?.ok_or_else(|| {
             Error::invalid_state(format!("{branch} shares no history with the run's branch."))
-                .next("Switch to the branch that the run started from.")
+                .next(format!("`umpire worktree {} keep` keeps the run's branch.", state.id))
         })?;
-        let mut landed = ours.clone();
+        let mut landed = theirs.clone();
+        self.check_edits(&workspace, &common).await?;
         if common != ours {
-            self.check_edits(&workspace, &common, &ours).await?;
-            if common != theirs || !self.is_as_tested().await? {
-                return self.begin_merge(branch, &common, theirs).await.map(|()| None);
+            let dropped = self.dropped_start(&workspace, &common, landing, &branch).await?;
+            let has_lost_files = self.drop_files_that_the_user_deleted(&workspace).await?;
+            if common != theirs || dropped.is_some() || has_lost_files || !self.is_as_tested().await? {
+                let gained = Some(theirs.clone()).filter(|theirs| *theirs != common);
+                return self
+                    .begin_merge(branch, &dropped.unwrap_or(common), &theirs, gained)
+                    .await
+                    .map(|()| None);
             }
-            if landing == Landing::Squash {
-                landed = self.squash(&theirs, &ours).await?;
-            }
-            self.move_workspace(&workspace, target, &landed).await?;
+            landed = match landing {
+                Landing::Merge => ours,
+                Landing::Squash => {
+                    let Some(squashed) = self.squash(&theirs, &ours).await? else { return Ok(None) };
+                    squashed
+                }
+            };
+        }
+        if !self.move_workspace(&workspace, &target, &landed).await? {
+            return Ok(None);
         }
         self.remove_worktree(landing.into(), Some(landed)).await?;
         outcome.message.push_str(&format!(" It is now on {branch}."));
@@ -81,65 +95,23 @@ impl Run {
         })
     }
 
-    /// Whether the worktree's branch holds just what the run's last turn left there.
-    async fn is_as_tested(&self) -> Result<bool> {
-        let last =
-            self.state().live_turns().rfind(|turn| turn.is_accepted() || turn.commit.is_some()).cloned();
-        let tested = last.and_then(|turn| turn.commit.map(|commit| commit.id).or(turn.head.commit));
-        let Some(tested) = tested else { return Ok(false) };
-        Ok(self.repo().tree_of(tested.as_str()).await? == self.repo().head_tree().await?)
-    }
-
-    /// What lands must be what the user still wants, and all that was tested.
-    async fn check_edits(&self, workspace: &Repo, common: &CommitId, ours: &CommitId) -> Result<()> {
-        let edits = if self.is_reopened && !self.is_child {
-            self.repo().uncommitted_edits().await?
-        } else {
-            Vec::new()
-        };
-        if !edits.is_empty() {
-            let folder = self.state().place.folder.display().to_string();
-            return self.refuse_to_land(
-                format!("The worktree {folder} has uncommitted edits to {}.", listed(edits.iter())),
-                "Commit or undo them there",
-            );
-        }
-        let commits = workspace.log(&format!("{common}..{ours}")).await?;
-        let carried =
-            commits.iter().find(|commit| is_of_run(commit, self.id()) && commit.subject == CARRIED_EDITS);
-        let Some((carried, parent)) = carried.and_then(|commit| Some((commit, commit.parents.first()?)))
-        else {
-            return Ok(());
-        };
-        let unedited = workspace.tree_of(parent.as_str()).await?;
-        let still_edited = workspace.changed_paths(&unedited, &workspace.snapshot().await?).await?;
-        let still_carried = workspace.changed_paths(&unedited, &self.repo().head_tree().await?).await?;
-        let mut dropped = workspace.changed_paths(&unedited, &carried.tree).await?;
-        dropped.retain(|path| !still_edited.contains(path) && still_carried.contains(path));
-        if dropped.is_empty() {
-            return Ok(());
-        }
-        let message = format!(
-            "The run started from your edits to {}, which you have since undone.",
-            listed(dropped.iter())
-        );
-        self.refuse_to_land(message, "Undo them in the worktree too and commit that, or make them again here")
-    }
-
-    fn refuse_to_land(&self, why: String, remedy: &str) -> Result<()> {
-        Err(Error::new(crate::ErrorCode::NeedsPerson, why)
-            .next(format!("{remedy}, then `umpire resume {}`.", self.id())))
-    }
-
-    async fn begin_merge(&self, branch: String, common: &CommitId, commit: CommitId) -> Result<()> {
-        let (repo, on_disk) = (self.repo(), self.take_in_edits().await?);
-        let (ours, theirs) = (repo.head_tree().await?, repo.tree_of(commit.as_str()).await?);
+    /// `gained` is the other side's commit, unless the worktree has it already.
+    async fn begin_merge(
+        &mut self,
+        branch: String,
+        common: &CommitId,
+        other: &CommitId,
+        gained: Option<CommitId>,
+    ) -> Result<()> {
+        let on_disk = self.take_in_edits().await?;
+        let repo = self.repo();
+        let (ours, theirs) = (repo.head_tree().await?, repo.tree_of(other.as_str()).await?);
         let joined = repo.merge_committed(&ours, &repo.tree_of(common.as_str()).await?, &theirs).await?;
         let merging = Merging {
             branch,
-            commit: Some(commit).filter(|commit| commit != common),
-            tree: repo.overlay(&on_disk, &ours, &joined.tree).await?,
-            theirs: repo.overlay(&on_disk, &ours, &theirs).await?,
+            commit: gained,
+            tree: repo.weave(&on_disk, &ours, &joined.tree, Winner::Incoming).await?.tree,
+            theirs: repo.weave(&on_disk, &ours, &theirs, Winner::Incoming).await?.tree,
             joined: joined.tree,
             conflicts: joined.conflicts,
             after_turn: self.state().turn_count(),
@@ -151,54 +123,23 @@ impl Run {
     pub(super) async fn play_merge(&self, turn: &Turn) -> Result<()> {
         let merged =
             self.state().merging.as_ref().map_or_else(|| turn.before.clone(), |merging| merging.tree.clone());
-        self.repo().restore(&merged).await?;
+        self.pass(Shift { from: &turn.before, to: &merged, branch: None, purpose: Purpose::Add }).await?;
         let files = self.repo().changes(&turn.before, &merged).await?;
-        if files.iter().any(|file| umpire_plan::is_lock_file(&file.path)) {
-            self.run_setup().await?;
-        }
         let after = self.referee.checkpoint().await?;
         self.record(RunEvent::Replied { after, files, signals: Signals::default(), usage: None }).await
     }
 
-    async fn squash(&self, theirs: &CommitId, ours: &CommitId) -> Result<CommitId> {
+    async fn squash(&self, theirs: &CommitId, ours: &CommitId) -> Result<Option<CommitId>> {
         let (repo, state) = (self.repo(), self.state());
         let commits = repo.log(&format!("{theirs}..{ours}")).await?;
         if commits.len() == 1 {
-            return Ok(ours.clone());
+            return Ok(Some(ours.clone()));
         }
-        let message = commit_message::of_squash(&state, &commits);
-        let squashed =
-            repo.commit_tree(&repo.head_tree().await?, theirs, &message, &self.supervision()).await?;
-        repo.keep_commit(&format!("{}/squashed-{}", state.id, ours.short()), ours).await?;
-        repo.move_head(&Head { commit: Some(squashed.clone()), branch: state.place.branch.clone() }).await?;
-        Ok(squashed)
-    }
-
-    /// A fast-forward that leaves the user's other edits alone.
-    async fn move_workspace(&self, workspace: &Repo, head: Head, to: &CommitId) -> Result<()> {
-        let _moving = self.hold_workspace_still().await?;
-        let (from, tree, on_disk) = (
-            workspace.head_tree().await?,
-            workspace.tree_of(to.as_str()).await?,
-            workspace.snapshot().await?,
-        );
-        let changed = workspace.changed_paths(&from, &tree).await?;
-        let landed = workspace.with_files(&on_disk, &tree, &changed).await?;
-        // More than `changed`, where a file takes a folder's name or a folder a file's.
-        let mut in_the_way = workspace.changed_paths(&on_disk, &landed).await?;
-        // A file is safe to replace if it is as committed, or as the run found it.
-        for known in std::iter::once(&from).chain(&self.state().start_tree) {
-            let differing = workspace.changed_paths(known, &on_disk).await?;
-            in_the_way.retain(|path| differing.contains(path));
-        }
-        if !in_the_way.is_empty() {
-            let message = format!(
-                "You have uncommitted edits to files that the run would replace: {}.",
-                listed(in_the_way.iter())
-            );
-            return self.refuse_to_land(message, "Commit them");
-        }
-        workspace.restore(&landed).await?;
-        Ok(workspace.move_head(&Head { commit: Some(to.clone()), ..head }).await?)
+        let Some(squashed) = self.commit_squash(theirs, &commits).await? else { return Ok(None) };
+        repo.door().keep_commit(&format!("{}/squashed-{}", state.id, ours.short()), ours).await?;
+        let at =
+            |commit: &CommitId| Head { commit: Some(commit.clone()), branch: state.place.branch.clone() };
+        repo.door().move_branch(&at(ours), &at(&squashed)).await?;
+        Ok(Some(squashed))
     }
 }

@@ -4,30 +4,45 @@
 //! goes on from its last record, and no turn is paid for twice.
 
 mod approvals;
+mod arrival;
 mod aside;
 mod baseline;
 mod caps;
+mod checkup;
 mod collaboration_log;
+mod commit_checks;
 mod commit_message;
+mod committing;
+mod convention;
 mod decisions;
+mod dependencies;
 mod desk;
 mod files;
+mod fouls;
 mod history;
 mod judging;
 mod landing;
+mod landing_checks;
+mod masking;
+mod meanwhile;
 mod mishaps;
 mod opening;
 mod plan;
 mod players;
 mod playing;
+mod preparing;
+mod proving;
 mod recorder;
 mod recovery;
 mod roles;
 mod settling;
+mod squashing;
 mod streaming;
+mod subject;
+mod watch;
 mod worktree;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -36,19 +51,23 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use umpire_agents::{Conversation, PromptImage};
-use umpire_git::Repo;
+use umpire_git::{Repo, Winner};
 use umpire_referee::{ProjectConfig, Referee};
 
 use caps::watch_the_time;
-pub(crate) use collaboration_log::log_path;
+pub(crate) use collaboration_log::{RUN_HEADING, log_path};
+pub(crate) use commit_checks::SIGNING_UNATTENDED;
+pub(crate) use commit_message::Message;
+pub(crate) use convention::{Convention, Refusal, first_line, uninstalled_hooks};
 use desk::Desk;
 pub(crate) use files::RunFiles;
 pub(crate) use history::check_way_back;
 pub(crate) use opening::{Origin, check_spec, ensure_text};
+pub(crate) use players::launch;
 
 use crate::model::{
-    ApprovalMode, Assignment, Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunResult, RunState,
-    Stage, Turn, TurnKind,
+    ApprovalChange, Assignment, Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunResult,
+    RunState, Stage, Turn, TurnKind,
 };
 use crate::policy::{self, Step};
 use crate::prompts::Prompts;
@@ -62,14 +81,21 @@ pub(crate) struct Run {
     prompts: Prompts,
     /// Of the workspace until the run's worktree exists.
     referee: Referee,
+    job: crate::sites::Job,
     conversations: tokio::sync::Mutex<HashMap<String, Box<dyn Conversation>>>,
     /// Agent failures since the last turn that was played to its end.
     mishaps: u32,
     /// How often commit hooks have rewritten the open turn.
     rewrites: u32,
+    commits: commit_checks::CommitKnowledge,
     is_reopened: bool,
-    /// The last owner died, so what lies in the tree may be half of a step of its own.
-    after_crash: bool,
+    /// The worktree's folder was made again, with only its files.
+    is_unfurnished: bool,
+    /// How often the user's edits have spoilt the open turn's run of the tests.
+    disturbances: u32,
+    /// The turn in which the user's own edits broke a test.
+    broken_by_user: Option<u32>,
+    uncommitted_at_start: tokio::sync::OnceCell<BTreeSet<String>>,
     /// The user has had time to edit since the tree was last looked at.
     has_waited: AtomicBool,
     spending: caps::Spending,
@@ -109,15 +135,20 @@ impl Run {
         self.referee.repo()
     }
 
+    fn has_waited(&self) -> bool {
+        self.has_waited.load(Ordering::Relaxed)
+    }
+
     fn test_timeout(&self) -> Duration {
         test_timeout(&self.state())
     }
 
-    pub async fn set_approvals(&self, mode: Option<ApprovalMode>) -> Result<()> {
-        match mode {
-            Some(mode) => self.record(RunEvent::ApprovalModeSet { mode }).await,
-            None => Ok(()),
+    pub async fn set_approvals(&self, change: ApprovalChange) -> Result<()> {
+        if change == ApprovalChange::default() {
+            return Ok(());
         }
+        let mode = change.mode.unwrap_or(self.state().spec.options.approvals);
+        self.record(RunEvent::ApprovalModeSet { mode, accept_unasked: change.accept_unasked }).await
     }
 
     pub async fn follow_up(&self, text: &str, images: Vec<PromptImage>) -> Result<()> {
@@ -126,24 +157,25 @@ impl Run {
     }
 
     /// Plays the run until it ends, for whatever reason, and leaves no process behind.
-    pub async fn drive(mut self) -> Outcome {
+    pub async fn drive(mut self, checks_first: bool) -> Outcome {
         tracing::info!(run = self.id(), "the run goes ahead");
         let _listening = AbortOnDropHandle::new(tokio::spawn(self.desk.clone().listen()));
         let _timing = AbortOnDropHandle::new(tokio::spawn(watch_the_time(self.desk.clone())));
         let _awake = umpire_process::KeepAwake::new();
-        let played = self.play_to_the_end().await;
-        if played.is_err()
-            && let Err(error) = self.undo_interrupted_tests().await
-        {
-            tracing::warn!(%error, "what the interrupted tests changed is still in the tree");
-        }
+        let played = self.play_to_the_end(checks_first).await;
         let outcome =
             played.unwrap_or_else(|error| self.desk.take_ending().unwrap_or_else(|| self.broken_off(error)));
         self.finish(outcome).await
     }
 
-    async fn play_to_the_end(&mut self) -> Result<Outcome> {
+    async fn play_to_the_end(&mut self, checks_first: bool) -> Result<Outcome> {
+        if let Some(end) = self.state().worktree_end {
+            return self.end_after_removal(end).await;
+        }
         self.recover().await?;
+        if checks_first {
+            self.check_up().await?;
+        }
         loop {
             if self.desk.stop.is_cancelled() {
                 return Err(Error::interrupted());
@@ -168,6 +200,14 @@ impl Run {
         }
         let open_turn = self.state().open_turn().cloned();
         if let Some(turn) = open_turn {
+            if let Some(after) = turn.after.as_ref().filter(|_| self.has_waited()) {
+                let meanwhile = self.take_in_later_changes(&turn, after).await?;
+                self.has_waited.store(false, Ordering::Relaxed);
+                // What the user changed while the run waited for them needs no second question.
+                if meanwhile.is_some() {
+                    return self.wait_for_branch(&turn.head).await.map(|()| None);
+                }
+            }
             match turn.stage {
                 Stage::Playing => self.play(&turn).await?,
                 Stage::Testing => self.judge(&turn).await?,
@@ -177,7 +217,8 @@ impl Run {
         }
         self.pause_if_asked().await?;
         self.prepare().await?;
-        if self.has_waited.load(Ordering::Relaxed) {
+        self.check_commits().await?;
+        if self.has_waited() {
             self.check_branch().await?;
             self.take_in_edits().await?;
         }
@@ -194,7 +235,12 @@ impl Run {
             Step::Decide(decision) => self.decide(decision).await,
             Step::Record(event) => self.record(event).await.map(|()| None),
             Step::Finish(outcome) => match self.hold_match_to_terms(outcome).await? {
-                Some(outcome) => self.land_if_asked(outcome).await,
+                Some(mut outcome) => {
+                    if !self.state().left_out.is_empty() {
+                        outcome.message += &format!(" {}", crate::narrator::left_out(&self.state().left_out));
+                    }
+                    self.land_if_asked(outcome).await
+                }
                 None => Ok(None),
             },
             Step::Loop(work) => {
@@ -213,7 +259,25 @@ impl Run {
             // Other runs may land while this player works.
             self.landing_lock = None;
         }
-        let (before, head) = (self.take_in_edits().await?, self.repo().head().await?);
+        let repo = self.repo().clone();
+        let (on_disk, head) = tokio::join!(self.take_in_edits(), repo.head());
+        let (on_disk, head) = (on_disk?, head?);
+        let last = self.state().turns.last().filter(|last| !last.rewound).cloned();
+        if let Some(last) = last
+            .as_ref()
+            .filter(|last| last.head.branch != head.branch && last.number > self.state().followed_up_at)
+        {
+            return self.wait_for_branch(&last.head).await;
+        }
+        if self.state().base.as_ref().is_some_and(|base| base.is_stale) {
+            self.test_base_again(&on_disk).await?;
+        }
+        // The work of an interrupted try was never judged, so it counts as this turn's.
+        let before = match last.filter(Turn::was_interrupted).and_then(|last| Some((last.left?, last.before)))
+        {
+            Some((left, before)) => self.repo().weave(&on_disk, &left, &before, Winner::Current).await?.tree,
+            None => on_disk,
+        };
         let agent = self
             .state()
             .player(&assignment.player)
@@ -253,9 +317,14 @@ impl Run {
         done
     }
 
-    /// Closes a run whose process died, without going on with it.
-    pub async fn abandon(mut self) -> Result<()> {
-        let recovered = self.recover().await;
+    /// Closes a run whose process died, without going on with it. Its files stay as they are.
+    pub async fn abandon(self) -> Result<()> {
+        self.stop_leftovers().await;
+        let recovered = match self.state().worktree_end {
+            Some(_) => self.finish_removal().await,
+            None if self.state().undoing.is_some() || self.check_branch().await.is_err() => Ok(()),
+            None => self.close_interrupted_turn().await,
+        };
         let outcome = self.broken_off(Error::interrupted());
         self.finish(outcome).await;
         recovered
@@ -268,8 +337,10 @@ impl Run {
 
     async fn finish(mut self, outcome: Outcome) -> Outcome {
         self.dismiss_players().await;
-        if let Err(error) = self.hold_checkpoints().await {
-            tracing::warn!(%error, "the checkpoints are not guarded against git gc");
+        // After a failed write the journal may still have the turn as playing.
+        let is_played = self.state().open_turn().is_none_or(|turn| turn.stage != Stage::Playing);
+        if is_played && outcome.error != Some(ErrorCode::FileSystem) {
+            self.forget_watch();
         }
         tracing::info!(run = self.id(), result = ?outcome.result, "the run ended");
         // The tree is free by the time that anyone reads that the run has ended.
@@ -279,19 +350,6 @@ impl Run {
             Ok(()) => self.state().outcome.clone().unwrap_or(outcome),
             Err(error) => error.into(),
         }
-    }
-
-    async fn hold_checkpoints(&self) -> Result<()> {
-        let state = self.state();
-        let turns = state
-            .turns
-            .iter()
-            .flat_map(|turn| [&turn.base.tree, &turn.before].into_iter().chain(&turn.after));
-        let trees: Vec<_> = turns.chain(&state.start_tree).chain(&state.tree).collect();
-        if trees.is_empty() {
-            return Ok(());
-        }
-        Ok(self.workspace().await?.hold(&format!("{}/checkpoints", state.id), trees).await?)
     }
 
     /// The user's own working tree, which a worktree shares its refs with.

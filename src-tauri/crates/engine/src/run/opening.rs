@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use tokio_util::sync::CancellationToken;
-use umpire_git::Repo;
+use umpire_git::{Kept, Repo};
 use umpire_referee::{ProjectConfig, Referee, Settings};
 
 use super::caps::Spending;
@@ -13,9 +13,10 @@ use super::desk::Desk;
 use super::players::{check_agent, players};
 use super::recorder::Recorder;
 use super::{Run, RunFiles, test_timeout};
-use crate::model::{Place, RunEvent, RunSpec, RunState, RunStatus, RunSummary, Work, now};
+use crate::model::{Place, RunEvent, RunSpec, RunState, RunSummary, Work, now};
 use crate::narrator::listed;
 use crate::prompts::Prompts;
+use crate::sites::Job;
 use crate::text::{LONGEST_TEXT_BYTES, one_line, title};
 use crate::umpire::existing_folder;
 use crate::{Error, ErrorCode, Result, Umpire};
@@ -81,10 +82,12 @@ impl Run {
 
         let project = umpire.open_project(&spec.workspace).await?.id;
         let repo = umpire.repo(project, &spec.workspace).await?;
+        let _for_the_title = umpire_process::Secrets::from_env().watching(&spec.workspace);
         let id = new_id();
-        let place = place(umpire, project, &id, &spec, &repo);
+        let place = place(umpire, project, &id, &spec, &repo).await?;
         let tree_lock = lock_tree(umpire, project, &spec, &repo, &origin).await?;
-        check_repository(&spec, &repo, &place).await?;
+        let kept = put_in_order(umpire, &repo).await?;
+        check_repository(&spec, &repo, &place, &origin).await?;
 
         let started =
             RunEvent::Started { title: run_title(&spec.work), spec: Box::new(spec), players, place };
@@ -96,30 +99,86 @@ impl Run {
         files.save(FROZEN_CONFIG, &config)?;
         files.save(FROZEN_PROMPTS, &templates)?;
         recorder.record(started).await?;
-        Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)
+        let run = Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)?;
+        run.tell_of(kept).await?;
+        run.warn_of_silent_players().await.map(|()| run)
+    }
+
+    async fn tell_of(&self, kept: Vec<Kept>) -> Result<()> {
+        for kept in kept {
+            self.list_kept(kept, "These files were in the way of a change that was cut short.").await?;
+        }
+        Ok(())
+    }
+
+    async fn warn_of_silent_players(&self) -> Result<()> {
+        let state = self.state();
+        let silent = state.players.iter().find(|player| !player.reports_its_edits() && !player.agent.is_me());
+        let has_own_folders = state.spec.options.worktree
+            || matches!(&state.spec.work, Work::Plan(plan) if plan.jobs > Some(1));
+        let Some(player) = silent.filter(|_| !self.is_child && !has_own_folders) else { return Ok(()) };
+        self.notice(format!(
+            "{} does not report its edits, so all that changes in this folder during its turns counts as its work. Pause the run before you edit, or use --worktree.",
+            player.label
+        ))
+        .await
     }
 
     pub async fn reopen(umpire: &Umpire, run: &RunSummary, origin: Origin) -> Result<Self> {
         let run_lock = lock_run(umpire, &run.id).await?;
         let mut state = umpire.state(&run.id).await?;
-        if state.worktree_end.is_some() {
+        let has_worktree = umpire.home.worktree_folder(run.project, &run.id).exists();
+        let has_ended = state.outcome.as_ref().is_some_and(|outcome| outcome.error.is_none());
+        if state.worktree_end.is_some() && has_ended && !has_worktree {
             return Err(Error::invalid_state(format!("The worktree of run {} is gone.", run.id))
                 .next("Start a new run."));
         }
-        let after_crash = state.status != RunStatus::Finished;
         state.drop_requests();
-        let folder =
-            existing_folder(if state.prepared { &state.place.folder } else { &state.spec.workspace })?;
+        let is_in_place = state.prepared && state.worktree_end.is_none();
+        let mut kept = Vec::new();
+        if state.spec.options.worktree {
+            let workspace = umpire.repo(run.project, &existing_folder(&state.spec.workspace)?).await?;
+            kept = put_in_order(umpire, &workspace).await?;
+        }
+        let was_deleted = is_in_place && state.spec.options.worktree && !has_worktree;
+        if was_deleted {
+            super::worktree::restore_worktree(umpire, run.project, &state).await?;
+        }
+        let folder = existing_folder(if is_in_place { &state.place.folder } else { &state.spec.workspace })?;
         let repo = umpire.repo(run.project, &folder).await?;
         let tree_lock = lock_tree(umpire, run.project, &state.spec, &repo, &origin).await?;
+        // Format 1 left an interrupted run's checkpoints in the repository, with nothing to hold them.
+        if state.place.origin.is_none() {
+            repo.hold(state.trees()).await?;
+        }
+        kept.extend(put_in_order(umpire, &repo).await?);
         umpire.journal.drop_controls(&run.id).await?;
 
         let files = RunFiles::of(&umpire.home, &run.id);
-        let (config, prompts) = (files.load(FROZEN_CONFIG)?, Prompts::new(&files.load(FROZEN_PROMPTS)?)?);
+        // Only a disk that ignores flushes leaves these empty, after a power cut.
+        let is_empty = |name| std::fs::metadata(files.path(name)).is_ok_and(|file| file.len() == 0);
+        let config = if is_empty(FROZEN_CONFIG) {
+            ProjectConfig::load(&state.spec.workspace)?
+        } else {
+            files.load(FROZEN_CONFIG)?
+        };
+        let templates = if is_empty(FROZEN_PROMPTS) {
+            Prompts::read_overrides(&state.spec.workspace)?
+        } else {
+            files.load(FROZEN_PROMPTS)?
+        };
+        let prompts = Prompts::new(&templates)?;
         let recorder = Recorder::new(umpire.journal.clone(), run.project, run.parent.clone(), state)?;
         let locks = [run_lock].into_iter().chain(tree_lock).collect();
         let run = Self::assemble(umpire, recorder, repo, config, prompts, locks, origin)?;
-        Ok(Self { after_crash, is_reopened: true, has_waited: AtomicBool::new(true), ..run })
+        run.tell_of(kept).await?;
+        if was_deleted {
+            run.notice(
+                "The worktree's folder was deleted, and has been made again from the run's last checkpoint.",
+            )
+            .await?;
+        }
+        Ok(Self { is_reopened: true, is_unfurnished: was_deleted, has_waited: AtomicBool::new(true), ..run })
     }
 
     fn assemble(
@@ -132,8 +191,10 @@ impl Run {
         origin: Origin,
     ) -> Result<Self> {
         let state = recorder.state();
+        let job = Job::for_work(&umpire.home, recorder.project, &state.spec.work)?;
         Ok(Self {
-            referee: referee(umpire, recorder.project, &state, repo, &config)?,
+            referee: referee(umpire, recorder.project, &state, repo, &config, &job)?,
+            job,
             files: RunFiles::of(&umpire.home, &state.id),
             spending: origin.spending,
             desk: Desk::new(umpire.clone(), recorder, origin.stop),
@@ -142,8 +203,12 @@ impl Run {
             conversations: Default::default(),
             mishaps: 0,
             rewrites: 0,
-            after_crash: false,
+            commits: Default::default(),
+            disturbances: 0,
+            broken_by_user: None,
+            uncommitted_at_start: Default::default(),
             is_reopened: false,
+            is_unfurnished: false,
             has_waited: AtomicBool::new(false),
             is_child: origin.parent.is_some(),
             landing_lock: None,
@@ -155,9 +220,15 @@ impl Run {
     pub(super) async fn renew_referee(&mut self) -> Result<()> {
         let (umpire, project, state) = (&self.desk.umpire, self.desk.recorder.project, self.state());
         let repo = umpire.repo(project, &state.place.folder).await?;
-        self.referee = referee(umpire, project, &state, repo, &self.config)?;
+        self.referee = referee(umpire, project, &state, repo, &self.config, &self.job)?;
         Ok(())
     }
+}
+
+/// Finishes what an earlier process left undone in this working tree. Returns what that had to save.
+async fn put_in_order(umpire: &Umpire, repo: &Repo) -> Result<Vec<Kept>> {
+    umpire.move_checkpoints_to_the_store(repo).await?;
+    Ok(repo.door().finish_interrupted().await?)
 }
 
 fn referee(
@@ -166,6 +237,7 @@ fn referee(
     state: &RunState,
     repo: Repo,
     config: &ProjectConfig,
+    job: &Job,
 ) -> Result<Referee> {
     let settings = Settings {
         workspace: repo.root().join(repo.prefix()).components().collect(),
@@ -175,7 +247,7 @@ fn referee(
         marker: Some(state.id.clone()),
         state_dir: umpire.tree_folder(project, &state.place.folder).join("referee"),
     };
-    Ok(Referee::new(repo, settings)?)
+    Ok(umpire.equip(Referee::new(repo, settings)?, project, &state.spec.workspace, job))
 }
 
 pub(crate) fn check_spec(spec: &mut RunSpec) -> Result<()> {
@@ -217,7 +289,7 @@ pub(crate) fn check_spec(spec: &mut RunSpec) -> Result<()> {
     }
 }
 
-async fn check_repository(spec: &RunSpec, repo: &Repo, place: &Place) -> Result<()> {
+async fn check_repository(spec: &RunSpec, repo: &Repo, place: &Place, origin: &Origin) -> Result<()> {
     if !spec.commits() && place.branch.is_none() {
         return Ok(());
     }
@@ -242,7 +314,8 @@ async fn check_repository(spec: &RunSpec, repo: &Repo, place: &Place) -> Result<
         };
     }
     let edits = repo.uncommitted_edits().await?;
-    if spec.commits() && !edits.is_empty() {
+    // The user may keep working while a loop goes from task to task.
+    if spec.commits() && !edits.is_empty() && origin.parent.is_none() {
         let message =
             format!("This run commits, and these files have uncommitted edits: {}.", listed(edits.iter()));
         return Err(Error::invalid_state(message)
@@ -251,14 +324,14 @@ async fn check_repository(spec: &RunSpec, repo: &Repo, place: &Place) -> Result<
     Ok(())
 }
 
-fn place(umpire: &Umpire, project: i64, id: &str, spec: &RunSpec, repo: &Repo) -> Place {
-    let branch = spec.options.branch.clone();
+async fn place(umpire: &Umpire, project: i64, id: &str, spec: &RunSpec, repo: &Repo) -> Result<Place> {
+    let (branch, origin) = (spec.options.branch.clone(), Some(repo.head().await?));
     if !spec.options.worktree {
-        return Place { folder: spec.workspace.clone(), branch };
+        return Ok(Place { folder: spec.workspace.clone(), branch, origin });
     }
     let root = umpire.home.worktree_folder(project, id);
     let folder = root.components().chain(Path::new(repo.prefix()).components()).collect();
-    Place { folder, branch: branch.or_else(|| Some(format!("umpire/{id}"))) }
+    Ok(Place { folder, branch: branch.or_else(|| Some(format!("umpire/{id}"))), origin })
 }
 
 fn run_title(work: &Work) -> String {

@@ -54,7 +54,7 @@ pub(super) fn check_agent(agent: &AgentChoice, workspace: &Path) -> Result<()> {
     Ok(())
 }
 
-fn launch(agent: &AgentChoice, folder: &Path, run: &str) -> Result<Launch> {
+pub(crate) fn launch(agent: &AgentChoice, folder: &Path, run: &str) -> Result<Launch> {
     let launch = Launch::new(agent.name.parse()?, folder, run);
     Ok(Launch { program: agent.program.clone(), model: agent.model.clone(), ..launch })
 }
@@ -67,7 +67,9 @@ impl Run {
             return Ok(Box::new(practice::ScriptedPlayer::new(folder)));
         }
         let mut launch = launch(&player.agent, &folder, self.id())?;
+        launch.env.extend(self.referee.variables());
         launch.conversation = player.conversation.clone();
+        launch.env.push((umpire_git::MARK_VARIABLE.into(), self.players_mark()));
         if let Some(task) = &self.state().spec.options.task {
             let workspace = task.plan_workspace.to_string_lossy();
             launch.env.push(("HERMES_CODING_WORKSPACE".into(), workspace.as_ref().into()));

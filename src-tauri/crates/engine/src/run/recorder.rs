@@ -1,15 +1,16 @@
 //! The owner's way to add an event: to the journal, to its own copy of the state, and to the log.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::watch;
-use umpire_process::Secrets;
-use umpire_rules::Action;
+use umpire_agents::{ToolStatus, ToolUpdate};
+use umpire_process::{Masker, Secrets};
 
 use super::collaboration_log::CollaborationLog;
 use crate::Result;
 use crate::journal::{Journal, Record};
-use crate::model::{Approval, RunEvent, RunState, now};
+use crate::model::{RunEvent, RunState, now};
 
 pub(crate) struct Recorder {
     pub id: String,
@@ -19,13 +20,17 @@ pub(crate) struct Recorder {
     state: watch::Sender<Arc<RunState>>,
     log: Mutex<CollaborationLog>,
     pub secrets: Secrets,
+    /// For the output of each tool call in progress, which comes in pieces.
+    tool_maskers: Mutex<HashMap<String, Masker>>,
     /// Makes the journal's order the order in which events were applied.
     in_order: tokio::sync::Mutex<()>,
 }
 
 impl Recorder {
     pub fn new(journal: Journal, project: i64, parent: Option<String>, state: RunState) -> Result<Self> {
-        let secrets = Secrets::from_env();
+        let plans_folder = state.spec.options.task.as_ref().map(|task| &task.plan_workspace);
+        let folders = [&state.spec.workspace, &state.place.folder].into_iter().chain(plans_folder);
+        let secrets = folders.fold(Secrets::from_env(), |secrets, folder| secrets.watching(folder));
         let log = CollaborationLog::open(&state.spec.workspace, &state.id, &secrets.mask(&state.title))?;
         Ok(Self {
             id: state.id.clone(),
@@ -35,6 +40,7 @@ impl Recorder {
             state: watch::Sender::new(Arc::new(state)),
             log: Mutex::new(log),
             secrets,
+            tool_maskers: Mutex::default(),
             in_order: tokio::sync::Mutex::new(()),
         })
     }
@@ -49,17 +55,17 @@ impl Recorder {
     }
 
     pub async fn record(&self, mut event: RunEvent) -> Result<()> {
-        if let RunEvent::ApprovalAsked { approval } = &mut event {
-            // A rule that held the secret would store it for good.
-            if approval.suggested.iter().any(|rule| self.secrets.mask(&rule.pattern) != rule.pattern) {
-                approval.suggested.clear();
-            }
+        if let RunEvent::Tool { update } = &mut event {
+            self.mask_tool_output(update);
         }
-        event.free_text().into_iter().for_each(|text| *text = self.secrets.mask(text));
+        let as_typed = event.is_users_words().then(|| event.clone());
+        let event = event.masked(&self.secrets.clone().renewed())?;
         let _in_order = self.in_order.lock().await;
         let at = now();
         if event.shapes_state() {
-            self.state.send_modify(|state| Arc::make_mut(state).apply(at, event.clone()));
+            self.state.send_modify(|state| {
+                Arc::make_mut(state).apply(at, as_typed.unwrap_or_else(|| event.clone()))
+            });
         }
         let state = self.state();
         let turn = state.turn_count();
@@ -69,59 +75,18 @@ impl Recorder {
         self.journal.append(Record { run: self.id.clone(), turn, at, event, summary }).await
     }
 
+    fn mask_tool_output(&self, update: &mut ToolUpdate) {
+        let mut maskers = self.tool_maskers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut masker = maskers.remove(&update.id).unwrap_or_else(|| Masker::new(self.secrets.clone()));
+        let mut output = masker.push(update.output.as_deref().unwrap_or_default());
+        match update.status {
+            ToolStatus::Running => drop(maskers.insert(update.id.clone(), masker)),
+            _ => output.push_str(&masker.finish()),
+        }
+        update.output = Some(output).filter(|output| !output.is_empty());
+    }
+
     pub async fn notice(&self, text: impl Into<String>) -> Result<()> {
         self.record(RunEvent::Notice { text: text.into() }).await
-    }
-}
-
-impl RunEvent {
-    /// Text that is only ever shown, and in which a secret may therefore be masked.
-    fn free_text(&mut self) -> Vec<&mut String> {
-        match self {
-            Self::Prompt { text }
-            | Self::Text { text }
-            | Self::Thought { text }
-            | Self::TestOutput { text }
-            | Self::Notice { text }
-            | Self::TestsStarted { command: text }
-            | Self::Uncharged { reason: text } => vec![text],
-            Self::Replied { signals, .. } => signals.summary.iter_mut().chain(&mut signals.dispute).collect(),
-            Self::ApprovalAsked { approval } => {
-                let Approval { title, action, diffs, judgement, .. } = &mut **approval;
-                let lines =
-                    diffs.iter_mut().flat_map(|diff| &mut diff.hunks).flat_map(|hunk| &mut hunk.lines);
-                let parts = judgement.parts.iter_mut().map(|part| &mut part.text);
-                let command = if let Action::Command { command, .. } = action { Some(command) } else { None };
-                lines
-                    .map(|line| &mut line.text)
-                    .chain(parts)
-                    .chain(command)
-                    .chain([title, &mut judgement.reason])
-                    .collect()
-            }
-            Self::ApprovalSettled { title, reason, .. } => vec![title, reason],
-            Self::Finished { outcome } => {
-                [&mut outcome.message].into_iter().chain(&mut outcome.next_step).collect()
-            }
-            Self::Tool { update } => {
-                let edits =
-                    update.edits.iter_mut().flat_map(|edit| edit.old.iter_mut().chain([&mut edit.new]));
-                edits
-                    .chain([&mut update.title])
-                    .chain(&mut update.command)
-                    .chain(&mut update.output)
-                    .collect()
-            }
-            Self::Called { call, .. } => {
-                let findings = call.fouls.iter_mut().chain(&mut call.shortfalls).chain(&mut call.warnings);
-                let details = call.checks.iter_mut().map(|check| &mut check.detail);
-                findings
-                    .map(|finding| &mut finding.message)
-                    .chain(details)
-                    .chain([&mut call.summary])
-                    .collect()
-            }
-            _ => Vec::new(),
-        }
     }
 }

@@ -10,15 +10,34 @@ use crate::model::{Turn, TurnKind};
 use crate::narrator::listed;
 use crate::policy::UMPIRE;
 
+fn git_changed(turn: &Turn) -> Call {
+    const LIMIT: &str = "Git's hooks and configuration must stay as they are";
+    let detail = listed(turn.git_files.iter());
+    let mut call = plain_call(
+        turn.kind().phase().unwrap_or(Phase::Repair),
+        Verdict::Foul,
+        format!("{LIMIT}: {detail}."),
+    );
+    call.checks.push(Check { id: CheckId::Role, title: LIMIT.into(), result: CheckResult::Broken, detail });
+    let finding = |file: &String| {
+        Finding::new(CallRule::GitChanged, "The turn changed this, and it was restored.").in_file(file)
+    };
+    call.fouls = turn.git_files.iter().map(finding).collect();
+    call
+}
+
 impl Run {
     /// `None` for a turn that has no such limit.
     pub(super) async fn check_limits(&self, turn: &Turn, after: &TreeId) -> Result<Option<Call>> {
         let state = self.state();
+        if !turn.git_files.is_empty() {
+            return Ok(Some(git_changed(turn)));
+        }
         let changed = || self.referee.what_changed(&turn.before, after);
         let touched_by = |wanted: &dyn Fn(&Turn) -> bool| {
             let turns = state
                 .live_turns()
-                .filter(|earlier| earlier.verdict() != Some(Verdict::Foul) && wanted(earlier));
+                .filter(|earlier| earlier.left.as_ref() != Some(&earlier.before) && wanted(earlier));
             turns.flat_map(|earlier| &earlier.files).map(|file| file.path.clone()).collect::<Vec<_>>()
         };
         let (limit, rule, mut files) = match turn.kind() {

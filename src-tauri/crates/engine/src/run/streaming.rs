@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::MissedTickBehavior;
+use tokio_util::sync::CancellationToken;
 use umpire_agents::{AgentError, AgentEvent, Conversation, Permit, Prompt, TurnEnd};
 use umpire_process::{Masker, wait_awake};
 
 use super::approvals::answer_request;
 use super::desk::Desk;
+use super::watch::{BEAT, Watch};
 use crate::Result;
 use crate::model::{RunEvent, Turn, TurnKind};
 
@@ -21,12 +24,33 @@ pub(super) async fn stream_turn(
     conversation: &mut dyn Conversation,
     turn: &Turn,
     prompt: Prompt,
+    watch: &Arc<Watch>,
 ) -> Result<Result<TurnEnd, AgentError>> {
+    let (cancel, over) = (desk.step().child_token(), CancellationToken::new());
+    let streamed = async {
+        let _then_over = over.clone().drop_guard();
+        stream(desk, conversation, turn, prompt, watch, &cancel).await
+    };
+    // Work that cannot be watched must not go on.
+    let watched = async { watch.keep_looking(&over).await.inspect_err(|_| cancel.cancel()) };
+    let (ended, watched) = tokio::join!(streamed, watched);
+    watched.and(ended)
+}
+
+async fn stream(
+    desk: &Arc<Desk>,
+    conversation: &mut dyn Conversation,
+    turn: &Turn,
+    prompt: Prompt,
+    watch: &Arc<Watch>,
+    cancel: &CancellationToken,
+) -> Result<Result<TurnEnd, AgentError>> {
+    conversation.screen(super::approvals::screening(desk).await?).await;
     let (sender, mut events) = mpsc::channel(QUEUED_EVENTS);
-    let cancel = desk.step().child_token();
     let mut stream = Stream {
         desk,
         turn,
+        watch,
         masker: Masker::new(desk.recorder.secrets.clone()),
         in_thought: false,
         requests: JoinSet::new(),
@@ -35,13 +59,26 @@ pub(super) async fn stream_turn(
     let seconds = std::env::var("UMPIRE_STALL_SECONDS").ok().and_then(|text| text.parse().ok());
     let patience = Duration::from_secs(seconds.unwrap_or(STALLED_AFTER_SECONDS));
     let mut recorded = Ok(());
+    let (mut beat, mut silence) = (tokio::time::interval(BEAT), Box::pin(wait_awake(patience)));
+    beat.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let ended = loop {
+        // In this order, so that a beat comes only when nothing of the agent's waits.
         let step = tokio::select! {
+            biased;
+            () = watch.switched.cancelled(), if !cancel.is_cancelled() => {
+                cancel.cancel();
+                continue;
+            }
+            Some(Ok(answered)) = stream.requests.join_next() => answered,
             ended = &mut work => break ended,
             Some(event) = events.recv() => stream.take(event).await,
-            Some(Ok(answered)) = stream.requests.join_next() => answered,
-            () = wait_awake(patience), if stream.requests.is_empty() => stream.set_stalled(true).await,
+            () = &mut silence, if stream.requests.is_empty() => stream.set_stalled(true).await,
+            _ = beat.tick() => {
+                watch.beat();
+                continue;
+            }
         };
+        silence = Box::pin(wait_awake(patience));
         // Work that cannot be recorded must not go on.
         if step.is_err() && recorded.is_ok() {
             recorded = step;
@@ -63,6 +100,7 @@ pub(super) async fn stream_turn(
 struct Stream<'a> {
     desk: &'a Arc<Desk>,
     turn: &'a Turn,
+    watch: &'a Arc<Watch>,
     /// A secret may be split across pieces.
     masker: Masker,
     in_thought: bool,
@@ -71,6 +109,10 @@ struct Stream<'a> {
 
 impl Stream<'_> {
     async fn take(&mut self, event: AgentEvent) -> Result<()> {
+        match &event {
+            AgentEvent::Tool(update) => self.watch.saw_call(update)?,
+            _ => self.watch.stay_alive(),
+        }
         self.set_stalled(false).await?;
         let recorder = &self.desk.recorder;
         match event {
@@ -85,10 +127,15 @@ impl Stream<'_> {
                 let _ = request.reply.send(Permit::Deny { reason: "The task is finished.".into() });
             }
             AgentEvent::Permission(request) => {
+                // A call that is only screened for deny rules waits for nobody.
+                let number =
+                    (!request.unasked).then(|| self.watch.saw_request(&request.action)).transpose()?;
+                let watched = (self.watch.clone(), number);
                 self.requests.spawn(answer_request(
                     self.desk.clone(),
                     self.turn.assignment.player.clone(),
                     request,
+                    watched,
                 ));
             }
             AgentEvent::Text(_) | AgentEvent::Thought(_) => {}

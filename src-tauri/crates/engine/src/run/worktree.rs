@@ -1,105 +1,15 @@
-//! A run's own branch or worktree: making it, and taking it away.
+//! Takes a run's worktree away, once all in it is kept somewhere.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use umpire_git::{CommitId, CommitRequest};
-use umpire_process::{Capture, Ending, Spawn};
+use umpire_git::{CommitId, Repo};
 
 use super::Run;
-use crate::model::{Outcome, RunEvent, RunResult, WorktreeEnd};
+use crate::Result;
+use crate::model::{Outcome, RunEvent, RunResult, RunState, WorktreeEnd};
 use crate::narrator::listed;
-use crate::{Error, ErrorCode, Result};
-
-pub(super) const CARRIED_EDITS: &str = "Start from uncommitted edits";
 
 impl Run {
-    fn worktree_root(&self) -> PathBuf {
-        self.desk.umpire.home.worktree_folder(self.desk.recorder.project, self.id())
-    }
-
-    /// Safe to repeat, since a crash may come between any two of its steps.
-    pub(super) async fn prepare(&mut self) -> Result<()> {
-        let state = self.state();
-        if state.prepared {
-            return Ok(());
-        }
-        self.confirm_configured_commands().await?;
-        match &state.place.branch {
-            Some(branch) if state.spec.options.worktree => self.make_worktree(branch).await?,
-            Some(branch) if self.repo().head().await?.branch.as_ref() != Some(branch) => {
-                self.repo().create_branch(branch).await?
-            }
-            _ => {}
-        }
-        self.record(RunEvent::Prepared).await
-    }
-
-    async fn make_worktree(&mut self, branch: &str) -> Result<()> {
-        let (workspace, root) = (self.workspace().await?, self.worktree_root());
-        if root.exists() {
-            workspace.remove_worktree(&root).await?;
-            workspace.delete_branch(branch).await?;
-        }
-        // A landing moves the files and then the branch. A start between the two would see both as edits.
-        let no_landing = self.hold_workspace_still().await?;
-        let (start, edits) = (workspace.commit_of("HEAD").await?, workspace.uncommitted_edits().await?);
-        let tree = workspace.snapshot().await?;
-        drop(no_landing);
-        workspace.add_worktree(&root, Some(branch), &start).await?;
-        let copied = workspace.copy_untracked(&self.config.worktree.copy, &root).await?;
-        let folder = self.state().place.folder.clone();
-        std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        self.renew_referee().await?;
-
-        let repo = self.repo();
-        let checked_out = self.referee.checkpoint().await?;
-        let committed = repo.head_tree().await?;
-        repo.restore(&repo.overlay(&checked_out, &committed, &tree).await?).await?;
-        if !edits.is_empty() {
-            let request = CommitRequest {
-                before: &committed,
-                after: &repo.with_files(&committed, &tree, &edits).await?,
-                message: &format!("{CARRIED_EDITS}\n\nUmpire-Run: {}\n", self.id()),
-                run_hooks: false,
-                merges: None,
-                supervision: &self.supervision(),
-            };
-            repo.commit(request).await?;
-            self.notice(format!(
-                "The branch starts with your uncommitted edits to {}.",
-                listed(edits.iter())
-            ))
-            .await?;
-        }
-        if !copied.is_empty() {
-            self.notice(format!("Copied into the worktree: {}", listed(copied.iter()))).await?;
-        }
-        self.run_setup().await
-    }
-
-    pub(super) async fn run_setup(&self) -> Result<()> {
-        let Some(command) = &self.config.worktree.setup else { return Ok(()) };
-        self.notice(format!("Setting up: {command}")).await?;
-        let capture = Capture {
-            cancel: self.desk.step(),
-            ..Capture::new(self.files.path("setup.txt"), self.test_timeout())
-        };
-        let folder = self.state().place.folder.clone();
-        let captured = Spawn::shell(command).cwd(folder).marker(self.id()).capture(capture).await?;
-        let how = match captured.ending {
-            Ending::Exited(0) => return Ok(()),
-            Ending::Cancelled => return Err(Error::interrupted()),
-            Ending::TimedOut => "timed out".into(),
-            Ending::Exited(code) => format!("exited with {code}"),
-        };
-        let message = format!(
-            "The set-up command `{command}` {how}:\n{}",
-            umpire_process::excerpt(captured.excerpt.trim_end(), 2000)
-        );
-        Err(Error::new(ErrorCode::DependencyNotMet, message)
-            .next("Mend `worktree.setup` in umpire.toml, and start again."))
-    }
-
     /// Keep or Discard. The run's result stays what it was.
     pub async fn give_up_worktree(mut self, end: WorktreeEnd) -> Outcome {
         let earlier =
@@ -111,33 +21,132 @@ impl Run {
         self.finish(outcome).await
     }
 
-    /// Whatever only the worktree held stays under `refs/umpire/`.
     pub(super) async fn remove_worktree(&mut self, end: WorktreeEnd, commit: Option<CommitId>) -> Result<()> {
         self.dismiss_players().await;
-        let (workspace, root, state) = (self.workspace().await?, self.worktree_root(), self.state());
-        if state.prepared {
-            let (repo, head) = (self.repo(), self.repo().commit_of("HEAD").await?);
-            let (now, committed) = (self.referee.checkpoint().await?, repo.head_tree().await?);
-            // Untracked files that were copied in and never changed are still in the workspace.
-            let changed = repo.changed_paths(state.start_tree.as_ref().unwrap_or(&committed), &now).await?;
-            self.set_aside(
-                &repo.with_files(&now, &committed, &changed).await?,
-                "The worktree held this, uncommitted.",
-            )
-            .await?;
-            if end == WorktreeEnd::Discard {
-                let kept = repo.keep_commit(&format!("{}/discarded", state.id), &head).await?;
-                self.notice(format!("The branch's commits are kept under {kept}.")).await?;
+        if self.state().worktree_end.is_none() {
+            if self.state().prepared {
+                self.keep_worktrees_contents(end).await?;
+            }
+            self.record(RunEvent::WorktreeEnded { end, commit }).await?;
+            self.desk.umpire.home.flush_journal()?;
+        }
+        self.finish_removal().await
+    }
+
+    async fn keep_worktrees_contents(&self, end: WorktreeEnd) -> Result<()> {
+        let (workspace, repo, state) = (self.workspace().await?, self.repo(), self.state());
+        self.fetch_submodule_commits(&workspace).await?;
+        let (now, committed) = (self.referee.checkpoint().await?, repo.head_tree().await?);
+        let uncommitted = self.uncommitted_at_start().await?;
+        // What was copied in and never changed, and what has landed, are in the workspace.
+        let mut only_here = repo.changed_paths(&committed, &now).await?;
+        for elsewhere in state.start_tree.iter().chain([&workspace.snapshot().await?]) {
+            let differing = repo.changed_paths(elsewhere, &now).await?;
+            only_here.retain(|path| differing.contains(path));
+        }
+        if !only_here.is_empty() {
+            let copied_in: Vec<_> =
+                only_here.iter().filter(|path| uncommitted.contains(*path)).cloned().collect();
+            let without = repo.with_files(&now, &committed, &only_here).await?;
+            let without = repo
+                .with_files(&without, state.start_tree.as_ref().unwrap_or(&committed), &copied_in)
+                .await?;
+            self.keep_privately(&without, &now, only_here, "The worktree held this, uncommitted.").await?;
+        }
+        let furnished = self.furnished();
+        if let Some(kept) =
+            workspace.door().save_leftovers(repo, &state.id, |path| furnished.is_unchanged(path)).await?
+        {
+            // The tests ran with them, so the work that has landed may need them.
+            let is_wanted = |path: &Path| end.landing().is_some() && !super::watch::is_passing(path);
+            let carried = workspace.door().put_where_free(&kept, is_wanted)?;
+            self.list_kept(kept, "The worktree held these files, which git does not track.").await?;
+            if !carried.is_empty() {
+                self.notice(format!("Copied into your folder: {}", listed(carried.iter()))).await?;
             }
         }
-        self.record(RunEvent::WorktreeEnded { end, commit }).await?;
-        workspace.remove_worktree(&root).await?;
-        if let Some(branch) = state.place.branch.as_ref().filter(|_| end != WorktreeEnd::Keep) {
-            workspace.delete_branch(branch).await?;
+        // The user may have committed there on no branch, or on another.
+        let own =
+            state.place.branch.as_ref().map(|branch| format!("refs/heads/{branch}")).unwrap_or_default();
+        let (head, tip) = (repo.commit_of("HEAD").await?, repo.commit_of(&own).await.ok());
+        let detached = Some(head.clone()).filter(|head| Some(head) != tip.as_ref());
+        for (commit, name) in [(tip.filter(|_| end == WorktreeEnd::Discard), "discarded"), (detached, "left")]
+        {
+            if let Some(commit) = commit {
+                let kept = repo.door().keep_commit(&format!("{}/{name}", state.id), &commit).await?;
+                self.notice(format!("The worktree's commits are kept under {kept}.")).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A commit that names one of a submodule's is no use without it.
+    pub(super) async fn fetch_submodule_commits(&self, workspace: &Repo) -> Result<()> {
+        let fetched = workspace.door().fetch_submodule_commits(self.repo(), self.id()).await?;
+        if fetched.is_empty() {
+            return Ok(());
+        }
+        let (submodules, id) = (listed(fetched.iter()), self.id());
+        self.notice(format!("Commits made in the worktree's submodules are now in yours, under refs/umpire/{id}/: {submodules}")).await
+    }
+
+    /// Safe to repeat.
+    pub(super) async fn finish_removal(&self) -> Result<()> {
+        let (workspace, state) = (self.workspace().await?, self.state());
+        workspace.door().remove_worktree(&self.worktree_root()).await?;
+        if let Some(branch) =
+            state.place.branch.as_ref().filter(|_| state.worktree_end != Some(WorktreeEnd::Keep))
+        {
+            workspace.door().delete_branch(branch).await?;
         }
         let _ = std::fs::remove_dir_all(
             self.desk.umpire.tree_folder(self.desk.recorder.project, &state.place.folder),
         );
         Ok(())
     }
+
+    /// For a run that was killed while its worktree was being removed.
+    pub(super) async fn end_after_removal(&self, end: WorktreeEnd) -> Result<Outcome> {
+        self.finish_removal().await?;
+        Ok(match end.landing() {
+            Some(_) if self.state().spec.test_command.is_some() => {
+                Outcome::new(RunResult::Passed, "It passed, and has landed.")
+            }
+            Some(_) => Outcome::new(
+                RunResult::NotVerified,
+                "It has landed, not verified: no test command was given.",
+            ),
+            None => Outcome::new(RunResult::Stopped, "Its worktree is gone."),
+        })
+    }
+}
+
+/// Makes a worktree's deleted folder again, from the run's branch and its last checkpoint.
+pub(super) async fn restore_worktree(umpire: &crate::Umpire, project: i64, state: &RunState) -> Result<()> {
+    let workspace = umpire.repo(project, &crate::umpire::existing_folder(&state.spec.workspace)?).await?;
+    let last = state.live_turns().next_back();
+    let commit =
+        last.and_then(|turn| turn.commit.as_ref().map(|commit| &commit.id).or(turn.head.commit.as_ref()));
+    let commit = commit.or(state.place.origin.as_ref().and_then(|origin| origin.commit.as_ref()));
+    let branch = state.place.branch.as_deref().unwrap_or_default();
+    if workspace.head().await?.branch == state.place.branch {
+        let why = format!("The run's branch {branch} is checked out in {}.", workspace.root().display());
+        return Err(crate::Error::invalid_state(why).next("Switch to another branch first."));
+    }
+    workspace
+        .door()
+        .restore_worktree(&umpire.home.worktree_folder(project, &state.id), branch, commit)
+        .await?;
+    std::fs::create_dir_all(&state.place.folder).map_err(crate::Error::at(&state.place.folder))?;
+    let (repo, open) = (umpire.repo(project, &state.place.folder).await?, state.open_turn());
+    let (Some(commit), Some(tree)) =
+        (commit, open.and_then(|turn| turn.after.as_ref()).or(state.tree.as_ref()))
+    else {
+        return Ok(());
+    };
+    let from = &repo.tree_of(commit.as_str()).await?;
+    repo.door()
+        .shift(umpire_git::Shift { from, to: tree, branch: None, purpose: umpire_git::Purpose::Add })
+        .await?;
+    Ok(())
 }

@@ -1,8 +1,12 @@
 //! Everything that a front end can ask for.
 
+mod bringing_back;
+mod marks;
+mod moving;
 mod projects;
 mod pruning;
 mod reading;
+mod recognising;
 mod rules;
 mod running;
 mod steering;
@@ -17,6 +21,7 @@ use tokio_util::task::TaskTracker;
 use umpire_process::Meter;
 
 pub(crate) use projects::existing_folder;
+pub use pruning::Prunable;
 pub(crate) use reading::no_turn;
 pub use running::RunHandle;
 

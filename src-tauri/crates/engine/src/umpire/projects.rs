@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub(crate) fn existing_folder(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).ok().filter(|path| path.is_dir()).ok_or_else(|| {
         Error::not_found(format!("The workspace {} is not a folder that exists.", path.display()))
-            .next("Check the path, or create the folder.")
+            .next("Check the path, or create the folder. If the project has moved, open it in its new place.")
     })
 }
 
@@ -22,11 +22,12 @@ impl Umpire {
     /// The project that holds this folder. All worktrees of a repository are one project.
     pub async fn open_project(&self, folder: &Path) -> Result<Project> {
         let root = umpire_git::project_root(&existing_folder(folder)?).await?;
-        self.journal.open_project(&root).await
+        self.project_at(&root).await
     }
 
     /// The most recently opened first.
     pub async fn projects(&self) -> Result<Vec<Project>> {
+        self.follow_moves(None).await?;
         self.journal.projects().await
     }
 
@@ -51,6 +52,7 @@ impl Umpire {
     }
 
     pub(crate) async fn repo(&self, project: i64, folder: &Path) -> Result<Repo> {
-        Ok(Repo::open(folder, &self.tree_folder(project, folder).join("git")).await?)
+        let store = self.home.project_folder(project).join("store");
+        Ok(Repo::open(folder, &self.tree_folder(project, folder).join("git"), &store).await?)
     }
 }

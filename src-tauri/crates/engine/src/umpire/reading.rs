@@ -108,6 +108,14 @@ impl Umpire {
         Ok(self.repo(project, &state.spec.workspace).await?.diff(before, after, None).await?)
     }
 
+    /// What a turn's call is about: its own changes, and those that earlier tries left.
+    pub async fn judged_diff(&self, run: &str, number: u32) -> Result<Vec<FileDiff>> {
+        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
+        let turn = state.turn(number).ok_or_else(|| no_turn(&state, number))?;
+        let Some(after) = &turn.after else { return Ok(Vec::new()) };
+        Ok(self.repo(project, &state.spec.workspace).await?.diff(&turn.base.tree, after, None).await?)
+    }
+
     pub async fn prompt(&self, run: &str, turn: u32) -> Result<String> {
         let request = PageRequest { turn: Some(turn), after: Some(0), limit: Some(20), before: None };
         let prompt = self.page(run, &request).await?.into_iter().find_map(|entry| match entry.event {

@@ -5,7 +5,9 @@ use tokio_util::sync::CancellationToken;
 use umpire_agents::PromptImage;
 
 use super::Umpire;
-use crate::model::{ApprovalMode, Outcome, RunEvent, RunResult, RunSpec, RunStatus, RunSummary, WorktreeEnd};
+use crate::model::{
+    ApprovalChange, Outcome, RunEvent, RunResult, RunSpec, RunStatus, RunSummary, WorktreeEnd,
+};
 use crate::run::{Origin, Run, ensure_text};
 use crate::{Error, ErrorCode, Result};
 
@@ -37,20 +39,28 @@ pub(super) fn ensure_images(images: &[PromptImage]) -> Result<()> {
 impl Umpire {
     /// Bad input is refused here, before anything is recorded.
     pub async fn start(&self, mut spec: RunSpec) -> Result<RunHandle> {
+        if spec.options.accept_unasked {
+            self.ensure_not_a_player("consent to an agent that does not ask").await?;
+        }
         if matches!(spec.work, crate::model::Work::Plan(_)) {
             crate::run::check_spec(&mut spec)?;
             if let Some(earlier) = self.plan(&spec.workspace).await?.loop_to_continue(&spec).await? {
                 let run = self.reopen(&earlier.id).await?;
                 let spec = Box::new(RunSpec { workspace: earlier.spec.workspace, ..spec });
                 run.record(RunEvent::LoopRestarted { spec }).await?;
-                return Ok(self.launch(run));
+                return Ok(self.launch_after_checks(run));
             }
         }
-        Ok(self.launch(Run::create(self, spec, Origin::user(&self.quitting)).await?))
+        Ok(self.launch_after_checks(Run::create(self, spec, Origin::user(&self.quitting)).await?))
     }
 
+    /// For a loop's child, whose parent has been checked, and for a landing.
     pub(crate) fn launch(&self, run: Run) -> RunHandle {
-        RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive()) }
+        RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive(false)) }
+    }
+
+    fn launch_after_checks(&self, run: Run) -> RunHandle {
+        RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive(true)) }
     }
 
     pub(super) async fn reopen(&self, run: &str) -> Result<Run> {
@@ -70,7 +80,7 @@ impl Umpire {
     }
 
     /// Goes on from where the run ended. One that used up its tries gets a fresh set.
-    pub async fn resume(&self, run: &str, approvals: Option<ApprovalMode>) -> Result<RunHandle> {
+    pub async fn resume(&self, run: &str, approvals: ApprovalChange) -> Result<RunHandle> {
         self.ensure_not_a_player("resume a run").await?;
         let outcome = self.find_run(run).await?.outcome;
         if outcome.as_ref().is_some_and(Outcome::is_success) {
@@ -82,16 +92,11 @@ impl Umpire {
             run.record(RunEvent::TriesGranted).await?;
         }
         run.set_approvals(approvals).await?;
-        Ok(self.launch(run))
+        Ok(self.launch_after_checks(run))
     }
 
     /// Gives a run that has ended more to do, in the same conversations.
-    pub async fn follow_up(
-        &self,
-        run: &str,
-        text: &str,
-        approvals: Option<ApprovalMode>,
-    ) -> Result<RunHandle> {
+    pub async fn follow_up(&self, run: &str, text: &str, approvals: ApprovalChange) -> Result<RunHandle> {
         self.follow_up_with_images(run, text, Vec::new(), approvals).await
     }
 
@@ -100,7 +105,7 @@ impl Umpire {
         run: &str,
         text: &str,
         images: Vec<PromptImage>,
-        approvals: Option<ApprovalMode>,
+        approvals: ApprovalChange,
     ) -> Result<RunHandle> {
         self.ensure_not_a_player("follow up a run").await?;
         ensure_text("follow-up", text)?;
@@ -108,7 +113,7 @@ impl Umpire {
         let run = self.reopen(run).await?;
         run.follow_up(text.trim(), images).await?;
         run.set_approvals(approvals).await?;
-        Ok(self.launch(run))
+        Ok(self.launch_after_checks(run))
     }
 
     /// Merge and Squash test the merged tree, so they go on as the run, whose handle is returned.

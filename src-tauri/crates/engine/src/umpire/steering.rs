@@ -1,4 +1,4 @@
-//! Steers a run from any process: answers, Stop, going back, and bringing work back.
+//! Steers a run from any process: answers, Stop and going back.
 
 use std::time::Duration;
 
@@ -101,36 +101,8 @@ impl Umpire {
         self.state(&id).await
     }
 
-    /// Puts work that was set aside back into the tree, as edits of the user's own.
-    pub async fn bring_back(&self, run: &str, reference: &str) -> Result<Vec<String>> {
-        self.ensure_not_a_player("bring work back").await?;
-        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
-        let aside = state.set_aside.iter().find(|aside| aside.reference == reference);
-        let aside = aside
-            .ok_or_else(|| Error::not_found(format!("Run {} set nothing aside as {reference}.", state.id)))?;
-        let is_idle = state.status == RunStatus::Paused && state.open_turn().is_none();
-        let repo = self.working_tree(&state).await?;
-        if self.home.tree_lock(project, repo.root()).is_held() && !is_idle {
-            return Err(
-                Error::invalid_state("A run is working in that folder.").next("Pause or stop it first.")
-            );
-        }
-        let now = repo.snapshot().await?;
-        let merged = repo.merge(&now, &aside.before, &aside.after).await?;
-        // A conflict in a file that is not text takes one side, so the other is kept first.
-        if !merged.conflicts.is_empty() {
-            let name = format!("{}/replaced-{}", state.id, now.short());
-            repo.keep(&name, &merged.tree, &now, "The tree before work was brought back").await?;
-        }
-        repo.restore(&merged.tree).await?;
-        let told = |file: &String| {
-            if merged.conflicts.contains(file) { format!("{file} (conflict)") } else { file.clone() }
-        };
-        Ok(aside.files.iter().map(told).collect())
-    }
-
     /// Where the run works or, once its worktree is gone, the workspace.
-    async fn working_tree(&self, state: &RunState) -> Result<umpire_git::Repo> {
+    pub(super) async fn working_tree(&self, state: &RunState) -> Result<umpire_git::Repo> {
         let folder = if state.worktree_end.is_some() { &state.spec.workspace } else { &state.place.folder };
         self.repo(self.find_run(&state.id).await?.project, folder).await
     }

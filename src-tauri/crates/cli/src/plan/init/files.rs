@@ -36,6 +36,7 @@ pub fn replace(path: &Path, text: &str, executable: bool) -> Result<()> {
             Ok(old) => file.as_file().set_permissions(old.permissions())?,
             Err(_) => set_mode(file.path(), if executable { 0o755 } else { 0o644 })?,
         }
+        file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(|error| error.error)
     };
     write().map_err(PlanError::io(path))

@@ -1,7 +1,7 @@
 //! The interview that writes the requirements, and the conversation that drafts the tasks.
 //! The agent only replies; Umpire writes the files.
 
-use umpire_plan::{Plan, PlanPhase, text::now_as_name};
+use umpire_plan::{PlanPhase, Revision, Saved, text::now_as_name};
 
 use crate::model::{Assignment, Outcome, PlanningWork, Question, Reply, RunResult, Topic, TurnKind};
 use crate::plan::Planner;
@@ -37,7 +37,7 @@ impl Run {
         let planner = self.desk.umpire.plan(&state.spec.workspace).await?;
         match work.phase {
             PlanPhase::Clarify => self.take_requirements(&planner, work, reply).await,
-            _ => self.take_drafts(&planner, reply, number <= state.tries_granted_at).await,
+            _ => self.take_drafts(&planner, work, reply, number <= state.tries_granted_at).await,
         }
     }
 
@@ -56,17 +56,34 @@ impl Run {
             .map(|(asked, answer)| format!("\n## Asked\n\n{asked}\n\n## Answered\n\n{answer}\n"))
             .collect();
         let interview = format!("# Interview\n\n{}\n{rounds}", work.wishes);
-        planner
+        let opened = self.started_from(work, "requirements").pop().unwrap_or_default();
+        let saved = planner
             .with(move |plan| {
                 if let Some(earlier) = plan.prd()?.filter(|earlier| *earlier != prd) {
                     plan.save_context(&format!("prd.{}.bak", now_as_name()), &earlier)?;
                 }
                 plan.save_context(&format!("interview-{}.md", state.id), &interview)?;
-                plan.save_prd(&prd)
+                plan.save_prd(&Revision { opened, text: prd })
             })
             .await?;
-        let outcome = Outcome::new(RunResult::Passed, "The requirements are in .hermes-coding/prd.md.");
+        let message = match saved {
+            Saved::Written => "The requirements are in .hermes-coding/prd.md.".into(),
+            Saved::Merged => {
+                "The requirements are in .hermes-coding/prd.md, with your edits of the meantime.".into()
+            }
+            Saved::Conflict { kept, .. } => format!(
+                "You changed .hermes-coding/prd.md meanwhile, so it stays as it is. The agent's version is in {kept}."
+            ),
+        };
+        let outcome = Outcome::new(RunResult::Passed, message);
         Ok(Some(outcome.next("Read and edit them, then break them into tasks with `umpire plan breakdown`.")))
+    }
+
+    /// The texts that the agent knew when it wrote its last reply: its own earlier ones, or those it was given.
+    fn started_from(&self, work: &PlanningWork, name: &str) -> Vec<String> {
+        let replies = self.state().replies();
+        let mut earlier = replies.iter().rev().skip(1).map(|reply| blocks(reply, name));
+        earlier.find(|texts| !texts.is_empty()).unwrap_or_else(|| work.opened.clone())
     }
 
     async fn pass_questions_on(&self, reply: &str) -> Result<()> {
@@ -92,11 +109,26 @@ impl Run {
     }
 
     /// A run that `is_resumed` has refused this reply already, and the user may have edited its drafts.
-    async fn take_drafts(&self, planner: &Planner, reply: &str, is_resumed: bool) -> Result<Option<Outcome>> {
+    async fn take_drafts(
+        &self,
+        planner: &Planner,
+        work: &PlanningWork,
+        reply: &str,
+        is_resumed: bool,
+    ) -> Result<Option<Outcome>> {
         let drafts = match blocks(reply, "task") {
             texts if texts.is_empty() => Vec::new(),
             _ if is_resumed => planner.drafts().await?,
-            texts => planner.with(move |plan| replace_drafts(plan, texts)).await?,
+            texts => {
+                let seen = self.started_from(work, "task");
+                for kept in planner.with(move |plan| plan.redraft(&seen, texts)).await? {
+                    self.notice(format!(
+                        "You changed a draft meanwhile, so yours stays. The agent's version is in {kept}."
+                    ))
+                    .await?;
+                }
+                planner.drafts().await?
+            }
         };
         let named = drafts
             .iter()
@@ -125,18 +157,6 @@ impl Run {
             .await
             .map(|()| None)
     }
-}
-
-/// Numbered, since tasks of one priority are done in the order of their drafts.
-fn replace_drafts(plan: &Plan, texts: Vec<String>) -> umpire_plan::Result<Vec<umpire_plan::TaskDraft>> {
-    let earlier: Vec<_> = plan.drafts()?.into_iter().map(|draft| draft.name).collect();
-    plan.remove_drafts(&earlier)?;
-    for (at, text) in texts.iter().enumerate() {
-        let id = text.lines().find_map(|line| line.strip_prefix("id:")).unwrap_or("task");
-        let id: String = id.chars().filter(|c| c.is_alphanumeric() || ".-_".contains(*c)).take(40).collect();
-        plan.save_draft(&format!("{:03}-{id}.md", at + 1), text)?;
-    }
-    plan.drafts()
 }
 
 #[cfg(test)]

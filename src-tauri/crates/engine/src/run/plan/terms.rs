@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use umpire_git::TreeId;
 use umpire_process::{Capture, Ending, Spawn};
 use umpire_referee::{
     Call, CallRule, Check, CheckId, CheckResult, Finding, Phase, Standing, SuiteState, Verdict,
@@ -12,6 +13,7 @@ use umpire_referee::{
 use crate::model::{Outcome, RunEvent, RunResult, TaskTerms, Turn, TurnKind, Work};
 use crate::run::Run;
 use crate::run::judging::plain_call;
+use crate::run::watch::Stamp;
 use crate::{Error, Result};
 
 const BEFORE: &str = "checks-before.json";
@@ -55,8 +57,8 @@ impl Run {
         self.notice(format!("Umpire runs: {command}")).await?;
         let file = self.files.path("check.txt");
         let capture = Capture { cancel: self.desk.step(), ..Capture::new(&file, self.test_timeout()) };
-        let captured =
-            Spawn::shell(command).cwd(&self.state().place.folder).marker(self.id()).capture(capture).await?;
+        let spawn = Spawn::shell(command).cwd(&self.state().place.folder).envs(self.referee.variables());
+        let captured = spawn.marker(self.id()).capture(capture).await?;
         if captured.ending == Ending::Cancelled {
             return Err(Error::interrupted());
         }
@@ -66,6 +68,13 @@ impl Run {
             size: size(std::io::BufReader::new(std::fs::File::open(&file).map_err(Error::at(&file))?)),
             excerpt: umpire_process::excerpt(captured.excerpt.trim_end(), 6000),
         })
+    }
+
+    /// It is a suite like any other, which the suite of another job may disturb.
+    async fn run_verify(&self, command: &str) -> Result<Report> {
+        let queue = self.desk.umpire.suite_queue(self.desk.recorder.project);
+        let failures = |report: &Report| (!report.passed).then(|| command.to_owned()).into_iter().collect();
+        queue.run(&self.desk.step(), || self.run_check(command), failures).await
     }
 
     /// Before any player begins.
@@ -140,7 +149,10 @@ impl Run {
         let (tree, before) =
             (self.referee.checkpoint().await?, self.files.load::<HashMap<String, Report>>(BEFORE)?);
         for command in verify.into_iter().chain(&terms.checks) {
-            let report = self.run_check(command).await?;
+            let report = match Some(command) == verify {
+                true => self.run_verify(command).await?,
+                false => self.run_check(command).await?,
+            };
             let before = before.get(command).filter(|_| Some(command) != verify);
             let title = format!("`{command}` {}", if before.is_some() { "is no worse" } else { "passes" });
             let (result, detail) = match before {
@@ -161,7 +173,27 @@ impl Run {
             };
             call.checks.push(Check { id: CheckId::TaskChecks, title, result, detail });
         }
-        self.set_aside(&tree, "The task's checks wrote these files.").await
+        self.undo_what_checks_wrote(&tree, verify.into_iter().chain(&terms.checks).collect()).await
+    }
+
+    /// In the user's own folder the checks run once more, and only what they write again is theirs.
+    async fn undo_what_checks_wrote(&self, tree: &TreeId, commands: Vec<&String>) -> Result<()> {
+        let repo = self.repo();
+        let mut written = repo.changed_paths(tree, &self.referee.checkpoint().await?).await?;
+        if written.is_empty() {
+            return Ok(());
+        }
+        if !self.state().spec.options.worktree {
+            let stamp = |path: &String| Stamp::of(&repo.root().join(path));
+            let stamps: HashMap<_, _> = written.iter().map(|path| (path.clone(), stamp(path))).collect();
+            for command in commands {
+                self.run_check(command).await?;
+            }
+            written.retain(|path| stamps[path] != stamp(path));
+        }
+        let now = self.referee.checkpoint().await?;
+        self.undo(&now, &repo.with_files(&now, tree, &written).await?, "The task's checks wrote these files.")
+            .await
     }
 
     /// A match meets the task's terms at its end, since a red breaks types and a green may not tidy

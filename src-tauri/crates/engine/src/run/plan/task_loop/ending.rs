@@ -2,6 +2,7 @@
 
 use umpire_plan::{Move, Plan, PlanError, TaskStatus};
 
+use super::results::is_environments_fault;
 use super::{Ended, TaskLoop};
 use crate::Result;
 use crate::model::{Outcome, RunEvent, RunResult, RunState, TaskEnd, TaskResult, WorktreeEnd};
@@ -16,13 +17,17 @@ impl TaskLoop<'_> {
         let state = self.run.desk.umpire.state(run).await?;
         let ended = |outcome| Ended { task: task.into(), run: run.into(), outcome, was_stopped: true };
         match (state.outcome.clone(), state.worktree_end) {
-            (Some(outcome), _) if outcome.result != RunResult::Stopped => {
+            (Some(outcome), _)
+                if outcome.result != RunResult::Stopped && !waits_to_commit(&state) && !state.is_held =>
+            {
                 return self.conclude(ended(outcome)).await;
             }
             (_, Some(WorktreeEnd::Merge | WorktreeEnd::Squash)) => {
+                self.reopen(run).await?.abandon().await?;
                 return self.conclude(ended(Outcome::new(RunResult::Passed, ""))).await;
             }
             (_, Some(_)) => {
+                self.reopen(run).await?.abandon().await?;
                 return self
                     .start_afresh(ended(Outcome::new(RunResult::Stopped, "Its worktree is gone.")))
                     .await;
@@ -43,7 +48,7 @@ impl TaskLoop<'_> {
                 .await;
         }
         let child = self.reopen(run).await?;
-        child.set_approvals(Some(self.run.state().spec.options.approvals)).await?;
+        child.set_approvals((&self.run.state().spec.options).into()).await?;
         self.launch(task.into(), child);
         Ok(())
     }
@@ -62,7 +67,29 @@ impl TaskLoop<'_> {
             return Ok(());
         }
         let state = self.run.desk.umpire.state(&run).await?;
+        if state.is_held && !outcome.is_success() && !was_stopped {
+            // The task stays open with its work, and no other may go on in a tree that the user is changing.
+            self.run.desk.end(outcome);
+            return Ok(());
+        }
+        if waits_to_commit(&state) && !was_stopped {
+            // The task stays open with its work, and every other would meet the same hook or key.
+            let next =
+                outcome.next_step.map(|next| next.replace(&format!("umpire resume {run}"), "umpire loop"));
+            self.closed = Some(Outcome {
+                next_step: next.map(|next| next.replace("resume the run", "run `umpire loop`")),
+                ..outcome
+            });
+            return Ok(());
+        }
         let mut end = task_end(&state, &outcome);
+        if is_environments_fault(&state, &outcome) {
+            end = TaskEnd { usage: end.usage, ..TaskEnd::without_work(TaskResult::Parked, &outcome.message) };
+            let remedy = outcome.next_step.clone().unwrap_or_default();
+            self.closed =
+                Some(outcome.clone().next(format!("{remedy} Then run `umpire loop` again.").trim_start()));
+        }
+        self.learn_from(&state, end.commit.is_some()).await?;
         if end.commit.is_none() && state.worktree_end.is_none() {
             self.reopen(&run).await?.put_aside(outcome.clone()).await?;
         } else if end.commit.is_some() && state.spec.options.worktree {
@@ -83,9 +110,6 @@ impl TaskLoop<'_> {
                 .into_iter()
                 .rfind(|commit| crate::run::recovery::is_of_run(commit, &run));
             end.commit = landed.map(|commit| commit.id).or(end.commit);
-            if changed_a_lock_file(&state) {
-                self.run.run_setup().await?;
-            }
         }
         // An agent that cannot even begin would park every task for the same reason.
         if outcome.result == RunResult::NeedsPerson && state.turns.iter().all(|turn| turn.after.is_none()) {
@@ -137,7 +161,7 @@ impl Run {
             if let Some(first) = state.live_turns().next() {
                 self.rewind(first.number, false).await?;
             }
-            if changed_a_lock_file(&state) { self.run_setup().await } else { Ok(()) }
+            Ok(())
         };
         let done = done.await;
         self.finish(Outcome { next_step: None, ..outcome }).await;
@@ -145,10 +169,10 @@ impl Run {
     }
 }
 
-fn changed_a_lock_file(state: &RunState) -> bool {
-    let set_aside = state.set_aside.iter().flat_map(|aside| &aside.files);
-    let changed = state.turns.iter().flat_map(|turn| &turn.files).map(|file| &file.path);
-    changed.chain(set_aside).any(|path| umpire_plan::is_lock_file(path))
+/// Its work was accepted, and only the user can get the commit through.
+fn waits_to_commit(state: &RunState) -> bool {
+    state.outcome.as_ref().is_some_and(|outcome| outcome.error == Some(crate::ErrorCode::NeedsPerson))
+        && state.open_turn().is_some_and(|turn| turn.is_accepted())
 }
 
 /// Safe to repeat, and gives way to a move or a removal that the user made meanwhile.

@@ -4,6 +4,7 @@
 //! a kill interrupts, the journal still names the run to ask.
 
 mod ending;
+mod results;
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use umpire_plan::{Move, Plan, PlanPhase, PlanProblemKind, Task, TaskGraph, TaskStatus};
+use umpire_referee::Standing;
 
 use crate::model::{
     Outcome, PlanWork, Question, Reply, RunEvent, RunResult, RunSpec, TaskEnd, TaskResult, Topic, Work,
@@ -35,8 +37,14 @@ pub(super) struct TaskLoop<'a> {
     parked: HashSet<String>,
     tasks_left: u32,
     failures_in_a_row: u32,
+    /// Where the workspace was when the loop went ahead.
+    head: umpire_git::Head,
     /// Why no further task starts.
     closed: Option<Outcome>,
+    /// What the tests say of the folder that the tasks' worktrees are made from.
+    users_results: Option<Standing>,
+    /// The user has been told so.
+    is_one_at_a_time: bool,
 }
 
 struct Ended {
@@ -59,7 +67,10 @@ impl Run {
             parked: HashSet::new(),
             tasks_left: 0,
             failures_in_a_row: 0,
+            head: self.repo().head().await?,
             closed: None,
+            users_results: None,
+            is_one_at_a_time: false,
         };
         if planner.began().await? > self.state().started_at {
             return Err(Error::invalid_state("This loop belongs to an earlier plan.")
@@ -104,6 +115,7 @@ impl TaskLoop<'_> {
         }
         let mut seen = String::new();
         loop {
+            self.say_if_one_at_a_time().await?;
             let may_start = !self.halt.is_cancelled() && !self.run.state().pause_requested;
             let stamp = self.planner.with(|plan| Ok(plan.stamp())).await?;
             if may_start && (stamp != seen || self.running.is_empty()) {
@@ -191,6 +203,7 @@ impl TaskLoop<'_> {
     }
 
     async fn start(&mut self, task: &Task) -> Result<()> {
+        self.run.wait_for_branch(&self.head).await?;
         let spec = self.spec_for(task).await?;
         let obstacle = self.obstacle(task, &spec).await?;
         let id = task.id.clone();
@@ -202,7 +215,9 @@ impl TaskLoop<'_> {
             self.run.record(RunEvent::TaskStarted { task: id.clone(), run: None, from }).await?;
             return self.end(&id, TaskEnd::without_work(TaskResult::Parked, &why)).await;
         }
+        let expected = self.expected_for(&spec).await?;
         let child = Run::create(&self.run.desk.umpire, spec, self.origin()).await?;
+        child.expect(&expected)?;
         self.tasks_left -= 1;
         self.run
             .record(RunEvent::TaskStarted { task: id.clone(), run: Some(child.id().into()), from })

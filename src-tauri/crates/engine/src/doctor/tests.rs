@@ -1,0 +1,62 @@
+//! Is there a test command, and what does it say in the user's folder?
+
+use umpire_referee::{Baseline, SuiteState};
+
+use super::{Depth, Visit};
+use crate::model::Diagnosis;
+use crate::narrator::listed;
+use crate::policy::count;
+use crate::{ErrorCode, Result};
+
+const NAME_ONE: &str = "Name one with --test, or as `test` in umpire.toml.";
+const OUTPUT_BYTES: usize = 600;
+
+pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
+    let Some(command) = &visit.test_command else {
+        let message = "There is no test command, so only a task's own `verify` can prove any work.";
+        return Ok(vec![Diagnosis::warning(message, NAME_ONE)]);
+    };
+    if visit.depth == Depth::BeforeRun {
+        return Ok(Vec::new());
+    }
+    Ok(vec![match visit.baseline().await {
+        Ok(baseline) => diagnose(command, baseline),
+        Err(error) if error.code == ErrorCode::NotFound => {
+            error.next("Install what is missing, or name another command with --test.").into()
+        }
+        Err(error) => return Err(error),
+    }])
+}
+
+fn diagnose(command: &str, Baseline { standing, excerpt }: &Baseline) -> Diagnosis {
+    let output = umpire_process::excerpt(excerpt.trim(), OUTPUT_BYTES);
+    let failing = standing.failing();
+    match standing.state() {
+        SuiteState::Passing => {
+            Diagnosis::fine(format!("`{command}` passes, with {}.", count(standing.passing().len(), "test")))
+        }
+        SuiteState::NoReport { passed: true } => Diagnosis::fine(format!("`{command}` passes.")),
+        SuiteState::NoTests => Diagnosis::warning(
+            format!("`{command}` finds no tests."),
+            "If the project has some, name their command with --test.",
+        ),
+        SuiteState::Failing if !failing.is_empty() => Diagnosis::warning(
+            format!("`{command}` has {}: {}.", count(failing.len(), "failing test"), listed(failing.iter())),
+            "A repair can mend that. A match or a loop needs it mended, or accepted as known (--accept-known).",
+        ),
+        SuiteState::Failing | SuiteState::NoReport { passed: false } => Diagnosis::warning(
+            format!("`{command}` fails, and names no failing test.\n{output}").trim_end(),
+            "A repair can start from that. A match or a loop needs it mended first.",
+        ),
+        SuiteState::DoesNotLoad => Diagnosis::problem(
+            ErrorCode::InvalidState,
+            format!("`{command}` cannot load the tests.\n{output}"),
+            "Install the project's dependencies, or mend what the output names.",
+        ),
+        SuiteState::TimedOut => Diagnosis::problem(
+            ErrorCode::InvalidState,
+            format!("`{command}` timed out."),
+            "Turn its watch mode off, or raise --test-timeout.",
+        ),
+    }
+}
