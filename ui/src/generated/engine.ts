@@ -81,7 +81,11 @@ export type Base = { tree: TreeId,
 /**
  * The file, in the run's folder, that holds the referee's knowledge of that tree.
  */
-standing: string | null, };
+standing: string | null,
+/**
+ * The user has changed its code since, so it must be tested again.
+ */
+isStale: boolean, };
 
 /**
  * The test command's result before any player began.
@@ -132,7 +136,7 @@ export type CallCounts = { passed: number, failed: number, skipped: number, };
 /**
  * What a finding is about. docs/calls.md describes each.
  */
-export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
+export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
 
 export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
@@ -187,6 +191,23 @@ export type DeliveryCheck = { command: string,
  * Absent until the command has run on the tree as it is now.
  */
 passed: boolean | null, output: string, };
+
+/**
+ * One line of the doctor's report.
+ */
+export type Diagnosis = {
+/**
+ * The check that made it, such as `login`.
+ */
+check: string, health: Health, message: string, remedy: string | null,
+/**
+ * Of a problem: what a command exits with.
+ */
+code: ErrorCode | null,
+/**
+ * A problem that `accept_unasked` would make a warning.
+ */
+needsConsent: boolean, };
 
 export type DiffLine = { kind: LineKind,
 /**
@@ -267,6 +288,8 @@ commit: CommitId | null,
  */
 branch: string | null, };
 
+export type Health = "fine" | "warning" | "problem";
+
 export type HermesPlugin = { status: PluginStatus, consent: string, };
 
 export type Hunk = {
@@ -285,6 +308,8 @@ export type JudgedPart = { text: string, decision: Decision, rule: Rule | null, 
 export type Judgement = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
 
 export type Landing = "merge" | "squash";
+
+export type LeftOut = "untracked" | "secret" | "large" | "tangled" | "inSubmodule";
 
 export type LineKind = "context" | "added" | "removed";
 
@@ -366,7 +391,11 @@ folder: string,
 /**
  * The branch that the run made for itself.
  */
-branch: string | null, };
+branch: string | null,
+/**
+ * Where the workspace was at the start. Format 1 did not record it.
+ */
+origin: Head | null, };
 
 /**
  * What is happening now. It changes with every turn, and stays small.
@@ -439,7 +468,11 @@ export type PlanningWork = {
 /**
  * Clarify or breakdown.
  */
-phase: PlanPhase, wishes: string, agent: AgentChoice, };
+phase: PlanPhase, wishes: string, agent: AgentChoice,
+/**
+ * The requirements or the drafts that the agent starts from. Its revision is saved against them.
+ */
+opened: Array<string>, };
 
 export type Player = { name: string, agent: AgentChoice,
 /**
@@ -493,15 +526,32 @@ agent: AgentChoice, team?: Team | null, commit: boolean, allowTestChanges: boole
 
 export type Reply = "yes" | "no" | "overrule" | "skip" | "stop";
 
+/**
+ * A whole file, as somebody has edited it.
+ */
+export type Revision = {
+/**
+ * The file when they opened it. Empty if there was none.
+ */
+opened: string, text: string, };
+
 export type Role = "research" | "coder" | "qa";
 
 export type Rule = { effect: Effect, kind: RuleKind, pattern: string, };
 
 export type RuleKind = "command" | "edit" | "tool";
 
-export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
+export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, acceptUnasked: boolean, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "undoBegan", undoing: Undoing, } | { "type": "gitChanged", files: Array<string>, } | { "type": "leftOut", files: { [key in string]: LeftOut }, } | { "type": "held" } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>,
+/**
+ * Where the user has moved the open turn's branch.
+ */
+head: Head | null, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
 
 export type RunOptions = { approvals: ApprovalMode,
+/**
+ * The user's consent to go on with nobody there, although an agent may pass a deny rule unasked.
+ */
+acceptUnasked?: boolean,
 /**
  * Commit on this new branch.
  */
@@ -563,7 +613,15 @@ changesTests: Array<string>,
 /**
  * The tree when the run began, the last accepted state, and the tree as Umpire last left it.
  */
-startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Array<SetAside>, approvals: Array<Approval>, question: Question | null,
+startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Array<SetAside>,
+/**
+ * Accepted work that no commit has.
+ */
+leftOut: { [key in string]: LeftOut },
+/**
+ * It has ended because of a change of the user's, with all its work in place.
+ */
+isHeld: boolean, approvals: Array<Approval>, question: Question | null,
 /**
  * What the user said for the next turn.
  */
@@ -591,7 +649,11 @@ folder: string,
 /**
  * The branch that the run made for itself.
  */
-branch: string | null, };
+branch: string | null,
+/**
+ * Where the workspace was at the start. Format 1 did not record it.
+ */
+origin: Head | null, };
 
 export type RunStatus = "running" | "paused" | "needsYou" | "finished" | "interrupted";
 
@@ -611,6 +673,20 @@ export type RunningTask = { task: string, run: RunSummary,
  */
 line: string, };
 
+export type Saved = { "type": "written" } | { "type": "merged" } | { "type": "conflict",
+/**
+ * Both versions, with markers around each overlap.
+ */
+both: string,
+/**
+ * What the next try is saved against. `None` if the file is gone.
+ */
+current: string | null,
+/**
+ * Where the edit is kept, from the workspace.
+ */
+kept: string, };
+
 export type SavedRule = { id: number, createdAt: number, effect: Effect, kind: RuleKind, pattern: string, };
 
 /**
@@ -621,7 +697,15 @@ export type SearchHit = { run: string, turn: number, before: string, found: stri
 /**
  * Work that was taken out of the tree and can be brought back.
  */
-export type SetAside = { reference: string, reason: string, before: TreeId, after: TreeId, files: Array<string>, };
+export type SetAside = {
+/**
+ * `RUN/NUMBER`, under `refs/umpire/` if the repository has it too.
+ */
+reference: string, reason: string, before: TreeId, after: TreeId, files: Array<string>,
+/**
+ * Where the files lie, if no checkpoint holds them. The two trees are then empty.
+ */
+folder: string | null, };
 
 /**
  * Requests that a player put in its reply. They steer the order of turns, and never a call.
@@ -787,7 +871,7 @@ edits: Array<ProposedEdit>,
  */
 output: string | null, };
 
-export type Topic = "knownFailures" | "checklist" | "testCommand" | "testChanges" | "dispute" | "outOfTries" | "expiredApproval" | "yourTurn" | "interview" | "commands";
+export type Topic = "knownFailures" | "checklist" | "testCommand" | "testChanges" | "dispute" | "outOfTries" | "expiredApproval" | "yourTurn" | "interview" | "commands" | "commit" | "yourChange";
 
 export type TreeId = string;
 
@@ -801,7 +885,15 @@ export type Turn = { number: number, agent: string, stage: Stage, startedAt: num
 /**
  * The last accepted state, and the commit that the branch was on, when the turn began.
  */
-base: Base, head: Head, before: TreeId, after: TreeId | null, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, call: Call | null,
+base: Base, head: Head, before: TreeId, after: TreeId | null,
+/**
+ * What stayed of the turn's work when it was settled. Only that work parts it from `before`.
+ */
+left: TreeId | null, files: Array<FileChange>,
+/**
+ * Git's hooks and configuration that the player changed.
+ */
+gitFiles: Array<string>, signals: Signals, usage: TurnUsage | null, call: Call | null,
 /**
  * The referee's knowledge of `after`.
  */
@@ -843,6 +935,19 @@ export type TurnUsage = { inputTokens: number | null, outputTokens: number | nul
 export type UmpireError = { code: ErrorCode, message: string, nextStep: string | null, };
 
 /**
+ * A change to the files that is under way.
+ */
+export type Undoing = { from: TreeId, to: TreeId,
+/**
+ * Where the branch was, and where it goes.
+ */
+branch: [Head, Head] | null,
+/**
+ * What to record once it is made.
+ */
+then: RunEvent, };
+
+/**
  * Added lines of one file that no test ran.
  */
 export type UntestedLines = { file: string, lines: Array<number>, };
@@ -880,16 +985,16 @@ export interface Commands {
   plan_activity: { takes: { folder: string }; gives: PlanActivity };
   clarify: { takes: { folder: string; text: string; agent: AgentChoice }; gives: string };
   prd: { takes: { folder: string }; gives: string | null };
-  save_prd: { takes: { folder: string; text: string }; gives: null };
+  save_prd: { takes: { folder: string; revision: Revision }; gives: Saved };
   approve_prd: { takes: { folder: string }; gives: null };
   break_down: { takes: { folder: string; text: string; agent: AgentChoice }; gives: string };
   drafts: { takes: { folder: string }; gives: Array<TaskDraft> };
-  save_draft: { takes: { folder: string; name: string; text: string }; gives: null };
+  save_draft: { takes: { folder: string; name: string; revision: Revision }; gives: Saved };
   remove_draft: { takes: { folder: string; name: string }; gives: null };
   approve_drafts: { takes: { folder: string }; gives: null };
   task: { takes: { folder: string; id: string }; gives: TaskDetails };
   create_task: { takes: { folder: string; task: NewTask }; gives: null };
-  replace_task: { takes: { folder: string; id: string; text: string }; gives: null };
+  save_task: { takes: { folder: string; id: string; revision: Revision }; gives: Saved };
   remove_task: { takes: { folder: string; id: string }; gives: null };
   retry_task: { takes: { folder: string; id: string; hint: string | null }; gives: null };
   plan_notes: { takes: { folder: string }; gives: string | null };
@@ -916,8 +1021,10 @@ export interface Commands {
   explain: { takes: { project: number; command: string }; gives: Judgement };
   answered_requests: { takes: { project: number }; gives: Array<Entry> };
   start_run: { takes: { spec: RunSpec }; gives: string };
+  doctor: { takes: { spec: RunSpec; full: boolean }; gives: Array<Diagnosis> };
+  consent_needed: { takes: { run: string }; gives: Array<Diagnosis> };
   practice: { takes: null; gives: string };
-  resume: { takes: { run: string }; gives: string };
+  resume: { takes: { run: string; consents: boolean }; gives: string };
   follow_up: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: string };
   message: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: null };
   control: { takes: { run: string; control: Control }; gives: null };
@@ -931,6 +1038,7 @@ export interface Commands {
   subagents: { takes: { run: string }; gives: Array<Entry> };
   search: { takes: { project: number; run: string | null; text: string }; gives: Array<SearchHit> };
   diff: { takes: { run: string; turn: number | null; most_lines: number | null }; gives: DiffPage };
+  judged_diff: { takes: { run: string; turn: number }; gives: DiffPage };
   prompt: { takes: { run: string; turn: number }; gives: string };
   test_output: { takes: { run: string; turn: number }; gives: TextTail };
   log: { takes: { run: string }; gives: TextTail };

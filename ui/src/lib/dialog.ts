@@ -16,7 +16,7 @@ export function openDialog(title: string, className: string, ...content: Child[]
   return dialog;
 }
 
-/** A dialog around one form. It closes once `submit` has succeeded. */
+/** A dialog around one form. It closes once `submit` has succeeded, unless that gives `false`. */
 export function formDialog(
   title: string,
   label: string,
@@ -27,7 +27,12 @@ export function formDialog(
   const dialog = openDialog(
     title,
     "form",
-    form("stack", () => submit().then(() => dialog.close()), fields, submitRow(label, cancel)),
+    form(
+      "stack",
+      () => submit().then((done) => done !== false && dialog.close()),
+      fields,
+      submitRow(label, cancel),
+    ),
   );
   return dialog;
 }

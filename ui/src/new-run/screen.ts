@@ -7,6 +7,7 @@ import { codeInput, field, form, loadInto, pageHeader } from "../lib/widgets.ts"
 import { noAgentNote } from "../screens/agents.ts";
 import { shortcut } from "../shell/actions.ts";
 import { go, type Screen } from "../shell/router.ts";
+import { checkup } from "./checkup.ts";
 import { optionFields } from "./option-fields.ts";
 import { matchFields, repairFields } from "./work-fields.ts";
 
@@ -61,16 +62,17 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
     value: usualRounds,
   });
 
+  const doctor = checkup(async () => ({
+    workspace: project.root,
+    work: await fields.work(),
+    testCommand: test.value.trim() || null,
+    rounds: rounds.valueAsNumber,
+    options: common.options(),
+  }));
+
   async function submit(): Promise<void> {
-    const testCommand = test.value.trim() || null;
-    const spec = {
-      workspace: project.root,
-      work: await fields.work(),
-      testCommand,
-      rounds: rounds.valueAsNumber,
-      options: common.options(),
-    };
-    const run = await call("start_run", { spec });
+    const run = await doctor.start();
+    if (run === null) return;
     drafts.delete(draft);
     go(`#/run/${run}`);
   }
@@ -90,6 +92,7 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
     fields.element,
     h("div", "test-and-rounds", field("Test command", test, testHint), field(roundsLabel, rounds)),
     common.element,
+    doctor.element,
     h(
       "div",
       "row",

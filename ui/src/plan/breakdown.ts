@@ -6,8 +6,8 @@ import { withCode } from "../lib/problem.ts";
 import { coalesced } from "../lib/signal.ts";
 import { button } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
+import { editText } from "./editor.ts";
 import { type Asking, planningRun } from "./planning-run.ts";
-import { editText } from "./requirements.ts";
 import { changing, type PhaseView, type Plan } from "./store.ts";
 import { taskFacts } from "./task.ts";
 
@@ -27,7 +27,7 @@ const AGAIN: Asking = {
 };
 
 function draftCard(folder: string, { name, text, task, problems }: TaskDraft): HTMLElement {
-  const edit = () => editText(name, text, (edited) => call("save_draft", { folder, name, text: edited }));
+  const edit = () => editText(name, text, (revision) => call("save_draft", { folder, name, revision }));
   const remove = () => changing(call("remove_draft", { folder, name }));
   const tools = [
     button("Edit", edit, { class: "quiet end", "aria-label": `Edit ${name}` }),

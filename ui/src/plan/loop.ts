@@ -7,6 +7,7 @@ import { type Child, h, joined } from "../lib/dom.ts";
 import { duration } from "../lib/format.ts";
 import { button, codeInput, field, select, tick } from "../lib/widgets.ts";
 import { agentPicker } from "../new-run/agent-picker.ts";
+import { checkup, resume } from "../new-run/checkup.ts";
 import { optionFields } from "../new-run/option-fields.ts";
 import { teamPickers } from "../new-run/work-fields.ts";
 import { send } from "../run/controls.ts";
@@ -53,11 +54,12 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
   }));
   const common = optionFields(facts, agents, h("textarea", {}, view.title ?? "plan"), true, []);
 
-  async function start(): Promise<void> {
+  /** The doctor judges by the commands that are confirmed and the rules that are saved. */
+  async function describe(): Promise<Required<RunSpec>> {
     await call("confirm_commands", { folder, commands: preview.unconfirmed });
     for (const { rule, box } of starters)
       if (box.checked && store.project) await call("save_rule", { project: store.project.id, rule });
-    const spec: RunSpec = {
+    return {
       workspace: folder,
       work: {
         type: "plan",
@@ -70,8 +72,14 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
       rounds: rounds.valueAsNumber,
       options: common.options(),
     };
-    await changing(call("start_run", { spec }));
+  }
+  const doctor = checkup(describe);
+
+  async function start(): Promise<boolean> {
+    const run = doctor.start();
+    await changing(run);
     await refreshStore();
+    return (await run) !== null;
   }
 
   const commands = [...new Set([...preview.commands, ...preview.unconfirmed])];
@@ -103,6 +111,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
         starters.map(({ element }) => element),
       ),
     common.element,
+    doctor.element,
   );
 }
 
@@ -122,7 +131,7 @@ export function loopActions(plan: Plan): Action[] {
     ];
   }
   if (loop?.status === "interrupted")
-    return [{ title: "Resume", perform: () => changing(call("resume", { run: loop.id })) }, adding];
+    return [{ title: "Resume", perform: () => changing(resume(loop.id)) }, adding];
   const { total, completed } = view.overall;
   if (total > completed) return [{ title: "Start the loop", perform: () => startLoop(plan) }, adding];
   return total && view.phase === "implement"

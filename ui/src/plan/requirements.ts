@@ -1,26 +1,11 @@
 import { call } from "../backend.ts";
-import { formDialog } from "../lib/dialog.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { markdown } from "../lib/markdown.ts";
 import { button } from "../lib/widgets.ts";
-import { changing } from "./store.ts";
-
-/** Edits a whole file of the plan. A refusal leaves the text in place. */
-export function editText(title: string, text: string, save: (text: string) => Promise<unknown>): void {
-  const area = h("textarea", {
-    class: "code",
-    name: "text",
-    rows: 20,
-    spellcheck: "false",
-    autofocus: true,
-    "aria-label": title,
-  });
-  area.value = text;
-  formDialog(title, "Save", () => changing(save(area.value)), area);
-}
+import { editText } from "./editor.ts";
 
 export function editRequirements(folder: string, text: string): void {
-  editText("The requirements", text, (edited) => call("save_prd", { folder, text: edited }));
+  editText("The requirements", text, (revision) => call("save_prd", { folder, revision }));
 }
 
 export function requirements(folder: string, text: string, ...actions: Child[]): HTMLElement {

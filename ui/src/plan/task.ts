@@ -8,9 +8,10 @@ import { dollars, duration, lines, moment } from "../lib/format.ts";
 import { markdown } from "../lib/markdown.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, codeInput, field, loadInto, sign } from "../lib/widgets.ts";
+import { resume } from "../new-run/checkup.ts";
 import { succeeded } from "../run/status.ts";
 import { isLive } from "../store.ts";
-import { editText } from "./requirements.ts";
+import { editText } from "./editor.ts";
 import { changing, current } from "./store.ts";
 
 type Look = [glyph: string, tone: string, words: string];
@@ -87,7 +88,7 @@ export function retryTask(folder: string, id: string): void {
   const retry = async () => {
     await call("retry_task", { folder, id, hint: hint.value.trim() || null });
     const ended = goesOn && !isLive(await call("run_summary", { run: loop.id }));
-    await changing(ended ? call("resume", { run: loop.id }) : Promise.resolve());
+    await changing(ended ? resume(loop.id) : Promise.resolve());
   };
   formDialog(`Retry ${id}`, "Retry", retry, field("A hint for the agent", hint, next));
 }
@@ -156,7 +157,7 @@ export function showTask(folder: string, id: string): void {
     const look = TASK_LOOKS[task.status];
     const stuck =
       task.status === "failed" || (task.status !== "completed" && attempts.at(-1)?.end?.result === "parked");
-    const edit = () => editText(id, text, (edited) => call("replace_task", { folder, id, text: edited }));
+    const edit = () => editText(id, text, (revision) => call("save_task", { folder, id, revision }));
     return h(
       "div",
       "stack",

@@ -58,10 +58,10 @@ function check({ title, result, detail }: Check): HTMLElement {
 function excerpts(run: RunState, turn: Turn, made: Call): HTMLElement {
   const host = h("div", "stack");
   const cited = new Set([...made.fouls, ...made.untested, ...made.warnings].map(({ file }) => file));
-  if (!turn.files.some(({ path }) => cited.has(path))) return host;
+  if (![...cited].some(Boolean)) return host;
   const open = (path: string) =>
     button("Open in editor ↗", () => call("open_file", { run: run.id, path }), "quiet");
-  call("diff", { run: run.id, turn: turn.number, most_lines: null }).then(
+  call("judged_diff", { run: run.id, turn: turn.number }).then(
     ({ files }) =>
       setChildren(
         host,

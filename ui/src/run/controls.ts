@@ -9,6 +9,7 @@ import { toast } from "../lib/problem.ts";
 import { Emitter } from "../lib/signal.ts";
 import { textView } from "../lib/text-view.ts";
 import { button } from "../lib/widgets.ts";
+import { resume } from "../new-run/checkup.ts";
 import type { Action } from "../shell/actions.ts";
 import { isLive } from "../store.ts";
 import { isAccepted, succeeded, turnName } from "./status.ts";
@@ -31,10 +32,7 @@ export function mainActions(run: RunState): Action[] {
     if (succeeded(run)) return [];
     const title = run.outcome?.result === "notAccepted" ? "Try again" : "Resume";
     const giveUp = { title: "Give up", perform: () => send(run, { type: "stop" }) };
-    return [
-      { title, perform: () => call("resume", { run: run.id }) },
-      ...(run.status === "interrupted" ? [giveUp] : []),
-    ];
+    return [{ title, perform: () => resume(run.id) }, ...(run.status === "interrupted" ? [giveUp] : [])];
   }
   const pause =
     run.pauseRequested || run.status === "paused"
@@ -90,9 +88,15 @@ export function turnActions(run: RunState, turn: Turn): Action[] {
   ];
 }
 
-export async function bringBack(run: RunState, { reference }: SetAside): Promise<void> {
+export async function bringBack(run: RunState, { reference, files: wanted }: SetAside): Promise<void> {
   const files = await call("bring_back", { run: run.id, reference });
-  toast(`Brought back ${count(files.length, "file")}, as edits of your own.`);
+  const done = `Brought back ${count(wanted.length, "file")}, as edits of your own.`;
+  // A conflict, or the place where a replaced file is kept, must not fade away unread.
+  const remarks = files.filter((line) => !wanted.includes(line));
+  if (remarks.length === 0) return toast(done);
+  const view = textView("what was brought back");
+  openDialog(done, "large", view.element);
+  view.setText(remarks.join("\n"));
 }
 
 export async function showLog(run: string): Promise<void> {

@@ -52,8 +52,11 @@ export function inspector(
       return button(label, choose, { class: "quiet", "aria-pressed": whole === isWhole });
     };
     const source: DiffSource = {
+      // A finding may be about lines that an earlier try wrote.
       load: (most_lines) =>
-        call("diff", { run: id, turn: whole ? null : (turn?.number ?? null), most_lines }),
+        place && turn && !whole
+          ? call("judged_diff", { run: id, turn: turn.number })
+          : call("diff", { run: id, turn: whole ? null : (turn?.number ?? null), most_lines }),
       marks: marksOf(whole ? null : turn?.call),
       openFile: (path) => call("open_file", { run: id, path }),
       place,

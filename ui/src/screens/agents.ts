@@ -60,7 +60,7 @@ function pluginConsent(): HTMLElement {
     const words =
       state === "outdated"
         ? "Umpire's plugin for Hermes is out of date."
-        : "A plugin makes Hermes ask before every command, so that your rules apply.";
+        : "Your deny rules hold with Hermes. A plugin also makes it ask before every other command.";
     return h(
       "div",
       "note caution line",

@@ -91,6 +91,8 @@ export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | 
       return line(withCode(event.aside.reason), ` Set aside: ${names(event.aside.files)}`);
     case "userEdited":
       return event.files.length ? line(`Your own changes are kept: ${names(event.files)}`) : null;
+    case "leftOut":
+      return line(`Tested, but left out of the commit: ${names(Object.keys(event.files))}`);
     case "knownFailuresAccepted":
       return line(`Known failures: ${names(event.tests)}`);
     case "overruled":
