@@ -81,3 +81,16 @@ describe("a killed loop", { concurrency: 2 }, () => {
     assert.deepEqual(project.statuses(), { "b.new": "completed" });
   });
 });
+
+test("a task whose subject a hook refuses keeps its work, and the next loop commits it", async (t) => {
+  const project = new PlannedProject(
+    t,
+    {},
+    { "a.one": { play: "put one 1; touch ~/strict" }, "a.two": { play: "put two 2" } },
+  );
+  hook("commit-msg", 'test ! -e "$HOME/strict"')(project);
+  assert.match(await project.loop(11, "--test", "true"), /commit-msg hook refuses/);
+  fs.rmSync(`${project.top}/strict`);
+  await project.loop(0, "--test", "true");
+  assert.deepEqual([project.turns(), project.subjects().length], [["a.one", "a.two"], 2]);
+});

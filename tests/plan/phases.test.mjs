@@ -101,3 +101,21 @@ test("a pull request pushes to a branch that is not the default, and gives gh th
   assert.match(project.read("../gh-args"), /^--title=--Cart \$\(touch x\)$/m);
   assert.match(project.read("../gh-body"), /^- `a\.one: Fixes #1 @all`: `completed by hand, not verified`$/m);
 });
+
+test("an agent's revision of the requirements keeps what the user edited meanwhile", (t) => {
+  const PRD = ".hermes-coding/prd.md";
+  const text = (money, tax) => `# Cart\n1. ${money}\n2. ${tax}\n`;
+  const project = new Project(t, { [PRD]: text("Euros", "Tax") }).commitAll();
+  // The agent's script stands in for an editor that saves while the agent thinks.
+  const revise = (inEditor, revised) => {
+    project.write("../edited", inEditor);
+    project.write("../reply", `<requirements>\n${revised}</requirements>`);
+    return project.data("plan", "clarify", "Revise", "--agent", `cmd:cp ~/edited ${PRD}; cat ~/reply`);
+  };
+  revise(text("Pounds", "Tax"), text("Euros", "No tax"));
+  assert.equal(project.read(PRD), text("Pounds", "No tax"));
+
+  const { message } = revise(text("Yen", "No tax"), text("Francs", "No tax")).outcome;
+  assert.equal(project.read(PRD), text("Yen", "No tax"));
+  assert.equal(project.read(/version is in (.*)\.$/.exec(message)[1]), text("Francs", "No tax"));
+});

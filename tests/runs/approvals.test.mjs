@@ -84,8 +84,8 @@ test("a rule allows nothing that is chained to its command, and deny wins over -
   ];
   const commands = ["git status", "git status; git log", "git status $(git log)", "git tag x"];
   const agent = box.standIn([{ steps: commands.map((command) => run(command, { options })) }]);
-  await s.exits(0, project.umpire(once(agent, "--unattended")));
-  await s.exits(0, project.umpire(once(agent, "--allow-all")));
+  await s.exits(0, project.umpire(once(agent, "--unattended", "--accept-unasked")));
+  await s.exits(0, project.umpire(once(agent, "--allow-all", "--accept-unasked")));
   assert.deepEqual(agent.answers(), ["k7", "no", "no", "no", "k7", "k7", "k7", "no"]);
   assert.equal(
     (await project.umpire(["rules", "explain", "git status | sh", "--json"])).json.data.decision,

@@ -52,7 +52,7 @@ for (const [mishap, code, cause, steps] of MISHAPS) {
     assert.match((await s.exits(code, project.umpire(s.repair(agent, "--rounds", "1")))).stderr, cause);
     const state = await s.latest(project);
     assert.ok(state.turns.every((turn) => turn.uncharged));
-    assert.equal(project.git("show", `${state.setAside[0].reference}:half.mjs`), "//");
+    assert.equal(project.read("half.mjs"), "//");
     await s.exits(0, project.umpire(["follow-up", state.id, "It works again"]));
   });
 }

@@ -44,7 +44,7 @@ test(
     project.git("commit", "-qm", "By hand");
 
     const { stdout } = await s.exits(0, project.umpire(["resume"]));
-    assert.match(stdout, /interrupted\. Kept under refs\/umpire\/\w+\/1: half\.mjs\n/);
+    assert.match(stdout, /unfinished work stays in the folder: half\.mjs\n/);
     assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS.toSpliced(4, 0, "By hand"));
     assert.deepEqual(s.survivors(id), []);
     assert.equal(agent.log().filter((entry) => entry.session).length, 2);
@@ -170,7 +170,7 @@ test(
     const project = box.project(s.BROKEN_PROJECT);
     const git = project.path(".git");
     const turnReadOnly = `test -f "${box.tmp}/done" || { touch "${box.tmp}/done"; mount --bind -o ro "${git}" "${git}"; }`;
-    project.write({ ".git/hooks/commit-msg": `#!/bin/sh\n${turnReadOnly}\n` });
+    project.write({ ".git/hooks/pre-commit": `#!/bin/sh\n${turnReadOnly}\n` });
     const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]);
     const result = await project.umpire(s.repair(agent, "--commit"));
     await box.start("umount", ["--lazy", git]);
@@ -218,7 +218,7 @@ if (!fs.existsSync("${box.tmp}/reached")) {
   running.child.kill("SIGTERM");
   await s.exits(130, running);
   await s.exits(10, project.umpire(["resume"]));
-  assert.deepEqual([s.subjects(project), project.git("status", "--porcelain")], [["Start"], ""]);
+  assert.deepEqual([s.subjects(project), project.git("status", "--porcelain")], [["Start"], " M calc.mjs"]);
 });
 
 test("a machine that slept sees no stall and no timeout, and repeats no turn", onLinux, async (t) => {

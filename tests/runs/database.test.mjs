@@ -34,7 +34,7 @@ test("a damaged database, or one from a newer version, is named and left as it i
 
 test("a database of each stored format opens whole", async (t) => {
   const formats = new URL("formats/", import.meta.url);
-  const dumps = fs.readdirSync(formats);
+  const dumps = fs.readdirSync(formats).filter((name) => name.endsWith(".sql"));
   assert.ok(dumps.includes("1.sql"));
   for (const name of dumps) {
     const box = sandbox(t);

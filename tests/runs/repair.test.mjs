@@ -160,7 +160,7 @@ test("a known failure may stay, and a bent test is undone", async (t) => {
   assert.deepEqual(s.verdicts(json.data), ["repair foul", "repair notYet", "repair accepted", "closing -"]);
   assert.match(json.data.outcome.message, /Still failing.*old\.test\.mjs::old/);
   assert.equal(project.read("calc.test.mjs"), s.BROKEN_PROJECT["calc.test.mjs"]);
-  assert.match(agent.prompts()[1], /calc\.test\.mjs[\s\S]*set aside/);
+  assert.match(agent.prompts()[1], /undone in: calc\.test\.mjs/);
 });
 
 test("a pause takes a message and the user's edit, which is not blamed on the agent", onLinux, async (t) => {
@@ -188,7 +188,7 @@ test("a pause takes a message and the user's edit, which is not blamed on the ag
 });
 
 for (const how of ["stop", "SIGINT", "SIGTERM"]) {
-  test(`${how} ends every process and sets the half-done turn aside`, onLinux, async (t) => {
+  test(`${how} ends every process and leaves the half-done turn in the folder`, onLinux, async (t) => {
     const box = sandbox(t);
     const project = box.project(s.BROKEN_PROJECT);
     const detach = "setsid sleep 600 >/dev/null 2>&1 &";
@@ -205,9 +205,9 @@ for (const how of ["stop", "SIGINT", "SIGTERM"]) {
     await s.exits(130, running);
     assert.deepEqual(s.survivors(id), []);
     assert.ok(isAlive(bystander.child.pid));
-    assert.equal(project.has("half.mjs"), false);
-    await s.exits(0, project.umpire(["bring-back", id]));
     assert.equal(project.read("half.mjs"), "//");
+    await s.exits(0, project.umpire(["rewind", id, "1"]));
+    assert.equal(project.has("half.mjs"), false);
   });
 }
 

@@ -43,16 +43,54 @@ test("a rewind past a commit of the user's asks first, keeps it, and the match g
   assert.deepEqual(s.subjects(project), s.MATCH_SUBJECTS);
 });
 
-test("old runs and their refs are pruned only on request", async (t) => {
+test("prune deletes old runs on request, and names and keeps those with the only copy of some work", async (t) => {
   const box = sandbox(t);
-  const project = box.project();
-  await s.exits(0, project.umpire(["run", "--task", "x", "--agent", "cmd:echo hello"]));
+  const project = box.project(s.BROKEN_PROJECT);
+  const start = async (args) => (await s.exits(0, project.umpire([...args, "--json"]))).json.data.id;
+  const discarded = await start(
+    s.repair(box.standIn([{ turn: 1, steps: [s.code("zero", "add")] }]), "--worktree"),
+  );
+  await s.exits(0, project.umpire(["worktree", discarded, "discard"]));
+  project.write({ "notes.txt": "mine" });
+  const cleaned = await start(["run", "--task", "x", "--agent", "cmd:git clean -fdq"]);
+  await start(["run", "--task", "x", "--agent", "cmd:echo hello"]);
+  const left = async () => (await project.umpire(["runs", "--json"])).json.data.runs.map((run) => run.id);
+  const prune = (...more) => s.exits(0, project.umpire(["prune", "--older-than", "0", ...more]));
+
   await s.exits(0, project.umpire(["prune"]));
-  await s.exits(0, project.umpire(["prune", "--older-than", "0", "--dry-run"]));
-  assert.notEqual(project.git("for-each-ref", "refs/umpire"), "");
-  await s.exits(0, project.umpire(["prune", "--older-than", "0"]));
-  assert.equal(project.git("for-each-ref", "refs/umpire"), "");
-  assert.deepEqual((await project.umpire(["runs", "--json"])).json.data.runs, []);
+  assert.match((await prune("--dry-run")).stdout, /to delete: 1\..*notes\.txt.*discarded.*--force/s);
+  assert.equal((await left()).length, 3);
+  await prune();
+  assert.deepEqual(await left(), [cleaned, discarded]);
+  await s.exits(0, project.umpire(["bring-back", cleaned]));
+  assert.equal(project.read("notes.txt"), "mine");
+  assert.match((await prune("--force")).stdout, /notes\.txt/);
+  assert.deepEqual([await left(), project.git("for-each-ref", "refs/umpire")], [[], ""]);
+});
+
+for (const more of [[], ["--commit"]]) {
+  test(`a rewind leaves the lines that the user added to the player's files ${more}`, async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.BROKEN_PROJECT);
+    const agent = box.standIn([{ turn: 1, steps: [s.code("zero", "add"), s.put("new.md", "theirs\n")] }]);
+    const { json } = await s.exits(0, project.umpire(s.repair(agent, ...more, "--json")));
+    const withMine = (text) => text.replace(/ {2}return a . b;\n/, "$&  // mine\n");
+    project.write({ "calc.mjs": withMine(project.read("calc.mjs")), "new.md": "theirs\nmine\n" });
+    await s.exits(0, project.umpire(["rewind", json.data.id, "1"]));
+    assert.deepEqual(
+      [project.read("calc.mjs"), project.read("new.md"), s.subjects(project)],
+      [withMine(s.BROKEN_PROJECT["calc.mjs"]), "mine\n", ["Start"]],
+    );
+  });
+}
+
+test("a commit of the run's that the user has amended is theirs", async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const { json } = await s.exits(0, project.umpire(s.repair(s.mender(box), "--commit", "--json")));
+  s.append(project, "calc.mjs", "// mine\n");
+  project.git("commit", "-qa", "--amend", "--no-edit");
+  assert.match((await s.exits(11, project.umpire(["rewind", json.data.id, "1"]))).stderr, /--force/);
 });
 
 test("an untracked file that a turn deletes is named, and can be brought back", async (t) => {

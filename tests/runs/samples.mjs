@@ -1,8 +1,10 @@
 // Small projects, and the moves that players make in them.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { waitFor, write } from "../support/index.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { say, waitFor, waitForFile, write, writeFiles } from "../support/index.mjs";
 
 export const TESTS = "node --test";
 
@@ -98,4 +100,79 @@ export function survivors(id) {
     }
   };
   return fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name) && carries(name));
+}
+
+/** An agent that mends `BROKEN_PROJECT` in its first turn, after these steps. */
+export const mender = (box, ...first) => box.standIn([{ turn: 1, steps: [...first, code("zero", "add")] }]);
+
+/** What the doctor's check of that name finds. */
+export async function diagnosis(project, agent, check) {
+  const { json } = await project.umpire(["doctor", "--agent", agent.spec, "--test", "true", "--json"]);
+  return json.data.findings.filter((found) => found.check === check);
+}
+
+/** A point at which a player or a test command waits, while the user does something. */
+export function gate(box, name = "gate") {
+  const [reached, opened] = [`${box.tmp}/${name}-reached`, `${box.tmp}/${name}`];
+  return {
+    steps: [say(`at the ${name}`), waitForFile(opened)],
+    shell: `touch "${reached}"; until test -f "${opened}"; do sleep 0.05; done`,
+    async pass(running, meanwhile) {
+      const hasEnded = () => running.child.exitCode !== null;
+      await waitFor(() => running.stdout.includes(`at the ${name}`) || fs.existsSync(reached) || hasEnded());
+      assert.ok(!hasEnded(), running.stdout + running.stderr);
+      await meanwhile();
+      // People take longer than a file's clock to tick.
+      await sleep(300);
+      fs.writeFileSync(opened, "");
+    },
+  };
+}
+
+export const status = (project) => project.git("status", "--porcelain");
+export const append = (project, file, text) => fs.appendFileSync(project.path(file), text);
+
+/** The content of every object in the repository, whether anything leads to it or not. */
+export const allObjects = (project) =>
+  project.git("cat-file", "--batch-all-objects", "--batch", "--unordered");
+
+export async function killed(running) {
+  running.child.kill("SIGKILL");
+  await waitFor(() => running.child.signalCode ?? running.child.exitCode !== null);
+  await sleep(100);
+}
+
+/** A `git` that kills Umpire when it is given these words, before or after doing as told. */
+export function killingGit(box, words, when) {
+  const real = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  const kill = `case "$*" in *"${words}"*) rm "$0"; kill -9 $PPID; exit 1;; esac`;
+  const lines =
+    when === "before" ? [kill, `exec ${real} "$@"`] : [`${real} "$@"; code=$?`, kill, "exit $code"];
+  writeFiles(box.bin, { git: `#!/bin/sh\n${lines.join("\n")}\n` });
+}
+
+/** Mulberry32. */
+export function randomFrom(seed) {
+  let state = seed;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+/** Adds the submodule `lib`, which holds the file `a`. */
+export function withSubmodule(box, project) {
+  project.git(
+    "-c",
+    "protocol.file.allow=always",
+    "submodule",
+    "add",
+    "-q",
+    box.project({ a: "0" }).dir,
+    "lib",
+  );
+  project.commit("Add lib");
+  return project;
 }

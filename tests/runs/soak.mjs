@@ -67,19 +67,8 @@ const WAYS = {
   },
 };
 
-/** Mulberry32. */
-function randomFrom(seed) {
-  let state = seed;
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
-
 export async function soak(box, { seed, kills }) {
-  const random = randomFrom(seed);
+  const random = s.randomFrom(seed);
   const names = Object.keys(WAYS);
   const tally = { kills: 0, runs: 0 };
   const each = Math.min(6, Math.ceil(kills / names.length));

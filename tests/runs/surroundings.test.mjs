@@ -13,7 +13,7 @@ test("the command line keeps its own PATH, and shows it when an agent is missing
   assert.ok(stderr.includes(box.env.PATH), stderr);
 });
 
-test("checkpoints need no identity or signer, and leave the agent's git alone", onLinux, async (t) => {
+test("checkpoints need no identity or signer, and only mark the agent's git", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project(s.BROKEN_PROJECT);
   writeFiles(box.home, {
@@ -21,12 +21,16 @@ test("checkpoints need no identity or signer, and leave the agent's git alone", 
     ".gitconfig": `[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n[gpg]\nprogram = ${box.home}/signer\n`,
   });
   const agent = {
-    spec: "cmd:rm calc.test.mjs; git config --list > .git/seen; env | grep ^GIT_ >> .git/seen",
+    spec: "cmd:rm calc.test.mjs; git config --list > .git/seen; env | grep ^GIT_ | sort >> .git/seen",
   };
   const { json } = await s.exits(10, project.umpire(s.repair(agent, "--rounds", "1", "--json")));
   assert.deepEqual(s.verdicts(json.data), ["repair foul"]);
   assert.equal(project.git("log", "-1", "--format=%an %G?", json.data.setAside[0].reference), "Umpire N");
-  assert.equal(project.read(".git/seen"), `${project.git("config", "--list")}\nGIT_CONFIG_NOSYSTEM=1\n`);
+  const mark = `GIT_COMMITTER_NAME=Umpire player ${json.data.id}`;
+  assert.equal(
+    project.read(".git/seen"),
+    `${project.git("config", "--list")}\n${mark}\nGIT_CONFIG_NOSYSTEM=1\n`,
+  );
 
   const unpaid = box.standIn([]);
   const { stderr } = await s.exits(7, project.umpire(s.repair(unpaid, "--commit")));

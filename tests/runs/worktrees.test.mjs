@@ -44,14 +44,9 @@ test(
     );
 
     assert.equal(project.git("status", "--porcelain"), " M readme.md\n?? notes.txt");
-    assert.deepEqual(s.subjects(project, json.data.branch), [
-      "Start",
-      "Start from uncommitted edits",
-      "Mend add",
-    ]);
-    assert.doesNotMatch(project.git("ls-tree", "-r", "--name-only", json.data.tree), /^\.env$/m);
+    assert.deepEqual(s.subjects(project, json.data.branch), ["Start", "Mend add"]);
     await s.exits(0, project.umpire(["worktree", json.data.id, "merge"]));
-    assert.equal(project.git("status", "--porcelain"), "?? notes.txt");
+    assert.equal(project.git("status", "--porcelain"), " M readme.md\n?? notes.txt");
     assert.equal(project.git("branch", "--format=%(refname:short)"), "main");
   },
 );

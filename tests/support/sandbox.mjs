@@ -68,8 +68,8 @@ class Sandbox {
     return copy;
   }
 
-  #newFolder(name) {
-    const folder = join(this.root, `${++this.#count}`, name);
+  #newFolder(name, within = this.root) {
+    const folder = join(within, `${++this.#count}`, name);
     fs.mkdirSync(folder, { recursive: true });
     return folder;
   }
@@ -119,8 +119,8 @@ class Sandbox {
   }
 
   /** A folder with these files, committed unless `git` is false. A file that starts with `#!` can be run. */
-  project(files = {}, { name = "project", git = true } = {}) {
-    const dir = this.#newFolder(name);
+  project(files = {}, { name = "project", git = true, within } = {}) {
+    const dir = this.#newFolder(name, within);
     const project = {
       dir,
       path: (file) => join(dir, file),
@@ -128,7 +128,13 @@ class Sandbox {
       has: (file) => fs.existsSync(join(dir, file)),
       write: (files) => writeFiles(dir, files),
       git: (...args) =>
-        execFileSync("git", args, { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }).trimEnd(),
+        execFileSync("git", args, {
+          cwd: dir,
+          env: this.env,
+          encoding: "utf8",
+          stdio: "pipe",
+          maxBuffer: 1 << 30,
+        }).trimEnd(),
       commit: (message) => {
         project.git("add", "--all");
         project.git("commit", "--quiet", "--allow-empty", "--message", message);

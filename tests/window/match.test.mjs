@@ -172,6 +172,11 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   assert.match(project.git("log", "-1", "--format=%B"), /Umpire-Call: overruled/);
   await page.find(".summary", "You overruled the call");
 
+  await page.click(".shot", "5 ");
+  await page.click(".call .finding button", "durations.js:3");
+  await page.find(".diff .diff-line.marked", "1 / 0");
+  await page.click("[role=tab]", "Call");
+
   await page.click(".shot", "2 Red");
   await page.click("button", "Rewind to before this turn");
   await page.click("dialog button", "Rewind");
@@ -182,4 +187,9 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.click(".summary li:last-child button", "Bring back");
   await page.find(".toasts", "Brought back");
   assert.equal(project.read("durations.js"), untested);
+
+  project.write({ "durations.js": source("return 7;") });
+  await page.click(".summary li:last-child button", "Bring back");
+  await page.find("dialog", "what was there is kept as");
+  await page.review("bring-back");
 });
