@@ -36,6 +36,26 @@ pub(super) struct Deed {
     pub paths: BTreeSet<String>,
 }
 
+/// Whether the player made a change to what all worktrees share. Git does not say.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Blame {
+    No,
+    Maybe,
+    Yes,
+}
+
+impl Blame {
+    /// Beside a worktree the user, hooks and other jobs use git too, so an unknown command proves nothing.
+    pub fn of(deeds: &[Deed], is_in_worktree: bool, does_it: impl Fn(&str) -> bool) -> Self {
+        let blame = |deed: &Deed| match &deed.command {
+            Some(command) if !does_it(command) => Self::No,
+            None if is_in_worktree && !deed.is_limited() => Self::Maybe,
+            _ => Self::Yes,
+        };
+        deeds.iter().map(blame).max().unwrap_or(Self::No)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Sighting {
     /// It may have begun as early as `from`.
@@ -181,9 +201,9 @@ impl Activity {
         self.covering(path, period).next().is_some()
     }
 
-    /// The commands that can have made that change. An edit, or a player that reports nothing, has none.
-    pub fn commands_behind(&self, path: &str, period: &Period) -> Vec<Option<String>> {
-        self.covering(path, period).map(|call| call.deed.command.clone()).collect()
+    /// What can have made that change.
+    pub fn deeds_behind(&self, path: &str, period: &Period) -> Vec<Deed> {
+        self.covering(path, period).map(|call| call.deed.clone()).collect()
     }
 
     fn covering(&self, path: &str, period: &Period) -> impl Iterator<Item = &Call> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use umpire_git::{SettingsFiles, Stash};
 
-use super::activity::runs_git;
+use super::activity::{Blame, Deed, runs_git};
 use super::copies::Copies;
 use super::stamp::{Interval, Stamp, has_changed_after};
 use super::{Seen, Watch, branches, keepsakes, settings};
@@ -23,10 +23,12 @@ pub(super) struct Belongings {
     pub settings: Copies,
     pub settings_files: Option<SettingsFiles>,
     /// For each setting that the player touched.
-    pub commands_behind: BTreeMap<String, Vec<Option<String>>>,
+    pub deeds_behind: BTreeMap<String, Vec<Deed>>,
     pub stash_stamp: Option<Stamp>,
     pub stashes: Vec<Stash>,
     pub dropped_stashes: Vec<Stash>,
+    /// Dropped by the player, or by someone else.
+    pub vanished_stashes: Vec<Stash>,
     pub branches: branches::Branches,
     pub put_back: BTreeSet<String>,
 }
@@ -46,7 +48,7 @@ impl Watch {
             let period = interval.map(|interval| {
                 Interval { period: *interval.period.start()..=now(), ..interval.clone() }.when(path)
             });
-            period.map_or(Vec::new(), |period| self.activity().commands_behind(&self.name_of(path), &period))
+            period.map_or(Vec::new(), |period| self.activity().deeds_behind(&self.name_of(path), &period))
         };
         let is_players = |path: &Path| {
             let is_players = !behind(path).is_empty();
@@ -68,22 +70,18 @@ impl Watch {
             is_players(path)?;
             let is_restored = Stamp::of(path)
                 .is_some_and(|stamp| settings::restored_by_umpire(&self.restored_file).contains(&stamp));
-            let commands = if is_restored { Vec::new() } else { behind(path) };
-            belongings.commands_behind.entry(self.name_of(path)).or_default().extend(commands.clone());
-            Some(!commands.is_empty())
+            let deeds = if is_restored { Vec::new() } else { behind(path) };
+            belongings.deeds_behind.entry(self.name_of(path)).or_default().extend(deeds.clone());
+            Some(!deeds.is_empty())
         })?;
 
-        let is_by_command = |path: &Path, word: &str| {
-            behind(path).iter().any(|command| command.as_ref().is_none_or(|command| command.contains(word)))
-        };
         if repo.is_repository() {
-            let activity = |interval: &Interval| self.activity().commands_behind("", &interval.period);
-            let deletes = |command: &Option<String>| {
-                command.as_ref().is_none_or(|command| runs_git(command, &["branch", "update-ref"]))
-            };
-            let may_have_deleted = interval
-                .is_some_and(|interval| activity(interval).iter().any(deletes) && !interval.is_after_crash);
-            seen.has_news |= belongings.branches.look(self, may_have_deleted, heard_until).await?;
+            let watched = interval.filter(|interval| !interval.is_after_crash);
+            let deeds =
+                watched.map_or(Vec::new(), |interval| self.activity().deeds_behind("", &interval.period));
+            let deletes = |command: &str| runs_git(command, &["branch", "update-ref"]);
+            let for_deleting = Blame::of(&deeds, self.is_in_worktree, deletes);
+            seen.has_news |= belongings.branches.look(self, for_deleting, heard_until).await?;
         }
         let stash_stamp = Stamp::of(&repo.stash_file());
         if belongings.stash_stamp != stash_stamp && is_players(&repo.stash_file()).is_some() {
@@ -91,9 +89,12 @@ impl Watch {
             let earlier = std::mem::replace(&mut belongings.stashes, repo.stashes().await?);
             let is_dropped = |stash: &Stash| !belongings.stashes.contains(stash) && stash.signer != self.mark;
             let dropped: Vec<_> = earlier.into_iter().filter(is_dropped).collect();
-            let is_players =
-                is_by_command(&repo.stash_file(), if self.is_in_worktree { "stash" } else { "" });
-            belongings.dropped_stashes.extend(dropped.into_iter().filter(|_| is_players));
+            let drops = |command: &str| !self.is_in_worktree || command.contains("stash");
+            match Blame::of(&behind(&repo.stash_file()), self.is_in_worktree, drops) {
+                Blame::Yes => belongings.dropped_stashes.extend(dropped),
+                Blame::Maybe => belongings.vanished_stashes.extend(dropped),
+                Blame::No => {}
+            }
             seen.has_news = true;
         }
         let index = repo.index_file();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use umpire_git::{CommitId, Head};
 
+use super::activity::Blame;
 use super::stamp::{Stamp, has_changed_after};
 use super::{Seen, Watch};
 use crate::Result;
@@ -18,16 +19,18 @@ pub(super) struct Branches {
     tips: BTreeMap<String, CommitId>,
     /// Where those were that the player has moved or deleted.
     touched: BTreeMap<String, CommitId>,
+    /// Deleted by the player, or by someone else.
+    vanished: BTreeMap<String, CommitId>,
 }
 
 impl Branches {
-    /// `may_have_deleted` says whether a deletion is the player's. Returns whether anything had changed.
-    pub async fn look(&mut self, watch: &Watch, may_have_deleted: bool, heard_until: Millis) -> Result<bool> {
+    /// Returns whether anything had changed.
+    pub async fn look(&mut self, watch: &Watch, for_deleting: Blame, heard_until: Millis) -> Result<bool> {
         let own = watch.head.branch.as_deref();
         let files = watch.repo.branch_files(own);
         let stamps: Vec<_> = files.iter().map(|file| Stamp::of(file)).collect();
         let is_too_new = || files.iter().any(|file| has_changed_after(file, heard_until));
-        if stamps == self.stamps || !may_have_deleted && is_too_new() {
+        if stamps == self.stamps || for_deleting == Blame::No && is_too_new() {
             return Ok(false);
         }
         let mut tips = watch.repo.branches().await?;
@@ -39,8 +42,11 @@ impl Branches {
             let is_players = match now {
                 _ if earlier == now || self.stamps.is_empty() => false,
                 Some(_) => watch.repo.branch_moved_only_by(&watch.mark, name, earlier).await?,
-                None => may_have_deleted,
+                None => for_deleting == Blame::Yes,
             };
+            if let (Some(earlier), None, Blame::Maybe) = (earlier, now, for_deleting) {
+                self.vanished.insert(name.clone(), self.touched.get(name).unwrap_or(earlier).clone());
+            }
             match earlier.filter(|_| is_players) {
                 Some(earlier) => drop(self.touched.entry(name.clone()).or_insert(earlier.clone())),
                 None if is_players => players_own.push(name.clone()),
@@ -71,6 +77,14 @@ impl Run {
             let is_back = repo.door().put_other_branch_back(&moved, &earlier).await?;
             let fate = if is_back { "It was put back" } else { "It is checked out, so Umpire has left it" };
             self.notice(format!("The player {words}. {fate}.")).await?;
+        }
+        for (name, earlier) in std::mem::take(&mut branches.vanished) {
+            seen.has_news = true;
+            let kept = repo.door().keep_commit(&format!("{}/branch", self.id()), &earlier).await?;
+            self.notice(format!(
+                "The branch {name} was deleted during the turn. If that was not you, `git branch NAME {kept}` brings it back."
+            ))
+            .await?;
         }
         Ok(())
     }

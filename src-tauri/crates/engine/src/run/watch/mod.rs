@@ -281,8 +281,10 @@ impl Watch {
             runs_git(command, &DISCARDING) || command.split_whitespace().any(|word| word == "rm")
         };
         // Since a crash, the folder of a file that such a command deleted may have changed again.
-        let is_explained =
-            || self.activity().commands_behind(path, &interval.period).iter().flatten().any(deletes);
+        let is_explained = || {
+            let deeds = self.activity().deeds_behind(path, &interval.period);
+            deeds.iter().flat_map(|deed| &deed.command).any(deletes)
+        };
         if interval.is_after_crash && Stamp::of(&file).is_none() && is_explained() {
             interval.period.clone()
         } else {

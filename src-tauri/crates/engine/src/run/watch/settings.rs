@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use umpire_git::{Repo, SettingsFiles, copy_flushed};
 
+use super::activity::Blame;
 use super::copies::Touched;
 use super::stamp::Stamp;
 use super::{Seen, Watch};
@@ -79,15 +80,14 @@ impl Run {
             // A manager's first file turns nothing off.
             let is_allowed =
                 is_in_project && (may_change_own_hooks || !file.is_users && HOOK_MANAGERS.contains(&&*name));
-            let commands = belongings.commands_behind.remove(&name).unwrap_or_default();
-            let is_about_git = |command: &Option<String>| {
-                command.as_ref().is_none_or(|command| mentions(command, &["git", "hook", "husky"]))
-            };
+            let deeds = belongings.deeds_behind.remove(&name).unwrap_or_default();
+            let is_about_git = |command: &str| mentions(command, &["git", "hook", "husky"]);
             // Outside a worktree the user, and other jobs, go on using git during any command.
-            let is_suspect = !watch.is_in_worktree || is_in_project || commands.iter().any(is_about_git);
+            let is_suspect =
+                !watch.is_in_worktree || is_in_project || Blame::of(&deeds, true, is_about_git) == Blame::Yes;
             let differs = !is_allowed && self.differs(file, files, !is_suspect).await?;
             let was_restored = Stamp::of(&file.path).is_some_and(|stamp| restored_elsewhere.contains(&stamp));
-            let is_by_install = commands.iter().all(|command| command.as_deref().is_some_and(only_installs));
+            let is_by_install = deeds.iter().all(|deed| deed.command.as_deref().is_some_and(only_installs));
             if (differs || was_restored) && !is_by_install && (is_suspect || differs && !self.is_child) {
                 fouls.push(name.clone());
             }

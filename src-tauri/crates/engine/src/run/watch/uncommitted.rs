@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use umpire_git::{ChangeKind, FileChange, Head, Purpose, Shift, TreeId, Winner};
+use umpire_git::{ChangeKind, FileChange, Head, Purpose, Shift, Stash, TreeId, Winner};
 
 use super::activity::{DISCARDING, STAGING, runs_git};
 use super::copies::has_lost_lines;
@@ -92,11 +92,27 @@ impl Run {
             repo.door().stash_again(&stash).await?;
             self.notice(format!("The turn dropped a stash of yours, which was put back: {}", stash.message))
                 .await?;
-            let side = async |ending: &str| repo.tree_of(&format!("{}{ending}", stash.commit)).await;
-            self.claim(sides, &side("^1").await?, &side("").await?).await?;
-            if let Ok(untracked) = side("^3").await {
-                self.claim(sides, &repo.empty_tree().await?, &untracked).await?;
-            }
+            self.claim_stash(sides, &stash).await?;
+        }
+        for stash in std::mem::take(&mut seen.belongings.vanished_stashes) {
+            seen.has_news = true;
+            let kept = repo.door().keep_commit(&format!("{}/stash", self.id()), &stash.commit).await?;
+            self.notice(format!(
+                "The stash \"{}\" was dropped during the turn. If that was not you or a hook, `git stash apply {kept}` brings it back.",
+                stash.message
+            ))
+            .await?;
+            self.claim_stash(sides, &stash).await?;
+        }
+        Ok(())
+    }
+
+    async fn claim_stash(&self, sides: &mut Sides, stash: &Stash) -> Result<()> {
+        let repo = self.repo();
+        let side = async |ending: &str| repo.tree_of(&format!("{}{ending}", stash.commit)).await;
+        self.claim(sides, &side("^1").await?, &side("").await?).await?;
+        if let Ok(untracked) = side("^3").await {
+            self.claim(sides, &repo.empty_tree().await?, &untracked).await?;
         }
         Ok(())
     }
