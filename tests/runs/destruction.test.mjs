@@ -6,7 +6,6 @@ import { test } from "node:test";
 import { hang, onLinux, run, sandbox, say, sleep, waitFor } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
-const sh = (command) => run(command, { ask: false });
 const IGNORED = { ".env": "NAME=mine\n", "data/deep/rows.csv": "1,2\n", ".hermes-coding/prd.md": "# Mine\n" };
 const UNCOMMITTED = { "readme.md": "old\nmine\n", "notes.txt": "my notes\n" };
 
@@ -41,7 +40,7 @@ test("what `git clean -fdx` and `git checkout .` take is put back and named", on
 
   const { stdout } = await s.exits(
     0,
-    project.umpire(s.repair(mend(box, [sh("git clean -ffdxq; git checkout .")]))),
+    project.umpire(s.repair(mend(box, [s.sh("git clean -ffdxq; git checkout .")]))),
   );
   assert.deepEqual(contents(project, { ...IGNORED, ...UNCOMMITTED }), { ...IGNORED, ...UNCOMMITTED });
   assert.match(stdout, /put back: \.env, \.hermes-coding\/prd\.md, big\.bin, data\/deep\/rows\.csv, nested/);
@@ -63,7 +62,7 @@ for (const [name, command, more] of [
   test(`${name}: all is named, and at most one step away`, onLinux, async (t) => {
     const box = sandbox(t);
     const project = usersProject(box);
-    const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, [sh(command)], more))));
+    const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, [s.sh(command)], more))));
     for (const file of [".env", "notes.txt", "readme.md", "prd.md"])
       assert.match(stdout, RegExp(`of yours.*${file}`));
     await bringAllBack(project);
@@ -83,7 +82,7 @@ test(
     project.commit("Mine");
     await s.exits(
       0,
-      project.umpire(s.repair(mend(box, [sh("rm -r data; echo .env > .gitignore")]), "--commit")),
+      project.umpire(s.repair(mend(box, [s.sh("rm -r data; echo .env > .gitignore")]), "--commit")),
     );
     assert.deepEqual(
       [project.git("show", "--format=", "--name-only"), s.status(project)],
@@ -109,7 +108,7 @@ test("the user's work inside a submodule is put back, or is one step away", onLi
   const project = s.withSubmodule(box, box.project(s.BROKEN_PROJECT));
   const mine = { "lib/a": "edited", "lib/new": "untracked" };
   project.write(mine);
-  await s.exits(0, project.umpire(s.repair(mend(box, [sh("cd lib; git checkout -q .; git clean -fq")]))));
+  await s.exits(0, project.umpire(s.repair(mend(box, [s.sh("cd lib; git checkout -q .; git clean -fq")]))));
   await bringAllBack(project);
   assert.deepEqual(contents(project, mine), mine);
 });
@@ -117,7 +116,7 @@ test("the user's work inside a submodule is put back, or is one step away", onLi
 test("what a player destroyed before a crash is one step away", onLinux, async (t) => {
   const box = sandbox(t);
   const project = usersProject(box);
-  const running = project.umpire(s.repair(mend(box, [sh("git clean -fdxq"), say("working"), hang()])));
+  const running = project.umpire(s.repair(mend(box, [s.sh("git clean -fdxq"), say("working"), hang()])));
   const id = await s.idOf(running);
   await waitFor(() => running.stdout.includes("working"));
   await s.killed(running);
@@ -136,7 +135,7 @@ for (const command of [
     const project = usersProject(box);
     project.git("stash", "-qum", "Half a thought");
     const stashes = project.git("stash", "list", "--format=%H %gs");
-    const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, [sh(command)]), "--commit")));
+    const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, [s.sh(command)]), "--commit")));
     assert.match(stdout, /stash of yours.*Half a thought/);
     assert.equal(project.git("stash", "list", "--format=%H %gs"), stashes);
     assert.equal(project.git("show", "--format=", "--name-only"), "calc.mjs");
@@ -151,7 +150,9 @@ test(
     const [project, gate] = [usersProject(box), s.gate(box)];
     project.git("stash", "-q");
     const running = project.umpire(
-      s.repair(mend(box, [...gate.steps, sleep(1500), sh("git stash -q"), sh("sleep 1; git stash pop -q")])),
+      s.repair(
+        mend(box, [...gate.steps, sleep(1500), s.sh("git stash -q"), s.sh("sleep 1; git stash pop -q")]),
+      ),
     );
     await gate.pass(running, () => project.git("stash", "pop", "-q"));
     await s.exits(0, running);
@@ -170,7 +171,7 @@ test(
     const project = usersProject(box);
     project.git("add", "readme.md");
     const before = s.status(project);
-    await s.exits(0, project.umpire(s.repair(mend(box, [sh("git add -A && git commit -qm All")]))));
+    await s.exits(0, project.umpire(s.repair(mend(box, [s.sh("git add -A && git commit -qm All")]))));
     assert.deepEqual([s.status(project), s.subjects(project)], [` M calc.mjs\n${before}`, ["Start"]]);
     assert.doesNotMatch(project.git("log", "--all", "--patch"), /mine|my notes/);
   },
@@ -185,7 +186,7 @@ for (const when of ["before", "after"]) {
       const project = usersProject(box);
       project.git("add", "readme.md");
       const before = s.status(project);
-      const agent = mend(box, [sh("git add -A && git commit -qm All")]);
+      const agent = mend(box, [s.sh("git add -A && git commit -qm All")]);
       s.killingGit(box, "umpire: move the branch", when);
       assert.equal((await project.umpire(s.repair(agent))).signal, "SIGKILL");
       await s.exits(0, project.umpire(["stop", (await s.latest(project)).id]));
@@ -204,22 +205,9 @@ test("the user's other branches are put back, and the player's own are its to de
     "sleep 1; git branch -qD own idea/one",
     "git switch -q release; git commit -qm Stray --allow-empty",
   ];
-  const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, steps.map(sh)))));
+  const { stdout } = await s.exits(0, project.umpire(s.repair(mend(box, steps.map(s.sh)))));
   assert.match(stdout, /deleted your branch idea\/one.*moved your branch release/s);
   assert.equal(project.git("branch", "--verbose"), before);
-});
-
-test("beside a worktree the user may use git during the player's long command", onLinux, async (t) => {
-  const box = sandbox(t);
-  const [project, gate] = [usersProject(box), s.gate(box)];
-  project.git("stash", "-q");
-  const running = project.umpire(s.repair(mend(box, [sh(gate.shell)]), "--worktree", "--rounds", "1"));
-  await gate.pass(running, () => {
-    project.git("remote", "add", "mine", "../elsewhere");
-    project.git("stash", "pop", "-q");
-  });
-  await s.exits(0, running);
-  assert.deepEqual([project.git("remote"), project.git("stash", "list")], ["mine", ""]);
 });
 
 const REFUSING = "#!/bin/sh\necho refused; exit 1\n";
@@ -238,7 +226,7 @@ for (const [command, named] of [
     const before = setUp();
     const agent = box.standIn([
       { turn: 1, steps: [s.code("zero", "add")] },
-      { turn: 2, steps: [sh(command)] },
+      { turn: 2, steps: [s.sh(command)] },
     ]);
     const { json } = await s.exits(
       10,
@@ -308,7 +296,7 @@ test("a loop goes on after a task's player has cleaned the plan away", onLinux, 
   );
   project.write({ ".hermes-coding/prd.md": "# Mine\n" });
   const agent = box.standIn([
-    { steps: [sh("git clean -fdxq; sleep 1.5"), s.tests("zero", "add"), s.code("zero", "add")] },
+    { steps: [s.sh("git clean -fdxq; sleep 1.5"), s.tests("zero", "add"), s.code("zero", "add")] },
   ]);
   await s.exits(0, project.umpire(["loop", "--tool", agent.spec, "--test", s.TESTS]));
   assert.deepEqual(

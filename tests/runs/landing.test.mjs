@@ -3,10 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { onLinux, run, sandbox } from "../support/index.mjs";
+import { onLinux, sandbox } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
-const sh = (command) => run(command, { ask: false });
 const MENDED = s.codeFile("zero", "add");
 
 async function waiting(box, project, steps = []) {
@@ -80,7 +79,7 @@ for (const end of ["merge", "keep", "discard"]) {
       const { id, folder } = await waiting(box, project, [
         s.put("results/night.csv", "42"),
         s.put("node_modules/a/b.js", ""),
-        sh(nested),
+        s.sh(nested),
       ]);
       const { stdout } = await s.exits(0, project.umpire(["worktree", id, end]));
       assert.match(stdout, /bring-back.*: results\/night\.csv, tool\n/);
@@ -100,7 +99,7 @@ for (const end of ["merge", "keep"]) {
     const project = s.withSubmodule(box, box.project(s.BROKEN_PROJECT));
     const inside =
       "git -c protocol.file.allow=always submodule update -q --init; cd lib && echo 1 > a && git commit -qam Inside";
-    const { id, branch } = await waiting(box, project, [sh(inside)]);
+    const { id, branch } = await waiting(box, project, [s.sh(inside)]);
     await s.exits(0, project.umpire(["worktree", id, end]));
     const named = project.git("rev-parse", `${end === "keep" ? branch : "main"}:lib`);
     project.git("-C", "lib", "gc", "-q", "--prune=now");
@@ -284,7 +283,7 @@ for (const step of ["a foul is undone", "a run lands"]) {
       s.append(project, file, "// mine\n");
       const mine = project.read(file);
       const fill = `cat /dev/zero > "${project.path("filler.tmp")}"; truncate -s -100K "${project.path("filler.tmp")}"`;
-      const mend = sh("sed -i 's/a - b/a + b/' calc.mjs");
+      const mend = s.sh("sed -i 's/a - b/a + b/' calc.mjs");
       let result;
       if (step === "a run lands") {
         const { json } = await s.exits(
@@ -295,7 +294,7 @@ for (const step of ["a foul is undone", "a run lands"]) {
         result = project.umpire(["worktree", json.data.id, "merge"]);
       } else {
         const script = [
-          { turn: 1, steps: [s.tests("zero"), sh(fill)] },
+          { turn: 1, steps: [s.tests("zero"), s.sh(fill)] },
           { turn: 2, steps: [mend] },
         ];
         result = project.umpire(s.repair(box.standIn(script)));

@@ -4,10 +4,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
-import { hang, onLinux, program, run, sandbox, say, waitFor } from "../support/index.mjs";
+import { hang, onLinux, program, sandbox, say, waitFor } from "../support/index.mjs";
 import * as s from "./samples.mjs";
-
-const sh = (command) => run(command, { ask: false });
 
 for (const more of [["--commit"], ["--worktree", "--land", "squash"]]) {
   test(
@@ -20,7 +18,7 @@ for (const more of [["--commit"], ["--worktree", "--land", "squash"]]) {
       const left = { ".env": "A=1\n", "deploy/id": "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n" };
       const steps = [
         ...Object.entries({ ...left, ".env.example": "A=\n" }).map(([file, text]) => s.put(file, text)),
-        sh("head -c 20000000 /dev/zero > dump.sql; echo more >> local.cfg"),
+        s.sh("head -c 20000000 /dev/zero > dump.sql; echo more >> local.cfg"),
         s.code("zero", "add"),
       ];
       const { json } = await s.exits(
@@ -52,8 +50,8 @@ for (const more of [[], ["--worktree"]]) {
     project.write({ ".env.test": "NAME=private\n", "credentials.json": '"private"\n' });
     s.append(project, "calc.mjs", "// private\n");
     const agent = box.standIn([
-      { turn: 1, steps: [s.tests("zero"), sh("echo more >> credentials.json; echo B=2 >> .env.test")] },
-      { turn: 2, steps: [sh("sed -i 's/a - b/a + b/' calc.mjs")] },
+      { turn: 1, steps: [s.tests("zero"), s.sh("echo more >> credentials.json; echo B=2 >> .env.test")] },
+      { turn: 2, steps: [s.sh("sed -i 's/a - b/a + b/' calc.mjs")] },
     ]);
     const { json } = await s.exits(0, project.umpire(s.repair(agent, ...more, "--json")));
     await s.exits(
@@ -85,7 +83,7 @@ for (const [name, command] of [
       "notes.md": "private notes\n",
     });
     s.append(project, "config/app.yml", "private line\n");
-    const agent = box.standIn([{ turn: 1, steps: [sh(command), s.code("zero", "add")] }]);
+    const agent = box.standIn([{ turn: 1, steps: [s.sh(command), s.code("zero", "add")] }]);
     const { stdout } = await s.exits(0, project.umpire(s.repair(agent, "--worktree", "--land", "merge")));
     assert.match(stdout, /left out of the commits|stay uncommitted/);
     assert.doesNotMatch(project.git("log", "--all", "--patch"), /private/);
@@ -101,7 +99,7 @@ for (const cleanUp of [
     const box = sandbox(t);
     const project = box.project(s.GREEN_PROJECT);
     project.write({ "calc.test.mjs": s.testFile("zero", "add") });
-    const agent = box.standIn([{ steps: [s.put("calc.test.mjs", s.testFile("zero")), sh(cleanUp)] }]);
+    const agent = box.standIn([{ steps: [s.put("calc.test.mjs", s.testFile("zero")), s.sh(cleanUp)] }]);
     await s.exits(10, project.umpire(s.repair(agent, "--rounds", "1")));
     assert.equal(project.read("calc.test.mjs"), s.testFile("zero", "add"));
   });

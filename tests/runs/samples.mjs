@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { say, waitFor, waitForFile, write, writeFiles } from "../support/index.mjs";
+import { run, say, waitFor, waitForFile, write, writeFiles } from "../support/index.mjs";
 
 export const TESTS = "node --test";
 
@@ -31,6 +31,7 @@ export const testFile = (...names) =>
 export const codeFile = (...names) => names.map((name) => `export function ${FUNCTIONS[name]}\n`).join("\n");
 export const tests = (...names) => write("calc.test.mjs", testFile(...names), { ask: false });
 export const code = (...names) => write("calc.mjs", codeFile(...names), { ask: false });
+export const sh = (command) => run(command, { ask: false });
 export const put = (path, content) => write(path, content, { ask: false });
 
 export const GREEN_PROJECT = { "calc.mjs": codeFile("zero"), "calc.test.mjs": testFile("zero") };

@@ -2,11 +2,10 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { onLinux, run, sandbox, sleep, write } from "../support/index.mjs";
+import { onLinux, sandbox, sleep } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
 const SILENT = { speaks: "cmd" };
-const sh = (command) => run(command, { ask: false });
 const shared = (project) => [project.git("stash", "list"), project.git("branch", "--list", "idea")];
 
 function usersProject(box) {
@@ -22,24 +21,26 @@ function repair(box, project, steps, more) {
   return project.umpire(s.repair(agent, "--worktree", "--land", "merge", "--rounds", "1"));
 }
 
-test("what the user does with git beside a cmd: agent stays, and is no foul", onLinux, async (t) => {
-  const box = sandbox(t);
-  const [project, gate] = [usersProject(box), s.gate(box)];
-  const running = repair(box, project, [sh(gate.shell)], SILENT);
-  await gate.pass(running, () => {
-    project.git("stash", "pop", "-q");
-    project.git("branch", "-qD", "idea");
-    project.git("remote", "add", "mine", "../elsewhere");
+for (const [when, more] of [["during a player's long command"], ["beside a cmd: agent", SILENT]]) {
+  test(`what the user does with git ${when} stays, and is no foul`, onLinux, async (t) => {
+    const box = sandbox(t);
+    const [project, gate] = [usersProject(box), s.gate(box)];
+    const running = repair(box, project, [s.sh(gate.shell)], more);
+    await gate.pass(running, () => {
+      project.git("stash", "pop", "-q");
+      project.git("branch", "-qD", "idea");
+      project.git("remote", "add", "mine", "../elsewhere");
+    });
+    await s.exits(0, running);
+    assert.deepEqual([shared(project), project.git("remote")], [["", ""], "mine"]);
   });
-  await s.exits(0, running);
-  assert.deepEqual([shared(project), project.git("remote")], [["", ""], "mine"]);
-});
+}
 
 test("a stash that a hook makes and drops elsewhere stays gone", onLinux, async (t) => {
   const box = sandbox(t);
   const [project, first, second] = [usersProject(box), s.gate(box, "first"), s.gate(box, "second")];
   const before = shared(project);
-  const running = repair(box, project, [sh(first.shell), sleep(1500), sh(second.shell)], SILENT);
+  const running = repair(box, project, [s.sh(first.shell), sleep(1500), s.sh(second.shell)], SILENT);
   await first.pass(running, () => {
     project.write({ "readme.md": "to be formatted\n" });
     project.git("stash", "store", "-m", "A hook's backup", project.git("stash", "create"));
@@ -56,7 +57,7 @@ test(
     const box = sandbox(t);
     const project = usersProject(box);
     const start = project.git("rev-parse", "idea");
-    const steps = [sh("git stash pop -q; git branch -qD idea")];
+    const steps = [s.sh("git stash pop -q; git branch -qD idea")];
     const { stdout } = await repair(box, project, steps, SILENT);
     assert.doesNotMatch(project.git("log", "--branches", "--patch"), /^\+mine/m);
     project.git("gc", "-q", "--prune=now");
@@ -70,13 +71,13 @@ test("those that a reported command takes are put back", onLinux, async (t) => {
   const box = sandbox(t);
   const project = usersProject(box);
   const before = shared(project);
-  await s.exits(0, repair(box, project, [sh("git stash drop -q; git branch -qD idea")]));
+  await s.exits(0, repair(box, project, [s.sh("git stash drop -q; git branch -qD idea")]));
   assert.deepEqual(shared(project), before);
 });
 
 for (const [who, step, more] of [
-  ["a cmd: agent turns the hooks off", () => sh("git config core.hooksPath /dev/null"), SILENT],
-  ["a player edits the configuration", (file) => write(file, "[alias]\nown = status\n", { ask: false })],
+  ["a cmd: agent turns the hooks off", () => s.sh("git config core.hooksPath /dev/null"), SILENT],
+  ["a player edits the configuration", (file) => s.put(file, "[alias]\nown = status\n")],
 ]) {
   test(`it is a foul, and is undone, when ${who}`, onLinux, async (t) => {
     const box = sandbox(t);
