@@ -2,6 +2,7 @@
 
 mod configured;
 mod coverage;
+mod failure;
 mod freshness;
 #[cfg(test)]
 mod fuzz;
@@ -11,6 +12,7 @@ mod input;
 mod report;
 mod results;
 mod suite;
+mod variants;
 mod workspace;
 
 pub use configured::ReportPaths;
@@ -20,3 +22,4 @@ pub use report::{
 };
 pub use suite::{SuiteError, SuiteRequest, SuiteRun, run};
 pub use umpire_process::{Ending, OnText};
+pub use variants::{Variant, VariantResult, try_variants};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Runner {
     Pytest,
@@ -21,7 +21,7 @@ pub enum Runner {
 
 /// Names a test function: its scope and name path, joined by `::`. It holds no line number and no
 /// absolute path, so it is the same after an edit and in another checkout.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestId(pub String);
 
 impl TestId {
@@ -47,7 +47,8 @@ pub enum TestOutcome {
 }
 
 /// One parameter row or subtest. A plain test has a single row with an empty label.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestRow {
     /// Some runners number rows by position, so compare counts before labels.
     pub label: String,
@@ -56,7 +57,8 @@ pub struct TestRow {
 }
 
 /// A test function with all its rows.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestCase {
     pub id: TestId,
     pub runner: Runner,
@@ -84,7 +86,8 @@ impl TestCase {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum LoadErrorKind {
     /// A module, name, field, method or parameter that the code asks for does not exist.
     Missing,
@@ -93,7 +96,8 @@ pub enum LoadErrorKind {
 }
 
 /// Something failed outside any test: a file did not load, a package did not compile.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LoadError {
     /// The [`TestCase::scope`] whose tests this hides. `None` if it can hide any test.
     pub scope: Option<String>,
@@ -104,7 +108,8 @@ pub struct LoadError {
     pub message: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestReport {
     pub runners: Vec<Runner>,
     /// Every runner that started came to its own end. An exit, crash or panic in mid-run makes this
@@ -126,7 +131,8 @@ impl TestReport {
 }
 
 /// Why a run has no report.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct NoReport {
     pub reason: String,
     /// What the user can do about it, if anything.

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use umpire_process::{Capture, Ending, OnText, Spawn, SpawnError};
@@ -63,9 +64,22 @@ impl SuiteRequest {
             on_text: None,
         }
     }
+
+    /// The same command in the same place: all tests, without coverage or a listener.
+    pub(crate) fn plain_copy(&self) -> Self {
+        Self {
+            timeout: self.timeout,
+            marker: self.marker.clone(),
+            changed: self.changed.clone(),
+            reports: self.reports.clone(),
+            env: self.env.clone(),
+            ..Self::new(&self.workspace, &self.command, &self.scratch, &self.output)
+        }
+    }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct SuiteRun {
     pub ending: Ending,
     /// The shell did not find the command, or was not allowed to run it.
@@ -135,7 +149,7 @@ fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
     Ok((spawn, harvest))
 }
 
-fn unusable(folder: &Path) -> impl Fn(io::Error) -> SuiteError {
+pub(crate) fn unusable(folder: &Path) -> impl Fn(io::Error) -> SuiteError {
     move |source| SuiteError::Folder { folder: folder.to_owned(), source }
 }
 

@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::input::{Pattern, pattern};
+
 pub struct Workspace {
     root: PathBuf,
     /// Thousands of rows name the same few files.
@@ -42,6 +44,20 @@ impl Workspace {
         folder.ancestors().find_map(|base| self.relative(base.join(path)))
     }
 
+    /// The text with the workspace's folder taken off every path and `file:` URL in it.
+    pub fn with_relative_paths(&self, text: &str) -> String {
+        static URL: Pattern = pattern!(r"file://(?:/([A-Za-z]:))?(/[^\s)]+)");
+        let root = self.root.to_string_lossy();
+        let as_path = |url: &regex::Captures| {
+            let path =
+                format!("{}{}", url.get(1).map_or("", |drive| drive.as_str()), percent_decoded(&url[2]));
+            if Path::new(&path).starts_with(&self.root) { path } else { url[0].to_owned() }
+        };
+        URL.replace_all(text, as_path)
+            .replace(&format!("{root}{}", std::path::MAIN_SEPARATOR), "")
+            .replace(&format!("{}/", root.replace('\\', "/")), "")
+    }
+
     /// The text of a file inside the workspace.
     pub fn source(&self, path: impl AsRef<Path>) -> Option<String> {
         crate::input::read_text(&self.root.join(self.relative(path)?)).ok()
@@ -50,4 +66,16 @@ impl Workspace {
 
 pub fn with_slashes(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut parts = text.split('%');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for part in parts {
+        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(part[2..].bytes())),
+            None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -97,7 +97,19 @@ function rewriteArguments(unwanted, added) {
 function describe(error) {
   const { name, message, stack } = error ?? {};
   if (typeof message !== "string") return String(error);
-  return typeof stack === "string" && stack.includes(message) ? stack : `${name}: ${message}\n${stack ?? ""}`;
+  const words = message + valuesOf(error);
+  if (typeof stack === "string" && stack.includes(message)) return stack.replace(message, () => words);
+  return `${name}: ${words}\n${stack ?? ""}`;
+}
+
+/**
+ * Vitest shortens the values in its message, and node:assert leaves them out of one that the test wrote.
+ * @param {any} error
+ */
+function valuesOf({ diff, generatedMessage, actual, expected }) {
+  if (typeof diff === "string") return `\n${diff}`;
+  if (generatedMessage !== false) return "";
+  return `\n${require("node:util").inspect({ actual, expected }, { depth: 8 })}`;
 }
 
 module.exports = {

@@ -8,10 +8,10 @@ mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 pub use tally::Tally;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum CoveredLanguage {
     Python,
@@ -21,7 +21,8 @@ pub enum CoveredLanguage {
     Go,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Coverage {
     /// The languages that Umpire measured itself. A file in one of them that is absent from `files`
     /// was never loaded or compiled, or holds nothing that can execute. Of any other absent file
@@ -39,7 +40,8 @@ impl Coverage {
 }
 
 /// Why a run has no coverage.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct NoCoverage {
     pub reason: String,
     /// What the user can do about it, if anything.

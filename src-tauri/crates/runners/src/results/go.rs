@@ -229,11 +229,24 @@ impl Package {
                 file,
                 line,
                 label: label.to_owned(),
-                message: Some(output.clone()),
+                message: Some(failure_first(output, &scope, findings.workspace)),
                 ..Row::new(Runner::Go, scope.clone(), vec![function.to_owned()], outcome)
             });
         }
     }
+}
+
+/// Go prints what a test logs as it prints a failure, so only the source tells them apart.
+fn failure_first(output: &str, folder: &str, workspace: &Workspace) -> String {
+    static ENTRY: Pattern = pattern!(r"(?m)^ +(\S+\.go):(\d+):|^panic: ");
+    let is_log = |entry: &regex::Captures| {
+        let source = workspace.source(Path::new(folder).join(entry.get(1)?.as_str()))?;
+        let line = source.lines().nth(entry[2].parse::<usize>().ok()?.checked_sub(1)?)?;
+        (line.contains(".Log") && !line.contains(".Error") && !line.contains(".Fatal")).then_some(())
+    };
+    let failure = ENTRY.captures_iter(output).find(|entry| is_log(entry).is_none());
+    let (logged, rest) = output.split_at(failure.map_or(0, |entry| entry.get_match().start()));
+    format!("{rest}{logged}")
 }
 
 /// The file and line of each function in a package's test files.

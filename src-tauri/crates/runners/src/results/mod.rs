@@ -107,7 +107,7 @@ impl<'a> Findings<'a> {
         }
         let Row { runner, scope, file, line, path, doctest, label, outcome, message } = row;
         let message = message.filter(|text| !text.trim().is_empty() && self.message_bytes < MESSAGES_LIMIT);
-        let message = message.map(|text| self.clean(&text));
+        let message = message.map(|text| self.clean(&self.workspace.with_relative_paths(&text)));
         let id = TestId::new(&scope, &path);
         let rows = Vec::with_capacity(1);
         let test = TestCase { id: id.clone(), runner, scope, file, line, path, doctest, rows };

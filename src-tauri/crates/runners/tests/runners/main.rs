@@ -1,6 +1,7 @@
 //! Small projects, run by the real test runners.
 
 mod commands;
+mod failures;
 mod go;
 mod installed;
 mod javascript;
@@ -8,3 +9,4 @@ mod project;
 mod python;
 mod reports;
 mod rust;
+mod variants;

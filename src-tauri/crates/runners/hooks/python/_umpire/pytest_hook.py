@@ -45,6 +45,16 @@ def outcome_of(report: Any) -> str:
     return report.outcome
 
 
+def message_of(report: Any) -> str:
+    """Umpire keeps the two ends of a long message, so its source listings go before its places do."""
+    import re
+
+    text: str = report.longreprtext
+    if len(text) < 3_500 or "\nE   " not in text:
+        return text
+    return "\n".join(line for line in text.split("\n") if re.match(r"E |> |\S.*\.py:\d+: ", line))
+
+
 def plugin(events: suite.Session) -> object:
     import pytest
 
@@ -63,6 +73,8 @@ def plugin(events: suite.Session) -> object:
             option.maxfail = 0
             option.continue_on_collection_errors = True
             option.usepdb = option.looponfail = option.stepwise = option.stepwise_skip = False
+            if getattr(option, "tbstyle", "") in ("no", "line"):
+                option.tbstyle = "short"
             # An empty cache leaves nothing in the project, and makes `--last-failed` run everything.
             getattr(config, "_inicache", {})["cache_dir"] = os.path.join(suite.FOLDER, "pytest")
 
@@ -115,7 +127,7 @@ def plugin(events: suite.Session) -> object:
                 doctest=title.startswith("[doctest]"),
                 label=" ".join(filter(None, [row, subtest])),
                 outcome=outcome,
-                message=report.longreprtext or None,
+                message=message_of(report) or None,
             )
 
         def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:

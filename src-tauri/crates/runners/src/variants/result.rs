@@ -1,0 +1,83 @@
+//! What a run of the tests says about a variant.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Ending, LoadError, LoadErrorKind, Runner, SuiteRun, TestCase, TestId, TestOutcome, TestReport,
+    input::{Pattern, pattern},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum VariantResult {
+    /// A test failed, or the code crashed, or raised while loading.
+    Noticed,
+    /// It was ended at its time limit.
+    Hung,
+    /// The tests ran to their end and passed.
+    Unnoticed,
+    /// The run proves nothing, for this reason.
+    Unusable(String),
+    /// The deadline or a cancellation came first.
+    NotTried,
+}
+
+impl VariantResult {
+    pub(super) fn of(run: &SuiteRun, only: &[TestId], excused: &[TestId]) -> Self {
+        let fails = |report: &TestReport| report.failures().any(|test| !excused.contains(&test.id));
+        match (run.ending, &run.report) {
+            (Ending::Cancelled, _) => Self::NotTried,
+            (_, Ok(report)) if fails(report) && run.ending != Ending::TimedOut => {
+                // Code that is imported inside a test fails that test by its syntax.
+                let mut rows = report.failures().flat_map(|test| &test.rows);
+                let unparsed = rows.find_map(|row| row.gist().filter(|gist| is_python_syntax(gist)));
+                unparsed.map_or(Self::Noticed, Self::Unusable)
+            }
+            (Ending::TimedOut, _) => Self::Hung,
+            (_, Ok(report)) => Self::of_report(report, only),
+            _ if run.could_not_start => Self::Unusable("The test command could not start.".to_owned()),
+            (Ending::Exited(0), _) => Self::Unnoticed,
+            _ => Self::Noticed,
+        }
+    }
+
+    /// Every failure in the report is excused.
+    fn of_report(report: &TestReport, only: &[TestId]) -> Self {
+        let hides_wanted = |error: &&LoadError| match &error.scope {
+            Some(scope) if !only.is_empty() => only.iter().any(|id| id.0.starts_with(&format!("{scope}::"))),
+            _ => true,
+        };
+        let errors: Vec<_> = report.load_errors.iter().filter(hides_wanted).collect();
+        if let Some(error) = errors.iter().find(|error| is_unbuilt(error, report)) {
+            return Self::Unusable(format!("It does not compile or parse: {}", error.message));
+        }
+        let passed = |test: &TestCase| {
+            matches!(test.outcome(), TestOutcome::Passed | TestOutcome::ExpectedFailure)
+                && (only.is_empty() || only.contains(&test.id))
+        };
+        if !errors.is_empty() {
+            Self::Noticed
+        } else if !report.complete && report.failures().next().is_some() {
+            Self::Unusable("A test that fails anyway may have cut the run short.".to_owned())
+        } else if !report.complete {
+            Self::Noticed
+        } else if report.tests.iter().any(passed) {
+            Self::Unnoticed
+        } else {
+            Self::Unusable("No wanted test ran.".to_owned())
+        }
+    }
+}
+
+fn is_python_syntax(gist: &str) -> bool {
+    static UNPARSED: Pattern = pattern!(r#"(?s)\AFile ".*\n(SyntaxError|IndentationError|TabError): "#);
+    UNPARSED.is_match(gist)
+}
+
+fn is_unbuilt(error: &LoadError, report: &TestReport) -> bool {
+    static COMPILER: Pattern = pattern!(r"\A\S+\.go:\d+:\d+: |\A.+\.java:\d+: error: |\bTS\d{4,5}: ");
+    let is_rust = report.runners.iter().any(|runner| matches!(runner, Runner::Cargo | Runner::Nextest));
+    error.kind == LoadErrorKind::Syntax
+        || COMPILER.is_match(&error.message)
+        || (is_rust && error.message.starts_with("error"))
+}

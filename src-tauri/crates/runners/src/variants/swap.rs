@@ -1,0 +1,37 @@
+//! A variant in its file's place.
+
+use std::{fs, io, path::PathBuf};
+
+use super::Variant;
+use crate::workspace::Workspace;
+
+/// Puts the file back when dropped. It gets a new time then, so no build takes it for the variant.
+pub struct Swap {
+    file: PathBuf,
+    original: Option<Vec<u8>>,
+}
+
+impl Swap {
+    pub fn write(workspace: &Workspace, variant: &Variant) -> io::Result<Self> {
+        let outside = || io::Error::other("it is no file of the project");
+        let file = workspace.root().join(workspace.relative(&variant.file).ok_or_else(outside)?);
+        let swap = Self { original: Some(fs::read(&file)?), file };
+        fs::write(&swap.file, &variant.text)?;
+        Ok(swap)
+    }
+
+    pub fn put_back(mut self) -> io::Result<()> {
+        self.restore()
+    }
+
+    fn restore(&mut self) -> io::Result<()> {
+        self.original.take().map_or(Ok(()), |original| fs::write(&self.file, original))
+    }
+}
+
+impl Drop for Swap {
+    fn drop(&mut self) {
+        // Only an error or a dropped future comes here, and neither has anyone to tell.
+        let _ = self.restore();
+    }
+}

@@ -1,0 +1,182 @@
+//! Other texts of a file, tried with the real runners.
+
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
+
+use umpire_process::CancellationToken;
+use umpire_runners::{
+    SuiteRequest, TestId, Variant,
+    VariantResult::{self, Hung, NotTried, Noticed, Unnoticed, Unusable},
+    try_variants,
+};
+
+use crate::project::Project;
+
+const UNUSABLE: VariantResult = Unusable(String::new());
+const LONG: Duration = Duration::from_secs(300);
+
+/// Variants of one file, each made by replacing a part of it.
+struct Trial<'a> {
+    project: &'a Project,
+    request: SuiteRequest,
+    file: &'a str,
+    only: Vec<TestId>,
+    excused: Vec<TestId>,
+    budget: Duration,
+    cancel: CancellationToken,
+}
+
+impl<'a> Trial<'a> {
+    fn new(project: &'a Project, command: &str, file: &'a str) -> Self {
+        let (request, cancel) = (project.request(command), CancellationToken::new());
+        Self { project, request, file, only: Vec::new(), excused: Vec::new(), budget: LONG, cancel }
+    }
+
+    fn only(mut self, id: &str) -> Self {
+        self.only.push(TestId(id.to_owned()));
+        self
+    }
+
+    fn excusing(mut self, id: &str) -> Self {
+        self.excused.push(TestId(id.to_owned()));
+        self
+    }
+
+    #[track_caller]
+    fn expect(self, edits: &[(&str, &str, VariantResult)]) {
+        let Self { project, request, file, only, excused, budget, cancel } = self;
+        let source = || fs::read_to_string(project.root.join(file)).unwrap();
+        let (original, command) = (source(), request.command.clone());
+        let variant = |(from, to, _): &(&str, &str, _)| {
+            assert!(original.contains(from), "{from}");
+            Variant { file: file.to_owned(), text: original.replacen(from, to, 1), only: only.clone() }
+        };
+        let tried = try_variants(
+            request,
+            edits.iter().map(variant).collect(),
+            excused,
+            Instant::now() + budget,
+            cancel,
+        );
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let results = runtime.block_on(tried).unwrap();
+        println!("{results:?}\n{}", fs::read_to_string(project.outside("output")).unwrap_or_default());
+        let results: Vec<_> = results
+            .into_iter()
+            .map(|result| if matches!(result, Unusable(_)) { UNUSABLE } else { result })
+            .collect();
+        assert_eq!(results, edits.iter().map(|edit| edit.2.clone()).collect::<Vec<_>>(), "{command}");
+        assert_eq!(source(), original);
+    }
+}
+
+const PYTHON: (&str, &str) = ("age.py", "LIMIT = 18\ndef adult(n):\n    return n >= LIMIT\n");
+const PYTHON_TESTS: (&str, &str) = (
+    "test_age.py",
+    "import unittest\nfrom age import adult\nclass T(unittest.TestCase):\n    def test_broken(self): self.fail()\n    \
+     def test_old(self): assert adult(30)\n    def test_young(self): assert not adult(12)\n",
+);
+
+#[test]
+fn python_variants() {
+    let project = Project::new(&[PYTHON, PYTHON_TESTS]);
+    for command in ["pytest", "python -m unittest"] {
+        let trial = || Trial::new(&project, command, "age.py").excusing("test_age.py::T::test_broken");
+        trial().expect(&[
+            ("18", "38", Noticed),
+            ("18", "19", Unnoticed),
+            ("18", "11", Noticed),
+            (">=", ">= >=", UNUSABLE),
+            ("18", "1 / 0", Noticed),
+            ("n >= LIMIT", "__import__('os')._exit(0)", UNUSABLE),
+            (">=", "> ", Unnoticed),
+        ]);
+        trial().only("test_age.py::T::test_old").expect(&[
+            ("18", "11", Unnoticed),
+            ("n >= LIMIT", "__import__('os')._exit(0)", Noticed),
+            ("18", "38", Noticed),
+        ]);
+        trial().only("test_age.py::T::test_absent").expect(&[("18", "19", UNUSABLE)]);
+    }
+}
+
+#[test]
+fn javascript_variants() {
+    let tests =
+        "test('broken', () => assert(false));\ntest('ages', () => assert(adult(30) && !adult(12)));\n";
+    let code = "const LIMIT = 18;\nconst adult = (n) => n >= LIMIT;\n";
+    let imports = "import assert from 'node:assert'; import { adult } from './age.js';";
+    for (command, kind, export, head) in [
+        (
+            "jest",
+            "commonjs",
+            "exports.adult = adult",
+            "const assert = require('assert'), { adult } = require('./age');",
+        ),
+        ("vitest", "module", "export { adult }", &format!("import {{ test }} from 'vitest'; {imports}")),
+        ("node --test", "module", "export { adult }", &format!("import test from 'node:test'; {imports}")),
+    ] {
+        let project = Project::new(&[
+            ("package.json", &format!(r#"{{"type": "{kind}"}}"#)),
+            ("age.js", &format!("{code}{export};\n")),
+            ("age.test.js", &format!("{head}\n{tests}")),
+            ("other.test.js", "throw new Error('not wanted');"),
+        ])
+        .with_node_modules();
+        Trial::new(&project, command, "age.js")
+            .only("age.test.js::ages")
+            .excusing("age.test.js::broken")
+            .expect(&[
+                ("18", "38", Noticed),
+                ("18", "19", Unnoticed),
+                (">=", ">= >=", UNUSABLE),
+                ("18", "null.a", Noticed),
+                (">=", "> ", Unnoticed),
+            ]);
+    }
+}
+
+#[test]
+fn rust_variants() {
+    let code =
+        "pub fn adult(n: u8) -> bool { n >= 18 }\n#[test] fn ages() { assert!(adult(30) && !adult(12)); }\n";
+    let manifest = "[package]\nname = \"a\"\nedition = \"2021\"\n";
+    let project = Project::new(&[("Cargo.toml", manifest), ("src/lib.rs", code)]);
+    for command in ["cargo test", "cargo nextest run"].into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
+        Trial::new(&project, command, "src/lib.rs").only("src/lib.rs::ages").expect(&[
+            ("18", "19", Unnoticed),
+            ("18", "\"\"", UNUSABLE),
+            ("18", "38", Noticed),
+        ]);
+        assert_eq!(project.run(command).whole(), ["src/lib.rs::ages Passed"]);
+    }
+}
+
+#[test]
+fn go_variants() {
+    let tests = "package p\nimport \"testing\"\nfunc TestAges(t *testing.T) { if !Adult(30) || Adult(12) { t.Fail() } }\n";
+    let code = "package p\nvar limit = 18\nfunc Adult(n int) bool { return n >= limit }\n";
+    let project = Project::new(&[("go.mod", "module m\n"), ("p/a.go", code), ("p/a_test.go", tests)]);
+    Trial::new(&project, "go test ./...", "p/a.go").only("p::TestAges").expect(&[
+        ("18", "38", Noticed),
+        ("18", "19", Unnoticed),
+        ("18", "\"\"", UNUSABLE),
+        ("18", "func() int { panic(1) }()", Noticed),
+    ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn with_no_report_the_exit_code_decides_until_the_deadline() {
+    let project = Project::new(&[("check.sh", "exit 0")]);
+    let mut trial = Trial::new(&project, "sh check.sh", "check.sh");
+    trial.request.timeout = Duration::from_secs(2);
+    trial.expect(&[("0", "1", Noticed), ("exit 0", "sleep 300", Hung), ("exit 0", "true", Unnoticed)]);
+
+    let trial =
+        Trial { budget: Duration::from_millis(200), ..Trial::new(&project, "sh check.sh", "check.sh") };
+    trial.expect(&[("exit 0", "sleep 300", NotTried), ("0", "1", NotTried)]);
+    Trial::new(&project, "no-such-runner", "check.sh").expect(&[("0", "1", UNUSABLE)]);
+}
