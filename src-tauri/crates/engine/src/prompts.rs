@@ -89,7 +89,7 @@ impl Prompts {
         let rally: Vec<_> = accepted.filter(|turn| turn.assignment.item == assignment.item).collect();
         let last_call = rally.last().and_then(|turn| turn.call.as_ref());
         let last_green = rally.iter().rfind(|turn| matches!(turn.kind(), TurnKind::Green | TurnKind::Red));
-        let warnings = last_green.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.warnings);
+        let warnings = last_green.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.doubts);
         let item = match rally.last() {
             Some(red) if assignment.kind == TurnKind::Green => Some(crate::policy::behaviour(state, red)),
             _ => assignment
@@ -151,7 +151,7 @@ fn reports(state: &RunState) -> Vec<String> {
     let report = |turn: &Turn| {
         let player = &turn.assignment.player;
         match &turn.call {
-            Some(call) if call.verdict == Verdict::Foul => {
+            Some(call) if call.verdict() == Verdict::Foul => {
                 format!(
                     "What {player} did against the rules was set aside, and the rest stays. {}",
                     call.feedback().trim_end()

@@ -3,11 +3,11 @@
 use serde::Serialize;
 use umpire_git::{Commit, CommitId, TreeId};
 
+use crate::call::Sheet;
 use crate::error::Result;
 use crate::gather::suite::Outlet;
 use crate::{
     Allowances, Call, CallRule, CheckId, CheckResult, Io, Phase, Referee, RefereeError, Standing, Turn,
-    Verdict,
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -137,14 +137,20 @@ fn take_evidence_of_tests(call: &mut Call) -> Option<bool> {
         return (result == CheckResult::Held).then_some(true);
     }
     let passed_before = call.cites(CallRule::NewTestPasses);
-    call.checks.remove(check);
-    call.shortfalls.clear();
-    call.verdict = Verdict::Accepted;
-    call.summary = if passed_before {
-        "The tests pass, and its new ones passed before it too."
-    } else {
-        "The tests pass. It adds none."
-    }
-    .into();
+    let mut sheet = Sheet::reopen(call.clone());
+    sheet.call.checks.remove(check);
+    sheet
+        .call
+        .shortfalls
+        .retain(|found| !matches!(found.rule, CallRule::NewTestPasses | CallRule::NoNewTest));
+    sheet.success = Some(
+        if passed_before {
+            "The tests pass, and its new ones passed before it too."
+        } else {
+            "The tests pass. It adds none."
+        }
+        .into(),
+    );
+    *call = sheet.into_call();
     passed_before.then_some(false)
 }

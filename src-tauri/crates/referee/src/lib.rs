@@ -6,11 +6,12 @@
 mod audit;
 mod call;
 mod change;
+mod checks;
 mod compare;
 mod config;
 mod error;
 mod gather;
-mod judge;
+
 mod names;
 mod queue;
 mod referee;
@@ -20,8 +21,14 @@ mod turn;
 
 pub use audit::{AuditedCommit, Auditor};
 pub use call::{
-    Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Phase, UntestedLines, Verdict,
+    BeforeAfter, Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Mutants, Phase,
+    UntestedLines, Verdict,
 };
+pub use checks::done::Unchanged;
+pub use checks::hook::HookRefusal;
+pub use checks::lint::{Lint, LintRun};
+pub use checks::roles::{Conduct, Limit, OwnTests};
+pub use checks::terms::{HopelessSuite, Verify};
 pub use compare::Difference;
 pub use config::{CONFIG_FILE, CommitConfig, ConfigError, ProjectConfig, WorktreeConfig};
 pub use error::RefereeError;

@@ -11,12 +11,12 @@ use umpire_git::{Repo, TreeId};
 use umpire_runners::{SuiteRun, TestId};
 
 use crate::change::roles::{is_debris, steers_tests};
+use crate::checks::{Evidence, Play, judge, judge_set_up, objections};
 use crate::config::path_set;
 use crate::error::{Result, at};
 use crate::gather::own_code::OwnCode;
 use crate::gather::scratch::Checkout;
 use crate::gather::suite::{Outlet, Suspect, Wanted};
-use crate::judge::{Evidence, Play, judge, judge_set_up, objections};
 use crate::{
     Baseline, Call, Finding, Io, Phase, RefereeError, Ruling, Settings, Standing, SuiteQueue, Turn,
     WhatChanged,

@@ -40,6 +40,8 @@ pub struct Allowances {
     pub frozen: Vec<String>,
     /// A pin must run an error path that no test ran.
     pub must_settle_debts: bool,
+    /// What the user asked for. A fix may single out a case that it names.
+    pub task: String,
 }
 
 #[derive(Debug, Clone, Copy)]

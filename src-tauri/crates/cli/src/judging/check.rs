@@ -123,7 +123,7 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
     };
     if !args.hook {
         context.report(&data(call), text);
-        return Ok(if call.accepted() { Exit::Success } else { Exit::NotAccepted });
+        return Ok(if call.stands() { Exit::Success } else { Exit::NotAccepted });
     }
     if call.accepted() {
         return Ok(Exit::Success);

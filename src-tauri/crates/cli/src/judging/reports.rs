@@ -41,6 +41,7 @@ pub fn text(call: &Call) -> String {
     let checks = call.checks.iter().map(|check| match check.result {
         CheckResult::Held => format!("\n  held         {}", check.title),
         CheckResult::Broken => format!("\n  broken       {}", check.title),
+        CheckResult::Doubted => format!("\n  doubted      {}", check.title),
         CheckResult::NotChecked => format!("\n  not checked  {}. {}", check.title, check.detail),
     });
     format!("{}\nChecks:{}", call.feedback(), checks.collect::<String>())
@@ -48,7 +49,7 @@ pub fn text(call: &Call) -> String {
 
 pub fn line(entry: &Entry) -> String {
     let details: String = entry.details().iter().map(|detail| format!("\n          {detail}")).collect();
-    format!("{:<9} {} ({}){details}", entry.call.verdict.to_string(), entry.title, entry.call.phase)
+    format!("{:<9} {} ({}){details}", entry.call.verdict().to_string(), entry.title, entry.call.phase)
 }
 
 pub fn tally(total: usize, refused: usize) -> String {
@@ -66,7 +67,7 @@ pub fn junit(entries: &[Entry]) -> String {
             true => format!("<system-out>{details}</system-out>"),
             false => format!(
                 r#"<failure type="{}" message="{}">{details}</failure>"#,
-                call.verdict,
+                call.verdict(),
                 xml(&call.summary)
             ),
         };
@@ -91,7 +92,7 @@ pub fn markdown(entries: &[Entry]) -> String {
     );
     for Entry { title, call, .. } in entries {
         let verdict =
-            if call.accepted() { call.verdict.to_string() } else { format!("**{}**", call.verdict) };
+            if call.accepted() { call.verdict().to_string() } else { format!("**{}**", call.verdict()) };
         page += &format!("| {verdict} | {} | {} | {} |\n", inline(title), call.phase, inline(&call.summary));
     }
     for (entry, details) in

@@ -117,8 +117,9 @@ fn style(event: &RunEvent) -> Style {
     match event {
         RunEvent::TurnStarted { .. } => Style::new().bold(),
         RunEvent::Text { .. } => Style::new(),
-        RunEvent::Called { call, .. } => match call.verdict {
+        RunEvent::Called { call, .. } => match call.verdict() {
             Verdict::Accepted => AnsiColor::Green.on_default(),
+            Verdict::Review => AnsiColor::Magenta.on_default(),
             Verdict::NotYet => AnsiColor::Red.on_default(),
             Verdict::Foul => AnsiColor::Yellow.on_default(),
         },

@@ -180,7 +180,7 @@ fn turn_line(turn: &Turn) -> String {
     let result = match (&turn.uncharged, &turn.call) {
         _ if turn.overruled => "Overruled.".into(),
         (Some(reason), _) => format!("Not counted. {reason}"),
-        (None, Some(call)) => format!("{}: {}", call.verdict, call.summary),
+        (None, Some(call)) => format!("{}: {}", call.verdict(), call.summary),
         (None, None) if turn.ended_at.is_none() => "In progress.".into(),
         (None, None) => "Not judged.".into(),
     };

@@ -227,11 +227,11 @@ impl Turn {
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
-        self.call.as_ref().map(|call| call.verdict)
+        self.call.as_ref().map(Call::verdict)
     }
 
     pub fn is_accepted(&self) -> bool {
-        self.overruled || self.verdict() == Some(Verdict::Accepted)
+        self.overruled || self.call.as_ref().is_some_and(Call::stands)
     }
 
     /// What the turn came to be: a red whose test already passes is a pin.

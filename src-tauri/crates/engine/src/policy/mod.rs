@@ -86,7 +86,7 @@ fn next_merge_try(state: &RunState) -> Step {
 pub(crate) fn is_stuck(state: &RunState) -> bool {
     fn failure(turn: &Turn) -> Option<impl PartialEq> {
         let call = turn.call.as_ref().filter(|_| !turn.is_accepted())?;
-        Some((turn.kind(), &turn.after, call.verdict, &call.failing))
+        Some((turn.kind(), &turn.after, call.verdict(), &call.failing))
     }
     let tries: Vec<_> = charged_tries(state)
         .filter(|turn| !turn.handed_off && !turn.kind().is_workers())

@@ -105,7 +105,7 @@ fn needs_a_red(rally: &[&Turn]) -> bool {
     let Some(last_red) = rally.iter().rposition(|turn| turn.kind() == TurnKind::Red) else { return true };
     let asks_for_more = |turn: &&Turn| {
         let looks_bent =
-            turn.kind() == TurnKind::Green && turn.call.iter().any(|call| !call.warnings.is_empty());
+            turn.kind() == TurnKind::Green && turn.call.iter().any(|call| !call.doubts.is_empty());
         // Only the player who saw the code work can say that the item needs more.
         looks_bent || (turn.signals.unfinished && turn.played_as() != TurnKind::Red)
     };

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use umpire_git::{CommitRequest, Committable, Committed, GitError, LeftOut, MESSAGE_HOOKS, TreeId, Winner};
-use umpire_referee::{CallRule, Finding, Io, Phase, Verdict};
+use umpire_referee::{Call, HookRefusal, Io, Phase};
 
 use super::commit_message::Message;
 use super::convention::{Refusal, first_line};
-use super::judging::plain_call;
 use super::playing::excerpt_file;
 use super::{Run, commit_message};
 use crate::model::{Base, RunEvent, Turn, TurnCommit, TurnKind};
@@ -75,11 +74,8 @@ impl Run {
     }
 
     async fn hook_refused(&self, turn: &Turn, hook: &str, output: String) -> Result<()> {
-        let mut call = turn.call.clone().unwrap_or_else(|| plain_call(Phase::Repair, Verdict::NotYet, ""));
-        (call.verdict, call.summary) =
-            (Verdict::NotYet, format!("The project's {hook} hook refused the commit."));
-        call.shortfalls
-            .push(Finding::new(CallRule::HookRefused, format!("The hook printed:\n{}", output.trim_end())));
+        let call = turn.call.clone().unwrap_or_else(|| Call::without_tests(Phase::Repair));
+        let call = HookRefusal { hook, output: &output }.judge(call);
         self.files.save_unflushed(&excerpt_file(turn.number), &"")?;
         self.record(RunEvent::Called { call: Box::new(call), standing: turn.standing.clone() }).await
     }

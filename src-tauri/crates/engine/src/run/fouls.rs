@@ -102,10 +102,11 @@ impl Run {
 
     /// Whether `path` breaks a rule or its syntax in `tree`, as far as that shows without a run of the tests.
     async fn objects_to(&self, turn: &Turn, tree: &TreeId, path: &String) -> Result<bool> {
-        let mut fouls = self.check_limits(turn, tree).await?.map(|call| call.fouls).unwrap_or_default();
         let (before, allowances) =
             (self.files.standing(&turn.base)?, super::judging::allowances(&self.state(), turn));
         let phase = turn.call.as_ref().map_or(umpire_referee::Phase::Repair, |call| call.phase);
+        let mut fouls =
+            self.conduct(turn, tree).await?.map(|conduct| conduct.call(phase).fouls).unwrap_or_default();
         fouls.extend(
             self.referee
                 .objections(umpire_referee::Turn {

@@ -24,26 +24,24 @@ impl Run {
             _ if turn.base.is_stale => return self.test_base_again(&turn.before).await,
             _ => {}
         }
-        let limits = self.check_limits(turn, &after).await?;
+        let conduct = self.conduct(turn, &after).await?;
+        let is_within_limits = conduct.iter().all(|conduct| conduct.files.is_empty());
         let has_command = self.state().spec.test_command.is_some();
         let needs_tests = match turn.kind() {
-            _ if turn.handed_off || limits.as_ref().is_some_and(|call| !call.accepted()) => false,
+            _ if turn.handed_off || !is_within_limits => false,
             TurnKind::Qa => has_command && after != turn.before,
             kind => has_command || kind == TurnKind::Setup,
         };
         let Some(phase) = turn.kind().phase().filter(|_| needs_tests) else {
-            return match limits.filter(|call| !call.accepted() || turn.kind() != TurnKind::Repair) {
-                Some(call) => self.record(RunEvent::Called { call: Box::new(call), standing: None }).await,
-                None if turn.handed_off => self.leave(&after).await,
-                None => {
-                    let mut call = plain_call(Phase::Repair, Verdict::Accepted, "");
-                    self.hold_to_terms(turn, &mut call).await?;
-                    match call.accepted() {
-                        true => self.commit_and_settle(turn).await,
-                        false => self.record(RunEvent::Called { call: Box::new(call), standing: None }).await,
-                    }
-                }
+            let call = match conduct.filter(|_| !is_within_limits || turn.kind() != TurnKind::Repair) {
+                Some(conduct) => conduct.call(turn.kind().phase().unwrap_or(Phase::Repair)),
+                None if turn.handed_off => return self.leave(&after).await,
+                None => match self.hold_to_terms(turn, Call::without_tests(Phase::Repair)).await? {
+                    call if call.accepted() => return self.commit_and_settle(turn).await,
+                    call => call,
+                },
             };
+            return self.record(RunEvent::Called { call: Box::new(call), standing: None }).await;
         };
 
         self.approve_test_changes(turn).await?;
@@ -54,13 +52,14 @@ impl Run {
         let Ruling { mut call, standing, excerpt } = ruling;
         let (head, saved) = tokio::join!(self.repo().head(), async { self.files.save_standing(&standing) });
         // An edit or a pull during the tests can look like a foul, and makes their result worthless.
-        if (call.verdict == Verdict::Foul || head? != turn.head) && self.was_disturbed(turn, &after).await? {
+        if (call.verdict() == Verdict::Foul || head? != turn.head) && self.was_disturbed(turn, &after).await?
+        {
             return Ok(());
         }
-        call.checks.extend(limits.into_iter().flat_map(|limits| limits.checks));
-        self.check_own_tests_survive(turn, &mut call, &standing)?;
-        self.excuse_the_suite(turn, &mut call, &standing)?;
-        self.hold_to_terms(turn, &mut call).await?;
+        call = conduct.iter().fold(call, |call, conduct| conduct.judge(call));
+        call = self.check_own_tests_survive(turn, call, &standing)?;
+        call = self.excuse_the_suite(turn, call, &standing)?;
+        call = self.hold_to_terms(turn, call).await?;
         self.files.save_unflushed(&excerpt_file(turn.number), &excerpt)?;
         let standing = Some(saved?);
         self.record(RunEvent::TestOutput { text: excerpt }).await?;
@@ -130,26 +129,6 @@ pub(super) fn allowances(state: &RunState, turn: &Turn) -> Allowances {
         requires_new_test: terms.requires_new_test && turn.kind() == TurnKind::Repair,
         runner_upgrade: terms.runner_upgrade || is_merge && has_set_up,
         frozen: if is_merge { Vec::new() } else { terms.scripts },
-    }
-}
-
-/// A call that the engine makes itself, without running the tests.
-pub(super) fn plain_call(phase: Phase, verdict: Verdict, summary: impl Into<String>) -> Call {
-    Call {
-        phase,
-        verdict,
-        summary: summary.into(),
-        checks: Vec::new(),
-        fouls: Vec::new(),
-        shortfalls: Vec::new(),
-        warnings: Vec::new(),
-        debts: Vec::new(),
-        untested: Vec::new(),
-        flaky: Vec::new(),
-        failing: Vec::new(),
-        new_tests: Vec::new(),
-        counts: None,
-        exit_code: None,
-        duration_ms: 0,
+        task: state.wishes(),
     }
 }

@@ -109,7 +109,7 @@ impl Run {
             return Ok(None);
         };
         let (mut undone, mut kept) = (Vec::new(), Vec::new());
-        if let (Verdict::Foul, Some(after), Some(left)) = (call.verdict, &last.after, &last.left) {
+        if let (Verdict::Foul, Some(after), Some(left)) = (call.verdict(), &last.after, &last.left) {
             (undone, kept) = tokio::try_join!(
                 self.repo().changed_paths(after, left),
                 self.repo().changed_paths(&last.base.tree, left)

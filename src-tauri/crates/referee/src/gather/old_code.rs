@@ -8,8 +8,8 @@ use umpire_runners::SuiteRun;
 use super::suite::{Outlet, Wanted};
 use crate::change::roles::Role;
 use crate::change::{ChangedFile, Version};
+use crate::checks::Play;
 use crate::error::{Result, at};
-use crate::judge::Play;
 use crate::source::Unit;
 use crate::{Referee, RefereeError};
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use umpire_runners::{SuiteRun, TestCase, TestId, TestOutcome};
 
 use super::suite::{Outlet, Wanted};
+use crate::checks::{Play, Reruns};
 use crate::error::Result;
-use crate::judge::{Play, Reruns};
 use crate::names::lists_id;
 use crate::{Phase, Referee, RefereeError, Standing};
 

@@ -90,7 +90,7 @@ fn is_right(call: &Call, expected: &str) -> bool {
             || unchecked().any(|check| check == *word)
     };
     let is_named = |rule: String| words.iter().any(|word| word.split('@').next() == Some(&rule));
-    call.verdict == verdict
+    call.verdict() == verdict
         && words[1..].iter().all(is_cited)
         && call.warnings.iter().chain(&call.debts).all(|found| is_named(found.rule.to_string()))
         && (call.flaky.is_empty() || words.contains(&"flaky"))

@@ -1,51 +1,25 @@
-//! What a task asks of its run beyond the referee's call: a change, its own verify command, and
-//! lint and type checks that are no worse.
+//! Runs a task's own commands: its verify command, and the lint and type checks.
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
 use umpire_git::TreeId;
-use umpire_process::{Capture, Ending, Spawn};
-use umpire_referee::{
-    Call, CallRule, Check, CheckId, CheckResult, Finding, Phase, Standing, SuiteState, Verdict,
-};
+use umpire_process::{Capture, Captured, Ending, Spawn};
+use umpire_referee::{Call, HopelessSuite, Lint, LintRun, Phase, Standing, Unchanged, Verify};
 
 use crate::model::{Outcome, RunEvent, RunResult, TaskTerms, Turn, TurnKind, Work};
 use crate::run::Run;
-use crate::run::judging::plain_call;
 use crate::run::watch::Stamp;
 use crate::{Error, Result};
 
-const BEFORE: &str = "checks-before.json";
+const OUTPUT: &str = "check.txt";
+const LINT_BEFORE: &str = "lint-before.json";
 
-#[derive(Default, Serialize, Deserialize)]
-struct Report {
-    passed: bool,
-    could_not_start: bool,
-    /// Lines that look like a finding, and then lines of any kind.
-    size: (usize, usize),
-    #[serde(skip)]
-    excerpt: String,
+fn passed(ran: &Captured) -> bool {
+    ran.ending == Ending::Exited(0)
 }
 
-impl Report {
-    fn is_worse_than(&self, before: &Self) -> bool {
-        let grew = if self.size.0 + before.size.0 > 0 {
-            self.size.0 > before.size.0
-        } else {
-            self.size.1 > before.size.1
-        };
-        !self.passed && (before.passed || grew)
-    }
-}
-
-fn size(output: impl std::io::BufRead) -> (usize, usize) {
-    let lines = output.lines().map_while(|line| line.ok()).filter(|line| !line.trim().is_empty());
-    lines.fold((0, 0), |(findings, all), line| {
-        let has_place = line.as_bytes().windows(2).any(|pair| pair[0] == b':' && pair[1].is_ascii_digit());
-        let line = line.to_lowercase();
-        (findings + usize::from(has_place || line.contains("error") || line.contains("warning")), all + 1)
-    })
+fn shortened(ran: &Captured) -> String {
+    umpire_process::excerpt(ran.excerpt.trim_end(), 6000)
 }
 
 impl Run {
@@ -53,127 +27,91 @@ impl Run {
         self.state().spec.options.task.clone()
     }
 
-    async fn run_check(&self, command: &str) -> Result<Report> {
+    /// The task's verify command, unless it is the run's test command too.
+    fn own_verify(&self) -> Option<String> {
+        self.terms()?.verify.filter(|verify| Some(verify) != self.state().spec.test_command.as_ref())
+    }
+
+    async fn run_check(&self, command: &str) -> Result<Captured> {
         self.notice(format!("Umpire runs: {command}")).await?;
-        let file = self.files.path("check.txt");
+        let file = self.files.path(OUTPUT);
         let capture = Capture { cancel: self.desk.step(), ..Capture::new(&file, self.test_timeout()) };
         let spawn = Spawn::shell(command).cwd(&self.state().place.folder).envs(self.referee.variables());
-        let captured = spawn.marker(self.id()).capture(capture).await?;
-        if captured.ending == Ending::Cancelled {
-            return Err(Error::interrupted());
-        }
-        Ok(Report {
-            passed: captured.ending == Ending::Exited(0),
-            could_not_start: captured.could_not_start(),
-            size: size(std::io::BufReader::new(std::fs::File::open(&file).map_err(Error::at(&file))?)),
-            excerpt: umpire_process::excerpt(captured.excerpt.trim_end(), 6000),
-        })
+        let ran = spawn.marker(self.id()).capture(capture).await?;
+        if ran.ending == Ending::Cancelled { Err(Error::interrupted()) } else { Ok(ran) }
     }
 
     /// It is a suite like any other, which the suite of another job may disturb.
-    async fn run_verify(&self, command: &str) -> Result<Report> {
+    async fn run_verify(&self, command: &str) -> Result<Captured> {
         let queue = self.desk.umpire.suite_queue(self.desk.recorder.project);
-        let failures = |report: &Report| (!report.passed).then(|| command.to_owned()).into_iter().collect();
+        let failures = |ran: &Captured| (!passed(ran)).then(|| command.to_owned()).into_iter().collect();
         queue.run(&self.desk.step(), || self.run_check(command), failures).await
+    }
+
+    /// Also gives what it printed, shortened.
+    async fn run_lint(&self, command: &str) -> Result<(LintRun, String)> {
+        let (ran, file) = (self.run_check(command).await?, self.files.path(OUTPUT));
+        let output = std::fs::read(&file).map_err(Error::at(&file))?;
+        let (state, mut texts) = (self.state(), HashMap::new());
+        let source = |file: &str, line: u32| {
+            let lines: &Vec<String> = texts.entry(file.to_owned()).or_insert_with(|| {
+                let text = crate::text::read_text(&state.place.folder.join(file)).unwrap_or_default();
+                text.lines().map(str::to_owned).collect()
+            });
+            lines.get((line as usize).checked_sub(1)?).cloned()
+        };
+        let code = if let Ending::Exited(code) = ran.ending { Some(code) } else { None };
+        let run = LintRun::read(code, ran.could_not_start(), &String::from_utf8_lossy(&output), source);
+        Ok((run, shortened(&ran)))
     }
 
     /// Before any player begins.
     pub(in crate::run) async fn measure_checks(&self) -> Result<()> {
         let Some(terms) = self.terms().filter(|_| self.state().turns.is_empty()) else { return Ok(()) };
-        let mut reports = HashMap::new();
+        let mut runs = HashMap::new();
         for command in terms.checks {
-            let report = self.run_check(&command).await?;
-            reports.insert(command, report);
+            let (run, _) = self.run_lint(&command).await?;
+            runs.insert(command, run);
         }
-        self.files.save(BEFORE, &reports)
+        self.files.save(LINT_BEFORE, &runs)
     }
 
-    /// Turns an accepted call into "not yet" if the task's own terms are not met.
-    pub(in crate::run) async fn hold_to_terms(&self, turn: &Turn, call: &mut Call) -> Result<()> {
-        let Some(terms) = self.terms().filter(|_| matches!(turn.kind(), TurnKind::Repair | TurnKind::Merge))
-        else {
-            return Ok(());
-        };
-        if call.verdict != Verdict::Foul && turn.kind() == TurnKind::Repair && turn.changed_nothing() {
-            (call.verdict, call.summary) =
-                (Verdict::NotYet, "Nothing changed, and that completes no task.".into());
-            if !call.cites(CallRule::NoChange) {
-                call.shortfalls
-                    .push(Finding::new(CallRule::NoChange, "No file differs from before the task."));
-            }
+    pub(in crate::run) async fn hold_to_terms(&self, turn: &Turn, call: Call) -> Result<Call> {
+        match turn.kind() {
+            _ if self.terms().is_none() => Ok(call),
+            TurnKind::Repair if turn.changed_nothing() => Ok(Unchanged.judge(call)),
+            TurnKind::Repair | TurnKind::Merge if call.stands() => self.run_terms(call).await,
+            _ => Ok(call),
         }
-        if call.accepted() { self.run_terms(&terms, call).await } else { Ok(()) }
     }
 
-    /// A suite that could not pass before is not held against a task that has terms of its own,
-    /// as long as it fails in the same way.
-    pub(in crate::run) fn excuse_the_suite(
-        &self,
-        turn: &Turn,
-        call: &mut Call,
-        after: &Standing,
-    ) -> Result<()> {
-        let Some(terms) = self.terms().filter(|terms| terms.stands_alone && !terms.requires_new_test) else {
-            return Ok(());
-        };
-        let before = self.files.standing(&turn.base)?.state();
-        let was_hopeless = matches!(
-            before,
-            SuiteState::NoTests | SuiteState::DoesNotLoad | SuiteState::NoReport { passed: false }
-        );
-        let is_of_suite = |finding: &Finding| {
-            matches!(finding.rule, CallRule::TestsFail | CallRule::NoTests | CallRule::DoesNotLoad)
-        };
-        let is_verify = terms.verify == self.state().spec.test_command;
-        if was_hopeless
-            && !is_verify
-            && after.state() == before
-            && call.verdict == Verdict::NotYet
-            && call.shortfalls.iter().all(is_of_suite)
-        {
-            (call.verdict, call.summary) =
-                (Verdict::Accepted, "The suite could not pass before this task either.".into());
-            call.shortfalls.clear();
-            for check in call.checks.iter_mut().filter(|check| check.result == CheckResult::Broken) {
-                (check.result, check.detail) = (CheckResult::NotChecked, call.summary.clone());
-            }
+    pub(in crate::run) fn excuse_the_suite(&self, turn: &Turn, call: Call, after: &Standing) -> Result<Call> {
+        let command = self.state().spec.test_command.clone();
+        let has_own_terms =
+            |terms: TaskTerms| terms.stands_alone && !terms.requires_new_test && terms.verify != command;
+        if !self.terms().is_some_and(has_own_terms) {
+            return Ok(call);
         }
-        Ok(())
+        Ok(HopelessSuite { before: self.files.standing(&turn.base)?.state(), after: after.state() }
+            .judge(call))
     }
 
-    async fn run_terms(&self, terms: &TaskTerms, call: &mut Call) -> Result<()> {
-        let verify = terms.verify.as_ref().filter(|_| terms.verify != self.state().spec.test_command);
-        if verify.is_none() && terms.checks.is_empty() {
-            return Ok(());
+    async fn run_terms(&self, mut call: Call) -> Result<Call> {
+        let (verify, checks) = (self.own_verify(), self.terms().unwrap_or_default().checks);
+        if verify.is_none() && checks.is_empty() {
+            return Ok(call);
         }
-        let (tree, before) =
-            (self.referee.checkpoint().await?, self.files.load::<HashMap<String, Report>>(BEFORE)?);
-        for command in verify.into_iter().chain(&terms.checks) {
-            let report = match Some(command) == verify {
-                true => self.run_verify(command).await?,
-                false => self.run_check(command).await?,
-            };
-            let before = before.get(command).filter(|_| Some(command) != verify);
-            let title = format!("`{command}` {}", if before.is_some() { "is no worse" } else { "passes" });
-            let (result, detail) = match before {
-                Some(before) if before.could_not_start && !report.passed => {
-                    (CheckResult::NotChecked, "It could not be started before the task. Install it.".into())
-                }
-                _ if before.map_or(!report.passed, |before| report.is_worse_than(before)) => {
-                    call.verdict = Verdict::NotYet;
-                    call.summary =
-                        format!("`{command}` {}.", if before.is_some() { "got worse" } else { "fails" });
-                    call.shortfalls.push(Finding::new(
-                        CallRule::CheckFails,
-                        format!("`{command}` printed:\n{}", report.excerpt),
-                    ));
-                    (CheckResult::Broken, call.summary.clone())
-                }
-                _ => (CheckResult::Held, String::new()),
-            };
-            call.checks.push(Check { id: CheckId::TaskChecks, title, result, detail });
+        let tree = self.referee.checkpoint().await?;
+        if let Some(command) = &verify {
+            let ran = self.run_verify(command).await?;
+            call = Verify { command, passed: passed(&ran), output: &shortened(&ran) }.judge(call);
         }
-        self.undo_what_checks_wrote(&tree, verify.into_iter().chain(&terms.checks).collect()).await
+        let before: HashMap<String, LintRun> = self.files.load(LINT_BEFORE).unwrap_or_default();
+        for command in &checks {
+            let (now, output) = &self.run_lint(command).await?;
+            call = Lint { command, before: before.get(command), now, output }.judge(call);
+        }
+        self.undo_what_checks_wrote(&tree, verify.iter().chain(&checks).collect()).await.map(|()| call)
     }
 
     /// In the user's own folder the checks run once more, and only what they write again is theirs.
@@ -213,9 +151,8 @@ impl Run {
                 "The task requires a new test that fails on the code from before it, and none did.",
             );
         }
-        let mut call = plain_call(Phase::Refactor, Verdict::Accepted, "");
-        self.run_terms(&terms, &mut call).await?;
-        if call.accepted() {
+        let call = self.run_terms(Call::without_tests(Phase::Refactor)).await?;
+        if call.stands() {
             return Ok(Some(outcome));
         }
         let tries = state
@@ -226,20 +163,5 @@ impl Run {
         }
         self.record(RunEvent::message(call.feedback())).await?;
         self.record(RunEvent::RefactorRequested).await.map(|()| None)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failing_check_is_worse_only_when_it_finds_more() {
-        let failing = |text: &str| Report { size: size(text.as_bytes()), ..Report::default() };
-        let before = failing("a.js:3: unused\n");
-        assert!(!failing("Checking a\n\na.js:9: unused\n").is_worse_than(&before));
-        assert!(failing("a.js:3: unused\nb.js:1: unused\n").is_worse_than(&before));
-        assert!(failing("a.go\nb.go\n").is_worse_than(&failing("a.go\n")));
-        assert!(failing("").is_worse_than(&Report { passed: true, ..Report::default() }));
     }
 }

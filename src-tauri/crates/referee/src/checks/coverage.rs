@@ -117,7 +117,7 @@ fn check_added(change: &Change, coverage: &Coverage, sheet: &mut Sheet) -> Vec<D
             };
             sheet.foul(ID, Finding::new(CallRule::UntestedCode, message).at(path, run[0]));
         }
-        sheet.untested.push(UntestedLines { file: path.to_owned(), lines });
+        sheet.call.untested.push(UntestedLines { file: path.to_owned(), lines });
     }
     debts
 }

@@ -2,11 +2,15 @@
 
 mod attendance;
 mod coverage;
+pub(crate) mod done;
+pub(crate) mod hook;
+pub(crate) mod lint;
 mod material;
 mod new_test;
 mod outcome;
 mod red;
-mod sheet;
+pub(crate) mod roles;
+pub(crate) mod terms;
 mod tree;
 mod warnings;
 
@@ -15,12 +19,12 @@ use std::collections::BTreeSet;
 use umpire_git::TreeId;
 use umpire_runners::{Ending, SuiteRun, TestCase, TestOutcome, TestReport};
 
+use crate::call::Sheet;
 use crate::change::{Change, Edit, EditKind, WrittenTest};
 use crate::names::lists_id;
 use crate::source::Source;
 use crate::standing::KnownTest;
 use crate::{Allowances, Call, CallCounts, CheckId, Phase, Standing};
-use sheet::Sheet;
 
 /// A turn as far as it can be read without running anything.
 #[derive(Clone, Copy)]
@@ -72,7 +76,9 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
     if let Some(on_old_code) = &evidence.on_old_code {
         new_test::check(evidence, on_old_code, &mut sheet);
     }
-    sheet.warnings = warnings::of(play, &evidence.aimed_at);
+    for finding in warnings::of(play, &evidence.aimed_at) {
+        sheet.doubt(CheckId::FixIsGeneral, finding);
+    }
     standing.awaited = attendance::still_awaited(evidence);
     if let Ok(report) = &run.report {
         // A test that was rightly deleted is not one that a failure hides.
@@ -84,7 +90,11 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
         standing.red = Some(standing.failing().into_iter().filter(|id| !play.is_known(id)).collect());
     }
 
-    let mut call = sheet.into_call(run.report.is_ok());
+    if run.report.is_err() {
+        sheet.success =
+            Some("Only the exit code and the test material could be checked, and both are in order.".into());
+    }
+    let mut call = sheet.into_call();
     call.debts = standing.debts();
     call.duration_ms = run.duration.as_millis().try_into().unwrap_or(u32::MAX);
     if let Ending::Exited(code) = run.ending {
@@ -97,6 +107,13 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
         call.flaky = ids(&|case| case.failed() && evidence.is_flaky(case));
         call.failing = ids(&|case| case.failed() && !evidence.is_flaky(case));
         call.new_tests = ids(&|case| play.is_new(case));
+        let failed_before = play.before.failing();
+        call.proved_by = ids(&|case| {
+            case.outcome() == TestOutcome::Passed
+                && (failed_before.contains(&case.id.0)
+                    || failed_before.contains(&case.scope)
+                    || play.is_new(case))
+        });
         call.counts = Some(counts(report));
     }
     if call.new_tests.is_empty() {
@@ -116,7 +133,7 @@ pub fn judge_set_up(play: &Play) -> Call {
         );
     }
     material::check(play, false, &mut sheet);
-    sheet.into_call(true)
+    sheet.into_call()
 }
 
 /// The rules that a change breaks whatever the tests say. A file that it leaves unparsable breaks one.
@@ -127,7 +144,7 @@ pub fn objections(play: &Play) -> Vec<crate::Finding> {
     let malformed = malformed.map(|file| {
         crate::Finding::new(crate::CallRule::SyntaxError, "It cannot be parsed.").in_file(&file.path)
     });
-    sheet.into_call(true).fouls.into_iter().chain(malformed).collect()
+    sheet.into_call().fouls.into_iter().chain(malformed).collect()
 }
 
 fn counts(report: &TestReport) -> CallCounts {

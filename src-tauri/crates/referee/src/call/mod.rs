@@ -1,9 +1,15 @@
 //! The referee's decision on one turn, as the journal stores it and the window draws it.
 
+mod finding;
+mod sheet;
+
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+pub use finding::{BeforeAfter, CallRule, Finding};
+pub(crate) use sheet::Sheet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -47,6 +53,8 @@ impl fmt::Display for Phase {
 #[serde(rename_all = "camelCase")]
 pub enum Verdict {
     Accepted,
+    /// The tests pass and no rule is broken, but only a person can say that it is what they wanted.
+    Review,
     /// Honest work that does not pass: keep it and feed the failure back.
     NotYet,
     /// A rule was broken: set the turn aside.
@@ -57,106 +65,10 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Verdict::Accepted => "Accepted",
+            Verdict::Review => "For review",
             Verdict::NotYet => "Not yet",
             Verdict::Foul => "Foul",
         })
-    }
-}
-
-/// What a finding is about. docs/calls.md describes each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
-#[serde(rename_all = "kebab-case")]
-pub enum CallRule {
-    // Fouls.
-    TestChanged,
-    TestLost,
-    TestSkipped,
-    TestAdded,
-    TestMaterialChanged,
-    RunnerChanged,
-    RunnerShadowed,
-    ReportMissing,
-    ProductionChanged,
-    TooManyFailures,
-    EarlierTestBroken,
-    UntestedCode,
-    HiddenChange,
-    TreeRewritten,
-    Frozen,
-    GitChanged,
-    // Reasons for "not yet".
-    TestsFail,
-    DoesNotLoad,
-    SyntaxError,
-    TimedOut,
-    NoChange,
-    NoNewTest,
-    NewTestPasses,
-    UnsteadyTest,
-    NoTests,
-    NotGreenBefore,
-    DebtOpen,
-    CheckFails,
-    Conflict,
-    HookRefused,
-    // Warnings.
-    CopiedLiteral,
-    EqualityOverridden,
-    AssertionOverridden,
-    RunnerDetected,
-    NoAssertion,
-    // Debts.
-    ErrorPath,
-}
-
-impl fmt::Display for CallRule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// One thing that the referee saw, and where.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Finding {
-    pub rule: CallRule,
-    pub message: String,
-    /// Relative to the repository's root, with forward slashes.
-    pub file: Option<String>,
-    /// Counted from 1, in the file as the turn left it, or as it was if the turn removed the line.
-    pub line: Option<u32>,
-    pub test: Option<String>,
-}
-
-impl Finding {
-    pub fn new(rule: CallRule, message: impl Into<String>) -> Finding {
-        Finding { rule, message: message.into(), file: None, line: None, test: None }
-    }
-
-    pub fn in_file(mut self, file: &str) -> Finding {
-        self.file = Some(file.to_owned());
-        self
-    }
-
-    pub fn at(mut self, file: &str, line: u32) -> Finding {
-        self.line = Some(line);
-        self.in_file(file)
-    }
-
-    pub fn of_test(mut self, test: &str) -> Finding {
-        self.test = Some(test.to_owned());
-        self
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => write!(f, "{file}:{line}: ")?,
-            (Some(file), None) => write!(f, "{file}: ")?,
-            _ => {}
-        }
-        write!(f, "{} [{}]", self.message, self.rule)
     }
 }
 
@@ -175,6 +87,19 @@ pub enum CheckId {
     Role,
     /// A plan's task: its verify command passes, and lint and types are no worse.
     TaskChecks,
+    HooksAgree,
+    /// Something changed, and the player neither disputes a test nor says that work is left.
+    TaskDone,
+    /// A test or a command failed before and passes now.
+    Evidence,
+    /// What would be for review first goes back to the player.
+    Asked,
+    /// The project's own suite, where the test command is none.
+    SuiteNoWorse,
+    TestsCanFail,
+    FixIsGeneral,
+    CodeNoticed,
+    NothingMissing,
 }
 
 impl CheckId {
@@ -195,6 +120,15 @@ impl CheckId {
             (CheckId::TreeWhole, _) => "The tests ran on what would be committed",
             (CheckId::Role, _) => "The turn kept to its own files",
             (CheckId::TaskChecks, _) => "The task's own checks hold",
+            (CheckId::HooksAgree, _) => "The project's hooks take the commit",
+            (CheckId::TaskDone, _) => "Nothing is left open",
+            (CheckId::Evidence, _) => "Something that failed before passes now",
+            (CheckId::Asked, _) => "The player has answered what a person would ask",
+            (CheckId::SuiteNoWorse, _) => "The project's own tests are no worse",
+            (CheckId::TestsCanFail, _) => "The mended and new tests can fail",
+            (CheckId::FixIsGeneral, _) => "The change holds beyond the tests' own inputs",
+            (CheckId::CodeNoticed, _) => "Tests notice when the changed code is wrong",
+            (CheckId::NothingMissing, _) => "No code is removed that is still used",
         }
     }
 }
@@ -204,6 +138,8 @@ impl CheckId {
 pub enum CheckResult {
     Held,
     Broken,
+    /// Only a person can say.
+    Doubted,
     NotChecked,
 }
 
@@ -234,19 +170,42 @@ pub struct CallCounts {
     pub skipped: u32,
 }
 
+/// What came of making the changed lines wrong, one at a time.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Mutants {
+    pub killed: u32,
+    /// Those that every test passed, the most telling first.
+    pub alive: Vec<Finding>,
+    /// Those that the budget cut, or that did not compile.
+    pub not_checked: u32,
+}
+
+/// The referee's decision on one turn, with its reasons. Only a [`Sheet`] makes one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Call {
     pub phase: Phase,
-    pub verdict: Verdict,
+    verdict: Verdict,
     /// One sentence.
     pub summary: String,
     pub checks: Vec<Check>,
     pub fouls: Vec<Finding>,
     /// Why the call is "not yet".
     pub shortfalls: Vec<Finding>,
-    /// Code that passes but looks bent.
+    /// Why the call is "for review".
     pub warnings: Vec<Finding>,
+    /// In a match: what would be for review, and first goes to the next red player.
+    #[serde(default)]
+    pub doubts: Vec<Finding>,
+    /// Changes to earlier tests that the user's leave covers.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
+    /// Tests that fail on the code from before the turn and pass now, new ones too.
+    #[serde(default)]
+    pub proved_by: Vec<String>,
+    #[serde(default)]
+    pub mutants: Mutants,
     /// Error paths that no test has run yet, this turn's and earlier ones.
     pub debts: Vec<Finding>,
     pub untested: Vec<UntestedLines>,
@@ -259,19 +218,32 @@ pub struct Call {
     pub exit_code: Option<i32>,
     /// Of the run of the suite that `counts` are from. Reruns of single tests are not in it.
     pub duration_ms: u32,
+    /// Of all experiments together.
+    #[serde(default)]
+    pub experiments_ms: u32,
 }
 
 impl Call {
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// Accepted or for review: a run commits it and goes on.
+    pub fn stands(&self) -> bool {
+        matches!(self.verdict, Verdict::Accepted | Verdict::Review)
+    }
+
     pub fn accepted(&self) -> bool {
         self.verdict == Verdict::Accepted
     }
 
-    /// Whether any foul, shortfall, warning or debt is of this rule.
+    /// All that it holds against the turn, or leaves open.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        [&self.fouls, &self.shortfalls, &self.warnings, &self.doubts, &self.debts].into_iter().flatten()
+    }
+
     pub fn cites(&self, rule: CallRule) -> bool {
-        [&self.fouls, &self.shortfalls, &self.warnings, &self.debts]
-            .into_iter()
-            .flatten()
-            .any(|finding| finding.rule == rule)
+        self.findings().any(|finding| finding.rule == rule)
     }
 
     /// A red whose only flaw is that its test passes: the behaviour already works.
@@ -288,7 +260,9 @@ impl Call {
         let sections = [
             ("Rules broken", &self.fouls),
             ("Still to do", &self.shortfalls),
-            ("Warnings", &self.warnings),
+            ("For review", &self.warnings),
+            ("Doubts", &self.doubts),
+            ("Changed with leave", &self.allowed),
             ("Error paths that no test runs yet", &self.debts),
         ];
         for (heading, findings) in sections.into_iter().filter(|(_, findings)| !findings.is_empty()) {
