@@ -28,13 +28,16 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "node/lines.cjs",
     "node/node-test.cjs",
     "node/preload.cjs",
+    "node/serving.cjs",
     "node/suite.cjs",
     "node/vitest-reporter.mjs",
+    "node/vitest-server.cjs",
     "node/vitest.cjs",
     "python/_umpire/__init__.py",
     "python/_umpire/children.py",
     "python/_umpire/lines.py",
     "python/_umpire/pytest_hook.py",
+    "python/_umpire/serving.py",
     "python/_umpire/suite.py",
     "python/_umpire/unittest_hook.py",
     "python/sitecustomize.py",
@@ -79,7 +82,7 @@ impl Hooks {
             ensure(&scripts.join(name), &text.replace('\r', ""))?;
         }
         let hooks = Self { scripts, run: TempDir::with_prefix_in("suite-", scratch)? };
-        hooks.write_selection(only)?;
+        crate::selection::write(hooks.folder(), only)?;
         Ok(hooks)
     }
 
@@ -89,30 +92,6 @@ impl Hooks {
 
     pub fn is_script(&self, file: &Path) -> bool {
         file.starts_with(&self.scripts)
-    }
-
-    fn write_selection(&self, only: &[TestId]) -> io::Result<()> {
-        let ids: Vec<&str> = only.iter().map(|id| id.0.as_str()).collect();
-        let (mut rust, mut go) = (Vec::new(), Vec::new());
-        for (scope, name) in ids.iter().filter_map(|id| id.split_once("::")) {
-            if scope.ends_with(".rs") {
-                rust.push(name);
-            } else if ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start)) && is_path(name)
-            {
-                go.push(name);
-            }
-        }
-        // No filter names a doctest.
-        if !rust.iter().all(|name| is_path(name)) {
-            rust.clear();
-        }
-        for (file, names) in [("only", ids), ("only-rust", rust), ("only-go", go)] {
-            fs::write(
-                self.folder().join(file),
-                names.iter().flat_map(|name| [name, "\n"]).collect::<String>(),
-            )?;
-        }
-        Ok(())
     }
 
     pub fn environment(
@@ -190,10 +169,6 @@ pub fn keeping_python_hook(line: &str) -> String {
         format!("{}\"$UMPIRE_SUITE_PYTHON\"{}", setting.as_str(), if is_empty { "" } else { ":" })
     };
     QUOTED_OR_SETTING.replace_all(line, with_hook).into_owned()
-}
-
-fn is_path(name: &str) -> bool {
-    name.chars().all(|letter| letter.is_alphanumeric() || "_:#".contains(letter))
 }
 
 fn prepend(first: PathBuf, list: Option<OsString>) -> OsString {

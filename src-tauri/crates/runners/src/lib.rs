@@ -11,6 +11,7 @@ mod hooks;
 mod input;
 mod report;
 mod results;
+mod selection;
 mod suite;
 mod variants;
 mod workspace;

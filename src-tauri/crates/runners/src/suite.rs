@@ -105,15 +105,37 @@ pub enum SuiteError {
 }
 
 /// Runs the command. A failing, hanging or missing command is a result, not an error.
-pub async fn run(mut request: SuiteRequest, cancel: CancellationToken) -> Result<SuiteRun, SuiteError> {
-    let on_text = request.on_text.take();
-    let capture = Capture { file: request.output.clone(), timeout: request.timeout, cancel, on_text };
-    let (spawn, harvest) = in_background(move || prepare(request)).await?;
-    let captured = spawn.capture(capture).await?;
-    Ok(in_background(move || harvest.gather(captured)).await)
+pub async fn run(request: SuiteRequest, cancel: CancellationToken) -> Result<SuiteRun, SuiteError> {
+    let timeout = request.timeout;
+    Prepared::new(request).await?.run(timeout, cancel).await
 }
 
-fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
+/// A run whose hooks are in place.
+pub(crate) struct Prepared {
+    spawn: Spawn,
+    harvest: Harvest,
+    on_text: Option<OnText>,
+}
+
+impl Prepared {
+    pub async fn new(request: SuiteRequest) -> Result<Self, SuiteError> {
+        in_background(move || prepare(request)).await
+    }
+
+    /// Where the hooks read and write.
+    pub fn folder(&self) -> &Path {
+        self.harvest.hooks.folder()
+    }
+
+    pub async fn run(self, timeout: Duration, cancel: CancellationToken) -> Result<SuiteRun, SuiteError> {
+        let Self { spawn, harvest, on_text } = self;
+        let captured =
+            spawn.capture(Capture { file: harvest.output.clone(), timeout, cancel, on_text }).await?;
+        Ok(in_background(move || harvest.gather(captured)).await)
+    }
+}
+
+fn prepare(mut request: SuiteRequest) -> Result<Prepared, SuiteError> {
     let workspace = Workspace::open(&request.workspace).map_err(unusable(&request.workspace))?;
     let scratch = fs::create_dir_all(&request.scratch)
         .and_then(|()| dunce::canonicalize(&request.scratch))
@@ -146,7 +168,7 @@ fn prepare(mut request: SuiteRequest) -> Result<(Spawn, Harvest), SuiteError> {
         hooks,
         workspace,
     };
-    Ok((spawn, harvest))
+    Ok(Prepared { spawn, harvest, on_text: request.on_text })
 }
 
 pub(crate) fn unusable(folder: &Path) -> impl Fn(io::Error) -> SuiteError {

@@ -3,7 +3,8 @@
 "use strict";
 
 const { EventEmitter } = require("node:events");
-const { basename } = require("node:path");
+const { existsSync } = require("node:fs");
+const { basename, relative, resolve, sep } = require("node:path");
 const { Readable } = require("node:stream");
 const { fileURLToPath } = require("node:url");
 const suite = require("./suite.cjs");
@@ -27,6 +28,7 @@ function start(program) {
   if (leads && !/-test-isolation[= ]none/.test(process.execArgv.join(" "))) {
     const send = suite.openSession("nodeTest");
     process.on("exit", () => send("end"));
+    if (startsOnlyWantedFiles()) send("partial");
   } else if (!leads && process.env.NODE_TEST_CONTEXT) {
     watchTestFile(program);
   } else {
@@ -42,6 +44,20 @@ function start(program) {
     });
     process.on("exit", () => tree?.close());
   }
+}
+
+/** Names the wanted files in place of the files and folders that hold them. Each other file costs a process. */
+function startsOnlyWantedFiles() {
+  const given = process.argv.length > 1 ? process.argv.slice(1) : ["."];
+  const places = given.map((place) => suite.realPath(resolve(place)));
+  const isGiven = (/** @type {string} */ file) =>
+    existsSync(file) && places.some((place) => file === place || file.startsWith(place + sep));
+  const files = suite.wantedFiles().filter(isGiven);
+  const names = files.map((file) => relative(".", file));
+  // Newer versions of Node take each argument for a glob.
+  if (files.length === 0 || [...given, ...names].some((name) => /[*?[\]{}()!]/.test(name))) return false;
+  process.argv.splice(1, process.argv.length, ...names);
+  return true;
 }
 
 /**

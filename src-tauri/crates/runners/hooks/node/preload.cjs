@@ -18,6 +18,9 @@ if (process.env.UMPIRE_SUITE) {
     process.argv.splice(process.argv[2] === "run" ? 3 : 2, 0, "--no-bail");
   }
   if (outermost && !isPackageManager) {
+    // Any other program is a runner that cannot serve, or may build what the tests use.
+    const serving = require("./serving.cjs");
+    if (!isVitest && serving.claim()) serving.decline();
     if (isVitest) require("./vitest.cjs").start();
     else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(program)) require("./jest.cjs").start();
     else require("./node-test.cjs").start(program);

@@ -2,7 +2,7 @@
 "use strict";
 
 // Taken now, because tests replace them.
-const { appendFileSync, readFileSync, realpathSync } = require("node:fs");
+const { appendFileSync, readFileSync, realpathSync, statSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { threadId } = require("node:worker_threads");
 const { stringify } = JSON;
@@ -31,9 +31,9 @@ function shortened(_key, value) {
 }
 
 /** @param {string} extension */
-function newFile(extension) {
+function newFile(extension, within = folder) {
   filesMade += 1;
-  return join(folder, `${writer}-${filesMade}${extension}`);
+  return join(within, `${writer}-${filesMade}${extension}`);
 }
 
 /**
@@ -52,8 +52,8 @@ function append(file, value) {
  * Starts one runner's events. They are written as they happen, so an early exit leaves no `end`.
  * @param {string} runner
  */
-function openSession(runner) {
-  const file = newFile(".events");
+function openSession(runner, within = folder) {
+  const file = newFile(".events", within);
   /** @type {Send} */
   const send = (type, fields) => append(file, { type, ...fields });
   send("start", { runner });
@@ -70,13 +70,18 @@ function realPath(path) {
 }
 
 /** The test files to run. None means all. */
-function wantedFiles() {
-  const scopes = readFileSync(join(folder, "only"), "utf8")
+function wantedFiles(within = folder) {
+  const scopes = readFileSync(join(within, "only"), "utf8")
     .split("\n")
     .map((id) => id.split("::")[0]);
   return [...new Set(scopes)]
     .filter((scope) => /\.[cm]?[jt]sx?$/.test(scope))
     .map((f) => resolve(workspace, f));
+}
+
+/** Whether any failure is all that Umpire wants to know. */
+function stopsEarly() {
+  return statSync(join(folder, "excused"), { throwIfNoEntry: false })?.size === 0;
 }
 
 /**
@@ -117,10 +122,12 @@ module.exports = {
   append,
   coverage: process.env.UMPIRE_SUITE_COVERAGE === "1",
   describe,
+  folder,
   newFile,
   openSession,
   realPath,
   rewriteArguments,
+  stopsEarly,
   wantedFiles,
   workspace,
 };

@@ -12,14 +12,27 @@
  * @typedef {Project & {projects: Project[], state: {getFiles(): (Task & {filepath: string})[]}}} Vitest
  */
 
-/** @type {{send: import("./suite.cjs").Send, describe: (error: unknown) => string}} */
-const { send, describe } = Reflect.get(globalThis, Symbol.for("umpire.session"));
+/**
+ * @type {{
+ *   send: import("./suite.cjs").Send,
+ *   describe: (error: unknown) => string,
+ *   offer: (vitest: Vitest, listen: (round: import("./vitest-server.cjs").Round) => void) => void,
+ * }}
+ */
+const session = Reflect.get(globalThis, Symbol.for("umpire.session"));
+const { describe } = session;
+let { send } = session;
 
 export default class UmpireReporter {
   /** @param {Vitest} vitest */
   onInit(vitest) {
     this.vitest = vitest;
     for (const { config } of [vitest, ...vitest.projects]) config.includeTaskLocation = true;
+    session.offer(vitest, (round) => {
+      send = round.send;
+      this.round = round;
+      this.reported = false;
+    });
   }
 
   /**
@@ -39,7 +52,12 @@ export default class UmpireReporter {
     if (this.reported) return;
     this.reported = true;
     this.complete = reason !== "interrupted";
-    for (const file of this.vitest?.state.getFiles() ?? []) this.sendTask(file, file.filepath, []);
+    for (const file of this.vitest?.state.getFiles() ?? []) {
+      // Vitest still has the files of earlier rounds.
+      if (this.round && !this.round.files.includes(file.filepath)) continue;
+      this.sendTask(file, file.filepath, []);
+      if (file.result?.state === "fail") this.round?.failed.push(file.filepath);
+    }
     for (const error of errors) send("loadError", { message: describe(error) });
     if (this.complete) send("end");
   }

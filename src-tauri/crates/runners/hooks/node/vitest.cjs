@@ -3,6 +3,7 @@
 
 const { join } = require("node:path");
 const suite = require("./suite.cjs");
+const { offer } = require("./vitest-server.cjs");
 
 function start() {
   const given = process.argv.slice(2);
@@ -10,10 +11,15 @@ function start() {
     return;
   process.env[suite.INSIDE] = "vitest";
   const send = suite.openSession("vitest");
-  Reflect.set(globalThis, Symbol.for("umpire.session"), { send, describe: suite.describe });
+  Reflect.set(globalThis, Symbol.for("umpire.session"), { send, describe: suite.describe, offer });
 
   if (/^(watch|dev)$/.test(given[0])) process.argv[2] = "run";
-  const added = ["--run", "--no-cache", "--bail=0", `--reporter=${join(__dirname, "vitest-reporter.mjs")}`];
+  const added = [
+    "--run",
+    "--no-cache",
+    `--bail=${suite.stopsEarly() ? 1 : 0}`,
+    `--reporter=${join(__dirname, "vitest-reporter.mjs")}`,
+  ];
   if (!given.some((word) => /^--reporter(=|$)/.test(word))) added.push("--reporter=default");
   const files = suite.wantedFiles();
   if (files.length > 0) {

@@ -18,6 +18,11 @@ is_outermost() {
   [ -d "${UMPIRE_SUITE-}" ] && [ -z "${UMPIRE_SUITE_INSIDE-}" ]
 }
 
+# Whether any failure is all that Umpire wants to know.
+stops_early() {
+  [ -e "$UMPIRE_SUITE/excused" ] && ! [ -s "$UMPIRE_SUITE/excused" ]
+}
+
 # Makes the folder `session` for what one runner leaves to be read.
 open_session() {
   session=$(mktemp -d "$UMPIRE_SUITE/$1.XXXXXX") || exit

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Ending, LoadError, LoadErrorKind, Runner, SuiteRun, TestCase, TestId, TestOutcome, TestReport,
+    LoadError, LoadErrorKind, Runner, SuiteRun, TestCase, TestId, TestOutcome, TestReport,
     input::{Pattern, pattern},
 };
 
@@ -23,26 +23,22 @@ pub enum VariantResult {
 }
 
 impl VariantResult {
-    pub(super) fn of(run: &SuiteRun, only: &[TestId], excused: &[TestId]) -> Self {
-        let fails = |report: &TestReport| report.failures().any(|test| !excused.contains(&test.id));
-        match (run.ending, &run.report) {
-            (Ending::Cancelled, _) => Self::NotTried,
-            (_, Ok(report)) if fails(report) && run.ending != Ending::TimedOut => {
-                // Code that is imported inside a test fails that test by its syntax.
-                let mut rows = report.failures().flat_map(|test| &test.rows);
-                let unparsed = rows.find_map(|row| row.gist().filter(|gist| is_python_syntax(gist)));
-                unparsed.map_or(Self::Noticed, Self::Unusable)
-            }
-            (Ending::TimedOut, _) => Self::Hung,
-            (_, Ok(report)) => Self::of_report(report, only),
-            _ if run.could_not_start => Self::Unusable("The test command could not start.".to_owned()),
-            (Ending::Exited(0), _) => Self::Unnoticed,
-            _ => Self::Noticed,
+    /// For a run that exited with `code`.
+    pub(super) fn of(run: &SuiteRun, code: i32, only: &[TestId], excused: &[TestId]) -> Self {
+        match &run.report {
+            Ok(report) => Self::of_report(report, only, excused),
+            Err(_) if run.could_not_start => Self::Unusable("The test command could not start.".to_owned()),
+            Err(_) if code == 0 => Self::Unnoticed,
+            Err(_) => Self::Noticed,
         }
     }
 
-    /// Every failure in the report is excused.
-    fn of_report(report: &TestReport, only: &[TestId]) -> Self {
+    pub(super) fn of_report(report: &TestReport, only: &[TestId], excused: &[TestId]) -> Self {
+        if let Some(test) = report.failures().find(|test| !excused.contains(&test.id)) {
+            // Code that is imported inside a test fails that test by its syntax.
+            let unparsed = test.rows.iter().find_map(|row| row.gist().filter(|gist| is_python_syntax(gist)));
+            return unparsed.map_or(Self::Noticed, Self::Unusable);
+        }
         let hides_wanted = |error: &&LoadError| match &error.scope {
             Some(scope) if !only.is_empty() => only.iter().any(|id| id.0.starts_with(&format!("{scope}::"))),
             _ => true,

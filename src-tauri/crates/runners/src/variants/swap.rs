@@ -1,6 +1,9 @@
 //! A variant in its file's place.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use super::Variant;
 use crate::workspace::Workspace;
@@ -12,12 +15,17 @@ pub struct Swap {
 }
 
 impl Swap {
-    pub fn write(workspace: &Workspace, variant: &Variant) -> io::Result<Self> {
+    pub fn write(workspace: &Path, variant: &Variant) -> io::Result<Self> {
+        let workspace = Workspace::open(workspace)?;
         let outside = || io::Error::other("it is no file of the project");
         let file = workspace.root().join(workspace.relative(&variant.file).ok_or_else(outside)?);
         let swap = Self { original: Some(fs::read(&file)?), file };
         fs::write(&swap.file, &variant.text)?;
         Ok(swap)
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
     }
 
     pub fn put_back(mut self) -> io::Result<()> {

@@ -5,6 +5,7 @@ mod failures;
 mod go;
 mod installed;
 mod javascript;
+mod narrowing;
 mod project;
 mod python;
 mod reports;

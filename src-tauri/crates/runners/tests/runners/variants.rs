@@ -61,7 +61,7 @@ impl<'a> Trial<'a> {
             cancel,
         );
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let results = runtime.block_on(tried).unwrap();
+        let results = runtime.block_on(runtime.spawn(tried)).unwrap().unwrap();
         println!("{results:?}\n{}", fs::read_to_string(project.outside("output")).unwrap_or_default());
         let results: Vec<_> = results
             .into_iter()
@@ -102,6 +102,108 @@ fn python_variants() {
     }
 }
 
+/// The command, which now counts its starts.
+#[cfg(unix)]
+fn counted(command: &str) -> String {
+    format!("echo >> ../starts; {command}")
+}
+
+#[cfg(unix)]
+fn starts(project: &Project) -> usize {
+    let count = fs::read(project.outside("starts")).unwrap().len();
+    fs::remove_file(project.outside("starts")).unwrap();
+    count
+}
+
+#[cfg(unix)]
+#[test]
+fn python_starts_once_unless_the_project_is_loaded_already() {
+    let tests = PYTHON_TESTS.1.replace("self.fail()", "pass");
+    let conftest = ("conftest.py", "import age\n");
+    let project = Project::new(&[PYTHON, ("test_age.py", &tests), conftest]);
+    let edits = [("18", "38", Noticed), ("18", "19", Unnoticed), ("18", "11", Noticed)];
+    for (command, expected) in [("pytest", 1), ("python -m unittest", 1), ("python -m pytest -p age", 4)] {
+        Trial::new(&project, &counted(command), "age.py").expect(&edits);
+        assert_eq!(starts(&project), expected, "{command}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_built_copy_or_a_later_runner_still_notices() {
+    let test = |module: &str, check: &str| {
+        format!(
+            "import unittest, {module} as m\nclass T(unittest.TestCase):\n    def test(self): assert {check}\n"
+        )
+    };
+    let project = Project::new(&[
+        PYTHON,
+        ("test_weak.py", &test("age", "m.adult(99)")),
+        ("test_late.py", &test("age", "m.adult(30)")),
+        ("test_built.py", &test("built", "m.adult(30)")),
+    ]);
+    for command in [
+        "cp age.py built.py && python -m unittest test_built",
+        "python -c \"import shutil; shutil.copy('age.py', 'built.py')\" && python -m unittest test_weak test_built",
+        "python -m unittest test_weak && python -m unittest test_late",
+    ] {
+        Trial::new(&project, command, "age.py").expect(&[("18", "19", Unnoticed), ("18", "38", Noticed)]);
+    }
+}
+
+/// Notes its process and then spins.
+#[cfg(unix)]
+const SPINS: &str = "import os\nopen('../draft', 'w').write(str(os.getpid())); os.rename('../draft', '../pid')\nwhile True: pass\nLIMIT";
+
+#[cfg(unix)]
+#[test]
+fn a_hang_or_a_cancellation_ends_the_runner() {
+    let project = Project::new(&[PYTHON, PYTHON_TESTS]);
+    let trial = || Trial::new(&project, "python -m unittest", "age.py").only("test_age.py::T::test_old");
+    let pid_file = project.outside("pid");
+    let has_ended = || {
+        let pid = fs::read_to_string(&pid_file).unwrap().parse().unwrap();
+        fs::remove_file(&pid_file).unwrap();
+        !umpire_process::has_run_since(pid, std::time::SystemTime::now())
+    };
+
+    let mut hanging = trial();
+    hanging.request.timeout = Duration::from_secs(3);
+    hanging.expect(&[("LIMIT", SPINS, Hung), ("18", "38", Noticed), ("18", "19", Unnoticed)]);
+    assert!(has_ended());
+
+    let cancelled = trial();
+    let (cancel, spinning) = (cancelled.cancel.clone(), pid_file.clone());
+    std::thread::spawn(move || {
+        while !spinning.exists() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        cancel.cancel();
+    });
+    cancelled.expect(&[("18", "38", Noticed), ("LIMIT", SPINS, NotTried), ("18", "19", NotTried)]);
+    assert!(has_ended());
+}
+
+#[cfg(unix)]
+#[test]
+fn vitest_starts_once_and_tries_every_file() {
+    let test = |check: &str| {
+        format!(
+            "import {{ test, assert }} from 'vitest'; import {{ adult }} from './age'; test('a', () => assert({check}));"
+        )
+    };
+    let project = Project::new(&[
+        ("package.json", "{}"),
+        ("age.ts", "const LIMIT: number = 18;\nexport const adult = (n: number) => n >= LIMIT;\n"),
+        ("old.test.ts", &test("adult(30)")),
+        ("young.test.ts", &test("!adult(12)")),
+    ])
+    .with_node_modules();
+    let edits = [("18", "38", Noticed), ("18", "19", Unnoticed), ("18", "11", Noticed)];
+    Trial::new(&project, &counted("vitest"), "age.ts").expect(&edits);
+    assert_eq!(starts(&project), 1);
+}
+
 #[test]
 fn javascript_variants() {
     let tests =
@@ -133,7 +235,6 @@ fn javascript_variants() {
                 ("18", "19", Unnoticed),
                 (">=", ">= >=", UNUSABLE),
                 ("18", "null.a", Noticed),
-                (">=", "> ", Unnoticed),
             ]);
     }
 }

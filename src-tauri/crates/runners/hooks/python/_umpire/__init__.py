@@ -27,7 +27,7 @@ def install() -> None:
 
     _bootstrap_external.cache_from_source = cache_from_source  # type: ignore[assignment]
 
-    from . import children, lines, pytest_hook, unittest_hook
+    from . import children, lines, pytest_hook, serving, unittest_hook
 
     patches: dict[str, Callable[[Any], None]] = {
         "_pytest.config": pytest_hook.patch,
@@ -35,6 +35,11 @@ def install() -> None:
         "unittest.runner": unittest_hook.patch_runner,
         "unittest.main": unittest_hook.patch_main,
     }
+    if os.path.isdir(os.path.join(suite.FOLDER, "serve")):
+        import atexit
+
+        # A program that ends before the runner starts may have built what the tests use.
+        atexit.register(serving.decline)
     if suite.COVERAGE:
         lines.start()
         patches["coverage.control"] = lines.patch_coverage_package

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 
-from . import lines, suite
+from . import lines, serving, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
+
+# What pytest imports only once it is configured, or a test fails.
+_IMPORTED_LATER = ("faulthandler", "pdb", "readline", "unittest")
 
 
 def patch(module: Any) -> None:
@@ -55,6 +59,15 @@ def message_of(report: Any) -> str:
     return "\n".join(line for line in text.split("\n") if re.match(r"E |> |\S.*\.py:\d+: ", line))
 
 
+def paths_to_collect(arguments: list[str]) -> set[str]:
+    """Empty if no wanted file is under the arguments, since pytest fails when it finds no test."""
+    from pathlib import Path
+
+    files = [Path(file) for file in suite.wanted_files() if os.path.isfile(file)]
+    paths = {str(path) for file in files for path in (file, *file.parents)}
+    return paths if any(os.path.realpath(each.partition("::")[0]) in paths for each in arguments) else set()
+
+
 def plugin(events: suite.Session) -> object:
     import pytest
 
@@ -65,6 +78,16 @@ def plugin(events: suite.Session) -> object:
         def __init__(self) -> None:
             self.finished = 0
             self.rows: dict[str, Any] = {}
+            self.session: Any = None
+            # The wanted files and the folders above them. If empty, all is collected.
+            self.to_collect: set[str] = set()
+
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_load_initial_conftests(self) -> Iterator[None]:
+            # The plugins are loaded by now, and nothing of the project's.
+            if serving.fork_for_each_job(_IMPORTED_LATER):
+                events.reopen()
+            yield
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_cmdline_main(self, config: Any) -> None:
@@ -73,16 +96,34 @@ def plugin(events: suite.Session) -> object:
             option.maxfail = 0
             option.continue_on_collection_errors = True
             option.usepdb = option.looponfail = option.stepwise = option.stepwise_skip = False
-            if getattr(option, "tbstyle", "") in ("no", "line"):
+            if suite.excused() is not None:
+                # Nobody reads why a variant failed, and a listing of the source takes longer than most tests.
+                option.tbstyle = "no"
+                option.no_header = option.no_summary = True
+            elif getattr(option, "tbstyle", "") in ("no", "line"):
                 option.tbstyle = "short"
             # An empty cache leaves nothing in the project, and makes `--last-failed` run everything.
             getattr(config, "_inicache", {})["cache_dir"] = os.path.join(suite.FOLDER, "pytest")
 
+        def pytest_sessionstart(self, session: Any) -> None:
+            self.session = session
+            self.to_collect = paths_to_collect(session.config.args)
+
+        if hasattr(pytest, "version_tuple"):  # From pytest 7.
+
+            def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+                if not self.to_collect or collection_path.name == "__init__.py":
+                    return None
+                if os.path.realpath(collection_path) in self.to_collect:
+                    return None
+                events.send("partial")
+                return True
+
         @pytest.hookimpl(trylast=True)
         def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-            is_wanted = suite.wanted()
-            if is_wanted:
-                kept = [item for item in items if is_wanted(str(item.fspath), split_id(item.nodeid)[1])]
+            wanted = suite.wanted()
+            if wanted:
+                kept = [item for item in items if suite.id_of(str(item.fspath), split_id(item.nodeid)[1]) in wanted]
                 if kept:
                     items[:] = kept
                     events.send("partial")
@@ -129,6 +170,8 @@ def plugin(events: suite.Session) -> object:
                 outcome=outcome,
                 message=message_of(report) or None,
             )
+            if outcome == "failed" and suite.ends_the_run(os.path.join(self.root, file), path):
+                self.session.shouldfail = "Umpire needs only the first failure."
 
         def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
             # `pytest.exit(returncode=0)` ends a session as if nothing were amiss.

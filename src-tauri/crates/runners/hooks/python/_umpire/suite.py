@@ -7,7 +7,6 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any, TextIO
 
 FOLDER = os.environ["UMPIRE_SUITE"]
@@ -37,18 +36,36 @@ def new_file(extension: str) -> TextIO:
     return _open(os.path.join(FOLDER, _random(8).hex() + extension), "w", encoding="utf-8", errors="replace")
 
 
-def wanted() -> Callable[[str, list[str]], bool] | None:
-    """Tells by file and name path whether a test is to run, or is None if all are."""
-    with _open(os.path.join(FOLDER, "only"), encoding="utf-8") as file:
-        ids = {line for line in file.read().split("\n") if line}
-    if not ids:
+def _listed(name: str) -> set[str] | None:
+    try:
+        with _open(os.path.join(FOLDER, name), encoding="utf-8") as file:
+            return {line for line in file.read().split("\n") if line}
+    except FileNotFoundError:
         return None
 
-    def is_wanted(file: str, path: list[str]) -> bool:
-        relative = os.path.relpath(_realpath(file), WORKSPACE).replace(os.sep, "/")
-        return "::".join([relative, *path]) in ids
 
-    return is_wanted
+def id_of(file: str, path: list[str]) -> str:
+    return "::".join([os.path.relpath(_realpath(file), WORKSPACE).replace(os.sep, "/"), *path])
+
+
+def wanted() -> set[str]:
+    """The ids of the tests to run. Empty for all."""
+    return _listed("only") or set()
+
+
+def wanted_files() -> set[str]:
+    return {os.path.normpath(os.path.join(WORKSPACE, each.partition("::")[0])) for each in wanted()}
+
+
+def excused() -> set[str] | None:
+    """The tests whose failure says nothing about a variant. None if no variant is tried."""
+    return _listed("excused")
+
+
+def ends_the_run(file: str, path: list[str]) -> bool:
+    """Whether this test's failure is all that Umpire wants to know."""
+    ids = excused()
+    return ids is not None and id_of(file, path) not in ids
 
 
 class Session:
@@ -60,11 +77,20 @@ class Session:
         import json
 
         self.encode = json.JSONEncoder(ensure_ascii=False).encode
-        self.pid = os.getpid()
-        self.file = new_file(".events")
-        self.send("start", runner=runner)
+        self.runner = runner
+        self.open()
         os.environ[INSIDE] = runner
         Session.running = True
+
+    def open(self) -> None:
+        self.pid = os.getpid()
+        self.file = new_file(".events")
+        self.send("start", runner=self.runner)
+
+    def reopen(self) -> None:
+        """In a forked child, which reports by itself."""
+        self.file.close()
+        self.open()
 
     @classmethod
     def is_nested(cls) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
-from . import lines, suite
+from . import lines, serving, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,16 +17,33 @@ def patch_main(module: Any) -> None:
     parse = module.TestProgram.parseArgs
 
     def parse_and_load(program: Any, argv: list[str]) -> None:
+        if suite.Session.is_nested():
+            return parse(program, argv)
+        serving.fork_for_each_job()
         try:
-            parse(program, argv)
+            if not loads_wanted_files(program, lambda: parse(program, argv)):
+                parse(program, argv)
         except Exception as error:
-            if not suite.Session.is_nested():
-                session = suite.Session("unittest")
-                session.send("loadError", message=suite.describe(error))
-                session.close(complete=True)
+            session = suite.Session("unittest")
+            session.send("loadError", message=suite.describe(error))
+            session.close(complete=True)
             raise
 
     module.TestProgram.parseArgs = parse_and_load
+
+
+def loads_wanted_files(program: Any, load: Callable[[], None]) -> bool:
+    """Discovers tests in the wanted files alone, and tells whether that found all that are wanted."""
+    files, loader = suite.wanted_files(), program.testLoader
+    matches = getattr(loader, "_match_path", None)
+    if not files or matches is None or program.module is not None:
+        return False
+    loader._match_path = lambda name, path, pattern: matches(name, path, pattern) and os.path.realpath(path) in files
+    try:
+        load()
+    finally:
+        del loader._match_path
+    return suite.wanted() <= {suite.id_of(*place_of(test)) for test in cases_of(program.test)}
 
 
 def patch_runner(module: Any) -> None:
@@ -34,6 +52,7 @@ def patch_runner(module: Any) -> None:
     def run_and_report(runner: Any, tests: Any) -> Any:
         if suite.Session.is_nested():
             return run(runner, tests)
+        serving.decline()
         session = suite.Session("unittest")
         make_result = runner._makeResult
         runner._makeResult = lambda: Listener(session).attach(make_result())
@@ -49,18 +68,22 @@ def patch_runner(module: Any) -> None:
     module.TextTestRunner.run = run_and_report
 
 
+def cases_of(test: Any) -> list[Any]:
+    import unittest
+
+    if isinstance(test, unittest.TestSuite):
+        return [case for child in test for case in cases_of(child)]
+    return [test] if isinstance(test, unittest.TestCase) else []
+
+
 def select(tests: Any, session: suite.Session) -> Any:
     import unittest
 
-    def flatten(test: Any) -> list[Any]:
-        is_suite = isinstance(test, unittest.TestSuite)
-        return [leaf for child in test for leaf in flatten(child)] if is_suite else [test]
-
-    is_wanted = suite.wanted()
-    if not is_wanted:
+    wanted = suite.wanted()
+    if not wanted:
         return tests
-    cases = [test for test in flatten(tests) if isinstance(test, unittest.TestCase)]
-    kept = [test for test in cases if not is_failed_import(test) and is_wanted(*place_of(test))]
+    cases = cases_of(tests)
+    kept = [test for test in cases if not is_failed_import(test) and suite.id_of(*place_of(test)) in wanted]
     if not kept:
         return tests
     session.send("partial")
@@ -81,8 +104,6 @@ def place_of(test: Any) -> tuple[str, list[str]]:
 
 def file_of_module(name: str) -> str | None:
     """Where a module that failed to import is."""
-    import os
-
     files = (os.path.join(os.path.abspath(folder), *name.split(".")) + ".py" for folder in sys.path)
     return next(filter(os.path.isfile, files), None)
 
@@ -92,6 +113,7 @@ class Listener:
         self.session = session
 
     def attach(self, result: Any) -> Any:
+        self.stop = result.stop
         for name in dir(self):
             if name.startswith(("add", "start")):
                 setattr(result, name, self.both(getattr(self, name), getattr(result, name)))
@@ -126,6 +148,8 @@ class Listener:
                 outcome=outcome,
                 message=message,
             )
+            if outcome == "failed" and suite.ends_the_run(file, path):
+                self.stop()
 
     def startTest(self, test: Any) -> None:
         lines.resume()
