@@ -136,6 +136,13 @@ fn damaged_input_gives_a_well_formed_result() {
             assert!(test.file.iter().all(|file| !file.contains("..") && root.join(file).exists()), "{text}");
         }
         tests += report.tests.len();
+        let row = crate::TestRow {
+            label: String::new(),
+            outcome: crate::TestOutcome::Failed,
+            message: Some(text.clone()),
+        };
+        assert!(row.gist().is_none_or(|gist| gist == gist.trim() && gist.len() <= text.len()), "{text}");
+        assert!(row.failed_at("absent.js").is_empty(), "{text}");
 
         let mut tally = Tally::new(&workspace);
         coverage::go::read(lines(&text), &modules, &mut tally);

@@ -32,6 +32,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "node/suite.cjs",
     "node/vitest-reporter.mjs",
     "node/vitest-server.cjs",
+    "node/vitest-workers.cjs",
     "node/vitest.cjs",
     "python/_umpire/__init__.py",
     "python/_umpire/children.py",

@@ -16,7 +16,7 @@
  * @type {{
  *   send: import("./suite.cjs").Send,
  *   describe: (error: unknown) => string,
- *   offer: (vitest: Vitest, listen: (round: import("./vitest-server.cjs").Round) => void) => void,
+ *   offer: (vitest: Vitest, listen: import("./vitest-server.cjs").Listen) => void,
  * }}
  */
 const session = Reflect.get(globalThis, Symbol.for("umpire.session"));
@@ -28,9 +28,9 @@ export default class UmpireReporter {
   onInit(vitest) {
     this.vitest = vitest;
     for (const { config } of [vitest, ...vitest.projects]) config.includeTaskLocation = true;
-    session.offer(vitest, (round) => {
-      send = round.send;
-      this.round = round;
+    session.offer(vitest, (files, sendOfRound) => {
+      send = sendOfRound;
+      this.files = files;
       this.reported = false;
     });
   }
@@ -54,9 +54,8 @@ export default class UmpireReporter {
     this.complete = reason !== "interrupted";
     for (const file of this.vitest?.state.getFiles() ?? []) {
       // Vitest still has the files of earlier rounds.
-      if (this.round && !this.round.files.includes(file.filepath)) continue;
+      if (this.files && !this.files.includes(file.filepath)) continue;
       this.sendTask(file, file.filepath, []);
-      if (file.result?.state === "fail") this.round?.failed.push(file.filepath);
     }
     for (const error of errors) send("loadError", { message: describe(error) });
     if (this.complete) send("end");

@@ -1,13 +1,16 @@
-// Has one vitest run the tests for each job, in new workers, as its watch mode does.
+// Has one vitest run the tests for each job, as its watch mode does.
 "use strict";
 
+const { readFileSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
 const serving = require("./serving.cjs");
 const suite = require("./suite.cjs");
+const { Workers } = require("./vitest-workers.cjs");
 
 /**
  * @typedef {{moduleId: string}} Spec A test file in a project.
  * @typedef {object} Project
- * @property {{globalSetup?: string[], execArgv?: string[], browser?: {enabled?: boolean}}} config
+ * @property {{globalSetup?: string[], execArgv?: string[], isolate?: boolean, browser?: {enabled?: boolean}}} config
  * @property {Vite} vite
  * @typedef {object} Vite
  * @property {{configFileDependencies: string[]}} config
@@ -17,73 +20,141 @@ const suite = require("./suite.cjs");
  * @property {Project[]} projects
  * @property {(specs: Spec[], all: boolean) => Promise<unknown>} runFiles
  * @property {(file: string) => void} invalidateFile
- * @typedef {{send: import("./suite.cjs").Send, files: string[], failed: string[]}} Round
+ * @typedef {Project & Runs} Vitest
+ * @typedef {(files: string[], send: import("./suite.cjs").Send) => void} Listen Has the reporter tell of these files.
+ * @typedef {{type: string, file?: string, outcome?: string}} Event
  */
 
 /**
- * @param {Project & Runs} vitest
- * @param {(round: Round) => void} listen has the reporter tell of these files, and note those that fail
+ * @param {Vitest} vitest
+ * @param {Listen} listen
  */
 function offer(vitest, listen) {
   if (!serving.claim()) return;
-  const projects = [vitest, ...vitest.projects];
   // A global set-up runs once, and would keep the project's old code and the last job's data.
   const startsAnew = (/** @type {Project} */ { config, vite }) =>
     !config.globalSetup?.length && !config.browser?.enabled && vite?.environments;
-  if (!vitest.runFiles || !vitest.invalidateFile || !projects.every(startsAnew)) return serving.decline();
-
-  // A worker that starts early must load nothing of the project's.
-  const preloads = process.env.NODE_OPTIONS?.match(
-    /(^|\s)(-r|--require|--import|--(experimental-)?loader)\b/g,
-  );
-  if (preloads?.length === 1 && projects.every(({ config }) => !config.execArgv?.length)) startWorkersEarly();
-
-  const runFiles = vitest.runFiles.bind(vitest);
-  /** @type {Set<string>} */
-  const haveFailed = new Set();
-  vitest.runFiles = (specs) =>
-    serving.serve(async (job, path) => {
-      const file = path.replaceAll("\\", "/");
-      if (projects.some(({ vite }) => vite.config.configFileDependencies.includes(file))) return;
-      const wanted = suite.wantedFiles(job).map((each) => each.replaceAll("\\", "/"));
-      const chosen = specs.filter((spec) => wanted.length === 0 || wanted.includes(spec.moduleId));
-      vitest.invalidateFile(file);
-      // The files that noticed one variant are likely to notice the next, and then no other need start.
-      const groups = [true, false].map((is) => chosen.filter((spec) => haveFailed.has(spec.moduleId) === is));
-      for (const group of groups.filter((each) => each.length > 0)) {
-        /** @type {Round} */
-        const round = {
-          send: suite.openSession("vitest", job),
-          files: group.map((spec) => spec.moduleId),
-          failed: [],
-        };
-        listen(round);
-        await runFiles(group, false);
-        if (projects.some(({ vite }) => hasLoaded(vite, file))) round.send("loaded", { files: [path] });
-        if (round.failed.length === 0 || !suite.stopsEarly()) continue;
-        for (const each of round.failed) haveFailed.add(each);
-        break;
-      }
-      vitest.invalidateFile(file);
-    });
+  const canServe = "runFiles" in vitest && "invalidateFile" in vitest;
+  if (!canServe || ![vitest, ...vitest.projects].every(startsAnew)) return serving.decline();
+  const server = new Server(vitest, listen);
+  vitest.runFiles = (specs) => serving.serve((job, path) => server.work(specs, job, path));
 }
 
-/** A worker takes longer to start than most files take to run, so idle cores start the next ones. */
-function startWorkersEarly() {
-  const processes = require("node:child_process");
-  const { fork } = processes;
-  const spareCount = Math.min(require("node:os").availableParallelism() - 1, 3);
-  /** @type {Map<string, import("node:child_process").ChildProcess[]>} */
-  const sparesByCall = new Map();
-  Reflect.set(processes, "fork", (/** @type {Parameters<typeof fork>} */ ...call) => {
-    if (!/[\\/]workers[\\/]forks\.js$/.test(`${call[0]}`)) return fork(...call);
-    const key = JSON.stringify(call);
-    const spares = (sparesByCall.get(key) ?? []).filter((spare) => spare.connected);
-    sparesByCall.set(key, spares);
-    while (spares.length <= spareCount) spares.push(fork(...call));
-    return spares.shift();
-  });
-  require("node:module").syncBuiltinESMExports();
+class Server {
+  /** @type {Set<string | undefined>} */
+  haveFailed = new Set();
+  /** @type {{spec: Spec, ms: number} | undefined} The kept worker's file, and how long that took at first. */
+  last;
+  keepsWorker = false;
+
+  /**
+   * @param {Vitest} vitest
+   * @param {Listen} listen
+   */
+  constructor(vitest, listen) {
+    this.vitest = vitest;
+    this.listen = listen;
+    this.projects = [vitest, ...vitest.projects];
+    this.runFiles = vitest.runFiles.bind(vitest);
+    // A worker that is started early must load nothing of the project's. The one preload is Umpire's.
+    const preloads = process.env.NODE_OPTIONS?.match(
+      /(^|\s)(-r|--require|--import|--(experimental-)?loader)\b/g,
+    );
+    if (preloads?.length === 1 && this.projects.every(({ config }) => !config.execArgv?.length)) {
+      this.workers = new Workers();
+      this.keepsWorker = suite.stopsEarly() && this.projects.every(({ config }) => config.isolate);
+    }
+  }
+
+  /**
+   * @param {Spec[]} specs
+   * @param {string} job
+   * @param {string} path the file that differs
+   */
+  async work(specs, job, path) {
+    const file = path.replaceAll("\\", "/");
+    if (this.projects.some(({ vite }) => vite.config.configFileDependencies.includes(file))) return;
+    this.workers?.changed.add(file);
+    const wanted = suite.wantedFiles(job).map((each) => each.replaceAll("\\", "/"));
+    const chosen = specs.filter((spec) => wanted.length === 0 || wanted.includes(spec.moduleId));
+    // The files that noticed one variant are likely to notice the next, and then no other need start.
+    const groups = [true, false].map((is) =>
+      chosen.filter((spec) => this.haveFailed.has(spec.moduleId) === is),
+    );
+    for (const group of groups.filter((each) => each.length > 0)) {
+      const events =
+        (await this.failInKeptWorker(group, file, job)) ?? (await this.runInNewWorkers(group, file));
+      const send = suite.openSession("vitest", job);
+      for (const event of events) send(event.type, event);
+      if (this.projects.some(({ vite }) => hasLoaded(vite, file))) send("loaded", { files: [path] });
+      if (!suite.stopsEarly() || !events.some(isFailure)) continue;
+      for (const event of events.filter(isFailure)) this.haveFailed.add(event.file);
+      break;
+    }
+    this.vitest.invalidateFile(file);
+  }
+
+  /**
+   * A kept worker loads the project afresh, but its globals and libraries remember earlier runs. So only a
+   * failure counts there, and only if the same worker then passes with the original.
+   * @param {Spec[]} group
+   * @param {string} file
+   * @param {string} job
+   */
+  async failInKeptWorker(group, file, job) {
+    const { workers, last } = this;
+    if (!workers?.kept?.connected || group.length > 1 || group[0] !== last?.spec) return;
+    const runKept = async () => {
+      workers.next = "kept";
+      const isTooSlow = setTimeout(() => {
+        this.keepsWorker = false;
+        workers.kept?.kill("SIGKILL");
+      }, last.ms);
+      return this.run(group, file).finally(() => clearTimeout(isTooSlow));
+    };
+    const events = await runKept();
+    if (!events.some(isFailure) || !workers.kept.connected) return;
+
+    const variant = readFileSync(file);
+    writeFileSync(file, readFileSync(join(job, "original")));
+    const control = await runKept();
+    writeFileSync(file, variant);
+    const isSound = control.every((event) => !isFailure(event) && event.type !== "loadError");
+    if (isSound && control.some((event) => event.type === "end")) return events;
+    this.keepsWorker = false;
+  }
+
+  /**
+   * @param {Spec[]} group
+   * @param {string} file
+   */
+  async runInNewWorkers(group, file) {
+    await this.workers?.endKept();
+    if (this.workers) this.workers.next = this.keepsWorker && group.length === 1 ? "newAndKept" : "new";
+    const began = performance.now();
+    const events = await this.run(group, file);
+    this.last = { spec: group[0], ms: Math.max(performance.now() - began, this.last?.ms ?? 0) };
+    return events;
+  }
+
+  /**
+   * @param {Spec[]} group
+   * @param {string} file
+   */
+  async run(group, file) {
+    /** @type {Event[]} */
+    const events = [];
+    const files = group.map((spec) => spec.moduleId);
+    this.listen(files, (type, fields) => events.push({ type, ...fields }));
+    this.vitest.invalidateFile(file);
+    await this.runFiles(group, false);
+    return events;
+  }
+}
+
+/** @param {Event} event */
+function isFailure({ outcome }) {
+  return outcome === "failed";
 }
 
 /**

@@ -132,7 +132,7 @@ impl Trials {
             let Some(server) = &mut running else { break };
             let Ok(swap) = Swap::write(&self.request.workspace, variant) else { continue };
             let (began, limit) = (Instant::now(), self.limit());
-            let answer = server.ask(swap.file(), &variant.only, &self.excused, limit).await?;
+            let answer = server.ask(&swap, &variant.only, &self.excused, limit).await?;
             swap.put_back().map_err(unusable(&self.request.workspace))?;
             if server.has_ended() {
                 running = None;

@@ -36,8 +36,9 @@ impl VariantResult {
     pub(super) fn of_report(report: &TestReport, only: &[TestId], excused: &[TestId]) -> Self {
         if let Some(test) = report.failures().find(|test| !excused.contains(&test.id)) {
             // Code that is imported inside a test fails that test by its syntax.
-            let unparsed = test.rows.iter().find_map(|row| row.gist().filter(|gist| is_python_syntax(gist)));
-            return unparsed.map_or(Self::Noticed, Self::Unusable);
+            let mut messages = test.rows.iter().filter_map(|row| row.message.as_deref());
+            let unparsed = messages.find(|message| is_python_syntax(message));
+            return unparsed.map_or(Self::Noticed, Self::unbuilt);
         }
         let hides_wanted = |error: &&LoadError| match &error.scope {
             Some(scope) if !only.is_empty() => only.iter().any(|id| id.0.starts_with(&format!("{scope}::"))),
@@ -45,7 +46,7 @@ impl VariantResult {
         };
         let errors: Vec<_> = report.load_errors.iter().filter(hides_wanted).collect();
         if let Some(error) = errors.iter().find(|error| is_unbuilt(error, report)) {
-            return Self::Unusable(format!("It does not compile or parse: {}", error.message));
+            return Self::unbuilt(&error.message);
         }
         let passed = |test: &TestCase| {
             matches!(test.outcome(), TestOutcome::Passed | TestOutcome::ExpectedFailure)
@@ -63,11 +64,17 @@ impl VariantResult {
             Self::Unusable("No wanted test ran.".to_owned())
         }
     }
+
+    fn unbuilt(message: &str) -> Self {
+        Self::Unusable(format!("It does not compile or parse: {message}"))
+    }
 }
 
-fn is_python_syntax(gist: &str) -> bool {
-    static UNPARSED: Pattern = pattern!(r#"(?s)\AFile ".*\n(SyntaxError|IndentationError|TabError): "#);
-    UNPARSED.is_match(gist)
+/// The error's own place is a file, with no function, unlike that of text that the code parses.
+fn is_python_syntax(message: &str) -> bool {
+    static UNPARSED: Pattern =
+        pattern!(r#"(?m)File ".*\.py", line \d+\n(.*\n){0,2}E? *(Syntax|Indentation|Tab)Error: "#);
+    message.contains(".py\", line ") && UNPARSED.is_match(message)
 }
 
 fn is_unbuilt(error: &LoadError, report: &TestReport) -> bool {

@@ -14,7 +14,7 @@ use std::{
 use tokio_util::sync::CancellationToken;
 use umpire_process::{Secrets, wait_awake};
 
-use super::VariantResult;
+use super::{VariantResult, swap::Swap};
 use crate::{
     Ending, SuiteError, SuiteRequest, SuiteRun, TestId,
     input::{self, has_extension},
@@ -91,14 +91,15 @@ impl Server {
         self.running.is_none()
     }
 
-    /// Runs the tests on the files as they are now. `file` is the one that differs.
+    /// Runs the tests on the files as they are now.
     pub async fn ask(
         &mut self,
-        file: &Path,
+        swap: &Swap,
         only: &[TestId],
         excused: &[TestId],
         limit: Duration,
     ) -> Result<Answer, SuiteError> {
+        let file = swap.file();
         self.jobs += 1;
         let job = self.folder.join(self.jobs.to_string());
         let post = || -> io::Result<()> {
@@ -107,6 +108,7 @@ impl Server {
             selection::write(&draft, only)?;
             selection::stop_early(&draft, excused)?;
             fs::write(draft.join("file"), file.to_string_lossy().as_bytes())?;
+            fs::write(draft.join("original"), swap.original())?;
             fs::rename(draft, &job)
         };
         if post().is_err() {

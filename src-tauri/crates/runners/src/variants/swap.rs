@@ -28,6 +28,10 @@ impl Swap {
         &self.file
     }
 
+    pub fn original(&self) -> &[u8] {
+        self.original.as_deref().unwrap_or_default()
+    }
+
     pub fn put_back(mut self) -> io::Result<()> {
         self.restore()
     }

@@ -99,3 +99,25 @@ fn go_failures() {
     let project = Project::new(&[("go.mod", "module m\n"), ("p/a_test.go", tests)]);
     compare(&run(&project, "go test ./..."), "got 3\nwant 4", "p/a_test.go", &[5, 6, 4]);
 }
+
+/// The cases are as JUnit 5.9 wrote them, with fewer of its own frames.
+#[test]
+fn java_failures() {
+    let case = |name: &str, line: u32, actual: u32| {
+        format!(
+            r#"<testcase name="{name}()" classname="shop.CartTest" time="0.217">
+<failure message="expected: &lt;4&gt; but was: &lt;{actual}&gt;" type="org.opentest4j.AssertionFailedError"><![CDATA[org.opentest4j.AssertionFailedError: expected: <4> but was: <{actual}>
+	at org.junit.jupiter.api.Assertions.assertEquals(Assertions.java:528)
+	at shop.CartTest.check(CartTest.java:4)
+	at shop.CartTest.{name}(CartTest.java:{line})
+	at java.base/jdk.internal.reflect.NativeMethodAccessorImpl.invoke0(Native Method)
+]]></failure></testcase>"#
+        )
+    };
+    let cases = [case("one", 5, 3), case("two", 6, 3), case("three", 7, 5)].concat();
+    let project = Project::new(&[("given", &format!("<testsuite>{cases}</testsuite>"))]);
+    let copy = if cfg!(windows) { "type given > report.xml" } else { "cat given > report.xml" };
+    let seen = project.run_with(copy, |request| request.reports.junit = vec!["report.xml".to_owned()]);
+    let gist = "org.opentest4j.AssertionFailedError: expected: <4> but was: <3>";
+    compare(&seen, gist, "src/test/java/shop/CartTest.java", &[4, 5]);
+}

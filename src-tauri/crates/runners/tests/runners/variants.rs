@@ -6,9 +6,11 @@ use std::{
 };
 
 use umpire_process::CancellationToken;
+#[cfg(unix)]
+use umpire_runners::VariantResult::{Hung, NotTried};
 use umpire_runners::{
     SuiteRequest, TestId, Variant,
-    VariantResult::{self, Hung, NotTried, Noticed, Unnoticed, Unusable},
+    VariantResult::{self, Noticed, Unnoticed, Unusable},
     try_variants,
 };
 
@@ -102,6 +104,16 @@ fn python_variants() {
     }
 }
 
+#[test]
+fn python_that_a_test_imports_and_cannot_parse_is_unusable() {
+    let tests = "import unittest\nclass T(unittest.TestCase):\n    def test(self): import age\n";
+    let project = Project::new(&[PYTHON, ("test_age.py", tests)]);
+    for command in ["pytest", "python -m unittest"] {
+        Trial::new(&project, command, "age.py")
+            .expect(&[(">=", ">= >=", UNUSABLE), ("18", "eval('(')", Noticed)]);
+    }
+}
+
 /// The command, which now counts its starts.
 #[cfg(unix)]
 fn counted(command: &str) -> String {
@@ -119,7 +131,8 @@ fn starts(project: &Project) -> usize {
 #[test]
 fn python_starts_once_unless_the_project_is_loaded_already() {
     let tests = PYTHON_TESTS.1.replace("self.fail()", "pass");
-    let conftest = ("conftest.py", "import age\n");
+    let fixture = "import age, pytest\n@pytest.fixture(autouse=True)\ndef each(tmp_path, monkeypatch, capsys, caplog): pass\n";
+    let conftest = ("conftest.py", fixture);
     let project = Project::new(&[PYTHON, ("test_age.py", &tests), conftest]);
     let edits = [("18", "38", Noticed), ("18", "19", Unnoticed), ("18", "11", Noticed)];
     for (command, expected) in [("pytest", 1), ("python -m unittest", 1), ("python -m pytest -p age", 4)] {
@@ -202,6 +215,25 @@ fn vitest_starts_once_and_tries_every_file() {
     let edits = [("18", "38", Noticed), ("18", "19", Unnoticed), ("18", "11", Noticed)];
     Trial::new(&project, &counted("vitest"), "age.ts").expect(&edits);
     assert_eq!(starts(&project), 1);
+}
+
+#[test]
+fn what_an_earlier_variant_left_in_a_vitest_worker_decides_nothing() {
+    for (check, edits) in [
+        ("assert(limit < 30)", [("18", "19", Unnoticed), ("18", "38", Noticed)]),
+        // In a worker's second run, this one always fails and the next always passes.
+        (
+            "assert(!globalThis.ran && limit < 30); globalThis.ran = true",
+            [("18", "19", Unnoticed), ("18", "20", Unnoticed)],
+        ),
+        ("assert((globalThis.limit ??= limit) < 30)", [("18", "19", Unnoticed), ("18", "38", Noticed)]),
+    ] {
+        let test = format!(
+            "import {{ test, assert }} from 'vitest'; import {{ limit }} from './age'; test('a', () => {{ {check} }});"
+        );
+        let files = [("package.json", "{}"), ("age.js", "export const limit = 18;"), ("a.test.js", &test)];
+        Trial::new(&Project::new(&files).with_node_modules(), "vitest", "age.js").expect(&edits);
+    }
 }
 
 #[test]

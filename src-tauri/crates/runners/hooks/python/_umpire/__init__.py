@@ -30,16 +30,13 @@ def install() -> None:
     from . import children, lines, pytest_hook, serving, unittest_hook
 
     patches: dict[str, Callable[[Any], None]] = {
+        "_pytest.assertion.rewrite": pytest_hook.patch_rewriting,
         "_pytest.config": pytest_hook.patch,
         "subprocess": children.patch,
         "unittest.runner": unittest_hook.patch_runner,
         "unittest.main": unittest_hook.patch_main,
     }
-    if os.path.isdir(os.path.join(suite.FOLDER, "serve")):
-        import atexit
-
-        # A program that ends before the runner starts may have built what the tests use.
-        atexit.register(serving.decline)
+    serving.prepare()
     if suite.COVERAGE:
         lines.start()
         patches["coverage.control"] = lines.patch_coverage_package

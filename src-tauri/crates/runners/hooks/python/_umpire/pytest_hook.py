@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-# What pytest imports only once it is configured, or a test fails.
-_IMPORTED_LATER = ("faulthandler", "pdb", "readline", "unittest")
-
 
 def patch(module: Any) -> None:
     prepare = module._prepareconfig
@@ -34,6 +31,16 @@ def patch(module: Any) -> None:
             raise
 
     module._prepareconfig = prepare_with_plugin
+
+
+def patch_rewriting(module: Any) -> None:
+    """Pytest compiles its plugins itself, slowly. Like other libraries they keep their bytecode between runs."""
+    in_fresh_folder: Any = getattr(module, "get_cache_dir", None)
+
+    def get_cache_dir(file: Any) -> Any:
+        return file.parent / "__pycache__" if suite.is_library(str(file)) else in_fresh_folder(file)
+
+    module.get_cache_dir = get_cache_dir
 
 
 def split_id(node_id: str) -> tuple[str, list[str], str]:
@@ -68,6 +75,24 @@ def paths_to_collect(arguments: list[str]) -> set[str]:
     return paths if any(os.path.realpath(each.partition("::")[0]) in paths for each in arguments) else set()
 
 
+def warm_up(config: Any) -> None:
+    from contextlib import suppress
+    from importlib import import_module
+
+    for name in ("faulthandler", "pdb", "readline", "unittest"):
+        with suppress(ImportError):
+            import_module(name)
+    # Each session searches every name of pytest's own modules for fixtures, which is a third of a short one.
+    for module in config.pluginmanager.get_plugins():
+        if type(module) is type(os) and module.__name__.startswith("_pytest."):
+            module.__dir__ = [name for name, value in vars(module).items() if is_fixture(value)].copy
+
+
+def is_fixture(value: object) -> bool:
+    """Up to pytest 8.3 a fixture is a marked function."""
+    return type(value).__name__.startswith("FixtureFunction") or hasattr(value, "_pytestfixturefunction")
+
+
 def plugin(events: suite.Session) -> object:
     import pytest
 
@@ -83,9 +108,9 @@ def plugin(events: suite.Session) -> object:
             self.to_collect: set[str] = set()
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-        def pytest_load_initial_conftests(self) -> Iterator[None]:
+        def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
             # The plugins are loaded by now, and nothing of the project's.
-            if serving.fork_for_each_job(_IMPORTED_LATER):
+            if serving.fork_for_each_job(lambda: warm_up(early_config)):
                 events.reopen()
             yield
 

@@ -16,6 +16,19 @@ _FOLDER = os.path.join(suite.FOLDER, "serve")
 _IDLE_SECONDS = 60
 
 
+def prepare() -> None:
+    """At the start of every Python."""
+    if not os.path.isdir(_FOLDER) or os.path.isdir(os.path.join(_FOLDER, "claimed")):
+        return
+    import atexit
+    import gc
+
+    # A program that ends before the runner starts may have built what the tests use.
+    atexit.register(decline)
+    # Imports make little garbage, and looking for it is a sixth of their time.
+    gc.disable()
+
+
 def decline() -> None:
     """If Umpire still waits for a server, there is none, and no use for this run."""
     if _claim():
@@ -27,28 +40,24 @@ def _leave_declined() -> None:
     os._exit(1)
 
 
-def fork_for_each_job(warm_up: tuple[str, ...] = ()) -> bool:
+def fork_for_each_job(warm_up: Callable[[], None] = lambda: None) -> bool:
     """Returns True in each job's child, which goes on as a new runner would. False if no server is wanted.
 
-    `warm_up` names modules that the runner would import in every child.
+    `warm_up` does once what every child would do.
     """
     if not _claim():
         return False
     if not _is_as_new():
         _leave_declined()
     import gc
-    import importlib
     import itertools
 
-    for name in warm_up:
-        try:
-            importlib.import_module(name)
-        except ImportError:
-            pass
+    warm_up()
     sys.stdout.flush()
     sys.stderr.flush()
     # Or else each child copies every page of memory in its first collection.
     gc.freeze()
+    gc.enable()
     _mark(_FOLDER, "ready")
     for number in itertools.count(1):
         job = os.path.join(_FOLDER, str(number))
