@@ -73,9 +73,9 @@ export class Clone {
     this.git(...identity, "commit", "--quiet", "--no-verify", "--no-gpg-sign", "--message", "Add tests");
   }
 
-  /** Whether the test command passes without Umpire. */
-  passes() {
-    return this.run(this.project.test, [], { shell: true, env: { CI: "true" } }).status === 0;
+  /** Whether a test command passes without Umpire. */
+  passes(/** @type {string} */ test) {
+    return this.run(test, [], { shell: true, env: { CI: "true" } }).status === 0;
   }
 }
 

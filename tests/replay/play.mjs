@@ -8,6 +8,7 @@ import { Clone } from "./clone.mjs";
  * @typedef {object} Turn
  * @property {string} id Names its result within the project.
  * @property {string} task
+ * @property {string} [test] Replaces the project's test command.
  * @property {(clone: Clone) => void} prepare Leaves the base in HEAD and the change in the working tree.
  */
 
@@ -54,8 +55,8 @@ export function* play({ umpire, out }, project, turns) {
  * @param {Turn} turn
  * @returns {Result}
  */
-function judge(umpire, home, clone, { id, task, prepare }) {
-  const { name, half, test } = clone.project;
+function judge(umpire, home, clone, { id, task, test = clone.project.test, prepare }) {
+  const { name, half } = clone.project;
   const check = (/** @type {string[]} */ ...words) =>
     clone.run(umpire, ["check", "repair", ...words], { env: { UMPIRE_HOME: home } });
   const told = /^\s*--task\s/m.test(check("--help").stdout) ? [`--task=${task}`] : [];
@@ -65,7 +66,7 @@ function judge(umpire, home, clone, { id, task, prepare }) {
   const { status, stdout, stderr } = check("--accept-known", "--test", test, ...told, "--json");
   const wallMs = Math.round(performance.now() - start);
   const output = parse(stdout || stderr);
-  const runsHere = !testsFailed(output.data) || clone.passes();
+  const runsHere = !testsFailed(output.data) || clone.passes(test);
   return { project: name, half, id, task, runsHere, wallMs, exitCode: status, output };
 }
 
