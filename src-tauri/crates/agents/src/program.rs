@@ -24,7 +24,7 @@ impl Program {
             (AgentSpec::Known(_), Some(program)) => Ok(Spawn::new(program)),
             (AgentSpec::Known(_), None) => Ok(Spawn::new(profile.program)),
             (AgentSpec::Acp(line), _) => Spawn::words(line),
-            (AgentSpec::Cmd(line), _) => Ok(Spawn::shell(line)),
+            (AgentSpec::Cmd(line), _) => Ok(Spawn::shell_as_typed(line)),
         };
         let place = |spawn: Spawn| {
             spawn.cwd(&launch.workspace).envs(profile.env.iter().copied()).envs(launch.env.iter().cloned())

@@ -8,6 +8,7 @@ mod environment;
 mod error;
 mod excerpt;
 mod opening;
+mod pipes;
 mod plain_text;
 mod secrets;
 mod spawn;

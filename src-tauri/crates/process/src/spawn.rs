@@ -36,8 +36,14 @@ impl Spawn {
         Self { program, args: Vec::new(), verbatim: false, cwd: None, env: Vec::new(), env_clear: false }
     }
 
-    /// A line for the system's shell: `sh -c` or `cmd /C`.
+    /// A line for the system's shell, `sh -c` or `cmd /C`. It fails when a command in one of its pipes does.
     pub fn shell(line: impl AsRef<str>) -> Self {
+        let line = line.as_ref();
+        Self::shell_as_typed(Os::CURRENT.with_strict_pipes(line).as_deref().unwrap_or(line))
+    }
+
+    /// For a line whose exit code is no verdict. A pipe gives that of its last command.
+    pub fn shell_as_typed(line: impl AsRef<str>) -> Self {
         let (program, args) = Os::CURRENT.shell(line.as_ref());
         Self { verbatim: cfg!(windows), ..Self::new(program).args(args) }
     }

@@ -1,5 +1,9 @@
 //! What differs by operating system, as plain functions that are tested on all of them.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::pipes;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Os {
     Linux,
@@ -23,6 +27,16 @@ impl Os {
             Os::Windows => ("cmd.exe", vec!["/D".into(), "/S".into(), "/C".into(), format!("\"{line}\"")]),
             Os::Linux | Os::Mac => ("/bin/sh", vec!["-c".into(), line.into()]),
         }
+    }
+
+    /// The line rewritten so that its pipes hide no failure, if it has any.
+    pub(crate) fn with_strict_pipes(self, line: &str) -> Option<String> {
+        static LINES: AtomicU64 = AtomicU64::new(0);
+        if self != Os::Windows {
+            return pipes::for_sh(line);
+        }
+        let name = format!("umpire-pipe-{}-{}", std::process::id(), LINES.fetch_add(1, Ordering::Relaxed));
+        pipes::for_cmd(line, &std::env::temp_dir().join(name).to_string_lossy())
     }
 
     /// Agents on Windows run their commands through ComSpec, and break when it names PowerShell.
