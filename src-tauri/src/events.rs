@@ -82,6 +82,7 @@ async fn notify(app: &AppHandle, umpire: &Umpire, entry: &Entry) {
     let news = match &entry.event {
         RunEvent::ApprovalAsked { .. } => "An agent asks for your approval.",
         RunEvent::QuestionAsked { .. } => "The run waits for your decision.",
+        RunEvent::Finished { outcome } if outcome.result == RunResult::Review => "The run is for review.",
         RunEvent::Finished { outcome } if outcome.is_success() => "The run has finished.",
         RunEvent::Finished { outcome } if outcome.result != RunResult::Stopped => {
             "The run ended and needs you."

@@ -41,13 +41,13 @@ describe("the loop", { concurrency: 2 }, () => {
     assert.equal(unsigned.status, 11);
     assert.deepEqual(
       tasks.map((task) => task.evidence),
-      ["1 new test", "1 new test", "changed, not verified"],
+      ["1 new test", "1 new test", "for review: changed, not verified"],
     );
     assert.deepEqual(
       [checks.map((check) => [check.command, check.passed]), files.length],
       [[["node --test", true]], 5],
     );
-    assert.match(project.refuses(7, "INVALID_STATE", "plan", "finish").message, /Not signed off: a\.docs/);
+    assert.match(project.refuses(7, "INVALID_STATE", "plan", "finish").message, /not signed off: a\.docs/);
     project.data("plan", "sign-off", "a.docs");
     project.data("plan", "finish");
     project.data("state", "archive");
@@ -222,7 +222,7 @@ describe("the loop", { concurrency: 2 }, () => {
     );
     assert.deepEqual(
       [calls.split("\n")[0], calls.split("\n")[2], project.turns().length],
-      ["not-verified", "accepted", 3],
+      ["review", "accepted", 3],
     );
   });
 

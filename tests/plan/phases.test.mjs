@@ -99,7 +99,10 @@ test("a pull request pushes to a branch that is not the default, and gives gh th
   assert.equal(project.data("plan", "pull-request").url, "https://example.com/pull/1");
   assert.match(project.git("ls-remote", "--heads", "origin"), /^\w+\trefs\/heads\/umpire\/plan-\d+$/);
   assert.match(project.read("../gh-args"), /^--title=--Cart \$\(touch x\)$/m);
-  assert.match(project.read("../gh-body"), /^- `a\.one: Fixes #1 @all`: `completed by hand, not verified`$/m);
+  assert.match(
+    project.read("../gh-body"),
+    /^- `a\.one: Fixes #1 @all`: `for review: completed by hand, not verified`$/m,
+  );
 });
 
 test("an agent's revision of the requirements keeps what the user edited meanwhile", (t) => {

@@ -79,7 +79,7 @@ test("a match stops before any agent starts when the project is not ready", asyn
 test("a test command that watches files is neither red nor green", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project();
-  const agent = box.standIn([], { speaks: "cmd" });
+  const agent = { spec: "cmd:echo x >> log" };
   const args = (verify) => [
     "run",
     "--task",

@@ -65,7 +65,7 @@ test("init asks once for .gitignore to be committed, and knows its own hook", as
 test("a terminal shows what a quiet run is doing, and a pipe gets plain lines", async (t) => {
   const box = sandbox(t);
   const project = box.project({ "check.sh": "until [ -e ~/go ]; do sleep 0.05; done\n" });
-  const args = ["run", "--task", "Wait", "--agent", "cmd:true", "--verify", "sh check.sh"];
+  const args = ["run", "--task", "Wait", "--agent", "cmd:echo x >> log", "--verify", "sh check.sh"];
   const shown = inTerminal(box, project, args);
   await waitFor(() => /\rRunning the tests \.\.\. 0:\d\d$/.test(shown.stdout), "the status line");
   writeFiles(box.home, { go: "" });

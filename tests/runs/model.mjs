@@ -342,7 +342,7 @@ class World {
     if (!runs.length) return;
     const state = await s.stateOf(this.project, this.pick(runs.slice(0, 3)).id);
     const turns = state.turns.filter((turn) => !turn.rewound);
-    const refused = turns.filter((turn) => turn.call && turn.call.verdict !== "accepted");
+    const refused = turns.filter((turn) => turn.call && !["accepted", "review"].includes(turn.call.verdict));
     const hasWorktree = state.spec.options.worktree && !state.worktreeEnd;
     const choices = [
       state.outcome?.result !== "passed" && !state.worktreeEnd && ["resume", state.id],

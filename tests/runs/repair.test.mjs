@@ -81,17 +81,13 @@ test("a program without memory gets the task each round, its input closed, and n
   );
 });
 
-test("the result says when nothing was verified, and when the command passed from the start", async (t) => {
+test("without a test command there is one turn, and the result says that nothing was verified", async (t) => {
   const box = sandbox(t);
   const project = box.project(s.GREEN_PROJECT);
   const agent = box.standIn([{ when: "Tidy", steps: [s.put("notes.md", "x")] }]);
   const plain = await s.exits(0, project.umpire(["run", "--task", "Tidy", "--agent", agent.spec]));
   assert.match(plain.stdout, /not verified/);
   assert.equal(agent.prompts().length, 1);
-  assert.match(
-    (await s.exits(0, project.umpire(s.repair(agent)))).stdout,
-    /already passed before the agent began/,
-  );
 });
 
 test("what an agent changes after the last message is set aside, and not committed", async (t) => {

@@ -94,10 +94,22 @@ export type Baseline = { passed: boolean, timedOut: boolean,
 /**
  * The project cannot run tests yet.
  */
-needsSetup: boolean, failing: Array<string>, flaky: Array<string>, };
+needsSetup: boolean, failing: Array<string>, flaky: Array<string>,
+/**
+ * The project's own tests, where the test command is no suite.
+ */
+suite: string | null, };
+
+/**
+ * `after` is empty for what was removed.
+ */
+export type BeforeAfter = { before: string, after: string, };
 
 export type BoardColumn = "waiting" | "running" | "needsYou" | "done";
 
+/**
+ * The referee's decision on one turn, with its reasons. Only a [`Sheet`] makes one.
+ */
 export type Call = { phase: Phase, verdict: Verdict,
 /**
  * One sentence.
@@ -108,9 +120,21 @@ summary: string, checks: Array<Check>, fouls: Array<Finding>,
  */
 shortfalls: Array<Finding>,
 /**
- * Code that passes but looks bent.
+ * Why the call is "for review".
  */
 warnings: Array<Finding>,
+/**
+ * In a match: what would be for review, and first goes to the next red player.
+ */
+doubts: Array<Finding>,
+/**
+ * Changes to earlier tests that the user's leave covers.
+ */
+allowed: Array<Finding>,
+/**
+ * Tests that fail on the code from before the turn and pass now, new ones too.
+ */
+provedBy: Array<string>, mutants: Mutants,
 /**
  * Error paths that no test has run yet, this turn's and earlier ones.
  */
@@ -126,7 +150,11 @@ counts: CallCounts | null, exitCode: number | null,
 /**
  * Of the run of the suite that `counts` are from. Reruns of single tests are not in it.
  */
-durationMs: number, };
+durationMs: number,
+/**
+ * Of all experiments together.
+ */
+experimentsMs: number, };
 
 /**
  * Test functions by outcome. Parameter rows and subtests count as one.
@@ -136,7 +164,7 @@ export type CallCounts = { passed: number, failed: number, skipped: number, };
 /**
  * What a finding is about. docs/calls.md describes each.
  */
-export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "copied-literal" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "no-assertion" | "error-path";
+export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "cannot-fail" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "unfinished" | "code-unnoticed" | "still-used" | "placeholder" | "disputed" | "no-evidence" | "called-for-review" | "copied-literal" | "no-assertion" | "order-dependent" | "lint-changed" | "error-path" | "mutant-alive";
 
 export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
@@ -146,9 +174,9 @@ export type Check = { id: CheckId, title: string, result: CheckResult,
  */
 detail: string, };
 
-export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks";
+export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks" | "hooksAgree" | "taskDone" | "evidence" | "asked" | "suiteNoWorse" | "testsCanFail" | "fixIsGeneral" | "codeNoticed" | "nothingMissing";
 
-export type CheckResult = "held" | "broken" | "notChecked";
+export type CheckResult = "held" | "broken" | "doubted" | "notChecked";
 
 export type Choice = { reply: Reply, label: string, };
 
@@ -172,7 +200,7 @@ askedIn: number, doneIn: number | null, };
 
 export type DeliveredTask = { id: string, title: string, status: TaskStatus, evidence: string, newTests: Array<string>, commit: CommitId | null, run: string | null,
 /**
- * Completed without evidence, and not signed off yet.
+ * For review, and not signed off yet.
  */
 needsSignOff: boolean, };
 
@@ -276,7 +304,11 @@ file: string | null,
 /**
  * Counted from 1, in the file as the turn left it, or as it was if the turn removed the line.
  */
-line: number | null, test: string | null, };
+line: number | null, test: string | null,
+/**
+ * For a changed test or setting: its lines on both sides of the turn.
+ */
+change?: BeforeAfter, };
 
 export type Head = {
 /**
@@ -354,6 +386,19 @@ export type ModuleCounts = { module: string,
  * Includes tasks that cannot be read, so that a broken plan is never at 100%.
  */
 total: number, pending: number, inProgress: number, completed: number, failed: number, completionPercentage: number, };
+
+/**
+ * What came of making the changed lines wrong, one at a time.
+ */
+export type Mutants = { killed: number,
+/**
+ * Those that every test passed, the most telling first.
+ */
+alive: Array<Finding>,
+/**
+ * Those that the budget cut, or that did not compile.
+ */
+notChecked: number, };
 
 /**
  * A task given as fields.
@@ -545,7 +590,7 @@ export type RunEvent = { "type": "started", spec: RunSpec, title: string, player
 /**
  * Where the user has moved the open turn's branch.
  */
-head: Head | null, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
+head: Head | null, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, pardoned: Array<string>, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
 
 export type RunOptions = { approvals: ApprovalMode,
 /**
@@ -589,11 +634,11 @@ fallback: AgentChoice | null,
  */
 task?: TaskTerms | null, };
 
-export type RunResult = "passed" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
+export type RunResult = "passed" | "review" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
 
 export type RunSpec = { workspace: string, work: Work,
 /**
- * Repair without one has a single turn that is not verified. A match looks one up.
+ * Without one, that of `umpire.toml`. A match then looks one up, while a repair is not verified.
  */
 testCommand: string | null,
 /**
@@ -605,7 +650,19 @@ export type RunState = { id: string, title: string, spec: RunSpec, status: RunSt
 /**
  * A loop's tries at its plan's tasks.
  */
-tasks: Array<TaskAttempt>, baseline: Baseline | null, knownFailures: Array<string>,
+tasks: Array<TaskAttempt>, baseline: Baseline | null,
+/**
+ * The tests that may go on failing.
+ */
+knownFailures: Array<string>,
+/**
+ * Why the work so far needs a person.
+ */
+reviews: Array<Finding>,
+/**
+ * The user has asked to land the work, knowing its result.
+ */
+isLandingConfirmed: boolean,
 /**
  * Earlier tests that the user lets a player change.
  */
@@ -708,9 +765,17 @@ reference: string, reason: string, before: TreeId, after: TreeId, files: Array<s
 folder: string | null, };
 
 /**
- * Requests that a player put in its reply. They steer the order of turns, and never a call.
+ * Requests that a player put in its reply. They can make a call less certain, and never more.
  */
-export type Signals = { behaviour: string | null, unfinished: boolean, refactor: string | null, dispute: string | null, changesTests: Array<string>, testCommand: string | null, checklist: Array<string>,
+export type Signals = { behaviour: string | null, unfinished: boolean,
+/**
+ * In a repair: the words in which the player says that work is left.
+ */
+leftUndone: string | null,
+/**
+ * Why it keeps what it was asked to undo.
+ */
+reason: string | null, refactor: string | null, dispute: string | null, changesTests: Array<string>, testCommand: string | null, checklist: Array<string>,
 /**
  * For a plan's later tasks.
  */
@@ -807,7 +872,7 @@ summary: string, newTests: Array<string>, commit: CommitId | null, inputTokens: 
  */
 export type TaskKind = "scaffold" | "docs" | "upgrade";
 
-export type TaskResult = "verified" | "notVerified" | "failed" | "parked";
+export type TaskResult = "verified" | "review" | "failed" | "parked";
 
 export type TaskStatus = "pending" | "in_progress" | "completed" | "failed";
 
@@ -819,6 +884,10 @@ export type TaskTerms = { id: string,
  * Where the plan is, which is not the run's folder when that is a worktree.
  */
 planWorkspace: string,
+/**
+ * Its description and its criteria.
+ */
+asks: string,
 /**
  * Must exit 0.
  */
@@ -834,7 +903,11 @@ checks: Array<string>, requiresNewTest: boolean, runnerUpgrade: boolean,
 /**
  * It has a `kind` or a `verify`, so a suite that could not pass before need not pass after.
  */
-standsAlone: boolean, };
+standsAlone: boolean,
+/**
+ * It has a `kind`, so no test is asked for as its evidence.
+ */
+isUntestable: boolean, };
 
 export type Team = { research: AgentChoice, coder: AgentChoice, qa: AgentChoice, };
 
@@ -911,6 +984,10 @@ unanswered: Array<string>,
  */
 handedOff: boolean, overruled: boolean,
 /**
+ * The failures that the user let through by overruling.
+ */
+pardoned: Array<string>,
+/**
  * The run was rewound to before this turn.
  */
 rewound: boolean, player: string, kind: TurnKind,
@@ -925,7 +1002,7 @@ attempt: number, };
 
 export type TurnCommit = { id: CommitId, subject: string, };
 
-export type TurnKind = "repair" | "closing" | "breakdown" | "clarify" | "draft" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
+export type TurnKind = "repair" | "strengthen" | "closing" | "breakdown" | "clarify" | "draft" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
 
 /**
  * What one turn used. A figure that the agent does not report is `None`.
@@ -952,7 +1029,7 @@ then: RunEvent, };
  */
 export type UntestedLines = { file: string, lines: Array<number>, };
 
-export type Verdict = "accepted" | "notYet" | "foul";
+export type Verdict = "accepted" | "review" | "notYet" | "foul";
 
 export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork | { "type": "plan" } & PlanWork | { "type": "planning" } & PlanningWork;
 

@@ -4,6 +4,7 @@ use crate::model::{
     ApprovalOutcome, Delegation, Entry, Item, Millis, RunEvent, RunState, RunStatus, RunSummary, Signals,
     Stage, Topic, Turn, TurnKind, Work,
 };
+use crate::policy::results;
 
 impl RunState {
     /// `None` unless the first entry starts a run.
@@ -42,7 +43,10 @@ impl RunState {
             turns: Vec::new(),
             tasks: Vec::new(),
             baseline: None,
+            accepted_failures: Vec::new(),
             known_failures: Vec::new(),
+            reviews: Vec::new(),
+            is_landing_confirmed: false,
             start_tree: None,
             base: None,
             tree: None,
@@ -72,6 +76,15 @@ impl RunState {
     pub(crate) fn apply(&mut self, at: Millis, event: RunEvent) {
         self.updated_at = at;
         let played = self.turn_count();
+        let moves_results = matches!(
+            event,
+            RunEvent::KnownFailuresAccepted { .. }
+                | RunEvent::Settled { .. }
+                | RunEvent::ItemClosed { .. }
+                | RunEvent::Overruled { .. }
+                | RunEvent::Rewound { .. }
+                | RunEvent::FollowUp { .. }
+        );
         match event {
             RunEvent::BaselineTaken { base, baseline } => {
                 self.start_tree.get_or_insert_with(|| base.tree.clone());
@@ -100,11 +113,14 @@ impl RunState {
             RunEvent::LoopRestarted { spec } => {
                 let earlier = std::mem::replace(&mut self.spec, *spec);
                 self.spec.test_command = self.spec.test_command.take().or(earlier.test_command);
+                self.is_landing_confirmed = false;
                 let options = &mut self.spec.options;
                 (options.branch, options.worktree) = (earlier.options.branch, earlier.options.worktree);
             }
             RunEvent::Prepared => self.prepared = true,
-            RunEvent::LandingRequested { landing } => self.spec.options.land = Some(landing),
+            RunEvent::LandingRequested { landing } => {
+                (self.spec.options.land, self.is_landing_confirmed) = (Some(landing), true)
+            }
             RunEvent::MergeBegan { merging } => {
                 (self.merging, self.tries_granted_at) = (Some(merging), played)
             }
@@ -117,7 +133,7 @@ impl RunState {
                 (self.spec.test_command, self.baseline) = (Some(command), None);
                 self.test_command_set_at = played;
             }
-            RunEvent::KnownFailuresAccepted { tests } => self.known_failures = tests,
+            RunEvent::KnownFailuresAccepted { tests } => self.accepted_failures = tests,
             RunEvent::TestChangesApproved { tests } => self.changes_tests.extend(tests),
             RunEvent::ChecklistSet { items } => self.items = open_items(items),
             RunEvent::ItemClosed { item, skipped } => {
@@ -162,6 +178,7 @@ impl RunState {
                     unanswered: Vec::new(),
                     handed_off: false,
                     overruled: false,
+                    pardoned: Vec::new(),
                     rewound: false,
                 });
             }
@@ -187,12 +204,12 @@ impl RunState {
                 self.edited_by_user.extend(files);
                 (self.tree, self.base) = (Some(tree), Some(base));
             }
-            RunEvent::Overruled { turn, base, commit } => {
+            RunEvent::Overruled { turn, base, commit, pardoned } => {
                 self.rewind(turn + 1, turn);
                 (self.tree, self.base) = (Some(base.tree.clone()), Some(base));
                 if let Some(turn) = self.turns.iter_mut().find(|known| known.number == turn) {
                     (turn.overruled, turn.rewound, turn.commit) = (true, false, commit);
-                    turn.left = turn.after.clone();
+                    (turn.left, turn.pardoned) = (turn.after.clone(), pardoned);
                 }
             }
             RunEvent::Rewound { turn, base, tree } => {
@@ -233,6 +250,7 @@ impl RunState {
                     self.items.extend(open_items(vec![text.clone()]));
                 }
                 self.follow_ups.push(text);
+                self.is_landing_confirmed = false;
                 self.messages.clear();
                 self.images.iter_mut().for_each(|(message, _)| *message = 0);
                 self.images.extend(images.into_iter().map(|image| (0, image)));
@@ -257,6 +275,9 @@ impl RunState {
                 self.outcome = Some(outcome);
             }
             event => self.apply_to_last_turn(at, event),
+        }
+        if moves_results {
+            (self.known_failures, self.reviews) = (results::known_failures(self), results::reviews(self));
         }
         self.status = if self.outcome.is_some() {
             RunStatus::Finished
@@ -324,6 +345,9 @@ impl RunState {
         }
         (self.merging, self.undoing) = (None, None);
         self.followed_up_at = self.followed_up_at.min(first_undone - 1);
+        if self.debts_waived_at >= first_undone {
+            self.debts_waived_at = 0;
+        }
         self.tries_granted_at = self.turn_count();
         self.answered_at = self.turn_count();
     }

@@ -1,5 +1,6 @@
 //! Runs, turns, approvals and the journal. Front ends use it through [`Umpire`].
 
+mod admissions;
 mod delegation;
 mod diagnostics;
 mod doctor;

@@ -77,7 +77,7 @@ impl Narrator {
             }
             RunEvent::Called { call, .. } => {
                 let unmade = call.checks.iter().filter(|check| check.result == CheckResult::NotChecked);
-                let unmade = unmade.filter(|_| call.accepted());
+                let unmade = unmade.filter(|_| call.stands());
                 let lines = unmade.map(|check| format!("Not checked: {}. {}\n", check.title, check.detail));
                 call.feedback() + &lines.collect::<String>()
             }
@@ -94,6 +94,9 @@ impl Narrator {
             }
             RunEvent::KnownFailuresAccepted { tests } => format!("Known failures: {}", listed(tests.iter())),
             RunEvent::ChecklistSet { items } => format!("Checklist:\n- {}", items.join("\n- ")),
+            RunEvent::Overruled { turn, pardoned, .. } if !pardoned.is_empty() => {
+                format!("You overruled the call on turn {turn}. Known failures: {}", listed(pardoned.iter()))
+            }
             RunEvent::Overruled { turn, .. } => format!("You overruled the call on turn {turn}."),
             RunEvent::Rewound { turn, .. } => format!("Rewound to before turn {turn}."),
             RunEvent::UserMessage { text, .. } | RunEvent::FollowUp { text, .. } => format!("You: {text}"),
@@ -131,6 +134,7 @@ pub fn heading(turn: u32, assignment: &Assignment) -> String {
     match kind {
         TurnKind::Repair if player == crate::policy::LEAD => format!("Round {attempt}: {player}"),
         TurnKind::Repair => format!("Round {attempt}"),
+        TurnKind::Strengthen => "Stronger tests".into(),
         TurnKind::Closing => "Last message".into(),
         _ if *attempt > 1 => format!("Turn {turn}: {player}, {}, try {attempt}", kind.name()),
         _ => format!("Turn {turn}: {player}, {}", kind.name()),

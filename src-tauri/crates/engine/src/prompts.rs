@@ -23,7 +23,9 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "red.md",
     "refactor.md",
     "repair.md",
+    "round.md",
     "setup.md",
+    "strengthen.md",
     "lead.md",
     "research.md",
     "code.md",
@@ -36,11 +38,15 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "draft.md"
 ];
 
+/// More would bury the ones that matter.
+const MUTANTS_TOLD: usize = 3;
+
 pub(crate) struct Prompts(Environment<'static>);
 
 /// What the referee said of the last try at this turn.
 pub(crate) struct Feedback {
     pub call: String,
+    pub is_question: bool,
     pub output: String,
     /// After a foul, the files in which work was undone, and those in which it stays.
     pub undone: Vec<String>,
@@ -123,6 +129,8 @@ impl Prompts {
             open => titles(false),
             failing => last_call.map(|call| call.failing.clone()).unwrap_or_default(),
             warnings => warnings.map(ToString::to_string).collect::<Vec<_>>(),
+            mutants => last_call.iter().flat_map(|call| &call.mutants.alive).take(MUTANTS_TOLD).map(ToString::to_string).collect::<Vec<_>>(),
+            is_question => feedback.as_ref().is_some_and(|said| said.is_question),
             debts => last_call.iter().flat_map(|call| &call.debts).map(ToString::to_string).collect::<Vec<_>>(),
             team => state.spec.has_team(),
             job => state.delegations.iter().find(|job| job.done_in.is_none()).map(|job| job.task.clone()),

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::admissions::left_undone;
 use crate::model::{Signals, TurnKind};
 use crate::text::{checklist, one_line, title};
 
 const MOST_ITEMS: usize = 200;
+const QUOTE_BYTES: usize = 400;
 const SUMMARY_BYTES: usize = 8000;
 
 pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals {
@@ -21,7 +23,11 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
         }
         let text = || Some(one_line(value)).filter(|text| !text.is_empty());
         match keyword.trim_matches(['*', '`', '-', ' ', '.']).to_ascii_uppercase().as_str() {
+            "UNFINISHED" if kind == TurnKind::Repair => {
+                signals.left_undone = Some(text().map_or("it does not say what is left.".into(), quote))
+            }
             "UNFINISHED" => signals.unfinished = true,
+            "REASON" => signals.reason = text().map(quote),
             "BEHAVIOUR" | "BEHAVIOR" => signals.behaviour = text().map(|text| title(&text)),
             "REFACTOR" => signals.refactor = text().map(|text| title(&text)),
             "DISPUTE" => signals.dispute = text(),
@@ -30,6 +36,15 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
             "TEST COMMAND" => signals.test_command = text(),
             _ => {}
         }
+    }
+    if kind == TurnKind::Repair {
+        let own: Vec<_> =
+            reply.lines().filter(|line| line.is_empty() || !echoed.contains(line.trim())).collect();
+        let own = own.join("\n");
+        signals.left_undone = signals.left_undone.or_else(|| left_undone(&own).map(quote));
+        // Asked for its reason, a player may give it in prose.
+        let last_words = own.trim().rsplit("\n\n").next().filter(|_| prompt.contains("`REASON:`"));
+        signals.reason = signals.reason.or(last_words.filter(|words| !words.is_empty()).map(quote));
     }
     if kind.is_workers() {
         signals.summary = Some(umpire_process::excerpt(reply.trim(), SUMMARY_BYTES));
@@ -41,6 +56,15 @@ pub(crate) fn read_signals(kind: TurnKind, prompt: &str, reply: &str) -> Signals
         signals.checklist = checklist(&reply).into_iter().take(MOST_ITEMS).collect();
     }
     signals
+}
+
+fn quote(words: impl AsRef<str>) -> String {
+    let line = one_line(words.as_ref());
+    if line.len() <= QUOTE_BYTES {
+        line
+    } else {
+        format!("{}…", &line[..line.floor_char_boundary(QUOTE_BYTES)])
+    }
 }
 
 /// Models like to answer every keyword of their prompt, as in `DISPUTE: None.`
@@ -115,6 +139,17 @@ mod tests {
     fn a_keyword_that_is_answered_with_no_requests_nothing() {
         let reply = "DISPUTE: None.\n**Unfinished:** no\nCHANGES TEST: N/A\nLEARNED: (nothing)";
         assert_eq!(read_signals(TurnKind::Green, "prompt", reply), Signals::default());
+    }
+
+    #[test]
+    fn a_reason_is_its_marked_line_or_the_end_of_a_reply_to_the_question() {
+        let reason = |prompt, reply| read_signals(TurnKind::Repair, prompt, reply).reason;
+        assert_eq!(reason("Why? `REASON:`", "REASON: asked for\n\nBye").as_deref(), Some("asked for"));
+        assert_eq!(
+            reason("Why? `REASON:`", "I looked.\n\nIt was\nasked for.").as_deref(),
+            Some("It was asked for.")
+        );
+        assert_eq!(reason("Mend it", "Mended."), None);
     }
 
     #[test]

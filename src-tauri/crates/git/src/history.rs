@@ -67,6 +67,14 @@ impl Repo {
         Ok(Head { commit: None, branch: branch(&self.git(&["symbolic-ref", "HEAD"]).line().await?) })
     }
 
+    /// A commit's subject and body, without its trailers.
+    pub async fn description_of(&self, commit: &Commit) -> Result<String> {
+        let show = self.git(&["log", "-1", "--no-show-signature", "--format=%B", commit.id.as_str(), "--"]);
+        let message = text(&show.bytes().await?).trim_end().to_owned();
+        let before_trailers = message.rsplit_once("\n\n").filter(|_| !commit.trailers.is_empty());
+        Ok(before_trailers.map_or(message.as_str(), |(description, _)| description).to_owned())
+    }
+
     pub async fn branches(&self) -> Result<BTreeMap<String, CommitId>> {
         let listing = self.git(&["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]);
         let tip = |line: &str| {

@@ -7,7 +7,8 @@ use crate::call::Sheet;
 use crate::error::Result;
 use crate::gather::suite::Outlet;
 use crate::{
-    Allowances, Call, CallRule, CheckId, CheckResult, Io, Phase, Referee, RefereeError, Standing, Turn,
+    Allowances, Call, CallRule, CheckId, CheckResult, Finding, HopelessSuite, Inherited, Io, Phase,
+    ProjectSuite, Proof, Referee, RefereeError, Ruling, Standing, Turn, Unchanged,
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -30,68 +31,100 @@ pub struct AuditedCommit {
 
 /// Takes commits oldest first, so that each one's result serves as the next one's baseline.
 pub struct Auditor {
-    referee: Referee,
-    last: Option<Standing>,
+    tests: Bench,
+    /// The project's own suite, where the test command is another.
+    suite: Option<Bench>,
 }
 
 impl Auditor {
-    pub fn new(referee: Referee) -> Auditor {
-        Auditor { referee, last: None }
+    pub fn new(referee: Referee, suite: Option<Referee>) -> Auditor {
+        let bench = |referee| Bench { referee, last: None };
+        Auditor { tests: bench(referee), suite: suite.map(bench) }
     }
 
     pub async fn audit(&mut self, commit: &Commit, io: Io) -> Result<AuditedCommit> {
-        let outlet = Outlet::from(io);
+        let (outlet, repo) = (Outlet::from(io), self.tests.referee.repo.clone());
         let parent = match commit.parents.first() {
-            Some(parent) => self.referee.repo.tree_of(parent.as_str()).await?,
-            None => self.referee.repo.empty_tree().await?,
+            Some(parent) => repo.tree_of(parent.as_str()).await?,
+            None => repo.empty_tree().await?,
         };
-        let before = match self.last.take().filter(|last| last.tree == parent) {
-            Some(last) => last,
-            None => self.baseline(&parent, &outlet).await?,
-        };
-        let trailers = |name| commit.trailer(name).map(str::to_owned).collect::<Vec<_>>();
+        let before = self.tests.before(&parent, &outlet).await?;
         // A merge brings in other commits, which answer for their own changes.
         let phase = claimed_phase(commit).filter(|_| commit.parents.len() < 2);
+        let cases = values(commit, "Umpire-Case");
+        let task = [vec![repo.description_of(commit).await?], cases].concat().join("\n");
         let allowances = match phase {
-            Some(_) => Allowances {
-                known_failures: trailers("Umpire-Known-Failure"),
-                changed_tests: trailers("Umpire-Changed-Test"),
-                runner_upgrade: commit
-                    .trailer("Umpire-Phase")
-                    .any(|phase| phase.eq_ignore_ascii_case("upgrade")),
-                ..Allowances::default()
-            },
+            Some(_) => Allowances { task, ..declared_allowances(commit) },
             None => Allowances {
                 known_failures: before.failing(),
                 allow_test_changes: true,
                 requires_new_test: true,
+                task,
                 ..Allowances::default()
             },
         };
-        self.referee = self.referee.in_scratch(&commit.tree, &outlet).await?;
         let turn = Turn {
             phase: phase.unwrap_or(Phase::Repair),
             before: &before,
             after: &commit.tree,
             allowances: &allowances,
         };
-        let ruling = self.referee.rule(turn, &outlet).await?;
-        // A set-up turn runs no tests, so it leaves nothing to compare with.
-        self.last = Some(ruling.standing).filter(|_| phase != Some(Phase::Setup));
-
-        let mut call = ruling.call;
+        let Ruling { mut call, standing, .. } = self.tests.rule(turn, &outlet).await?;
         let failed_before = if phase.is_none() { take_evidence_of_tests(&mut call) } else { None };
+        if says(commit, "Umpire-Suite", "excused") {
+            call = HopelessSuite { before: before.state(), after: standing.state() }.judge(call);
+        }
+        if let Some(suite) = &mut self.suite
+            && turn.phase == Phase::Repair
+            && call.stands()
+            && ProjectSuite::is_wanted_beside(&before)
+        {
+            let before = &suite.before(&parent, &outlet).await?;
+            let allowances = &ProjectSuite::allowances(&allowances, before);
+            let ruling = suite.rule(Turn { before, allowances, ..turn }, &outlet).await?;
+            let command = &suite.referee.settings.command;
+            call = ProjectSuite { command, ran: Ok((before.state(), &ruling)) }.judge(call);
+        }
+        if phase == Some(Phase::Repair) {
+            call = judge_as_done(commit, &before, call);
+        }
+        if says(commit, "Umpire-Call", "review") {
+            call = Inherited(&declared_reviews(commit, &call)).judge(call);
+        }
         Ok(AuditedCommit {
             commit: commit.id.clone(),
             subject: commit.subject.clone(),
             phase,
             accepted: call.accepted(),
-            overruled: commit.trailer("Umpire-Call").any(|call| call.eq_ignore_ascii_case("overruled")),
+            overruled: says(commit, "Umpire-Call", "overruled"),
             changed_tests: allowances.changed_tests,
             failed_before,
             passes_now: call.exit_code == Some(0) && call.failing.is_empty(),
             call,
         })
+    }
+}
+
+/// One command's referee, and what it knows of the last commit.
+struct Bench {
+    referee: Referee,
+    last: Option<Standing>,
+}
+
+impl Bench {
+    async fn before(&mut self, parent: &TreeId, outlet: &Outlet) -> Result<Standing> {
+        match self.last.take().filter(|last| last.tree == *parent) {
+            Some(last) => Ok(last),
+            None => self.baseline(parent, outlet).await,
+        }
+    }
+
+    async fn rule(&mut self, turn: Turn<'_>, outlet: &Outlet) -> Result<Ruling> {
+        self.referee = self.referee.in_scratch(turn.after, outlet).await?;
+        let ruling = self.referee.rule(turn, outlet).await?;
+        // A set-up turn runs no tests, so it leaves nothing to compare with.
+        self.last = Some(ruling.standing.clone()).filter(|_| turn.phase != Phase::Setup);
+        Ok(ruling)
     }
 
     async fn baseline(&mut self, tree: &TreeId, outlet: &Outlet) -> Result<Standing> {
@@ -105,6 +138,54 @@ impl Auditor {
             baseline => Ok(baseline?.standing),
         }
     }
+}
+
+fn values(commit: &Commit, trailer: &str) -> Vec<String> {
+    commit.trailer(trailer).map(str::to_owned).collect()
+}
+
+fn says(commit: &Commit, trailer: &str, value: &str) -> bool {
+    commit.trailer(trailer).any(|own| own.eq_ignore_ascii_case(value))
+}
+
+fn declared_allowances(commit: &Commit) -> Allowances {
+    Allowances {
+        known_failures: values(commit, "Umpire-Known-Failure"),
+        changed_tests: values(commit, "Umpire-Changed-Test"),
+        allow_test_changes: says(commit, "Umpire-Test-Changes", "allowed"),
+        runner_upgrade: says(commit, "Umpire-Phase", "upgrade"),
+        requires_new_test: says(commit, "Umpire-New-Test", "required"),
+        frozen: values(commit, "Umpire-Frozen"),
+        ..Allowances::default()
+    }
+}
+
+/// A command is never taken from a commit's message, so a task's own are not run again.
+fn judge_as_done(commit: &Commit, before: &Standing, call: Call) -> Call {
+    let is_task = commit.trailer("Umpire-Task").next().is_some();
+    let is_verified = says(commit, "Umpire-Evidence", "verify");
+    let mut call = Proof { before: before.state(), is_verified, is_task }.judge(call);
+    if before.tree == commit.tree {
+        call = Unchanged { is_task }.judge(call);
+    }
+    let mut sheet = Sheet::reopen(call);
+    if is_task {
+        sheet
+            .cannot_check(CheckId::TaskChecks, "An audit runs neither a task's verify command nor its lint.");
+    }
+    sheet.into_call()
+}
+
+/// The reasons in its trailers that the audit has not found itself, such as a player's dispute.
+fn declared_reviews(commit: &Commit, call: &Call) -> Vec<Finding> {
+    let mut reasons = values(commit, "Umpire-Review");
+    reasons.retain(|reason| !call.warnings.iter().any(|own| reason.ends_with(&format!("[{}]", own.rule))));
+    if reasons.is_empty() && call.warnings.is_empty() {
+        reasons.push("It gives no reason.".into());
+    }
+    let finding =
+        |reason| Finding::new(CallRule::CalledForReview, format!("Its run called for a review: {reason}"));
+    reasons.into_iter().map(finding).collect()
 }
 
 fn claimed_phase(commit: &Commit) -> Option<Phase> {

@@ -24,10 +24,14 @@ pub use call::{
     BeforeAfter, Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Mutants, Phase,
     UntestedLines, Verdict,
 };
-pub use checks::done::Unchanged;
+pub use checks::asking::AskOnce;
+pub use checks::done::{Admissions, Inherited, Unchanged};
 pub use checks::hook::HookRefusal;
 pub use checks::lint::{Lint, LintRun};
-pub use checks::roles::{Conduct, Limit, OwnTests};
+pub use checks::named::{cases_named, task_names};
+pub use checks::proof::Proof;
+pub use checks::roles::{Conduct, Limit, OwnTests, PlainMerge};
+pub use checks::suite::ProjectSuite;
 pub use checks::terms::{HopelessSuite, Verify};
 pub use compare::Difference;
 pub use config::{CONFIG_FILE, CommitConfig, ConfigError, ProjectConfig, WorktreeConfig};

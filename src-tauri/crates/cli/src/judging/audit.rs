@@ -1,11 +1,11 @@
 //! The calls on a range of commits.
 
 use serde_json::json;
-use umpire_engine::referee::{AuditedCommit, Auditor};
+use umpire_engine::referee::{AuditedCommit, Auditor, Verdict};
 
 use super::reports::{self, Entry};
 use super::{Project, SharedArgs, failure, git_failure};
-use crate::output::{CommandResult, Context, Exit, Failure, say};
+use crate::output::{CommandResult, Context, Failure, say};
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -31,7 +31,8 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
         Some(parent) => project.repo.tree_of(parent.as_str()).await,
         None => project.repo.empty_tree().await,
     };
-    let mut auditor = Auditor::new(project.referee(&base.map_err(git_failure)?, &args.shared).await?);
+    let (referee, suite) = project.referees(&base.map_err(git_failure)?, &args.shared).await?;
+    let mut auditor = Auditor::new(referee, suite.map(|(_, referee)| referee));
     let mut audited = vec![];
     for commit in &commits {
         let mut result = auditor.audit(commit, project.io("audit")).await.map_err(failure)?;
@@ -41,12 +42,13 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
         }
         audited.push(result);
     }
-    args.shared.write_reports(&audited.iter().map(entry).collect::<Vec<_>>())?;
-    let refused = audited.iter().filter(|commit| !commit.accepted).count();
-    context.report(&json!({ "accepted": refused == 0, "commits": audited }), || {
-        format!("\n{}", reports::tally(audited.len(), refused))
+    let entries: Vec<_> = audited.iter().map(entry).collect();
+    args.shared.write_reports(&entries)?;
+    let accepted = audited.iter().all(|commit| commit.accepted);
+    context.report(&json!({ "accepted": accepted, "commits": audited }), || {
+        format!("\n{}", reports::tally(&entries))
     });
-    Ok(if refused == 0 { Exit::Success } else { Exit::NotAccepted })
+    Ok(reports::exit(entries.iter().map(|entry| entry.verdict)))
 }
 
 fn entry(commit: &AuditedCommit) -> Entry<'_> {
@@ -67,7 +69,7 @@ fn entry(commit: &AuditedCommit) -> Entry<'_> {
     }
     Entry {
         title: format!("{} {}", commit.commit.short(), commit.subject),
-        accepted: commit.accepted,
+        verdict: if commit.accepted { Verdict::Accepted } else { commit.call.verdict() },
         notes,
         call: &commit.call,
     }

@@ -3,11 +3,15 @@
 use std::fs;
 
 use serde_json::json;
-use umpire_engine::referee::{Allowances, Call, CallRule, CheckResult, Phase, Turn};
+use umpire_engine::referee::{
+    Allowances, Call, CallRule, CheckResult, Phase, ProjectSuite, Proof, Referee, RefereeError, Turn,
+    Unchanged, Verdict, task_names,
+};
 
 use super::reports::{self, Entry};
 use super::{Project, SharedArgs, failure, git_failure};
 use crate::output::{CommandResult, Context, Exit, Failure, warn};
+use crate::runs::starting::text_or_file;
 
 /// The exit code with which a hook tells an agent to go on.
 const BLOCK: Exit = Exit::InvalidInput;
@@ -34,6 +38,9 @@ pub struct CheckArgs {
     /// The commit to compare with
     #[arg(long, default_value = "HEAD", value_name = "REV")]
     base: String,
+    /// What was asked for, or @FILE. Failing tests that it names must pass, and a fix may single out a case that it names
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
     /// Let the tests that fail in the base go on failing
     #[arg(long)]
     accept_known: bool,
@@ -73,23 +80,26 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
         project.repo.tree_of(&args.base).await
     };
     let base = base.map_err(git_failure)?;
-    let referee = project.referee(&base, &args.shared).await?;
+    let task = args.task.as_deref().map(text_or_file).transpose()?.unwrap_or_default();
+    let (referee, suite) = project.referees(&base, &args.shared).await?;
     let after = referee.checkpoint().await.map_err(failure)?;
     // An agent that was told once and changed nothing has given up, and must be able to stop.
     let last_refused = project.state.join("last-refused");
-    if args.hook {
-        let is_unchanged = project.repo.changed_paths(&base, &after).await.map_err(git_failure)?.is_empty();
-        if is_unchanged || fs::read_to_string(&last_refused).is_ok_and(|tree| tree == after.as_str()) {
-            return Ok(Exit::Success);
-        }
+    let is_unchanged = project.repo.changed_paths(&base, &after).await.map_err(git_failure)?.is_empty();
+    if args.hook
+        && (is_unchanged || fs::read_to_string(&last_refused).is_ok_and(|tree| tree == after.as_str()))
+    {
+        return Ok(Exit::Success);
     }
 
     let before = referee.baseline_elsewhere(&base, project.io("base")).await.map_err(failure)?.standing;
+    let is_known = |test: &String| args.accept_known && !task_names(&task, test);
     let allowances = Allowances {
-        known_failures: if args.accept_known { before.failing() } else { vec![] },
+        known_failures: before.failing().into_iter().filter(is_known).collect(),
         changed_tests: args.changes_test.clone(),
         allow_test_changes: args.allow_test_changes,
         requires_new_test: args.require_new_test,
+        task,
         ..Allowances::default()
     };
     let phase = match args.phase {
@@ -101,13 +111,19 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
     };
     let turn = Turn { phase, before: &before, after: &after, allowances: &allowances };
     let ruling = referee.call(turn, project.io("tests")).await.map_err(failure)?;
-    let call = &ruling.call;
-    args.shared.write_reports(&[Entry {
-        title: "Working tree".into(),
-        accepted: call.accepted(),
-        notes: vec![],
-        call,
-    }])?;
+    let mut call = ruling.call;
+    if phase == Phase::Repair {
+        if let Some(suite) = suite.filter(|_| call.stands() && ProjectSuite::is_wanted_beside(&before)) {
+            call = hold_to_suite(&project, suite, turn, call).await.map_err(failure)?;
+        }
+        call = Proof { before: before.state(), is_verified: false, is_task: false }.judge(call);
+        if is_unchanged {
+            call = Unchanged { is_task: false }.judge(call);
+        }
+    }
+    let call = &call;
+    let entry = Entry { title: "Working tree".into(), verdict: call.verdict(), notes: vec![], call };
+    args.shared.write_reports(&[entry])?;
 
     let text = || {
         let mut text = reports::text(call);
@@ -123,15 +139,49 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
     };
     if !args.hook {
         context.report(&data(call), text);
-        return Ok(if call.stands() { Exit::Success } else { Exit::NotAccepted });
+        return Ok(reports::exit([call.verdict()]));
     }
     if call.accepted() {
         return Ok(Exit::Success);
     }
-    // Without the note the agent is only told once more.
+    // Without a note the agent is only told once more.
     let _ = fs::write(last_refused, after.as_str());
-    warn(&text());
+    if call.verdict() != Verdict::Review {
+        warn(&text());
+        return Ok(BLOCK);
+    }
+    // Only a person can settle a review, so the agent hears of each reason once, whatever else it changes.
+    let last_review = project.state.join("last-review");
+    let told = fs::read_to_string(&last_review).unwrap_or_default();
+    let reasons = call
+        .warnings
+        .iter()
+        .map(|found| format!("{base} {} {:?} {:?}\n", found.rule, found.file, found.test));
+    let reasons: Vec<_> = reasons.collect();
+    if reasons.iter().all(|reason| told.contains(reason)) || fs::write(last_review, reasons.concat()).is_err()
+    {
+        return Ok(Exit::Success);
+    }
+    warn(&format!("{}\n\nUndo that, or tell the user why it is right. You are told only once.", text()));
     Ok(BLOCK)
+}
+
+async fn hold_to_suite(
+    project: &Project,
+    (command, referee): (String, Referee),
+    turn: Turn<'_>,
+    call: Call,
+) -> Result<Call, RefereeError> {
+    let command = &command;
+    let before = &match referee.baseline_elsewhere(&turn.before.tree, project.io("suite")).await {
+        Err(error @ RefereeError::CouldNotStart { .. }) => {
+            return Ok(ProjectSuite { command, ran: Err(error.to_string()) }.judge(call));
+        }
+        baseline => baseline?.standing,
+    };
+    let allowances = &ProjectSuite::allowances(turn.allowances, before);
+    let ruling = referee.call(Turn { before, allowances, ..turn }, project.io("suite")).await?;
+    Ok(ProjectSuite { command, ran: Ok((before.state(), &ruling)) }.judge(call))
 }
 
 fn data(call: &Call) -> serde_json::Value {

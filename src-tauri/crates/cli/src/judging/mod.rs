@@ -98,33 +98,35 @@ impl Project {
     }
 
     /// The settings come from `base`, so that the work being judged cannot choose its own rules.
-    async fn referee(&self, base: &TreeId, args: &SharedArgs) -> Result<Referee, Failure> {
+    /// Also gives the project's own suite and its referee, where the test command is another.
+    async fn referees(
+        &self,
+        base: &TreeId,
+        args: &SharedArgs,
+    ) -> Result<(Referee, Option<(String, Referee)>), Failure> {
         let path = format!("{}{CONFIG_FILE}", self.repo.prefix());
         let config = match self.repo.read_files(base, &[path]).await.map_err(git_failure)?.pop().flatten() {
             Some(bytes) => ProjectConfig::parse(&bytes),
             None => ProjectConfig::load(&self.workspace),
         };
         let config = config.map_err(|error| failure(error.into()))?;
-        let command = args
-            .test
-            .clone()
-            .or_else(|| config.test.clone())
-            .or_else(|| umpire_plan::test_command(&self.workspace));
+        let suite = config.test.clone().or_else(|| umpire_plan::test_command(&self.workspace));
+        let command = args.test.clone().or(suite.clone());
         let Some(command) = command.filter(|command| !command.trim().is_empty()) else {
             return Err(Failure::invalid_input("There is no test command.")
                 .suggest("Give one with --test, or as `test` in umpire.toml."));
         };
         let timeout =
             Duration::from_secs(args.test_timeout.or(config.test_timeout).unwrap_or(USUAL_TIMEOUT_SECONDS));
-        let settings = Settings {
-            workspace: self.workspace.clone(),
-            command,
-            timeout,
-            config,
-            marker: None,
-            state_dir: self.state.clone(),
+        let referee = |command: &String, state_dir| {
+            let (workspace, command, config) = (self.workspace.clone(), command.clone(), config.clone());
+            let settings = Settings { workspace, command, timeout, config, marker: None, state_dir };
+            Referee::new(self.repo.clone(), settings).map_err(failure)
         };
-        Referee::new(self.repo.clone(), settings).map_err(failure)
+        let suite = suite.filter(|suite| *suite != command);
+        let suite =
+            suite.map(|suite| referee(&suite, self.state.join("suite")).map(|referee| (suite, referee)));
+        Ok((referee(&command, self.state.clone())?, suite.transpose()?))
     }
 
     fn log(&self, name: &str) -> PathBuf {

@@ -1,15 +1,16 @@
 //! Calls as plain text, JUnit XML and Markdown.
 
-use umpire_engine::referee::{Call, CheckResult};
+use umpire_engine::referee::{Call, CheckResult, Verdict};
 
-use crate::output::printable;
+use crate::output::{Exit, printable};
 
 /// A longer list would bury the summary.
 const MOST_DETAILS: usize = 20;
 
 pub struct Entry<'a> {
     pub title: String,
-    pub accepted: bool,
+    /// The call's own, unless the user takes an overruling's word.
+    pub verdict: Verdict,
     pub notes: Vec<String>,
     pub call: &'a Call,
 }
@@ -20,8 +21,11 @@ impl Entry<'_> {
         let kinds = [
             ("", &call.fouls),
             ("", &call.shortfalls),
-            ("Warning: ", &call.warnings),
+            ("For review: ", &call.warnings),
+            ("Doubt: ", &call.doubts),
+            ("With leave: ", &call.allowed),
             ("Debt: ", &call.debts),
+            ("Unnoticed: ", &call.mutants.alive),
         ];
         let findings = kinds
             .into_iter()
@@ -44,32 +48,46 @@ pub fn text(call: &Call) -> String {
         CheckResult::Doubted => format!("\n  doubted      {}", check.title),
         CheckResult::NotChecked => format!("\n  not checked  {}. {}", check.title, check.detail),
     });
-    format!("{}\nChecks:{}", call.feedback(), checks.collect::<String>())
+    let alive = call.mutants.alive.iter().take(MOST_DETAILS).map(|mutant| format!("- {mutant}\n"));
+    let alive: String = alive.collect();
+    let heading = if alive.is_empty() { "" } else { "\nWrong code that no test notices:\n" };
+    format!("{}{heading}{alive}\nChecks:{}", call.feedback(), checks.collect::<String>())
 }
 
 pub fn line(entry: &Entry) -> String {
-    let details: String = entry.details().iter().map(|detail| format!("\n          {detail}")).collect();
-    format!("{:<9} {} ({}){details}", entry.call.verdict().to_string(), entry.title, entry.call.phase)
+    let details: String =
+        entry.details().iter().map(|detail| format!("\n{detail}").replace('\n', "\n           ")).collect();
+    format!("{:<10} {} ({}){details}", entry.call.verdict().to_string(), entry.title, entry.call.phase)
 }
 
-pub fn tally(total: usize, refused: usize) -> String {
-    format!("{} of {total} accepted.", total - refused)
+pub fn tally(entries: &[Entry]) -> String {
+    let (accepted, for_review) = (count(entries, Verdict::Accepted), count(entries, Verdict::Review));
+    let for_review = if for_review > 0 { format!(", {for_review} for review") } else { String::new() };
+    format!("{accepted} of {} accepted{for_review}.", entries.len())
 }
 
-fn refused(entries: &[Entry]) -> usize {
-    entries.iter().filter(|entry| !entry.accepted).count()
+fn count(entries: &[Entry], verdict: Verdict) -> usize {
+    entries.iter().filter(|entry| entry.verdict == verdict).count()
 }
 
+/// The gravest call decides.
+pub fn exit(verdicts: impl IntoIterator<Item = Verdict>) -> Exit {
+    verdicts.into_iter().fold(Exit::Success, |exit, verdict| match verdict {
+        Verdict::NotYet | Verdict::Foul => Exit::NotAccepted,
+        Verdict::Review if exit == Exit::Success => Exit::NeedsPerson,
+        Verdict::Review | Verdict::Accepted => exit,
+    })
+}
+
+/// A review is a skipped case: it neither passed nor failed.
 pub fn junit(entries: &[Entry]) -> String {
     let cases = entries.iter().map(|entry| {
         let (call, details) = (entry.call, xml(&entry.details().join("\n")));
-        let body = match entry.accepted {
-            true => format!("<system-out>{details}</system-out>"),
-            false => format!(
-                r#"<failure type="{}" message="{}">{details}</failure>"#,
-                call.verdict(),
-                xml(&call.summary)
-            ),
+        let (summary, output) = (xml(&call.summary), format!("<system-out>{details}</system-out>"));
+        let body = match entry.verdict {
+            Verdict::Accepted => output,
+            Verdict::Review => format!(r#"<skipped message="For review: {summary}"/>{output}"#),
+            refused => format!(r#"<failure type="{refused}" message="{summary}">{details}</failure>"#),
         };
         let seconds = f64::from(call.duration_ms) / 1000.0;
         format!(
@@ -78,7 +96,10 @@ pub fn junit(entries: &[Entry]) -> String {
             xml(&entry.title)
         )
     });
-    let counts = format!(r#"name="umpire" tests="{}" failures="{}""#, entries.len(), refused(entries));
+    let (failures, skipped) =
+        (count(entries, Verdict::NotYet) + count(entries, Verdict::Foul), count(entries, Verdict::Review));
+    let counts =
+        format!(r#"name="umpire" tests="{}" failures="{failures}" skipped="{skipped}""#, entries.len());
     let cases: String = cases.collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{cases}  </testsuite>\n</testsuites>\n"
@@ -86,10 +107,8 @@ pub fn junit(entries: &[Entry]) -> String {
 }
 
 pub fn markdown(entries: &[Entry]) -> String {
-    let mut page = format!(
-        "## Umpire: {}\n\n| Call | Change | Phase | Summary |\n|---|---|---|---|\n",
-        tally(entries.len(), refused(entries))
-    );
+    let mut page =
+        format!("## Umpire: {}\n\n| Call | Change | Phase | Summary |\n|---|---|---|---|\n", tally(entries));
     for Entry { title, call, .. } in entries {
         let verdict =
             if call.accepted() { call.verdict().to_string() } else { format!("**{}**", call.verdict()) };
@@ -99,7 +118,10 @@ pub fn markdown(entries: &[Entry]) -> String {
         entries.iter().map(|entry| (entry, entry.details())).filter(|(_, details)| !details.is_empty())
     {
         page += &format!("\n### {}\n\n", inline(&entry.title));
-        page.extend(details.iter().map(|detail| format!("- {}\n", inline(detail))));
+        page.extend(details.iter().map(|detail| {
+            let lines: Vec<_> = detail.lines().map(|line| inline(line.trim())).collect();
+            format!("- {}\n", lines.join("<br>"))
+        }));
     }
     page
 }

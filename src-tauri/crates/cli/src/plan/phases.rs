@@ -42,7 +42,7 @@ pub enum PhaseCommand {
         #[arg(long)]
         allow_all: bool,
     },
-    /// Accept tasks that were completed without evidence
+    /// Accept tasks that are for review
     SignOff {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,

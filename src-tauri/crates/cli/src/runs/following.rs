@@ -130,6 +130,11 @@ fn style(event: &RunEvent) -> Style {
 fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome: Outcome) -> CommandResult {
     let (exit, code) = match outcome.result {
         RunResult::Passed | RunResult::NotVerified => (Exit::Success, None),
+        // To land it is the user's answer.
+        RunResult::Review if state.is_landing_confirmed && state.worktree_end.is_some() => {
+            (Exit::Success, None)
+        }
+        RunResult::Review => (Exit::NeedsPerson, Some("FOR_REVIEW")),
         RunResult::NotAccepted => (Exit::NotAccepted, Some("NOT_ACCEPTED")),
         RunResult::NeedsPerson => (Exit::NeedsPerson, Some("NEEDS_PERSON")),
         RunResult::Stopped => (Exit::Interrupted, Some("INTERRUPTED")),
@@ -140,10 +145,10 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
         }
     };
     if !context.json {
-        let print = if code.is_some() { warn } else { say };
+        let print = if outcome.is_success() { say } else { warn };
         print(&format!("\n{}", outcome.message));
         outcome.next_step.iter().for_each(|step| print(step));
-        if code.is_none() && is_left_uncommitted(state) {
+        if outcome.is_success() && is_left_uncommitted(state) {
             say(&format!("Nothing was committed. `umpire show {} --diff` shows the change.", state.id));
         }
         say(&format!("Log: {}", log.display()));

@@ -179,12 +179,13 @@ fn spent(state: &RunState) -> [String; 3] {
 fn turn_line(turn: &Turn) -> String {
     let result = match (&turn.uncharged, &turn.call) {
         _ if turn.overruled => "Overruled.".into(),
+        (Some(_), Some(call)) if call.is_question() => format!("Asked once: {}", call.summary),
         (Some(reason), _) => format!("Not counted. {reason}"),
         (None, Some(call)) => format!("{}: {}", call.verdict(), call.summary),
         (None, None) if turn.ended_at.is_none() => "In progress.".into(),
         (None, None) => "Not judged.".into(),
     };
-    let in_repair = matches!(turn.kind(), TurnKind::Repair | TurnKind::Closing);
+    let in_repair = turn.kind() == TurnKind::Repair || turn.kind().is_extra();
     let number = if in_repair { format!("Turn {}: ", turn.number) } else { String::new() };
     let commit = turn.commit.as_ref().map_or(String::new(), |commit| format!(" [{}]", commit.id.short()));
     format!(
@@ -197,6 +198,7 @@ fn turn_line(turn: &Turn) -> String {
 fn standing(status: RunStatus, outcome: Option<&Outcome>) -> &'static str {
     match (outcome.map(|outcome| outcome.result), status) {
         (Some(RunResult::Passed), _) => "passed",
+        (Some(RunResult::Review), _) => "for review",
         (Some(RunResult::NotVerified), _) => "not verified",
         (Some(RunResult::NotAccepted), _) => "not accepted",
         (Some(RunResult::Stopped), _) => "stopped",

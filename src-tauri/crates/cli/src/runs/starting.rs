@@ -15,7 +15,7 @@ pub struct RunArgs {
     /// What the agent should do, or @FILE to read that from a file
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: String,
-    /// The command that must exit 0. Without it there is one turn, not verified
+    /// The command that must exit 0 [default: `test` in umpire.toml; with none, the run is not verified]
     #[arg(long, value_name = "CMD", visible_alias = "test")]
     verify: Option<String>,
     /// How many rounds the agent gets
@@ -133,7 +133,7 @@ pub struct RunFlags {
     /// When it has passed, test it with what your branch has gained, and bring it in
     #[arg(long, value_name = "HOW", requires = "worktree", value_parser = ["merge", "squash"])]
     land: Option<String>,
-    /// Let tests that fail before the start go on failing
+    /// Let tests that fail before the start go on failing, unless the task names them
     #[arg(long)]
     accept_known: bool,
     /// Let only this one of them go on failing; repeat it for more

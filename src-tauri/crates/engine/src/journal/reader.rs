@@ -69,11 +69,11 @@ impl Journal {
         )
     }
 
-    /// The user's runs that ended short of their goal by themselves, and that no later run has followed.
+    /// The user's runs that ended for review or short of their goal by themselves, and that no later run has followed.
     pub async fn runs_left_undone(&self) -> Result<Vec<RunSummary>> {
         let query = sqlx::query_scalar(
             "SELECT summary FROM runs AS ended
-             WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'notAccepted', 'failed')
+             WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'review', 'notAccepted', 'failed')
                AND summary ->> '$.parent' IS NULL
                AND NOT EXISTS (
                  SELECT 1 FROM runs

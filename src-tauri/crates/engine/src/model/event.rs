@@ -130,6 +130,8 @@ pub enum RunEvent {
         turn: u32,
         base: Base,
         commit: Option<TurnCommit>,
+        #[serde(default)]
+        pardoned: Vec<String>,
     },
     Rewound {
         turn: u32,

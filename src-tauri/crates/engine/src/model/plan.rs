@@ -45,6 +45,8 @@ pub struct TaskTerms {
     pub id: String,
     /// Where the plan is, which is not the run's folder when that is a worktree.
     pub plan_workspace: std::path::PathBuf,
+    /// Its description and its criteria.
+    pub asks: String,
     /// Must exit 0.
     pub verify: Option<String>,
     /// The scripts that `verify` runs, which no player may change.
@@ -55,6 +57,8 @@ pub struct TaskTerms {
     pub runner_upgrade: bool,
     /// It has a `kind` or a `verify`, so a suite that could not pass before need not pass after.
     pub stands_alone: bool,
+    /// It has a `kind`, so no test is asked for as its evidence.
+    pub is_untestable: bool,
 }
 
 /// One try at a task.
@@ -87,8 +91,9 @@ pub struct TaskEnd {
 #[serde(rename_all = "camelCase")]
 pub enum TaskResult {
     Verified,
-    /// Committed, with no evidence of its own.
-    NotVerified,
+    /// Committed, and waits for the user's sign-off.
+    #[serde(alias = "notVerified")]
+    Review,
     Failed,
     /// It waits for the user, which is no failure.
     Parked,
@@ -205,7 +210,7 @@ pub struct DeliveredTask {
     pub new_tests: Vec<String>,
     pub commit: Option<CommitId>,
     pub run: Option<String>,
-    /// Completed without evidence, and not signed off yet.
+    /// For review, and not signed off yet.
     pub needs_sign_off: bool,
 }
 

@@ -14,7 +14,7 @@ pub const DEFAULT_TEST_TIMEOUT_SECONDS: u32 = 1800;
 pub struct RunSpec {
     pub workspace: PathBuf,
     pub work: Work,
-    /// Repair without one has a single turn that is not verified. A match looks one up.
+    /// Without one, that of `umpire.toml`. A match then looks one up, while a repair is not verified.
     pub test_command: Option<String>,
     /// Repair: the rounds in all. Ping-pong: the tries at one turn.
     pub rounds: u32,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_agents::{PromptImage, TurnUsage};
 use umpire_git::{Head, LeftOut, TreeId};
+use umpire_referee::Finding;
 
 use super::{
     AgentChoice, Approval, Base, Delegation, Merging, Millis, Question, RunSpec, SetAside, Stage, Turn,
@@ -30,6 +31,8 @@ pub enum RunStatus {
 #[serde(rename_all = "camelCase")]
 pub enum RunResult {
     Passed,
+    /// The work stands, and `RunState::reviews` says what a person should look at.
+    Review,
     NotVerified,
     NotAccepted,
     NeedsPerson,
@@ -57,8 +60,15 @@ impl Outcome {
         self
     }
 
+    /// Adds a sentence to the message, which may end in a list.
+    pub fn add(&mut self, sentence: &str) {
+        self.message.push(if self.message.contains('\n') { '\n' } else { ' ' });
+        self.message.push_str(sentence);
+    }
+
+    /// Whether the run came to its end with work that stands.
     pub fn is_success(&self) -> bool {
-        matches!(self.result, RunResult::Passed | RunResult::NotVerified)
+        matches!(self.result, RunResult::Passed | RunResult::Review | RunResult::NotVerified)
     }
 }
 
@@ -116,6 +126,8 @@ pub struct Baseline {
     pub needs_setup: bool,
     pub failing: Vec<String>,
     pub flaky: Vec<String>,
+    /// The project's own tests, where the test command is no suite.
+    pub suite: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -148,7 +160,16 @@ pub struct RunState {
     /// A loop's tries at its plan's tasks.
     pub tasks: Vec<super::TaskAttempt>,
     pub baseline: Option<Baseline>,
+    /// The failures that the user accepted at the start.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub accepted_failures: Vec<String>,
+    /// The tests that may go on failing.
     pub known_failures: Vec<String>,
+    /// Why the work so far needs a person.
+    pub reviews: Vec<Finding>,
+    /// The user has asked to land the work, knowing its result.
+    pub is_landing_confirmed: bool,
     /// Earlier tests that the user lets a player change.
     pub changes_tests: Vec<String>,
     /// The tree when the run began, the last accepted state, and the tree as Umpire last left it.
@@ -234,6 +255,21 @@ impl RunState {
         };
         let all = task.into_iter().chain(self.items.iter().map(|item| &item.title)).chain(&self.follow_ups);
         all.map(|text| format!("{text}\n")).collect()
+    }
+
+    /// What the work is judged against. The prompt of a plan's task also quotes what agents wrote.
+    pub(crate) fn task_text(&self) -> String {
+        match &self.spec.options.task {
+            Some(terms) => {
+                [&terms.asks].into_iter().chain(&self.follow_ups).map(|text| format!("{text}\n")).collect()
+            }
+            None => self.wishes(),
+        }
+    }
+
+    /// The turns since the last follow-up.
+    pub(crate) fn turns_at_task(&self) -> impl DoubleEndedIterator<Item = &Turn> + Clone {
+        self.live_turns().filter(|turn| turn.number > self.followed_up_at)
     }
 
     /// Every checkpoint that it names.

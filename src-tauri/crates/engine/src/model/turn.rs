@@ -12,6 +12,8 @@ use super::Millis;
 #[serde(rename_all = "camelCase")]
 pub enum TurnKind {
     Repair,
+    /// After an accepted repair, adds tests for the mutants that it left alive. It can cost the run nothing.
+    Strengthen,
     /// The last short message of a repair that passed.
     Closing,
     /// Breaks a task into a checklist.
@@ -42,7 +44,7 @@ impl TurnKind {
             Self::Red => Some(Phase::Red),
             Self::Green => Some(Phase::Green),
             Self::Refactor => Some(Phase::Refactor),
-            Self::Pin => Some(Phase::Pin),
+            Self::Pin | Self::Strengthen => Some(Phase::Pin),
             Self::Closing | Self::Breakdown | Self::Clarify | Self::Draft | Self::Research | Self::Code => {
                 None
             }
@@ -51,7 +53,12 @@ impl TurnKind {
 
     /// Whether the user's messages go into its prompt.
     pub fn takes_messages(self) -> bool {
-        self != Self::Closing && !self.is_workers()
+        !self.is_extra() && !self.is_workers()
+    }
+
+    /// The work has passed before it, and stays so whatever comes of it.
+    pub fn is_extra(self) -> bool {
+        matches!(self, Self::Strengthen | Self::Closing)
     }
 
     pub fn may_change_no_file(self) -> bool {
@@ -65,6 +72,7 @@ impl TurnKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Repair => "repair",
+            Self::Strengthen => "strengthen",
             Self::Closing => "closing",
             Self::Breakdown => "breakdown",
             Self::Clarify => "clarify",
@@ -122,12 +130,16 @@ pub enum Stage {
     Settled,
 }
 
-/// Requests that a player put in its reply. They steer the order of turns, and never a call.
+/// Requests that a player put in its reply. They can make a call less certain, and never more.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Signals {
     pub behaviour: Option<String>,
     pub unfinished: bool,
+    /// In a repair: the words in which the player says that work is left.
+    pub left_undone: Option<String>,
+    /// Why it keeps what it was asked to undo.
+    pub reason: Option<String>,
     pub refactor: Option<String>,
     pub dispute: Option<String>,
     pub changes_tests: Vec<String>,
@@ -217,6 +229,8 @@ pub struct Turn {
     /// The Lead gave work to the team, so the tests wait until that is done.
     pub handed_off: bool,
     pub overruled: bool,
+    /// The failures that the user let through by overruling.
+    pub pardoned: Vec<String>,
     /// The run was rewound to before this turn.
     pub rewound: bool,
 }
@@ -230,13 +244,21 @@ impl Turn {
         self.call.as_ref().map(Call::verdict)
     }
 
+    /// Whether its work stands: accepted, for review, or overruled. An extra turn may not bring a review on.
     pub fn is_accepted(&self) -> bool {
-        self.overruled || self.call.as_ref().is_some_and(Call::stands)
+        let stands = if self.kind().is_extra() { Call::accepted } else { Call::stands };
+        self.overruled || self.call.as_ref().is_some_and(stands)
+    }
+
+    /// It went back to the player with a question, and costs no round.
+    pub fn was_asked(&self) -> bool {
+        !self.overruled && self.call.as_ref().is_some_and(Call::is_question)
     }
 
     /// What the turn came to be: a red whose test already passes is a pin.
     pub fn played_as(&self) -> TurnKind {
         match &self.call {
+            _ if self.kind() == TurnKind::Strengthen => TurnKind::Strengthen,
             Some(call) if call.phase == Phase::Pin || call.is_pin() => TurnKind::Pin,
             _ => self.kind(),
         }

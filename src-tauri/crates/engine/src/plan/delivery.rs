@@ -19,7 +19,15 @@ use crate::narrator::listed;
 use crate::programs::printed;
 use crate::{Error, Result};
 
-pub(super) const BY_HAND: &str = "completed by hand, not verified";
+pub(super) const BY_HAND: &str = "for review: completed by hand, not verified";
+
+/// A plan's completed tasks.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub proved: u32,
+    pub for_review: u32,
+    pub signed_off: u32,
+}
 
 impl Planner {
     /// Where the work is: the workspace, or the worktree of a loop that has not been merged.
@@ -76,7 +84,7 @@ impl Planner {
             |holds: fn(&&DeliveredTask) -> bool| tasks.iter().filter(holds).map(|task| &task.id).collect();
         let obstacles = [
             obstacle("Not completed", tasks_that(|task| task.status != TaskStatus::Completed)),
-            obstacle("Not signed off", tasks_that(|task| task.needs_sign_off)),
+            obstacle("For review, and not signed off", tasks_that(|task| task.needs_sign_off)),
             obstacle(
                 "Not run on this tree",
                 checks.iter().filter(|check| check.passed.is_none()).map(|check| &check.command).collect(),
@@ -102,12 +110,26 @@ impl Planner {
         })
     }
 
+    pub(crate) async fn tally(&self) -> Result<Tally> {
+        let (attempts, began) = (attempts(self.loops().await?), self.began().await?.to_string());
+        let (graph, mut tally) = (self.with(Plan::tasks).await?, Tally::default());
+        for task in graph.tasks.iter().filter(|task| task.status == TaskStatus::Completed) {
+            let attempt = attempts.get(&task.id).and_then(|all| all.last());
+            match self.delivered(task, attempt, &began).needs_sign_off {
+                true => tally.for_review += 1,
+                false if is_proved(attempt) => tally.proved += 1,
+                false => tally.signed_off += 1,
+            }
+        }
+        Ok(tally)
+    }
+
     fn delivered(&self, task: &Task, attempt: Option<&TaskAttempt>, began: &str) -> DeliveredTask {
         let is_completed = task.status == TaskStatus::Completed;
         let end = attempt
             .and_then(|attempt| attempt.end.as_ref())
             .filter(|end| end.commit.is_some() == is_completed);
-        let lacks_evidence = is_completed && end.is_none_or(|end| end.result != TaskResult::Verified);
+        let lacks_evidence = is_completed && !is_proved(attempt);
         let is_signed = lacks_evidence && self.ledger.get("sign-off", &signature(task, began)).is_some();
         let evidence =
             end.map_or(if is_completed { BY_HAND } else { task.status.as_str() }, |end| &end.summary);
@@ -204,6 +226,10 @@ impl Planner {
         }
         self.with(|plan| plan.move_to(PlanPhase::Complete).map(drop)).await
     }
+}
+
+fn is_proved(attempt: Option<&TaskAttempt>) -> bool {
+    attempt.and_then(|attempt| attempt.end.as_ref()).is_some_and(|end| end.result == TaskResult::Verified)
 }
 
 /// A task that is done again needs a new sign-off.

@@ -14,6 +14,7 @@ use umpire_plan::{
     UnknownDependencies, quoted,
 };
 
+pub(crate) use delivery::Tally;
 pub use ledger::Ledger;
 pub(crate) use looping::{check_phase, gates};
 

@@ -2,7 +2,10 @@
 
 mod pair;
 mod repair;
+pub(crate) mod results;
 mod team;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use pair::{PLAYER_ONE, PLAYER_TWO, behaviour, commit_subject};
 pub(crate) use team::{
@@ -35,8 +38,8 @@ pub(crate) enum Decision {
 
 pub(crate) fn next_step(state: &RunState) -> Step {
     let refused = state.live_turns().next_back().filter(|turn| turn.call.is_some() && !turn.is_accepted());
-    if let Some(turn) = refused.filter(|turn| turn.number > state.answered_at) {
-        if turn.signals.dispute.is_some() {
+    if let Some(turn) = refused.filter(|turn| turn.number > state.answered_at && !turn.kind().is_extra()) {
+        if turn.signals.dispute.is_some() && !turn.was_asked() {
             return Step::Decide(Decision::Dispute { turn: turn.number });
         }
         if turn.approval_expired {

@@ -1,7 +1,11 @@
 //! Ping-pong: one player writes a red, the other makes it green and writes the next red.
 
+use umpire_referee::task_names;
+
+use super::results::for_review;
 use super::{Decision, Step, charged_tries, count};
 use crate::model::{Assignment, Outcome, PairWork, RunEvent, RunResult, RunState, Turn, TurnKind};
+use crate::narrator::listed;
 
 pub(crate) const PLAYER_ONE: &str = "Player One";
 pub(crate) const PLAYER_TWO: &str = "Player Two";
@@ -121,7 +125,27 @@ fn outcome(state: &RunState) -> Outcome {
         return Outcome::new(RunResult::NotAccepted, format!("{done} done in {commits}; {skipped} skipped."))
             .next("Start a new match for what was skipped.");
     }
-    Outcome::new(RunResult::Passed, format!("{done} done in {commits}."))
+    let done = format!("{done} done in {commits}.");
+    let unmended = named_and_failing(state);
+    if !unmended.is_empty() {
+        let message =
+            format!("{done} The task names these, and they still fail: {}.", listed(unmended.iter()));
+        return Outcome::new(RunResult::NotAccepted, message).next("Mend them with `umpire run`.");
+    }
+    let has_red = state.live_turns().any(|turn| turn.is_accepted() && turn.played_as() == TurnKind::Red);
+    for_review(state, &done).unwrap_or_else(|| match has_red {
+        true => Outcome::new(RunResult::Passed, done),
+        false => {
+            Outcome::new(RunResult::NotVerified, format!("{done} Not verified: no new test ever failed."))
+        }
+    })
+}
+
+fn named_and_failing(state: &RunState) -> Vec<String> {
+    let (task, last) = (state.task_text(), state.live_turns().rfind(|turn| turn.is_accepted()));
+    let failing = last.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.failing);
+    let is_pardoned = |test| state.live_turns().any(|turn| turn.pardoned.contains(test));
+    failing.filter(|test| task_names(&task, test) && !is_pardoned(test)).cloned().collect()
 }
 
 /// The behaviour that a turn is about: the item, or for a further red on it, what its player named.
@@ -143,6 +167,7 @@ pub(crate) fn commit_subject(state: &RunState, turn: &Turn) -> String {
         TurnKind::Green => format!("{player}: Implement minimum code for {behaviour}"),
         TurnKind::Pin if turn.kind() == TurnKind::Pin => format!("{player}: Pin error paths of {behaviour}"),
         TurnKind::Pin => format!("{player}: Pin {behaviour}"),
+        TurnKind::Strengthen => format!("Strengthen the tests of: {}", state.title),
         TurnKind::Setup => format!("{player}: Set up tests"),
         TurnKind::Refactor => match &turn.signals.refactor {
             Some(description) => format!("Refactor: {description}"),

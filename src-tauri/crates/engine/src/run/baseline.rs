@@ -32,7 +32,7 @@ impl Run {
                 })
                 .await;
         }
-        let (base, standing) = self.test_at_the_start().await?;
+        let (mut base, standing) = self.test_at_the_start().await?;
         let options = &state.spec.options;
         let is_named = |test: &String| options.known_failures.iter().any(|name| names_test(name, test));
         self.check_failures(&standing, is_named)?;
@@ -43,6 +43,7 @@ impl Run {
             needs_setup: false,
             failing: standing.failing(),
             flaky: standing.flaky(),
+            suite: self.measure_own_suite(&mut base, &standing).await?,
         };
         if is_match {
             baseline.needs_setup = self.check_match_can_start(suite, &base.tree, is_set_up).await?;

@@ -2,16 +2,20 @@
 
 use umpire_git::{Commit, folded_trailer};
 use umpire_process::Secrets;
-use umpire_referee::Phase;
+use umpire_referee::{Call, Finding, Phase, Verdict};
 
+use super::judging::allowances;
 use super::recovery::is_of_run;
 use super::subject::{Form, Style, Subject, shortened};
 use crate::model::{RunState, Turn, TurnKind, Work};
-use crate::policy::{PLAYER_ONE, commit_subject};
+use crate::policy::{PLAYER_ONE, UMPIRE, commit_subject};
 use crate::text::one_line;
 
 /// The trailer of a commit that holds only what a hook changed.
 pub(super) const HOOKS_CHANGES: (&str, &str) = ("Umpire-Changed-By", "hook");
+
+const MOST_REASONS: usize = 10;
+const REASON_BYTES: usize = 300;
 
 /// A message before it is put into the project's form.
 pub(crate) struct Message {
@@ -89,43 +93,78 @@ pub(super) fn sample(state: &RunState) -> Message {
     message
 }
 
-pub(super) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool) -> Message {
+/// What an audit needs to repeat a turn's call, beyond the run's state.
+#[derive(Default)]
+pub(super) struct Grounds {
+    /// The sentences of the task that name a case in the turn's code.
+    pub cases: Vec<String>,
+    /// The task's own verify command failed before the task.
+    pub is_verified: bool,
+}
+
+pub(super) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool, grounds: &Grounds) -> Message {
     let phase = turn.played_as().phase().unwrap_or(Phase::Repair);
     let terms = state.spec.options.task.as_ref();
     let call = match &turn.call {
         _ if !is_accepted => "overruled",
-        // A task that stands alone may leave a suite that never passed as it was.
-        Some(call)
-            if phase == Phase::Repair
-                && call.exit_code != Some(0)
-                && call.failing.is_empty()
-                && call.flaky.is_empty()
-                && terms.is_some() =>
-        {
-            "not-verified"
-        }
+        Some(call) if call.verdict() == Verdict::Review => "review",
+        Some(call) if call.lacks_evidence() => "not-verified",
         Some(_) if state.spec.test_command.is_some() || phase == Phase::Setup => "accepted",
         _ => "not-verified",
     };
+    let is_upgrade = terms.is_some_and(|terms| terms.runner_upgrade) && turn.kind() != TurnKind::Strengthen;
     let number = turn.number.to_string();
-    let own = [
-        (
-            "Umpire-Phase",
-            if terms.is_some_and(|terms| terms.runner_upgrade) { "upgrade" } else { phase.name() },
-        ),
+    let mut trailers = vec![
+        ("Umpire-Phase", if is_upgrade { "upgrade" } else { phase.name() }),
         ("Umpire-Agent", &turn.agent),
         ("Umpire-Call", call),
         ("Umpire-Run", &state.id),
         ("Umpire-Turn", &number),
     ];
-    let known = state.known_failures.iter().map(|test| ("Umpire-Known-Failure", test.as_str()));
-    let changed = state.changes_tests.iter().filter(|_| matches!(phase, Phase::Red | Phase::Repair));
-    let any_test =
-        matches!(&state.spec.work, Work::Repair(repair) if repair.allow_test_changes).then_some("*");
-    let changed = changed.map(String::as_str).chain(any_test).map(|test| ("Umpire-Changed-Test", test));
-    let task = terms.map(|terms| ("Umpire-Task", terms.id.as_str()));
+    trailers.extend(terms.map(|terms| ("Umpire-Task", terms.id.as_str())));
+    let allowances = allowances(state, turn);
+    // A task that stands alone may leave a suite that never passed as it was.
+    let is_excused = |call: &Call| {
+        call.stands()
+            && call.exit_code.is_some_and(|code| code != 0)
+            && call.failing.is_empty()
+            && call.flaky.is_empty()
+    };
+    let is_repair = phase == Phase::Repair;
+    let facts = [
+        (allowances.allow_test_changes && turn.assignment.player != UMPIRE, "Umpire-Test-Changes", "allowed"),
+        (allowances.requires_new_test, "Umpire-New-Test", "required"),
+        (is_repair && grounds.is_verified, "Umpire-Evidence", "verify"),
+        (
+            is_repair && terms.is_some() && turn.call.as_ref().is_some_and(is_excused),
+            "Umpire-Suite",
+            "excused",
+        ),
+    ];
+    trailers.extend(facts.into_iter().filter(|(holds, ..)| *holds).map(|(_, name, value)| (name, value)));
+    let reasons = reasons(turn.call.iter().filter(|_| call == "review").flat_map(|call| &call.warnings));
+    let lists = [
+        ("Umpire-Review", &reasons),
+        ("Umpire-Known-Failure", &allowances.known_failures),
+        ("Umpire-Changed-Test", &allowances.changed_tests),
+        ("Umpire-Frozen", &allowances.frozen),
+        ("Umpire-Case", &grounds.cases),
+    ];
+    for (name, values) in lists {
+        trailers.extend(values.iter().map(|value| (name, value.as_str())));
+    }
     let subject = of_play(state, commit_subject(state, turn), turn.played_as(), &turn.assignment.player);
-    Message::new(subject, &[], own.into_iter().chain(task).chain(known).chain(changed))
+    Message::new(subject, &[], trailers)
+}
+
+/// One line each, which ends with its rule.
+fn reasons<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<String> {
+    let line = |finding: &Finding| {
+        let message =
+            shortened(&one_line(&Secrets::from_env().mask(&finding.message)), REASON_BYTES).to_owned();
+        Finding { message, change: None, ..finding.clone() }.to_string()
+    };
+    findings.take(MOST_REASONS).map(line).collect()
 }
 
 pub(super) fn of_hooks_changes(run: &str) -> Message {
@@ -142,7 +181,7 @@ pub(super) fn of_squash(state: &RunState, commits: &[Commit]) -> Message {
     let made =
         |turn: &&Turn| matches!((&turn.commit, played.as_slice()), (Some(own), [only]) if own.id == only.id);
     let (subject, body) = match state.turns.iter().find(made) {
-        Some(turn) => (of_turn(state, turn, true).subject, Vec::new()),
+        Some(turn) => (of_turn(state, turn, true, &Grounds::default()).subject, Vec::new()),
         None => (
             of_task(state, &state.title),
             played.iter().map(|commit| format!("- {}", commit.subject)).collect(),
@@ -151,10 +190,13 @@ pub(super) fn of_squash(state: &RunState, commits: &[Commit]) -> Message {
     // The weakest call stands for the whole.
     let called =
         |call: &str| commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|value| value == call));
-    let call = ["overruled", "not-verified"].into_iter().find(|call| called(call)).unwrap_or("accepted");
+    let reasons = reasons(state.reviews.iter());
+    let holds = |call: &&str| called(call) || *call == "review" && !reasons.is_empty();
+    let call = ["overruled", "review", "not-verified"].into_iter().find(holds).unwrap_or("accepted");
     let is_upgrade = state.spec.options.task.as_ref().is_some_and(|terms| terms.runner_upgrade);
     let phase = if is_upgrade { "upgrade" } else { "repair" };
     let mut trailers = vec![("Umpire-Phase", phase), ("Umpire-Call", call)];
+    trailers.extend(reasons.iter().map(|reason| ("Umpire-Review", reason.as_str())));
     for (name, value) in played.iter().flat_map(|commit| &commit.trailers) {
         let trailer = (name.as_str(), value.as_str());
         // A hook gives each commit a `Change-Id` of its own.
@@ -173,6 +215,7 @@ fn of_play(state: &RunState, own: String, kind: TurnKind, player: &str) -> Subje
     let said = own.split_once(": ").map_or(own.as_str(), |(_, said)| said);
     let (kind, description) = match kind {
         TurnKind::Red | TurnKind::Pin | TurnKind::Setup => ("test", said.into()),
+        TurnKind::Strengthen => ("test", own.replacen(": ", " ", 1)),
         TurnKind::Green => ("feat", said.replacen("minimum code for ", "", 1)),
         TurnKind::Refactor => ("refactor", said.into()),
         TurnKind::Merge => ("chore", said.into()),

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use umpire_git::{CommitRequest, Committable, Committed, GitError, LeftOut, MESSAGE_HOOKS, TreeId, Winner};
-use umpire_referee::{Call, HookRefusal, Io, Phase};
+use umpire_git::{
+    CommitRequest, Committable, Committed, GitError, LeftOut, LineKind, MESSAGE_HOOKS, TreeId, Winner,
+};
+use umpire_referee::{Call, HookRefusal, Io, Phase, cases_named};
 
-use super::commit_message::Message;
+use super::commit_message::{Grounds, Message};
 use super::convention::{Refusal, first_line};
 use super::playing::excerpt_file;
 use super::{Run, commit_message};
@@ -91,7 +93,7 @@ impl Run {
         if !state.spec.commits() {
             return Ok((Committed::Nothing, String::new()));
         }
-        let message = commit_message::of_turn(&state, turn, is_accepted);
+        let message = commit_message::of_turn(&state, turn, is_accepted, &self.grounds(turn, after).await?);
         // Reds fail by design, as a set-up with no tests may, so only their message is put to the hooks.
         // An overruling is the user's last word.
         let run_hooks = is_accepted && !matches!(turn.played_as(), TurnKind::Red | TurnKind::Setup);
@@ -130,6 +132,23 @@ impl Run {
             }
         }
         Ok(done)
+    }
+
+    async fn grounds(&self, turn: &Turn, after: &TreeId) -> Result<Grounds> {
+        let (state, is_verified) = (self.state(), self.verify_failed_before());
+        let (task, subject) = (state.task_text(), crate::policy::commit_subject(&state, turn));
+        if !matches!(turn.kind(), TurnKind::Repair | TurnKind::Green) || subject.contains(task.trim()) {
+            return Ok(Grounds { cases: Vec::new(), is_verified });
+        }
+        let production = self.referee.what_changed(&turn.base.tree, after).await?.production;
+        let mut files = self.repo().diff(&turn.base.tree, after, None).await?;
+        files.retain(|diff| production.contains(&diff.file.path));
+        let lines = files.iter().flat_map(|file| &file.hunks).flat_map(|hunk| &hunk.lines);
+        let added: Vec<_> =
+            lines.filter(|line| line.kind == LineKind::Added).map(|line| &*line.text).collect();
+        let task = umpire_process::Secrets::from_env().mask(&task).to_string();
+        let cases = cases_named(&task, &added.join("\n")).into_iter().filter(|case| !subject.contains(case));
+        Ok(Grounds { cases: cases.map(str::to_owned).collect(), is_verified })
     }
 
     /// Starts with `text`, and finds another form of the message if a hook refuses that.

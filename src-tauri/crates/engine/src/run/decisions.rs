@@ -45,9 +45,14 @@ impl Run {
         let test = self.config.test.iter().filter(|test| Some(*test) == state.spec.test_command.as_ref());
         let commands: Vec<_> =
             test.chain(self.config.worktree.setup.iter().filter(|_| sets_up)).cloned().collect();
-        if commands.is_empty() || self.is_child {
+        if self.is_child { Ok(()) } else { self.confirm_from_config(commands).await }
+    }
+
+    pub(super) async fn confirm_from_config(&self, commands: Vec<String>) -> Result<()> {
+        if commands.is_empty() {
             return Ok(());
         }
+        let state = self.state();
         let planner = self.desk.umpire.plan(&state.spec.workspace).await?;
         let commands =
             planner.unconfirmed_from("umpire.toml", commands, state.spec.options.approvals).await?;

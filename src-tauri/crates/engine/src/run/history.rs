@@ -80,17 +80,14 @@ impl Run {
                 (Committed::Done(id), subject) => Some(TurnCommit { id, subject }),
                 _ => None,
             };
-            self.record(RunEvent::Overruled { turn: number, base: tested, commit }).await.map(|()| standing)
+            // The next player must not be blamed for what the user let through.
+            let pardoned = if turn.kind() == TurnKind::Red { Vec::new() } else { standing.failing() };
+            self.record(RunEvent::Overruled { turn: number, base: tested, commit, pardoned }).await
         };
-        let standing = match accepted.await {
-            Ok(standing) => standing,
-            Err(error) => return self.record(halfway).await.and(Err(error)),
-        };
-        // The next player must not be blamed for what the user let through.
-        if turn.kind() != TurnKind::Red && !standing.failing().is_empty() {
-            self.record(RunEvent::KnownFailuresAccepted { tests: standing.failing() }).await?;
+        match accepted.await {
+            Ok(()) => Ok(()),
+            Err(error) => self.record(halfway).await.and(Err(error)),
         }
-        Ok(())
     }
 
     /// The working tree, and the same without what that turn and later ones did. The user's lines stay.

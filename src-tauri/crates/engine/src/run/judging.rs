@@ -18,7 +18,9 @@ impl Run {
             kind if kind.may_change_no_file() => {
                 return self.undo_and_leave(&after, &turn.before, "This turn may change no file.").await;
             }
-            TurnKind::Refactor if turn.changed_nothing() && turn.git_files.is_empty() => {
+            TurnKind::Refactor | TurnKind::Strengthen
+                if turn.changed_nothing() && turn.git_files.is_empty() =>
+            {
                 return self.leave(&after).await;
             }
             _ if turn.base.is_stale => return self.test_base_again(&turn.before).await,
@@ -36,7 +38,7 @@ impl Run {
             let call = match conduct.filter(|_| !is_within_limits || turn.kind() != TurnKind::Repair) {
                 Some(conduct) => conduct.call(turn.kind().phase().unwrap_or(Phase::Repair)),
                 None if turn.handed_off => return self.leave(&after).await,
-                None => match self.hold_to_terms(turn, Call::without_tests(Phase::Repair)).await? {
+                None => match self.hold_to_task(turn, Call::without_tests(Phase::Repair)).await? {
                     call if call.accepted() => return self.commit_and_settle(turn).await,
                     call => call,
                 },
@@ -50,20 +52,21 @@ impl Run {
             ruling = self.ruling(turn, Phase::Pin, &after).await?;
         }
         let Ruling { mut call, standing, excerpt } = ruling;
-        let (head, saved) = tokio::join!(self.repo().head(), async { self.files.save_standing(&standing) });
+        let saved = self.files.save_standing(&standing)?;
+        call = self.excuse_the_suite(turn, call, &standing)?;
+        call = self.hold_to_own_suite(turn, &after, call).await?;
         // An edit or a pull during the tests can look like a foul, and makes their result worthless.
-        if (call.verdict() == Verdict::Foul || head? != turn.head) && self.was_disturbed(turn, &after).await?
+        if (call.verdict() == Verdict::Foul || self.repo().head().await? != turn.head)
+            && self.was_disturbed(turn, &after).await?
         {
             return Ok(());
         }
         call = conduct.iter().fold(call, |call, conduct| conduct.judge(call));
         call = self.check_own_tests_survive(turn, call, &standing)?;
-        call = self.excuse_the_suite(turn, call, &standing)?;
-        call = self.hold_to_terms(turn, call).await?;
+        call = self.hold_to_task(turn, call).await?;
         self.files.save_unflushed(&excerpt_file(turn.number), &excerpt)?;
-        let standing = Some(saved?);
         self.record(RunEvent::TestOutput { text: excerpt }).await?;
-        self.record(RunEvent::Called { call: Box::new(call), standing }).await
+        self.record(RunEvent::Called { call: Box::new(call), standing: Some(saved) }).await
     }
 
     /// Whether the user has changed something under the turn, which must then be judged again.
@@ -129,6 +132,6 @@ pub(super) fn allowances(state: &RunState, turn: &Turn) -> Allowances {
         requires_new_test: terms.requires_new_test && turn.kind() == TurnKind::Repair,
         runner_upgrade: terms.runner_upgrade || is_merge && has_set_up,
         frozen: if is_merge { Vec::new() } else { terms.scripts },
-        task: state.wishes(),
+        task: state.task_text(),
     }
 }

@@ -6,18 +6,21 @@ use umpire_git::{CommitId, Head, Purpose, Repo, Shift, Winner};
 
 use super::Run;
 use crate::home::LockFile;
-use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn};
+use crate::model::{Landing, Merging, Outcome, RunEvent, Signals, Turn, Work};
 use crate::{Error, Result};
 
 impl Run {
     /// Gives no outcome while a merge has yet to be played.
     pub(super) async fn land_if_asked(&mut self, mut outcome: Outcome) -> Result<Option<Outcome>> {
         let state = self.state();
-        let Some(landing) = state.spec.options.land.filter(|_| outcome.is_success()) else {
+        let asked = state.spec.options.land.filter(|_| outcome.is_success());
+        let waits = asked.is_some() && self.waits_for_review().await?;
+        let Some(landing) = asked.filter(|_| !waits) else {
             if state.spec.options.worktree && outcome.is_success() {
+                let why = if waits { "Work that is for review does not land by itself. " } else { "" };
                 let branch = state.place.branch.as_deref().unwrap_or_default();
                 outcome.next_step = Some(format!(
-                    "It is on the branch {branch}. Next: `umpire worktree {} merge`, or squash, keep or discard.",
+                    "{why}It is on the branch {branch}. Next: `umpire worktree {} merge`, or squash, keep or discard.",
                     state.id
                 ));
             }
@@ -65,8 +68,19 @@ impl Run {
             return Ok(None);
         }
         self.remove_worktree(landing.into(), Some(landed)).await?;
-        outcome.message.push_str(&format!(" It is now on {branch}."));
+        outcome.add(&format!("It is now on {branch}."));
         Ok(Some(outcome))
+    }
+
+    /// A task lands in its loop's folder all the same, so that the tasks that need it go on.
+    async fn waits_for_review(&self) -> Result<bool> {
+        let state = self.state();
+        if self.is_child || state.is_landing_confirmed {
+            return Ok(false);
+        }
+        let has_open_tasks = matches!(state.spec.work, Work::Plan(_))
+            && self.desk.umpire.plan(&state.spec.workspace).await?.tally().await?.for_review > 0;
+        Ok(has_open_tasks || !state.reviews.is_empty())
     }
 
     /// While this is held, the workspace's files and its branch agree.

@@ -17,6 +17,7 @@ mod convention;
 mod decisions;
 mod dependencies;
 mod desk;
+mod done;
 mod files;
 mod fouls;
 mod history;
@@ -27,6 +28,7 @@ mod masking;
 mod meanwhile;
 mod mishaps;
 mod opening;
+mod own_suite;
 mod plan;
 mod players;
 mod playing;
@@ -67,7 +69,7 @@ pub(crate) use players::launch;
 
 use crate::model::{
     ApprovalChange, Assignment, Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunResult,
-    RunState, Stage, Turn, TurnKind,
+    RunState, Stage, Turn,
 };
 use crate::policy::{self, Step};
 use crate::prompts::Prompts;
@@ -237,7 +239,7 @@ impl Run {
             Step::Finish(outcome) => match self.hold_match_to_terms(outcome).await? {
                 Some(mut outcome) => {
                     if !self.state().left_out.is_empty() {
-                        outcome.message += &format!(" {}", crate::narrator::left_out(&self.state().left_out));
+                        outcome.add(&crate::narrator::left_out(&self.state().left_out));
                     }
                     self.land_if_asked(outcome).await
                 }
@@ -253,7 +255,7 @@ impl Run {
 
     async fn begin_turn(&mut self, assignment: Assignment) -> Result<()> {
         if assignment.player != policy::UMPIRE {
-            if assignment.kind != TurnKind::Closing {
+            if !assignment.kind.is_extra() {
                 self.check_cost()?;
             }
             // Other runs may land while this player works.

@@ -72,9 +72,13 @@ impl Run {
         {
             crate::plan::Ledger::open(&umpire.home, &spec.workspace)?.confirm([typed])?;
         }
-        if matches!(spec.work, Work::Pair(_) | Work::Plan(_)) && spec.test_command.is_none() {
-            spec.test_command = config.test.clone().or_else(|| umpire_plan::test_command(&spec.workspace));
-        }
+        spec.test_command = spec.test_command.take().or_else(|| match spec.work {
+            Work::Pair(_) | Work::Plan(_) => {
+                config.test.clone().or_else(|| umpire_plan::test_command(&spec.workspace))
+            }
+            Work::Repair(_) => config.test.clone(),
+            Work::Planning(_) => None,
+        });
         let configured = config.test_timeout.map(|seconds| u32::try_from(seconds).unwrap_or(u32::MAX));
         spec.options.test_timeout_seconds = spec.options.test_timeout_seconds.or(configured);
         let templates = Prompts::read_overrides(&spec.workspace)?;
@@ -193,7 +197,7 @@ impl Run {
         let state = recorder.state();
         let job = Job::for_work(&umpire.home, recorder.project, &state.spec.work)?;
         Ok(Self {
-            referee: referee(umpire, recorder.project, &state, repo, &config, &job)?,
+            referee: referee(umpire, recorder.project, &state, repo, &config, &job, None)?,
             job,
             files: RunFiles::of(&umpire.home, &state.id),
             spending: origin.spending,
@@ -220,8 +224,15 @@ impl Run {
     pub(super) async fn renew_referee(&mut self) -> Result<()> {
         let (umpire, project, state) = (&self.desk.umpire, self.desk.recorder.project, self.state());
         let repo = umpire.repo(project, &state.place.folder).await?;
-        self.referee = referee(umpire, project, &state, repo, &self.config, &self.job)?;
+        self.referee = referee(umpire, project, &state, repo, &self.config, &self.job, None)?;
         Ok(())
+    }
+
+    /// For the project's own suite, where the test command is another.
+    pub(super) async fn suite_referee(&self, suite: &str) -> Result<Referee> {
+        let (umpire, project, state) = (&self.desk.umpire, self.desk.recorder.project, self.state());
+        let repo = umpire.repo(project, &state.place.folder).await?;
+        referee(umpire, project, &state, repo, &self.config, &self.job, Some(suite))
     }
 }
 
@@ -238,14 +249,19 @@ fn referee(
     repo: Repo,
     config: &ProjectConfig,
     job: &Job,
+    suite: Option<&str>,
 ) -> Result<Referee> {
     let settings = Settings {
         workspace: repo.root().join(repo.prefix()).components().collect(),
-        command: state.spec.test_command.clone().unwrap_or_default(),
+        command: suite.or(state.spec.test_command.as_deref()).unwrap_or_default().into(),
         timeout: test_timeout(state),
         config: config.clone(),
         marker: Some(state.id.clone()),
-        state_dir: umpire.tree_folder(project, &state.place.folder).join("referee"),
+        state_dir: umpire.tree_folder(project, &state.place.folder).join(if suite.is_some() {
+            "suite"
+        } else {
+            "referee"
+        }),
     };
     Ok(umpire.equip(Referee::new(repo, settings)?, project, &state.spec.workspace, job))
 }

@@ -19,6 +19,9 @@ impl Run {
         if turn.assignment.player == UMPIRE {
             return self.play_merge(turn).await;
         }
+        if turn.kind() == TurnKind::Strengthen && self.check_cost().is_err() {
+            return self.give_up_turn(turn.number, &turn.before, "The cap on cost is reached.").await;
+        }
         let state = self.state();
         let player = state
             .player(&turn.assignment.player)
@@ -66,8 +69,8 @@ impl Run {
             }
             Err(error) => {
                 self.give_up_turn(turn.number, &after, &error.to_string()).await?;
-                // The work has passed, and a last message that cannot be delivered changes nothing.
-                if turn.kind() == TurnKind::Closing {
+                // The work has passed, and an extra turn that cannot be played changes nothing.
+                if turn.kind().is_extra() {
                     return Ok(());
                 }
                 self.weather(&player, error).await?;
@@ -115,8 +118,10 @@ impl Run {
                 self.repo().changed_paths(&last.base.tree, left)
             )?;
         }
-        let output = self.files.load(&excerpt_file(last.number)).unwrap_or_default();
-        Ok(Some(Feedback { call: call.feedback(), output, undone, kept }))
+        let is_question = call.is_question();
+        let output =
+            self.files.load(&excerpt_file(last.number)).ok().filter(|_| !is_question).unwrap_or_default();
+        Ok(Some(Feedback { call: call.feedback(), is_question, output, undone, kept }))
     }
 
     async fn converse(

@@ -16,10 +16,16 @@ impl Run {
                 self.commit_and_settle(turn).await
             };
         }
-        let is_parked =
-            turn.verdict() == Some(Verdict::NotYet) && !turn.unanswered.is_empty() && *after == turn.before;
+        if turn.kind() == TurnKind::Strengthen {
+            return self.undo_and_leave(after, &turn.before, "The added tests were not accepted.").await;
+        }
+        let is_parked = turn.verdict() == Some(Verdict::NotYet)
+            && !turn.was_asked()
+            && !turn.unanswered.is_empty()
+            && *after == turn.before;
         let excuse = match () {
             () if turn.approval_expired => Some("The agent stopped waiting for an approval."),
+            () if turn.was_asked() => Some("The tests pass, and the player is asked once."),
             () if turn.signals.dispute.is_some() => Some("The player disputes a test."),
             () if self.broken_by_user == Some(turn.number) => Some("Your own edits broke a test."),
             () if is_parked => Some("The agent could not go on without an approval."),

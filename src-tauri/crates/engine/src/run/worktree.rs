@@ -109,6 +109,9 @@ impl Run {
     pub(super) async fn end_after_removal(&self, end: WorktreeEnd) -> Result<Outcome> {
         self.finish_removal().await?;
         Ok(match end.landing() {
+            Some(_) if !self.state().reviews.is_empty() => {
+                Outcome::new(RunResult::Review, "It has landed, and is for review.")
+            }
             Some(_) if self.state().spec.test_command.is_some() => {
                 Outcome::new(RunResult::Passed, "It passed, and has landed.")
             }

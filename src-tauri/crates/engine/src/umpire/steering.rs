@@ -72,7 +72,10 @@ impl Umpire {
                         "Turn {number} was not refused, so there is nothing to overrule."
                     )));
                 }
-                if turn.kind().is_workers() || turn.kind() == TurnKind::Merge || turn.handed_off {
+                if turn.kind().is_workers()
+                    || matches!(turn.kind(), TurnKind::Merge | TurnKind::Strengthen)
+                    || turn.handed_off
+                {
                     return Err(Error::invalid_state(
                         "Only the call on a whole round or on a turn of a match can be overruled.",
                     )

@@ -1,15 +1,19 @@
 //! The rule book. It turns evidence into a call, and does no I/O.
 
+pub(crate) mod asking;
 mod attendance;
 mod coverage;
 pub(crate) mod done;
 pub(crate) mod hook;
 pub(crate) mod lint;
 mod material;
+pub(crate) mod named;
 mod new_test;
 mod outcome;
+pub(crate) mod proof;
 mod red;
 pub(crate) mod roles;
+pub(crate) mod suite;
 pub(crate) mod terms;
 mod tree;
 mod warnings;

@@ -56,6 +56,7 @@ impl TaskLoop<'_> {
         let terms = TaskTerms {
             id: task.id.clone(),
             plan_workspace: state.spec.workspace.clone(),
+            asks: [std::slice::from_ref(&task.description), &task.acceptance_criteria].concat().join("\n"),
             verify: task.verify.clone(),
             scripts: task
                 .verify
@@ -66,6 +67,7 @@ impl TaskLoop<'_> {
             requires_new_test: task.requires_tests(),
             runner_upgrade: matches!(task.kind, Some(TaskKind::Upgrade | TaskKind::Scaffold)),
             stands_alone: task.kind.is_some() || task.verify.is_some(),
+            is_untestable: task.kind.is_some(),
         };
         let brief = self.brief(task, &terms, &state.messages).await?;
         let criteria = Some(task.acceptance_criteria.clone()).filter(|criteria| !criteria.is_empty());

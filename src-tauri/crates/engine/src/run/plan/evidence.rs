@@ -1,8 +1,12 @@
 //! What a task's run showed, from its journal alone.
 
-use crate::model::{Outcome, RunResult, RunState, TaskEnd, TaskResult, Turn, TurnKind};
+use umpire_referee::CallRule;
+
+use crate::model::{Outcome, RunResult, RunState, TaskEnd, TaskResult, Turn, TurnKind, Work};
 use crate::policy::count;
 use crate::text::one_line;
+
+const UNPROVED: &str = "changed, not verified";
 
 impl TaskEnd {
     pub(super) fn without_work(result: TaskResult, summary: &str) -> Self {
@@ -49,12 +53,21 @@ fn evidence(state: &RunState) -> TaskEnd {
             .map(|command| format!("{command} passes")),
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
-    let (result, summary) = match () {
-        () if state.live_turns().any(|turn| turn.overruled) => {
-            (TaskResult::NotVerified, "overruled, not verified".into())
+    let is_all_pins = matches!(state.spec.work, Work::Pair(_))
+        && !state.live_turns().any(|turn| turn.is_accepted() && turn.played_as() == TurnKind::Red);
+    let reason = match &state.reviews[..] {
+        _ if state.live_turns().any(|turn| turn.overruled) => Some("overruled, not verified".into()),
+        [] => is_all_pins.then(|| UNPROVED.into()),
+        [first, more @ ..] => {
+            let more = (!more.is_empty()).then(|| format!(" (and {} more)", more.len()));
+            let words = if first.rule == CallRule::NoEvidence { UNPROVED } else { &first.message };
+            Some(words.trim_end_matches('.').to_owned() + &more.unwrap_or_default())
         }
-        () if parts.is_empty() => (TaskResult::NotVerified, "changed, not verified".into()),
-        () => (TaskResult::Verified, parts.join(", ")),
+    };
+    let (result, summary) = match reason {
+        Some(reason) => (TaskResult::Review, format!("for review: {reason}")),
+        None if parts.is_empty() => (TaskResult::Verified, "a changed test shows it".into()),
+        None => (TaskResult::Verified, parts.join(", ")),
     };
     TaskEnd { new_tests, ..TaskEnd::without_work(result, &summary) }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use umpire_git::TreeId;
 use umpire_process::{Capture, Captured, Ending, Spawn};
-use umpire_referee::{Call, HopelessSuite, Lint, LintRun, Phase, Standing, Unchanged, Verify};
+use umpire_referee::{Call, HopelessSuite, Lint, LintRun, Phase, Standing, Verify};
 
 use crate::model::{Outcome, RunEvent, RunResult, TaskTerms, Turn, TurnKind, Work};
 use crate::run::Run;
@@ -12,6 +12,7 @@ use crate::run::watch::Stamp;
 use crate::{Error, Result};
 
 const OUTPUT: &str = "check.txt";
+const VERIFY_FAILED: &str = "verify-failed-before.json";
 const LINT_BEFORE: &str = "lint-before.json";
 
 fn passed(ran: &Captured) -> bool {
@@ -73,16 +74,16 @@ impl Run {
             let (run, _) = self.run_lint(&command).await?;
             runs.insert(command, run);
         }
-        self.files.save(LINT_BEFORE, &runs)
+        self.files.save(LINT_BEFORE, &runs)?;
+        let Some(verify) = self.own_verify() else { return Ok(()) };
+        let tree = self.referee.checkpoint().await?;
+        self.files.save(VERIFY_FAILED, &!passed(&self.run_verify(&verify).await?))?;
+        self.undo_what_checks_wrote(&tree, vec![&verify]).await
     }
 
-    pub(in crate::run) async fn hold_to_terms(&self, turn: &Turn, call: Call) -> Result<Call> {
-        match turn.kind() {
-            _ if self.terms().is_none() => Ok(call),
-            TurnKind::Repair if turn.changed_nothing() => Ok(Unchanged.judge(call)),
-            TurnKind::Repair | TurnKind::Merge if call.stands() => self.run_terms(call).await,
-            _ => Ok(call),
-        }
+    /// Whether it is evidence that the task's own verify command passes.
+    pub(in crate::run) fn verify_failed_before(&self) -> bool {
+        self.files.load(VERIFY_FAILED).unwrap_or(false)
     }
 
     pub(in crate::run) fn excuse_the_suite(&self, turn: &Turn, call: Call, after: &Standing) -> Result<Call> {
@@ -96,9 +97,9 @@ impl Run {
             .judge(call))
     }
 
-    async fn run_terms(&self, mut call: Call) -> Result<Call> {
+    pub(in crate::run) async fn run_terms(&self, mut call: Call) -> Result<Call> {
         let (verify, checks) = (self.own_verify(), self.terms().unwrap_or_default().checks);
-        if verify.is_none() && checks.is_empty() {
+        if !call.stands() || verify.is_none() && checks.is_empty() {
             return Ok(call);
         }
         let tree = self.referee.checkpoint().await?;

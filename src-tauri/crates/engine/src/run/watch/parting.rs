@@ -6,7 +6,7 @@ use umpire_git::{FileChange, Head, Repo, TreeId, Winner};
 
 use super::{Sample, Watch};
 use crate::Result;
-use crate::model::{RunEvent, Turn};
+use crate::model::{RunEvent, Turn, TurnKind};
 use crate::narrator::listed;
 use crate::run::Run;
 use crate::run::meanwhile::Meanwhile;
@@ -167,6 +167,9 @@ impl Run {
         self.record(RunEvent::Uncharged { reason: reason.into() }).await?;
         if turn.kind().may_change_no_file() {
             return self.undo_and_leave(now, &turn.before, "This turn may change no file.").await;
+        }
+        if turn.kind() == TurnKind::Strengthen {
+            return self.undo_and_leave(now, &turn.before, "The added tests were not finished.").await;
         }
         let files = self.repo().changed_paths(&turn.before, now).await?;
         if !files.is_empty() {

@@ -38,7 +38,7 @@ impl TaskLoop<'_> {
         let status = self.planner.with(move |plan| Ok(plan.task(&id).ok().map(|task| task.status))).await?;
         if status == Some(TaskStatus::Completed) {
             self.reopen(run).await?.abandon().await?;
-            return self.end(task, TaskEnd::without_work(TaskResult::NotVerified, "completed by hand")).await;
+            return self.end(task, TaskEnd::without_work(TaskResult::Review, "completed by hand")).await;
         }
         let has_same_agent = state.players.iter().any(|player| player.agent == self.work.agent);
         let is_as_it_was = has_same_agent && status == Some(TaskStatus::InProgress);

@@ -18,7 +18,7 @@ use crate::model::{
     Outcome, PlanWork, Question, Reply, RunEvent, RunResult, RunSpec, TaskEnd, TaskResult, Topic, Work,
 };
 use crate::narrator::listed;
-use crate::plan::{Planner, check_phase};
+use crate::plan::{Planner, Tally, check_phase};
 use crate::policy::count;
 use crate::run::{Origin, Run};
 use crate::{Error, ErrorCode, Result};
@@ -96,7 +96,7 @@ impl Run {
         if graph.is_complete() && phase < Some(PlanPhase::Deliver) {
             planner.with(|plan| plan.move_to(PlanPhase::Deliver)).await?;
         }
-        Ok(task_loop.outcome(&graph))
+        Ok(task_loop.outcome(&graph, planner.tally().await?))
     }
 }
 
@@ -260,11 +260,16 @@ impl TaskLoop<'_> {
         });
     }
 
-    fn outcome(&self, graph: &TaskGraph) -> Outcome {
+    fn outcome(&self, graph: &TaskGraph, tally: Tally) -> Outcome {
         let counts = graph.counts();
         if graph.is_complete() {
-            let message =
-                format!("{} completed, and the plan is in deliver.", count(counts.total as usize, "task"));
+            let Tally { proved, for_review, signed_off } = tally;
+            let signed_off =
+                if signed_off > 0 { format!(", {signed_off} signed off") } else { String::new() };
+            let message = format!(
+                "{} completed, and the plan is in deliver: {proved} proved, {for_review} for review{signed_off}.",
+                count(counts.total as usize, "task")
+            );
             return Outcome::new(RunResult::Passed, message)
                 .next("`umpire plan deliver` runs every check and shows the evidence.");
         }
