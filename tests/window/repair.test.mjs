@@ -67,7 +67,7 @@ test(
     await page.find("h1", TASK);
     await page.type("[name=message]", "Add a comment\n");
     await page.find(".transcript", "Commented.");
-    await page.find(".status", "Passed");
+    await page.find(".status", "Not verified");
     assert.match(project.read("total.js"), /In cents/);
     assert.match(
       model.requests.at(-1).prompts[0],

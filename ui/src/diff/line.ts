@@ -38,7 +38,9 @@ export function marksOf(call: Call | null | undefined): Marks {
   const marks: Marks = new Map();
   const mark = (file: string | null, line: number | null, word: string) =>
     file && line && marks.set(file, (marks.get(file) ?? new Map()).set(line, word));
-  for (const { file, line } of call?.warnings ?? []) mark(file, line, "warning");
+  for (const { file, line } of call?.mutants.alive ?? []) mark(file, line, "unnoticed");
+  for (const { file, line } of call?.doubts ?? []) mark(file, line, "doubt");
+  for (const { file, line } of call?.warnings ?? []) mark(file, line, "review");
   for (const { file, line } of call?.fouls ?? []) mark(file, line, "foul");
   for (const { file, lines } of call?.untested ?? []) for (const line of lines) mark(file, line, "untested");
   return marks;

@@ -16,7 +16,7 @@ const WAYS = {
     title: "Repair",
     about: "One agent works until your test command passes.",
     rounds: ["Rounds", 5],
-    testHint: "Umpire runs it after every round. Without one, there is one round and nothing is verified.",
+    testHint: "Umpire runs it after every round. Without one here or in umpire.toml, nothing is verified.",
     start: "Start the repair",
   },
   pair: {

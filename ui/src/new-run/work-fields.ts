@@ -33,7 +33,11 @@ export function repairFields(agents: AgentStatus[], isRepository: boolean, asTea
   const workers = asTeam ? teamPickers(agents) : null;
   const commit = tick("Commit the work when the tests pass", false);
   commit.box.disabled = !isRepository;
-  const testChanges = tick("Let the agent change earlier tests", false, "Otherwise that is a foul.");
+  const testChanges = tick(
+    "Let the agent change earlier tests",
+    false,
+    "Otherwise that is for review, or a foul if the test was failing.",
+  );
   return {
     element: h(
       "div",

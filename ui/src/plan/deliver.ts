@@ -52,7 +52,7 @@ function evidence(task: DeliveredTask, signOff: (id: string) => unknown): HTMLEl
   return h(
     "li",
     "evidence",
-    needsSignOff ? sign("?", "amber", "Not verified") : sign(...TASK_LOOKS[status]),
+    needsSignOff ? sign("◇", "purple", "For review") : sign(...TASK_LOOKS[status]),
     words,
     needsSignOff && button("Sign off", () => signOff(id)),
   );

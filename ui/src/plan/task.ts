@@ -24,7 +24,7 @@ export const TASK_LOOKS: Record<TaskStatus, Look> = {
 };
 const RESULT_LOOKS: Record<TaskResult, Look> = {
   verified: ["✓", "green", "Verified"],
-  notVerified: ["?", "dim", "Changed, not verified"],
+  review: ["◇", "purple", "For review"],
   failed: ["✕", "red", "Failed"],
   parked: ["!", "amber", "Parked"],
 };

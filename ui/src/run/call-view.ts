@@ -10,7 +10,7 @@ import { problem, withCode } from "../lib/problem.ts";
 import { button, sign, waiting } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
 import { actionButtons, send, turnActions } from "./controls.ts";
-import { isAccepted, turnName, turnTone, verdictWords } from "./status.ts";
+import { isAccepted, isForReview, turnName, turnTone, verdictWords } from "./status.ts";
 import { usageWords } from "./usage.ts";
 
 const MOST_LISTED = 30;
@@ -44,9 +44,35 @@ export function placeOf({ file, line }: Finding): string {
   return line ? `${file}:${line}` : (file ?? "");
 }
 
+/** A changed test or setting, on both sides of the turn. */
+export function beforeAndAfter({ change }: Finding): Child {
+  const side = (name: string, text: string) =>
+    h(
+      "span",
+      `version ${name.toLowerCase()}`,
+      h("span", "hint", name),
+      text ? h("code", {}, text) : h("em", {}, "nothing"),
+    );
+  return change && h("span", "versions", side("Before", change.before), side("After", change.after));
+}
+
+function mutantCounts({ mutants: { killed, alive, notChecked } }: Call): Child {
+  const tried = killed + alive.length;
+  return (
+    tried + notChecked > 0 &&
+    h(
+      "p",
+      "hint",
+      `Tests noticed ${killed} of ${count(tried, "wrong version")} of the changed lines.`,
+      notChecked > 0 && ` ${notChecked} more not checked.`,
+    )
+  );
+}
+
 function check({ title, result, detail }: Check): HTMLElement {
   if (result === "held") return h("li", {}, sign("✓", "green", "Held"), title);
   if (result === "broken") return h("li", {}, sign("✕", "amber", "Broken"), h("strong", "amber", title));
+  if (result === "doubted") return h("li", {}, sign("◇", "purple", "Doubted"), h("strong", "purple", title));
   return h(
     "li",
     "dim",
@@ -57,7 +83,8 @@ function check({ title, result, detail }: Check): HTMLElement {
 
 function excerpts(run: RunState, turn: Turn, made: Call): HTMLElement {
   const host = h("div", "stack");
-  const cited = new Set([...made.fouls, ...made.untested, ...made.warnings].map(({ file }) => file));
+  const findings = [...made.fouls, ...made.warnings, ...made.doubts].filter(({ change }) => !change);
+  const cited = new Set([...findings, ...made.untested].map(({ file }) => file));
   if (![...cited].some(Boolean)) return host;
   const open = (path: string) =>
     button("Open in editor ↗", () => call("open_file", { run: run.id, path }), "quiet");
@@ -80,9 +107,10 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
     const { file, line, message } = found;
     return h(
       "span",
-      "finding as-typed",
+      "finding as-typed grow",
       file && [button(h("code", {}, placeOf(found)), () => showPlace(file, line), "link"), " "],
       withCode(message),
+      beforeAndAfter(found),
     );
   };
   const owed = made.debts.length > 0 && isLive(run) && run.debtsWaivedAt < turn.number;
@@ -91,8 +119,13 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
     h("ul", "bare checks", made.checks.map(check)),
     listed("Rules broken", made.fouls, finding),
     listed("Still to do", made.shortfalls, finding),
-    listed("Warnings", made.warnings, finding),
+    listed("For review", made.warnings, finding),
+    listed("Doubts, for the next red", made.doubts, finding),
     excerpts(run, turn, made),
+    listed("Changed with your leave", made.allowed, finding),
+    listed("Failed before, and pass now", made.provedBy, (test) => h("code", {}, test)),
+    listed("Wrong code that no test notices", made.mutants.alive, finding),
+    mutantCounts(made),
     listed("Error paths that no test runs yet", made.debts, finding),
     owed &&
       h(
@@ -105,7 +138,7 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
 
 export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLElement {
   const { call: made, commit, stage } = turn;
-  const tone = made && isAccepted(turn) ? "green" : made ? turnTone(turn) : "";
+  const tone = made && isAccepted(turn) && !isForReview(turn) ? "green" : made ? turnTone(turn) : "";
   const open = stage !== "settled" && isLive(run);
   const { tokens, cost } = usageWords([turn.usage]);
   const time = turn.endedAt !== null && duration(turn.endedAt - turn.startedAt);

@@ -77,7 +77,7 @@ export function turnActions(run: RunState, turn: Turn): Action[] {
       { type: "rewind", turn: turn.number, force: false },
     )().catch(rewindAnyway);
   // A worker's part or a merge is no whole piece of work that could be committed.
-  const isWhole = !["research", "code", "qa", "merge"].includes(turn.kind) && !turn.handedOff;
+  const isWhole = !["research", "code", "qa", "merge", "strengthen"].includes(turn.kind) && !turn.handedOff;
   return [
     ...(isWhole && turn.call && !isAccepted(turn)
       ? [{ title: "Overrule and accept", perform: overrule }]

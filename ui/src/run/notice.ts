@@ -4,7 +4,7 @@ import type { RunResult, RunState } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { moment } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
-import { statusWords, succeeded } from "./status.ts";
+import { outcomeWords, statusWords, succeeded } from "./status.ts";
 
 const TONES: Partial<Record<RunResult, string>> = { passed: "good", failed: "bad", notAccepted: "bad" };
 
@@ -27,7 +27,7 @@ export function runNotice(run: RunState): Child {
     const tone = TONES[outcome.result] ?? "caution";
     // After these, the engine's next step is a command for what the window has a button for.
     const hasButton = succeeded(run) || outcome.result === "stopped";
-    return note(tone, statusWords(run), outcome.message, !hasButton && outcome.nextStep);
+    return note(tone, statusWords(run), outcomeWords(outcome), !hasButton && outcome.nextStep);
   }
   if (run.status === "interrupted")
     return note(

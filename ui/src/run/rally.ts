@@ -18,7 +18,7 @@ export function rally(choose: (turn: number) => void): {
   let chosen = 0;
   let revealed = 0;
 
-  const step = () => (run?.spec.work.type === "repair" ? 156 : 122);
+  const step = () => (run?.spec.work.type === "repair" ? 164 : 122);
 
   function shot(turn: Turn): HTMLElement {
     const state = turn.rewound
@@ -50,6 +50,7 @@ export function rally(choose: (turn: number) => void): {
       isLive(run) &&
       spec.testCommand &&
       last?.kind !== "closing" &&
+      last?.kind !== "strengthen" &&
       !(last && isAccepted(last));
     const unplayed = repairing ? Math.min(Math.max(0, spec.rounds - (last?.attempt ?? 0)), 8) : 0;
     styled(court, { width: `${(turns.length + unplayed) * step()}px` });

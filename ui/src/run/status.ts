@@ -1,6 +1,14 @@
 // The words, signs and colours for a run and its turns.
 
-import type { RunResult, RunStatus, RunSummary, Turn, TurnKind } from "../generated/engine.ts";
+import type {
+  Outcome,
+  RunResult,
+  RunStatus,
+  RunSummary,
+  Turn,
+  TurnKind,
+  Verdict,
+} from "../generated/engine.ts";
 import { capitalised } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 
@@ -14,6 +22,7 @@ const LOOKS: Record<RunStatus | RunResult, Look> = {
   interrupted: ["!", "amber", "Interrupted"],
   finished: ["✓", "dim", "Finished"],
   passed: ["✓", "green", "Passed"],
+  review: ["◇", "purple", "For review"],
   notVerified: ["?", "dim", "Not verified"],
   notAccepted: ["✕", "red", "Not accepted"],
   needsPerson: ["!", "amber", "Needs you"],
@@ -30,7 +39,12 @@ export const statusTone = (run: Standing) => look(run)[1];
 export const statusWords = (run: Standing) => look(run)[2];
 
 export function succeeded({ outcome }: Standing): boolean {
-  return outcome?.result === "passed" || outcome?.result === "notVerified";
+  return outcome?.result === "passed" || outcome?.result === "review" || outcome?.result === "notVerified";
+}
+
+/** A review's reasons follow its first line, and the summary draws them itself. */
+export function outcomeWords({ result, message }: Outcome): string {
+  return result === "review" ? message.replace(/ For review, with .*(\n(- | {4}).*)+/, "") : message;
 }
 
 const KIND_TONES: Partial<Record<TurnKind, string>> = {
@@ -40,27 +54,42 @@ const KIND_TONES: Partial<Record<TurnKind, string>> = {
   closing: "dim",
 };
 
+/** Whether its work stands. The extra turn for stronger tests may not bring a review on. */
 export function isAccepted(turn: Turn): boolean {
-  return turn.overruled || turn.call?.verdict === "accepted";
+  return turn.overruled || turn.call?.verdict === "accepted" || isForReview(turn);
+}
+
+export function isForReview({ call, kind }: Turn): boolean {
+  return call?.verdict === "review" && kind !== "strengthen";
 }
 
 export function kindOf(turn: Turn): TurnKind {
   return turn.call?.phase === "pin" ? "pin" : turn.kind;
 }
 
+const EXTRA_NAMES: Partial<Record<TurnKind, string>> = {
+  closing: "Last message",
+  strengthen: "Stronger tests",
+};
+
 export function turnName(turn: Turn): string {
-  return turn.kind === "repair"
-    ? `Round ${turn.attempt}`
-    : turn.kind === "closing"
-      ? "Last message"
-      : `Turn ${turn.number}`;
+  return turn.kind === "repair" ? `Round ${turn.attempt}` : (EXTRA_NAMES[turn.kind] ?? `Turn ${turn.number}`);
 }
+
+export const VERDICTS: Record<Verdict, [tone: string, words: string]> = {
+  accepted: ["green", "accepted"],
+  review: ["purple", "for review"],
+  notYet: ["dim", "not yet"],
+  foul: ["amber", "foul"],
+};
 
 export function verdictWords(turn: Turn): string {
   if (turn.overruled) return "accepted by you";
   if (turn.kind === "qa" && turn.call?.verdict === "notYet") return "found a bug";
   if (turn.handedOff && !turn.call) return "delegated";
-  if (turn.call) return { accepted: "accepted", notYet: "not yet", foul: "foul" }[turn.call.verdict];
+  if (turn.call?.checks.some(({ id }) => id === "asked")) return "asked";
+  if (turn.kind === "strengthen" && turn.call && !isAccepted(turn)) return "undone";
+  if (turn.call) return VERDICTS[turn.call.verdict][1];
   if (turn.stage === "settled") return turn.uncharged ? "not counted" : "done";
   return turn.stage === "playing" ? "playing" : "testing";
 }
@@ -68,15 +97,17 @@ export function verdictWords(turn: Turn): string {
 export function turnTone(turn: Turn): string {
   if (turn.rewound || ((turn.uncharged || turn.handedOff) && !turn.call)) return "dim";
   if (turn.call && !isAccepted(turn)) return turn.call.verdict === "foul" ? "amber" : "dim";
-  return KIND_TONES[kindOf(turn)] ?? "blue";
+  return isForReview(turn) ? "purple" : (KIND_TONES[kindOf(turn)] ?? "blue");
 }
 
 /** What a turn's pill in the rally says. */
 export function shotLabel(turn: Turn): string {
   const dots = turn.stage !== "settled" && !turn.call ? "…" : "";
   if (turn.kind === "closing") return `Closing${dots}`;
+  if (turn.kind === "strengthen") return `${turnName(turn)}${dots}`;
+  const isPlain = isAccepted(turn) && !isForReview(turn);
   if (turn.kind === "repair")
-    return `Round ${turn.attempt}${dots || (turn.call || turn.handedOff ? ` · ${isAccepted(turn) ? "passed" : verdictWords(turn)}` : "")}`;
-  const word = turn.call && !isAccepted(turn) ? verdictWords(turn) : kindOf(turn);
+    return `Round ${turn.attempt}${dots || (turn.call || turn.handedOff ? ` · ${isPlain ? "passed" : verdictWords(turn)}` : "")}`;
+  const word = turn.call && !isPlain ? verdictWords(turn) : kindOf(turn);
   return `${turn.number} ${word === "qa" ? "QA" : capitalised(word)}${dots}`;
 }

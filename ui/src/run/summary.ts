@@ -8,10 +8,10 @@ import { count, duration } from "../lib/format.ts";
 import { toast, withCode } from "../lib/problem.ts";
 import { button, sign } from "../lib/widgets.ts";
 import { go } from "../shell/router.ts";
-import { listed, placeOf } from "./call-view.ts";
+import { beforeAndAfter, listed, placeOf } from "./call-view.ts";
 import { bringBack } from "./controls.ts";
 import { elapsed } from "./header.ts";
-import { isAccepted, statusTone, statusWords, turnName } from "./status.ts";
+import { isAccepted, outcomeWords, statusTone, statusWords, turnName } from "./status.ts";
 import { usages, usageWords } from "./usage.ts";
 import { worktreeChoices } from "./worktree.ts";
 
@@ -19,7 +19,7 @@ type Link = (turn: Turn, run: RunState) => Child;
 
 const TASK_SIGNS: Record<TaskResult, [glyph: string, tone: string, words: string]> = {
   verified: ["✓", "green", "Verified"],
-  notVerified: ["?", "dim", "Not verified"],
+  review: ["◇", "purple", "For review"],
   failed: ["✕", "red", "Failed"],
   parked: ["!", "amber", "Parked"],
 };
@@ -30,25 +30,34 @@ function nameWithin(run: RunState, turn: Turn, of: RunState): string {
   return of === run ? turnName(turn) : `${of.spec.options?.task?.id}, ${turnName(turn).toLowerCase()}`;
 }
 
+function finding(found: Finding, link?: Child): Child {
+  const place = found.file && [h("code", {}, placeOf(found)), " "];
+  return h(
+    "span",
+    "finding as-typed grow",
+    link && [link, " "],
+    place,
+    withCode(found.message),
+    beforeAndAfter(found),
+  );
+}
+
 function cited(
   run: RunState,
   turns: Turn[],
   link: Link,
   findings: (turn: Turn) => Finding[] | undefined,
 ): Child[] {
-  return turns.flatMap((turn) =>
-    (findings(turn) ?? []).map((found) =>
-      h(
-        "span",
-        {},
-        link(turn, run),
-        " ",
-        found.file && h("code", {}, placeOf(found)),
-        " ",
-        withCode(found.message),
-      ),
-    ),
-  );
+  return turns.flatMap((turn) => (findings(turn) ?? []).map((found) => finding(found, link(turn, run))));
+}
+
+function reviews(run: RunState, link: Link): Child[] {
+  return run.reviews.map((found) => {
+    const isIt = ({ message, file, line }: Finding) =>
+      message === found.message && file === found.file && line === found.line;
+    const turn = acceptedTurns(run).find(({ call }) => call?.warnings.some(isIt) || call?.doubts.some(isIt));
+    return finding(found, turn && link(turn, run));
+  });
 }
 
 function needsALook(run: RunState, link: Link): Child[] {
@@ -124,7 +133,7 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
       "div",
       {},
       h("h2", statusTone(run), statusWords(run)),
-      run.outcome && h("p", "as-typed", withCode(run.outcome.message)),
+      run.outcome && h("p", "as-typed", withCode(outcomeWords(run.outcome))),
     ),
     h(
       "dl",
@@ -134,6 +143,11 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
       figure(turns.filter(isFoul).length, "Fouls"),
       figure(elapsed(run), "Time"),
       figure(cost, "Cost"),
+    ),
+    list(
+      "For review",
+      runs.flatMap((one) => reviews(one, link)),
+      (drawn) => [sign("◇", "purple", "For review"), drawn],
     ),
     list(
       "Needs a look",
@@ -159,8 +173,13 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
       plain,
     ),
     list(
-      "Warnings",
-      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.warnings)),
+      "Changed with your leave",
+      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.allowed)),
+      plain,
+    ),
+    list(
+      "Wrong code that no test noticed",
+      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.mutants.alive)),
       plain,
     ),
     h("p", "hint", [...new Set(players), `tokens ${tokens}`].join(" · ")),

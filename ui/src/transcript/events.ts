@@ -4,6 +4,7 @@ import type { ApprovalOutcome, RunEvent } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
+import { VERDICTS } from "../run/status.ts";
 
 export const APPROVAL_WORDS: Record<ApprovalOutcome, string> = {
   allowedByRule: "allowed by your rule",
@@ -15,12 +16,6 @@ export const APPROVAL_WORDS: Record<ApprovalOutcome, string> = {
   deniedUnattended: "denied: no rule covers it",
   expired: "expired: the agent stopped waiting",
 };
-
-const VERDICTS = {
-  accepted: ["green", "accepted"],
-  notYet: ["dim", "not yet"],
-  foul: ["amber", "foul"],
-} as const;
 
 function line(...content: Child[]): HTMLElement {
   return h("p", "event dim as-typed", content);

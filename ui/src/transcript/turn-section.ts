@@ -29,7 +29,7 @@ export class TurnSection {
     const turn = run.turns[number - 1];
     const what =
       turn &&
-      (turn.kind === "repair" || turn.kind === "closing"
+      (turn.kind === "repair" || turn.kind === "closing" || turn.kind === "strengthen"
         ? turnName(turn).toLowerCase()
         : `turn ${number} · ${turn.kind}`);
     const speaker = turn && h("p", "speaker", h("strong", {}, turn.player), " ", h("span", "dim", what));
