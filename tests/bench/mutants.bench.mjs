@@ -244,7 +244,9 @@ async function round(language, folder) {
 
     const ours = await measured(box, changedProject(), [program("umpire"), "check", "repair", "--json"]);
     const { mutants, experimentsMs } = ours.json.data ?? {};
-    assert(mutants?.killed > 0 && !mutants.notChecked, ours.stdout + ours.stderr);
+    assert(mutants, ours.stdout + ours.stderr);
+    assert.equal(mutants.notChecked, 0, "Mutants were left unchecked. A busy machine uses up their budget.");
+    assert(mutants.killed > 0, ours.stdout);
     const count = mutants.killed + mutants.alive.length;
     return { theirs, ours: { count, wall: ours.wall, cpu: ours.cpu, mutants: mutants.ms, experimentsMs } };
   } finally {
