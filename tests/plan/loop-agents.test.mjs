@@ -52,7 +52,7 @@ test("tasks that run at once share the loop's cap on cost", async (t) => {
     [INDEX]: '{"tasks": {"a.one": {"module": "a"}, "a.two": {"module": "a"}}}',
   });
   project.commit("Add a task");
-  const agent = box.standIn([{ steps: [usage(10, 5, 1)] }]);
+  const agent = box.standIn([{ steps: [write("base.js", "module.exports = 2;\n"), usage(10, 5, 1)] }]);
   const flags = ["--tool", agent.spec, "--allow-all", "--jobs", "2", "--rounds", "9", "--max-cost", "3"];
   assert.match(await umpire(11, "loop", ...flags), /the cap is \$3\.00/);
   // The other task may have begun a turn just before the cap was reached.

@@ -77,6 +77,24 @@ describe("a review", { concurrency: 2 }, () => {
     assert.match(readFileSync(reports[3], "utf8"), /0 of 1 accepted, 1 for review[\s\S]*\*\*For review\*\*/);
   });
 
+  test("comes of a green's doubt that the next red does not expose", async (t) => {
+    const box = sandbox(t);
+    const whole = PRICES["price.test.mjs"];
+    const project = box.project({ ...PRICES, "price.test.mjs": whole.split('\ntest("large"')[0] });
+    const passing = `${whole}\ntest("small", () => {\n  assert.equal(price(1), 2);\n});\n`;
+    const agent = oneShot(
+      box,
+      { turn: 1, steps: [s.put("price.test.mjs", whole)] },
+      { turn: 2, steps: [s.put("price.mjs", POINT_FIX)] },
+      { turn: 3, steps: [s.put("price.test.mjs", passing)] },
+    );
+    const { json } = await s.exits(11, project.umpire(s.pair(agent, "--item", "large prices", "--json")));
+    assert.deepEqual(s.verdicts(json.data), ["red accepted", "green accepted", "red review"]);
+    assert.match(agent.prompts()[2], /looks bent[\s\S]*price\.mjs:2/);
+    assert.deepEqual(json.data.reviews, json.data.turns[1].call.doubts);
+    await s.exits(11, project.umpire(["audit", "HEAD^!", ...TESTS]));
+  });
+
   test("is told to a stopping agent once, whatever else it changes", async (t) => {
     const project = sandbox(t).project(PRICES);
     const hook = () => project.umpire(["check", "--hook", ...TESTS]);

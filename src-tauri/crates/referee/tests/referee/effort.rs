@@ -32,17 +32,17 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
 
     project.write("test_calc.py", RED);
     let red = project.call(&referee, Phase::Red, &start, &none).await;
-    assert_eq!((red.call.verdict, whole_runs(&project)), (Verdict::Accepted, 2));
+    assert_eq!((red.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 2));
 
     project.write("calc.py", "def double(n):\n    return n\n");
     let wrong = project.call(&referee, Phase::Green, &red.standing, &none).await;
     assert_eq!(
-        (wrong.call.verdict, whole_runs(&project)),
+        (wrong.call.verdict(), whole_runs(&project)),
         (Verdict::NotYet, 2),
         "the failing test goes first"
     );
 
     project.write("calc.py", "def double(n):\n    return n * 2\n");
     let green = project.call(&referee, Phase::Green, &red.standing, &none).await;
-    assert_eq!((green.call.verdict, whole_runs(&project)), (Verdict::Accepted, 3));
+    assert_eq!((green.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 3));
 }
