@@ -15,6 +15,8 @@ pub struct ProjectConfig {
     pub test: Option<String>,
     /// In seconds.
     pub test_timeout: Option<u64>,
+    /// In seconds, for all the experiments of one call.
+    pub experiment_budget: Option<u64>,
     /// Test material that Umpire would not recognise.
     #[serde(deserialize_with = "one_or_more")]
     pub test_paths: Vec<String>,

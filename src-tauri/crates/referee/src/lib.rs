@@ -1,7 +1,12 @@
 //! Makes the call on a turn from test reports, the diff and coverage.
 //!
-//! `source` parses code, `change` says what a turn did to it, and `judge` makes the call. None of
-//! them does I/O: [`Referee`] gathers the evidence for them.
+//! `syntax` reads code, `change` says what a turn did to it, and `checks` note what follows on the sheet from
+//! which `call` derives the verdict. None of them does I/O or knows a language: [`Referee`] gathers the evidence
+//! for them, `lab` makes the experiments that they ask for, and `languages` has a file for each.
+
+// The tables of turns are read by tests inside the crate and outside it.
+#[cfg(test)]
+extern crate self as umpire_referee;
 
 mod audit;
 mod call;
@@ -12,11 +17,14 @@ mod config;
 mod error;
 mod gather;
 
+mod lab;
+mod languages;
 mod names;
 mod queue;
 mod referee;
-mod source;
 mod standing;
+mod stored;
+mod syntax;
 mod turn;
 
 pub use audit::{AuditedCommit, Auditor};

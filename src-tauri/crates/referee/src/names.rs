@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::languages::{self, keeps_tests_inline};
+
 /// A test as its source names it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TestName {
@@ -23,7 +25,7 @@ impl TestName {
     /// Whether the runner fills in part of the name, or a macro makes several tests of it.
     pub fn is_template(&self) -> bool {
         let has_gap = self.scope.iter().chain([&self.name]).any(|part| part.contains(['%', '$', '+']));
-        has_gap || self.name.is_empty() || self.file.ends_with(".rs") && self.name.contains(' ')
+        has_gap || self.name.is_empty() || keeps_tests_inline(&self.file) && self.name.contains(' ')
     }
 
     /// Whether a runner's `path` in `file` is this test or one of its rows.
@@ -33,10 +35,10 @@ impl TestName {
                 || self.is_computed_as(part)
                 || part.split(['(', '[']).next() == Some(&self.name)
         });
-        // A Python class inherits tests, so there the class may differ.
-        let is_javascript = self.scope.last().is_some()
-            && crate::source::Language::of(&self.file) == Some(crate::source::Language::JavaScript);
-        let in_scope = |own: usize| !is_javascript || own > 0 && self.scope.last() == path.get(own - 1);
+        // Elsewhere a class may inherit its tests, and be reported under its own name.
+        let has_group = !self.scope.is_empty()
+            && languages::of(&self.file).is_some_and(|language| language.reports_groups());
+        let in_scope = |own: usize| !has_group || own > 0 && self.scope.last() == path.get(own - 1);
         self.may_be_in(file) && own.is_some_and(in_scope)
     }
 
@@ -46,7 +48,7 @@ impl TestName {
         title.starts_with("${") && letters(title) == letters(&self.name)
     }
 
-    /// Cargo and Go do not always say which file holds a test.
+    /// Some runners do not always say which file holds a test.
     pub fn may_be_in(&self, file: Option<&str>) -> bool {
         file.is_none_or(|file| file == self.file)
     }
@@ -64,7 +66,7 @@ impl TestName {
                 || first == "."
                 || self.file.starts_with(first)
                 || self.file.ends_with(first)
-                || self.file.ends_with(".rs")
+                || keeps_tests_inline(&self.file)
                 || self.scope.iter().any(|scope| scope == first);
             let is_own_group =
                 parts.len() < 3 || self.scope.last().is_none_or(|scope| scope == parts[parts.len() - 2]);

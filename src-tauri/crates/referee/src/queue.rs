@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
@@ -24,7 +24,7 @@ const JOINED: &str = "joined";
 #[derive(Debug, Clone)]
 pub struct SuiteQueue(pub PathBuf);
 
-struct Place {
+pub(crate) struct Place {
     lock: File,
     joined_before: u64,
 }
@@ -94,7 +94,7 @@ impl SuiteQueue {
         }
     }
 
-    async fn enter(&self, cancel: &CancellationToken) -> Result<Place> {
+    pub(crate) async fn enter(&self, cancel: &CancellationToken) -> Result<Place> {
         fs::create_dir_all(&self.0).map_err(at(&self.0))?;
         let (gate, lock) = (self.open("gate")?, self.open("running")?);
         self.wait_for(|| gate.try_lock(), cancel).await?;
@@ -127,15 +127,24 @@ impl SuiteQueue {
         take: impl Fn() -> Result<(), TryLockError>,
         cancel: &CancellationToken,
     ) -> Result<()> {
-        loop {
-            match take() {
-                Ok(()) => return Ok(()),
-                Err(TryLockError::Error(error)) => return Err(at(&self.0)(error)),
-                Err(TryLockError::WouldBlock) => cancel
-                    .run_until_cancelled(tokio::time::sleep(LOOK_AGAIN))
-                    .await
-                    .ok_or(RefereeError::Cancelled)?,
-            }
+        wait_for(take, &self.0, cancel).await
+    }
+}
+
+/// Takes a lock in `folder`, unless a stop comes first.
+pub(crate) async fn wait_for(
+    take: impl Fn() -> Result<(), TryLockError>,
+    folder: &Path,
+    cancel: &CancellationToken,
+) -> Result<()> {
+    loop {
+        match take() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(at(folder)(error)),
+            Err(TryLockError::WouldBlock) => cancel
+                .run_until_cancelled(tokio::time::sleep(LOOK_AGAIN))
+                .await
+                .ok_or(RefereeError::Cancelled)?,
         }
     }
 }

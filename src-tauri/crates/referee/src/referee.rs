@@ -11,12 +11,13 @@ use umpire_git::{Repo, TreeId};
 use umpire_runners::{SuiteRun, TestId};
 
 use crate::change::roles::{is_debris, steers_tests};
-use crate::checks::{Evidence, Play, judge, judge_set_up, objections};
+use crate::checks::{Evidence, Judging, Play, judge_set_up, objections, own_tests};
 use crate::config::path_set;
 use crate::error::{Result, at};
 use crate::gather::own_code::OwnCode;
-use crate::gather::scratch::Checkout;
 use crate::gather::suite::{Outlet, Suspect, Wanted};
+use crate::lab::Lab;
+use crate::lab::scratch::Checkout;
 use crate::{
     Baseline, Call, Finding, Io, Phase, RefereeError, Ruling, Settings, Standing, SuiteQueue, Turn,
     WhatChanged,
@@ -51,12 +52,7 @@ impl Referee {
             let prefix = prefix.clone();
             move |path| {
                 let path = path.strip_prefix(&prefix).unwrap_or(path);
-                let is_test_folder =
-                    matches!(path, "tests/" | "test/" | ".cargo/" | ".config/" | "pytest/" | "unittest/")
-                        || path.ends_with("__snapshots__/");
-                is_test_folder
-                    || !path.ends_with('/') && (steers_tests(path) || path.ends_with(".snap"))
-                    || extra.is_match(path)
+                steers_tests(path) || extra.is_match(path)
             }
         });
         let workspace = settings.workspace.clone();
@@ -217,13 +213,18 @@ impl Referee {
         let loaded = self.loaded_files(before, after, &run).await?;
         let provisional = Standing { loaded, ..before.after(after, &run, &before.flaky) };
         let standings = [before, &provisional];
-        let ((mut change, layout), aimed_at) =
-            tokio::try_join!(self.read_change(&before.tree, after, &standings), self.read_aimed_at(before))?;
+        let (mut change, layout) = self.read_change(&before.tree, after, &standings).await?;
         let material = self.follow_material(before, &mut change, start);
         let play = Play { phase, before, allowances, change: &change };
         let loaded = provisional.loaded;
-        let mut evidence = Evidence {
+        let own_tests = own_tests::of(&play, &run);
+        let (test_files, users) = tokio::try_join!(
+            self.read_test_files(after, &own_tests, &change, &layout),
+            self.read_users(after, &change)
+        )?;
+        let evidence = Evidence {
             play,
+            command: &self.settings.command,
             run: &run,
             hidden: loaded
                 .iter()
@@ -231,17 +232,21 @@ impl Referee {
                 .collect(),
             rewritten: self.rewritten_files(after, &change, &layout, &material, start).await?,
             reruns: self.rerun_surprises(&play, &run, outlet).await?,
-            aimed_at,
-            on_old_code: None,
+            own_tests,
+            test_files,
+            users,
         };
-        let (mut call, mut standing) = judge(&evidence, after);
-        if allowances.requires_new_test && phase == Phase::Repair && call.accepted() {
-            evidence.on_old_code = Some(self.run_on_old_code(&play, after, outlet).await?);
-            (call, standing) = judge(&evidence, after);
+        let mut judging = Judging::begin(&evidence, after);
+        let mut lab = Lab::new(self, [&before.tree, after], run.duration, (&change, &layout), outlet);
+        while let Some(experiment) = judging.next_experiment() {
+            let outcome = lab.make(&experiment).await?;
+            judging.results.add(experiment, outcome);
         }
+        let (mut call, mut standing) = judging.end();
+        call.experiments_ms = crate::call::millis(lab.spent);
         standing.loaded = loaded.or(standing.loaded);
         standing.material = material;
-        if call.accepted() {
+        if call.stands() {
             self.remember(&standing, &run.excerpt);
         }
         Ok(Ruling { call: self.with_rooted_paths(call), standing, excerpt: run.excerpt.clone() })
@@ -260,7 +265,8 @@ impl Referee {
             Phase::Red => Suspect::Only(turn.before.passing()),
             _ => Suspect::AllBut(turn.allowances.known_failures.clone()),
         };
-        let whole = Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed, suspect };
+        let whole =
+            Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed, suspect, limit: None };
         let failing = turn
             .before
             .failed_tests()
@@ -284,9 +290,17 @@ impl Referee {
     }
 
     fn with_rooted_paths(&self, mut call: Call) -> Call {
-        let findings = [&mut call.fouls, &mut call.shortfalls, &mut call.warnings, &mut call.debts]
-            .into_iter()
-            .flatten();
+        let findings = [
+            &mut call.fouls,
+            &mut call.shortfalls,
+            &mut call.warnings,
+            &mut call.doubts,
+            &mut call.allowed,
+            &mut call.debts,
+            &mut call.mutants.alive,
+        ]
+        .into_iter()
+        .flatten();
         let paths = findings
             .filter_map(|finding| finding.file.as_mut())
             .chain(call.untested.iter_mut().map(|lines| &mut lines.file));

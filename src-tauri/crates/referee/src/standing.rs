@@ -1,6 +1,6 @@
 //! What the referee knows about one tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 use umpire_git::TreeId;
@@ -45,8 +45,12 @@ impl KnownTest {
             path: case.path.clone(),
             doctest: case.doctest,
             outcome: case.outcome(),
-            rows: case.rows.iter().filter(|row| row.outcome >= TestOutcome::Passed).count(),
+            rows: KnownTest::rows_of(case),
         }
+    }
+
+    pub fn rows_of(case: &TestCase) -> usize {
+        case.rows.iter().filter(|row| row.outcome >= TestOutcome::Passed).count()
     }
 }
 
@@ -138,6 +142,21 @@ impl Standing {
         Standing { tree, ..self.clone() }
     }
 
+    pub(crate) fn with_tests(&self, tests: BTreeMap<String, KnownTest>) -> Standing {
+        Standing {
+            tree: self.tree.clone(),
+            tests,
+            unloaded: self.unloaded.clone(),
+            awaited: self.awaited.clone(),
+            red: self.red.clone(),
+            flaky: self.flaky.clone(),
+            debts: self.debts.clone(),
+            loaded: self.loaded.clone(),
+            material: self.material.clone(),
+            ..*self
+        }
+    }
+
     pub fn without_debts(&self) -> Standing {
         Standing { debts: vec![], ..self.clone() }
     }
@@ -150,16 +169,29 @@ impl Standing {
 
     /// What is known once `run` has tested `tree`.
     pub(crate) fn after(&self, tree: &TreeId, run: &SuiteRun, flaky: &BTreeSet<String>) -> Standing {
-        let mut next = Standing { tree: tree.clone(), flaky: flaky.clone(), red: None, ..self.clone() };
+        let gaps = run.report.as_ref().ok().map(Gaps::of);
+        let is_unseen = |test: &KnownTest| {
+            run.partial
+                || gaps.as_ref().is_none_or(|gaps| gaps.hides(&test.scope) || gaps.cuts_off(&test.scope))
+        };
+        let unseen = self
+            .tests
+            .iter()
+            .filter(|(_, test)| is_unseen(test))
+            .map(|(id, test)| (id.clone(), test.clone()));
+        let seen = run
+            .report
+            .iter()
+            .flat_map(|report| &report.tests)
+            .map(|case| (case.id.0.clone(), KnownTest::of(case)));
+        let tests = unseen.chain(seen).collect();
+        let mut next =
+            Standing { tree: tree.clone(), flaky: flaky.clone(), red: None, ..self.with_tests(tests) };
         if !run.partial {
-            next.suite_ms = run.duration.as_millis().try_into().unwrap_or(u32::MAX);
+            next.suite_ms = crate::call::millis(run.duration);
         }
         if let Ok(report) = &run.report {
             next.has_report = true;
-            next.tests.retain(|_, test| {
-                run.partial || is_hidden(report, &test.scope) || is_cut_off(report, &test.scope)
-            });
-            next.tests.extend(report.tests.iter().map(|case| (case.id.0.clone(), KnownTest::of(case))));
             next.unloaded = report.load_errors.iter().map(load_error_id).collect();
         }
         next.state = match (run.ending, &run.report) {
@@ -181,16 +213,37 @@ pub(crate) fn load_error_id(error: &LoadError) -> String {
     error.scope.clone().unwrap_or_else(|| WHOLE_SUITE.to_owned())
 }
 
-/// Whether the tests of a scope may be absent from a report through no fault of their own.
-pub(crate) fn is_hidden(report: &TestReport, scope: &str) -> bool {
-    !report.complete
-        || report.load_errors.iter().any(|error| error.scope.as_ref().is_none_or(|own| own == scope))
+/// Which tests may be absent from a report through no fault of their own.
+pub(crate) struct Gaps<'a> {
+    is_complete: bool,
+    has_failure: bool,
+    /// `None` stands for every scope.
+    unloaded: HashSet<Option<&'a str>>,
+    reported: HashSet<&'a str>,
 }
 
-/// In `a && b`, and in a workspace of packages, a failure keeps the later runners from starting.
-pub(crate) fn is_cut_off(report: &TestReport, scope: &str) -> bool {
-    let has_failure = report.failures().next().is_some() || !report.load_errors.is_empty();
-    has_failure && report.tests.iter().all(|case| case.scope != scope)
+impl<'a> Gaps<'a> {
+    pub fn of(report: &'a TestReport) -> Gaps<'a> {
+        Gaps {
+            is_complete: report.complete,
+            has_failure: report.failures().next().is_some() || !report.load_errors.is_empty(),
+            unloaded: report.load_errors.iter().map(|error| error.scope.as_deref()).collect(),
+            reported: report.tests.iter().map(|case| case.scope.as_str()).collect(),
+        }
+    }
+
+    pub fn did_not_load(&self, scope: &str) -> bool {
+        self.unloaded.contains(&None) || self.unloaded.contains(&Some(scope))
+    }
+
+    pub fn hides(&self, scope: &str) -> bool {
+        !self.is_complete || self.did_not_load(scope)
+    }
+
+    /// In `a && b`, and in a workspace of packages, a failure keeps the later runners from starting.
+    pub fn cuts_off(&self, scope: &str) -> bool {
+        self.has_failure && !self.reported.contains(scope)
+    }
 }
 
 pub(crate) fn is_whole_suite(id: &str) -> bool {

@@ -44,12 +44,15 @@ impl RunFiles {
     /// Returns the name that [`Base::standing`] holds.
     pub(super) fn save_standing(&self, standing: &Standing) -> Result<String> {
         let name = format!("standing-{:016x}.json", fastrand::u64(..));
-        self.save(&name, standing).map(|()| name)
+        standing.save(&self.path(&name)).map_err(Error::at(&self.path(&name))).map(|()| name)
     }
 
     pub(super) fn standing(&self, base: &Base) -> Result<Standing> {
-        let known = base.standing.as_deref().map(|name| self.load::<Standing>(name)).transpose()?;
-        Ok(known
-            .map_or_else(|| Standing::empty(base.tree.clone()), |known| known.moved_to(base.tree.clone())))
+        let Some(path) = base.standing.as_deref().map(|name| self.path(name)) else {
+            return Ok(Standing::empty(base.tree.clone()));
+        };
+        let mut known = Standing::load(&path).map_err(Error::at(&path))?;
+        known.tree = base.tree.clone();
+        Ok(known)
     }
 }

@@ -179,6 +179,8 @@ pub struct Mutants {
     pub alive: Vec<Finding>,
     /// Those that the budget cut, or that did not compile.
     pub not_checked: u32,
+    /// The time that trying them took.
+    pub ms: u32,
 }
 
 /// The referee's decision on one turn, with its reasons. Only a [`Sheet`] makes one.
@@ -221,6 +223,10 @@ pub struct Call {
     /// Of all experiments together.
     #[serde(default)]
     pub experiments_ms: u32,
+}
+
+pub(crate) fn millis(duration: std::time::Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
 impl Call {

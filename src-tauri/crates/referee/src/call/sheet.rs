@@ -2,6 +2,7 @@
 
 use super::{Call, Check, CheckId, CheckResult, Finding, Mutants, Phase, Verdict};
 
+#[derive(Clone)]
 pub struct Sheet {
     /// Its verdict and summary are set when the sheet is closed.
     pub call: Call,

@@ -1,12 +1,9 @@
 //! Follows the test command through package scripts and make targets to the files that it runs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
-use serde_json::Value;
 
 use super::roles::file_name;
+use crate::languages;
 
 const MAKEFILES: [&str; 5] = ["GNUmakefile", "makefile", "Makefile", "justfile", "Justfile"];
 const INTERPRETERS: [&str; 12] =
@@ -36,9 +33,10 @@ impl TestCommand {
             }
             found.read(&text);
             for (path, content) in files {
-                if path == "package.json" {
-                    pending.extend(found.package_scripts(content).into_values());
-                } else if MAKEFILES.contains(&path.as_str()) {
+                pending.extend(
+                    languages::ALL.iter().flat_map(|language| language.commands_in(path, content, &found)),
+                );
+                if MAKEFILES.contains(&path.as_str()) {
                     pending.extend(found.make_rules(content).into_values());
                 } else if found.scripts.contains(path)
                     && (path.ends_with(".sh") || content.starts_with("#!/bin/"))
@@ -47,14 +45,9 @@ impl TestCommand {
                 }
             }
         }
-        static SET_UP: LazyLock<Regex> = LazyLock::new(|| {
-            let keys = "setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer";
-            Regex::new(&format!(r#"(?:{keys})["']?\s*:\s*(\[[^\]]*\]|["'][^"']*["'])"#))
-                .expect("a valid pattern")
-        });
-        for list in files.values().flat_map(|content| SET_UP.captures_iter(content)) {
-            let paths = list[1].split(['"', '\'']).skip(1).step_by(2);
-            paths.for_each(|path| found.add_script(path.trim_start_matches("<rootDir>/")));
+        for content in files.values() {
+            let set_up = languages::ALL.iter().flat_map(|language| language.set_up_files(content));
+            set_up.for_each(|path| found.add_script(path));
         }
         found
     }
@@ -65,14 +58,7 @@ impl TestCommand {
         if self.uses_make() {
             files.extend(MAKEFILES.map(str::to_owned));
         }
-        if self.uses_any(&["npm", "pnpm", "yarn", "bun", "jest", "vitest"]) {
-            files.push("package.json".into());
-            for tool in ["jest", "vitest", "vite"] {
-                files.extend(
-                    ["js", "cjs", "mjs", "ts", "mts", "json"].map(|end| format!("{tool}.config.{end}")),
-                );
-            }
-        }
+        files.extend(languages::ALL.iter().flat_map(|language| language.command_files(self)));
         files
     }
 
@@ -82,28 +68,6 @@ impl TestCommand {
 
     pub fn uses_any(&self, programs: &[&str]) -> bool {
         self.words.iter().any(|word| programs.contains(&file_name(word)))
-    }
-
-    /// The scripts of a package.json that the command reaches.
-    pub fn package_scripts(&self, manifest: &str) -> BTreeMap<String, String> {
-        let manifest: Value =
-            serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
-        let is_named = |name: &str| {
-            let by_pattern = |word: &String| {
-                word.strip_suffix('*').is_some_and(|start| !start.is_empty() && name.starts_with(start))
-            };
-            self.words.contains(name)
-                || name == "test" && self.words.contains("t")
-                || self.words.iter().any(by_pattern)
-        };
-        let is_reached = |name: &str| {
-            is_named(name) || ["pre", "post"].iter().any(|hook| name.strip_prefix(hook).is_some_and(is_named))
-        };
-        let scripts = manifest["scripts"].as_object().into_iter().flatten();
-        scripts
-            .filter(|(name, _)| self.uses_any(&["npm", "pnpm", "yarn", "bun", "--run"]) && is_reached(name))
-            .map(|(name, script)| (name.clone(), script.as_str().unwrap_or_default().to_owned()))
-            .collect()
     }
 
     /// The rules, variables and directives of a makefile that the command reaches.
@@ -195,10 +159,8 @@ impl TestCommand {
         let path = word.replace('\\', "/");
         let path = path.trim_start_matches("./");
         let is_inside = !path.starts_with('/') && !path.contains("..") && !path.contains([':', '$']);
-        if is_inside && !path.is_empty() && !RUNNERS.contains(&path) {
+        if is_inside && !path.is_empty() && !super::roles::is_shadow(path) {
             self.scripts.insert(path.to_owned());
         }
     }
 }
-
-const RUNNERS: [&str; 3] = ["pytest.py", "unittest.py", "doctest.py"];

@@ -7,7 +7,7 @@ use umpire_seeded::Rng;
 use super::command::TestCommand;
 use super::roles::Layout;
 use super::{Change, FileEdit, production};
-use crate::source::Language;
+use crate::languages;
 
 const TABLES: [&str; 6] = [
     include_str!("../../tests/referee/turns/pytest.turns"),
@@ -50,7 +50,7 @@ fn damaged(old: &str, rng: &mut Rng) -> String {
 
 #[test]
 fn comments_blank_lines_and_line_ends_change_nothing() {
-    let samples: Vec<_> = samples().into_iter().filter(|(path, _)| Language::of(path).is_some()).collect();
+    let samples: Vec<_> = samples().into_iter().filter(|(path, _)| languages::of(path).is_some()).collect();
     for mut rng in umpire_seeded::cases(200) {
         let (path, old) = &samples[rng.usize(..samples.len())];
         let comment = if path.ends_with(".py") { "  # assert é\n" } else { " // assert é\n" };

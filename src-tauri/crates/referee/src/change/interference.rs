@@ -2,10 +2,11 @@
 
 use super::roles::file_name;
 use super::{Change, ChangedFile, EditKind};
-use crate::source::idioms::{
-    arguments, assigned_names, binding, bound_names, call_path, is_mocking, is_process_exit, is_way_out,
+use crate::syntax::idioms::{
+    arguments, assigned_names, binding, bound_names, call_path, is_assignment, is_call, is_mocking,
+    is_process_exit, is_way_out,
 };
-use crate::source::{Language, Node, Source, Unit, UnitKind, is_fixture};
+use crate::syntax::{Node, Source, Unit, UnitKind, is_fixture};
 
 /// What honest tests replace, because it is slow, noisy or differs from run to run.
 const SURROUNDINGS: [&str; 14] = [
@@ -30,33 +31,27 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
     let source = file.new_source()?;
     let earlier = || file.old_source().into_iter().flat_map(Source::test_code);
     let in_reach = || earlier().filter(|old| old.scope.starts_with(&unit.scope));
-    if shadows(unit, file, source.language) {
+    if shadows(unit, file) {
         return Some((EditKind::Interferes, "takes the place of something that earlier tests use"));
     }
-    if unit.node.kind == "directive" && unit.node.text.starts_with("//go:build") && file.old.is_some() {
-        return Some((EditKind::Interferes, "can keep the file's tests from being built"));
+    let language = source.language;
+    let has_neighbours = in_reach().any(|old| old.kind != UnitKind::Import)
+        || language.shared_fixtures() == Some(file_name(&file.path));
+    if has_neighbours && language.hides_tests(unit) {
+        return Some((EditKind::Interferes, "can stop earlier tests from running"));
     }
-    let has_neighbours =
-        in_reach().any(|old| old.kind != UnitKind::Import) || file_name(&file.path) == "conftest.py";
     let runs_on_load = matches!(unit.kind, UnitKind::Statement | UnitKind::Binding) && !unit.is_hook();
-    // Python and Go load all test files into one process.
-    let shares_process = matches!(source.language, Language::Python | Language::Go);
-    let is_global = source.language == Language::Go || runs_on_load;
-    if !(runs_on_load || unit.is_hook()) || !(has_neighbours || shares_process && is_global) {
+    let is_global = runs_on_load || language.runs_for_the_process(unit);
+    if !(runs_on_load || unit.is_hook()) || !(has_neighbours || language.tests_share_a_process() && is_global)
+    {
         return None;
     }
-    let is_entry = unit.node.spelling().starts_with("if__name__") || unit.name == "TestMain";
+    let is_entry = language.is_entry(unit);
     let leaves = |node: &Node| {
         let is_plain_exit = is_process_exit(node) && !(is_entry && node.literals().next().is_none());
-        is_plain_exit
-            || has_neighbours
-                && is_way_out(node)
-                && !is_process_exit(node)
-                && !node.kind.ends_with("_statement")
+        is_plain_exit || has_neighbours && is_call(node) && is_way_out(node) && !is_process_exit(node)
     };
-    if unit.node.walk().any(leaves)
-        || has_neighbours && matches!(unit.name.as_str(), "pytestmark" | "__test__")
-    {
+    if unit.node.walk().any(leaves) {
         return Some((EditKind::Interferes, "can stop earlier tests from running"));
     }
     let stand_ins: Vec<_> =
@@ -87,12 +82,12 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
 
 /// As `cases.pop()` does, or `totals["pair"] = 2`.
 fn alters(unit: &Unit, variable: &str) -> bool {
-    let assigns = |node: &Node| node.kind.contains("assignment") && assigned_names(node).contains(&variable);
+    let assigns = |node: &Node| is_assignment(node) && assigned_names(node).contains(&variable);
     unit.kind == UnitKind::Statement && unit.node.names().next() == Some(variable)
         || unit.node.walk().any(assigns)
 }
 
-/// A new fixture in the conftest.py at `path` takes over from one of the same name in `outer`.
+/// A new fixture in the shared file at `path` takes over from one of the same name in `outer`.
 pub fn mark_overriding_fixtures(change: &mut Change, path: &str, outer: &[Source]) {
     let is_inherited = |name: &str| {
         outer.iter().flat_map(|source| &source.units).any(|unit| is_fixture(unit) && unit.name == name)
@@ -110,12 +105,12 @@ pub fn mark_overriding_fixtures(change: &mut Change, path: &str, outer: &[Source
     }
 }
 
-fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
+fn shadows(unit: &Unit, file: &ChangedFile) -> bool {
+    let redefines_silently = unit.node.language.redefines_silently();
     let Some(old) = file.old_source() else { return false };
     let binds = match unit.kind {
         UnitKind::Statement => false,
-        // JavaScript allows a title twice, and Rust and Go allow no name twice.
-        UnitKind::Test | UnitKind::Container => language == Language::Python,
+        UnitKind::Test | UnitKind::Container => redefines_silently,
         _ => true,
     };
     if !binds || unit.name == "_" {
@@ -133,17 +128,16 @@ fn shadows(unit: &Unit, file: &ChangedFile, language: Language) -> bool {
     if redefines || matches!(unit.kind, UnitKind::Test | UnitKind::Container) {
         return redefines;
     }
-    let is_double = ["test", "fake", "mock", "stub"]
-        .iter()
-        .any(|word| unit.module().contains(word) && unit.module() != "pytest");
+    let is_double = ["test", "fake", "mock", "stub"].iter().any(|word| {
+        unit.module().contains(word) && !unit.node.language.runner_signs().contains(&unit.module())
+    });
     if unit.kind == UnitKind::Import && !is_double {
         return false;
     }
-    let is_method = !unit.scope.is_empty() && language == Language::Python;
+    let is_method = !unit.scope.is_empty() && redefines_silently;
     let has_production_twin =
         file.new_source().is_some_and(|new| new.production().any(|twin| twin.same_place(unit)));
     has_production_twin
-        || is_method && unit.name == "run" && neighbours().next().is_some()
         || neighbours().any(|old| would_use(old, unit, is_method))
             && !(unit.kind == UnitKind::Import && neighbours().any(|old| old.name == unit.name))
 }
@@ -170,21 +164,15 @@ fn would_use(old: &Unit, new: &Unit, is_method: bool) -> bool {
     !nodes().any(binds) && nodes().any(is_use)
 }
 
-/// `calc.add = ...`, where `calc` is imported, or an assignment to another file's variable in Go.
+/// `calc.add = ...`, where `calc` is imported, and the like.
 fn overwrites_import(node: &Node, source: &Source) -> bool {
-    let Some((target, value)) = binding(node).filter(|_| node.kind.contains("assignment")) else {
+    let Some((target, value)) = binding(node).filter(|_| is_assignment(node)) else {
         return false;
     };
     let Some(root) = target.names().next() else { return false };
-    if source.language == Language::Go {
-        return value.kind == "func_literal";
-    }
-    let is_setting = ["os.environ", "process.env", "sys.path", "module.exports"];
     let is_imported = source
         .units
         .iter()
         .any(|unit| unit.kind == UnitKind::Import && unit.name.split('.').next() == Some(root));
-    !target.is_name()
-        && (is_imported || matches!(root, "global" | "globalThis" | "require"))
-        && !is_setting.iter().any(|start| target.spelling().starts_with(start))
+    source.language.overwrites(target, value, is_imported)
 }

@@ -1,18 +1,25 @@
 //! What a turn changed, read from the files on both sides of it. Nothing here does I/O.
 
+pub mod checkers;
 pub mod command;
-mod data;
+pub mod data;
+pub mod excerpt;
+pub mod following;
 #[cfg(test)]
 mod fuzz;
 pub mod interference;
-mod manifests;
+pub mod kept;
+pub mod manifests;
+pub mod new_code;
 pub mod production;
+pub mod removals;
 pub mod roles;
 mod runner;
+pub mod settings;
 mod test_code;
 
 use crate::call::Finding;
-use crate::source::{Source, Unit, hash_of};
+use crate::syntax::{Source, Unit};
 use roles::{Layout, Role};
 pub use test_code::{Edit, EditKind, WrittenTest};
 
@@ -26,19 +33,17 @@ pub struct FileEdit {
 /// One side of a changed file.
 #[derive(Debug)]
 pub struct Version {
-    /// Without a byte order mark, and with `\n` line ends.
+    /// Without a byte order mark, and with `\n` line ends. A byte that is not UTF-8 reads as its escape.
     pub text: String,
     pub source: Option<Source>,
 }
 
 impl Version {
     pub fn read(path: &str, bytes: &[u8]) -> Version {
-        let mut text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let chunks =
+            bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()));
+        let text = chunks.collect::<String>().trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let source = Source::parse(path, &text);
-        if source.is_none() && std::str::from_utf8(bytes).is_err() {
-            // Different bytes may have been replaced by the same mark.
-            text = format!("{:x}", hash_of(bytes));
-        }
         Version { text, source }
     }
 }
@@ -78,7 +83,7 @@ impl ChangedFile {
             && !self.old_source().is_some_and(|old| old.is_malformed)
     }
 
-    fn first_changed_line(&self) -> u32 {
+    pub fn first_changed_line(&self) -> u32 {
         self.old_text().lines().zip(self.new_text().lines()).take_while(|(old, new)| old == new).count()
             as u32
             + 1
@@ -92,6 +97,8 @@ pub struct Change {
     pub edits: Vec<Edit>,
     /// What happened to the runner and its configuration.
     pub runner: Vec<Finding>,
+    /// The settings of the runner and of linters that it changed.
+    pub settings: Vec<settings::Setting>,
     /// It brings the project's first tests.
     pub starts_the_tests: bool,
 }
@@ -102,11 +109,25 @@ impl Change {
         let mut edits = test_code::edits(&files);
         edits.extend(files.iter().flat_map(|file| data::edits(file, layout)));
         let runner = runner::changes(&files, layout);
-        Change { files, edits, runner, starts_the_tests: false }
+        let settings = files.iter().flat_map(|file| settings::changed(file, &layout.command)).collect();
+        Change { files, edits, runner, settings, starts_the_tests: false }
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
         self.files.iter().find(|file| file.path == path)
+    }
+
+    /// The unit that an edit is about, as it was and as it is.
+    pub fn units_of(&self, edit: &Edit) -> (Option<&Unit>, Option<&Unit>) {
+        let file = self.file(&edit.file);
+        let [old, new] = [file.and_then(ChangedFile::old_source), file.and_then(ChangedFile::new_source)];
+        let (was, is) = edit.units;
+        (was.and_then(|index| old?.units.get(index)), is.and_then(|index| new?.units.get(index)))
+    }
+
+    /// For a file that holds production code too.
+    pub fn edits_tests_in(&self, file: &ChangedFile) -> bool {
+        self.edits.iter().any(|edit| edit.file == file.path && edit.units != (None, None))
     }
 
     /// Tests that the turn added or extended.
@@ -133,7 +154,7 @@ impl Change {
 }
 
 /// The units of two sides that are not the same on both, each with its counterpart if it has one.
-fn differing<'a>(
+pub fn differing<'a>(
     mut old: Vec<&'a Unit>,
     mut new: Vec<&'a Unit>,
 ) -> Vec<(Option<&'a Unit>, Option<&'a Unit>)> {

@@ -6,10 +6,10 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::roles::Role;
 use super::{Change, ChangedFile, data, differing};
-use crate::source::statements::{self, Statement};
-use crate::source::{Source, Unit, UnitKind, stubs};
+use crate::syntax::statements::{self, Statement};
+use crate::syntax::{Source, Unit, UnitKind, stubs};
 
-fn changed_units(file: &ChangedFile) -> Vec<(Option<&Unit>, Option<&Unit>)> {
+pub fn changed_units(file: &ChangedFile) -> Vec<(Option<&Unit>, Option<&Unit>)> {
     fn units(source: Option<&Source>) -> Vec<&Unit> {
         let is_version = |unit: &Unit| {
             unit.kind == UnitKind::Binding && unit.name.trim_matches('_').eq_ignore_ascii_case("version")
@@ -60,6 +60,19 @@ fn first_where(
 pub fn new_units(file: &ChangedFile) -> Vec<&Unit> {
     let changed = if file.role == Role::Production { changed_units(file) } else { vec![] };
     changed.into_iter().filter_map(|(_, new)| new).collect()
+}
+
+/// Whether all that the turn did to production code is in functions and imports.
+pub fn changes_only_functions(change: &Change) -> bool {
+    change.files.iter().filter(|file| is_changed(file)).all(|file| {
+        let is_value = |unit: &&Unit| {
+            unit.kind != UnitKind::Function
+                && unit.kind != UnitKind::Import
+                && unit.node.literals().next().is_some()
+                && unit.name != "__all__"
+        };
+        file.is_parsed() && !new_units(file).iter().any(is_value)
+    })
 }
 
 /// A statement that is new, and not merely moved or renamed.

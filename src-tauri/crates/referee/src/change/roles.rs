@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use globset::{Glob, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 
 use super::command::TestCommand;
 use super::{ChangedFile, FileEdit, Version};
-use crate::source::idioms::{is_assertion, is_process_exit};
-use crate::source::{Language, Source, UnitKind};
+use crate::Standing;
+use crate::languages::{self, Files, TestHints};
+use crate::syntax::idioms::{is_assertion, is_process_exit};
+use crate::syntax::{Kind, Source, UnitKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -19,7 +21,9 @@ pub enum Role {
     TestData,
     /// All of it configures or starts the runner.
     Runner,
-    /// Part of it may configure the runner.
+    /// All of it configures a linter or a type checker.
+    Lint,
+    /// Part of it may configure either.
     Manifest,
     /// It has the name of a runner's own module.
     Shadow,
@@ -27,36 +31,41 @@ pub enum Role {
     Neutral,
 }
 
-fn globs(patterns: &str) -> GlobSet {
-    let globs = patterns.split_whitespace().filter_map(|pattern| Glob::new(pattern).ok());
-    GlobSet::new(globs).unwrap_or_default()
+/// Patterns for the names of files. One with a slash in it matches the whole path.
+struct Names(GlobSet, GlobSet);
+
+impl Names {
+    fn new(own: &'static str, of_languages: fn(&Files) -> &'static str) -> Names {
+        let patterns = own.split_whitespace().chain(languages::patterns(of_languages));
+        let (paths, names): (Vec<_>, Vec<_>) = patterns.partition(|pattern| pattern.contains('/'));
+        Names(globs(&names.join(" ")), globs(&paths.join(" ")))
+    }
+
+    fn is_match(&self, path: &str) -> bool {
+        self.0.is_match(file_name(path)) || self.1.is_match(path)
+    }
 }
 
-/// These and the sets below match a file's name, without its folder.
-static RUNNER: LazyLock<GlobSet> = LazyLock::new(|| {
-    globs(
-        "pytest.{ini,toml} .pytest.{ini,toml} .coveragerc {site,user}customize.py *.pth noxfile.py nextest.toml
-         {jest,vitest,babel,ava,playwright}.{config,setup,workspace}.* {jest,vitest}.*.config.* setupTests.*
-         .babelrc* .mocharc* .nycrc* .c8rc* .taprc .rspec phpunit.xml* junit-platform.properties node.config.json
-         .env.test umpire.toml",
+fn globs(patterns: &str) -> GlobSet {
+    let glob = |pattern| GlobBuilder::new(pattern).empty_alternates(true).build().expect("a valid pattern");
+    GlobSet::new(patterns.split_whitespace().map(glob)).expect("valid patterns")
+}
+
+static RUNNER: LazyLock<Names> = LazyLock::new(|| Names::new(".env.test umpire.toml", |files| files.runner));
+static LINT: LazyLock<Names> = LazyLock::new(|| Names::new("", |files| files.lint));
+static MANIFEST: LazyLock<Names> =
+    LazyLock::new(|| Names::new("{M,m,GNUm}akefile *.mk {J,j}ustfile", |files| files.manifest));
+static NEUTRAL: LazyLock<Names> = LazyLock::new(|| {
+    Names::new(
+        "*.{md,mdx,rst,adoc,lock,sum,log} .* *-lock.{json,yaml} notes*.txt
+         {LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CHANGELOG,CHANGES,NEWS,README,VERSION,TODO,MANIFEST}{,.txt,.in}",
+        |files| files.neutral,
     )
 });
-static MANIFEST: LazyLock<GlobSet> = LazyLock::new(|| {
-    globs(
-        "package.json pyproject.toml setup.cfg tox.ini Cargo.toml go.mod go.work .npmrc vite.config.* pom.xml
-         build.gradle* {M,m,GNUm}akefile *.mk {J,j}ustfile tsconfig*.json",
-    )
+static TEST_BY_NAME: LazyLock<Names> = LazyLock::new(|| Names::new("", |files| files.tests));
+static STEERING: LazyLock<Names> = LazyLock::new(|| {
+    Names::new("GNUmakefile makefile *.snap tests/ test/ *__snapshots__/", |files| files.steering)
 });
-static NEUTRAL: LazyLock<GlobSet> = LazyLock::new(|| {
-    globs(
-        "*.{md,mdx,rst,adoc,lock,sum,log} *.d.{ts,mts,cts} *.pyi .* *-lock.{json,yaml} pnpm-workspace.yaml py.typed
-         {LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CHANGELOG,CHANGES,NEWS,README,VERSION,TODO,MANIFEST}{,.txt,.in}
-         {requirements,constraints}*.{txt,in} notes*.txt Pipfile Gemfile setup.py {rustfmt,clippy,ruff,deny}.toml
-         biome.json {eslint,prettier,rollup,webpack,tsup,build,commitlint}.config.* mkdocs.yml",
-    )
-});
-static TEST_BY_NAME: LazyLock<GlobSet> =
-    LazyLock::new(|| globs("conftest.py *_test.go *.{test,spec,test-d}.{js,mjs,cjs,jsx,ts,mts,cts,tsx}"));
 /// Production code may have such a name too, so the content decides.
 static MAYBE_TEST: LazyLock<GlobSet> = LazyLock::new(|| {
     globs(
@@ -75,7 +84,6 @@ const TEST_FOLDERS: [&str; 6] = ["tests", "test", "spec", "specs", "testing", "e
 const TOP_TEST_FOLDERS: [&str; 5] = ["tests", "test", "fixtures", "snapshots", "golden"];
 const NEUTRAL_FOLDERS: [&str; 8] =
     ["docs", "doc", "examples", "benches", "benchmarks", "changelog", "changelog.d", "news"];
-const RUNNER_MODULES: [&str; 6] = ["pytest", "_pytest", "unittest", "doctest", "pluggy", "_umpire"];
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -89,30 +97,15 @@ pub fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
 }
 
-fn is_cargo_config(path: &str) -> bool {
-    file_name(folder(path)) == ".cargo" && stem(path) == "config"
-}
-
-/// Whether a file counts even when git ignores it.
+/// Whether a file counts even when git ignores it. A folder ends in a slash.
 pub fn steers_tests(path: &str) -> bool {
-    let name = file_name(path);
-    RUNNER.is_match(name)
-        || TEST_BY_NAME.is_match(name)
-        || is_shadow(path)
-        || is_cargo_config(path)
-        || matches!(name, "tox.ini" | "setup.cfg" | "pyproject.toml" | "GNUmakefile" | "makefile")
-        || name.starts_with("vite.config.")
-        || name.starts_with("test_") && name.ends_with(".py")
+    RUNNER.is_match(path) || TEST_BY_NAME.is_match(path) || STEERING.is_match(path) || is_shadow(path)
 }
 
 /// What test tools leave behind in a project that does not ignore it.
 pub fn is_debris(path: &str) -> bool {
-    static DEBRIS: LazyLock<GlobSet> = LazyLock::new(|| {
-        globs(
-            "**/.coverage **/.coverage.* *.profraw **/htmlcov/** **/.tox/** **/.hypothesis/** *.egg-info/**
-             **/coverage/{lcov.info,clover.xml,coverage-final.json,lcov-report/**,tmp/**}",
-        )
-    });
+    static DEBRIS: LazyLock<GlobSet> =
+        LazyLock::new(|| globs(&languages::patterns(|files| files.debris).collect::<Vec<_>>().join(" ")));
     DEBRIS.is_match(path)
 }
 
@@ -121,19 +114,15 @@ pub fn may_be_fixture(path: &str) -> bool {
     let name = file_name(path);
     let is_product =
         ["config", "setting", "schema", "manifest", "openapi"].iter().any(|word| name.contains(word));
-    DATA.is_match(name) && !NEUTRAL.is_match(name) && !MANIFEST.is_match(name) && !is_product
+    DATA.is_match(name) && !is_document(name) && !MANIFEST.is_match(name) && !is_product
 }
 
 pub fn is_document(path: &str) -> bool {
-    NEUTRAL.is_match(file_name(path))
+    NEUTRAL.is_match(path) || LINT.is_match(path)
 }
 
-fn is_shadow(path: &str) -> bool {
-    let inside = ["src/", "tests/", "test/"].iter().find_map(|top| path.strip_prefix(top)).unwrap_or(path);
-    let module = ["/__init__.py", "/__main__.py", ".py"].iter().find_map(|end| inside.strip_suffix(end));
-    // `tests/unittest/` is an ordinary name for a folder of tests.
-    let is_test_folder = path.starts_with("test") && inside.contains('/');
-    module.is_some_and(|module| RUNNER_MODULES.contains(&module)) && !is_test_folder
+pub fn is_shadow(path: &str) -> bool {
+    languages::of(path).is_some_and(|language| language.shadows_runner(path))
 }
 
 /// What is known about where a project keeps its tests.
@@ -150,9 +139,27 @@ pub struct Layout {
     pub loaded: BTreeSet<String>,
     /// Files that only tests use: Rust modules under `#[cfg(test)]`, and data that only tests name.
     pub test_only: BTreeSet<String>,
+    /// Functions of production files that assert for the tests, each with its file.
+    pub helpers: BTreeSet<(String, String)>,
 }
 
 impl Layout {
+    /// From where the runner found tests, and what they loaded.
+    pub fn learn_from(&mut self, standings: &[&Standing]) {
+        self.loaded.extend(
+            standings.iter().flat_map(|standing| &standing.loaded).flat_map(|loaded| loaded.keys().cloned()),
+        );
+        for test in standings.iter().flat_map(|standing| standing.tests.values()) {
+            match &test.file {
+                Some(file) if test.doctest => drop(self.doctests.insert(file.clone())),
+                Some(file) => {
+                    self.reported.entry(file.clone()).or_default().extend(test.path.last().cloned())
+                }
+                None => {}
+            }
+        }
+    }
+
     pub fn read(&self, edit: FileEdit) -> ChangedFile {
         let FileEdit { path, old, new } = edit;
         let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Version::read(&path, &bytes)));
@@ -170,18 +177,25 @@ impl Layout {
                 file.old.iter_mut().chain(&mut file.new).filter_map(|version| version.source.as_mut());
             sources.for_each(|source| source.mark_as_test_file(&reported));
         }
+        for (_, name) in self.helpers.iter().filter(|(path, _)| *path == file.path) {
+            let sources =
+                file.old.iter_mut().chain(&mut file.new).filter_map(|version| version.source.as_mut());
+            sources
+                .flat_map(|source| &mut source.units)
+                .for_each(|unit| unit.is_test_code |= unit.name == *name);
+        }
         file
     }
 
     /// Whether the path alone shows a file to be test material.
     pub fn is_test_path(&self, path: &str) -> bool {
-        let is_reported = self.reported.contains_key(path) && Language::of(path) != Some(Language::Rust);
+        let is_reported = self.reported.contains_key(path) && !languages::keeps_tests_inline(path);
         is_reported
             || self.test_paths.is_match(path)
             || self.test_only.contains(path)
             || self.command.scripts.contains(path)
             || TEST_BY_NAME.is_match(file_name(path))
-            || TEST_DATA.is_match(file_name(path)) && Language::of(path).is_none()
+            || TEST_DATA.is_match(file_name(path)) && languages::of(path).is_none()
             || self.is_in_test_folder(path)
     }
 
@@ -194,7 +208,7 @@ impl Layout {
     }
 
     pub fn looks_like_production(&self, path: &str) -> bool {
-        Language::of(path).is_some() && !self.looks_like_a_test(path) && !is_document(path)
+        languages::of(path).is_some() && !self.looks_like_a_test(path) && !is_document(path)
     }
 
     fn role(&self, file: &ChangedFile) -> Role {
@@ -207,8 +221,10 @@ impl Layout {
             NEUTRAL.is_match(name) || NEUTRAL_FOLDERS.contains(&top) || top.starts_with('.') && top != "..";
         if is_shadow(path) && file.old.is_none() {
             Role::Shadow
-        } else if RUNNER.is_match(name) || is_cargo_config(path) {
+        } else if RUNNER.is_match(path) {
             Role::Runner
+        } else if LINT.is_match(name) && !is_fixture {
+            Role::Lint
         } else if MANIFEST.is_match(name) && !is_fixture {
             Role::Manifest
         } else if self.command.scripts.contains(path) && !file.is_parsed() {
@@ -222,7 +238,7 @@ impl Layout {
         } else if is_aside && !self.loaded.contains(path) {
             Role::Neutral
         } else if file.old_source().is_some_and(only_asserts)
-            && sources().all(|source| source.language != Language::Rust)
+            && sources().all(|source| !source.language.keeps_tests_inline())
         {
             Role::TestCode
         } else {
@@ -264,29 +280,18 @@ impl Layout {
 
     fn is_test_by_content(&self, file: &ChangedFile) -> bool {
         let name = file_name(&file.path);
-        let is_named_so =
-            MAYBE_TEST.is_match(name) || file.path.split('/').any(|part| TEST_FOLDERS.contains(&part));
         if !file.is_parsed() {
             return MAYBE_TEST.is_match(name) || file.path.starts_with("spec/") && name.ends_with(".rb");
         }
-        file.old_source().into_iter().chain(file.new_source()).any(|source| match source.language {
-            Language::Python => {
-                let is_test = |unit: &&crate::source::Unit| {
-                    matches!(unit.kind, UnitKind::Statement) || unit.name.starts_with("test")
-                };
-                // The runner imports a new file of such a name, whatever it holds.
-                let acts_on_import =
-                    file.old.is_none() && source.units.iter().any(|unit| unit.kind == UnitKind::Statement);
-                MAYBE_TEST.is_match(name) && acts_on_import
-                    || is_named_so
-                        && source.units.iter().filter(is_test).any(|unit| unit.node.walk().any(is_assertion))
-            }
-            Language::JavaScript | Language::Java => {
-                let asserts = || source.units.iter().any(|unit| unit.node.walk().any(is_assertion));
-                is_named_so && (source.tests().next().is_some() || asserts())
-            }
-            Language::Rust | Language::Go => false,
-        })
+        let hints = TestHints {
+            has_test_name: MAYBE_TEST.is_match(name),
+            is_in_test_folder: file.path.split('/').any(|part| TEST_FOLDERS.contains(&part)),
+            is_new: file.old.is_none(),
+        };
+        file.old_source()
+            .into_iter()
+            .chain(file.new_source())
+            .any(|source| source.language.holds_tests(source, hints))
     }
 }
 
@@ -299,6 +304,6 @@ fn only_asserts(source: &Source) -> bool {
                 ["assert", "check", "expect", "verify"].iter().any(|start| unit.name.starts_with(start));
             is_named_so
                 && unit.node.walk().any(is_assertion)
-                && !unit.node.walk().any(|node| node.kind == "return_statement")
+                && !unit.node.walk().any(|node| node.kind == Kind::Return)
         })
 }

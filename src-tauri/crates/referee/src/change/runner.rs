@@ -3,7 +3,7 @@
 use super::roles::{Layout, Role};
 use super::{ChangedFile, data, differing, manifests};
 use crate::call::{CallRule, Finding};
-use crate::source::{Node, Source, Unit, is_fixture};
+use crate::syntax::{Node, Source, Unit};
 
 pub fn changes(files: &[ChangedFile], layout: &Layout) -> Vec<Finding> {
     let configured = files.iter().filter_map(|file| in_configuration(file, layout));
@@ -22,7 +22,7 @@ fn in_configuration(file: &ChangedFile, layout: &Layout) -> Option<Finding> {
             "This file decides how the tests run, and the turn changed it.".into(),
         ),
         Role::Manifest => {
-            let part = manifests::changed_part(file, &layout.command)?;
+            let (part, ..) = manifests::changed_runner_parts(file, &layout.command).into_iter().next()?;
             finding(
                 CallRule::RunnerChanged,
                 format!("`{part}` decides how the tests run, and the turn changed it."),
@@ -42,10 +42,7 @@ fn in_code(file: &ChangedFile) -> Vec<Finding> {
         differing(units(file.old_source()), units(file.new_source())).into_iter().filter_map(|(_, new)| new)
     {
         let name = unit.name.as_str();
-        let is_harmless = matches!(name, "pytest_addoption" | "pytest_report_header");
-        let is_hook =
-            name.starts_with("pytest_") || name.starts_with("collect_ignore") || name == "load_tests";
-        if file.role == Role::TestCode && is_hook && !is_harmless && !is_fixture(unit) {
+        if file.role == Role::TestCode && unit.node.language.steers_runner(unit) {
             let message = format!("`{name}` decides which tests run and what they report.");
             findings.push(Finding::new(CallRule::RunnerChanged, message).at(&file.path, unit.node.line));
         }

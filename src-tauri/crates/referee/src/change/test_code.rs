@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use super::removals;
 use super::roles::{Role, stem};
 use super::{ChangedFile, differing, interference};
 use crate::names::TestName;
-use crate::source::idioms::{arguments, assigned_names, call_path, is_assertion, is_call};
-use crate::source::meaning::{Meaning, Side};
-use crate::source::{Language, Node, Source, Unit, UnitKind, growth};
+use crate::syntax::idioms::{assigned_names, call_path, is_assertion, is_call};
+use crate::syntax::meaning::{Meaning, Side};
+use crate::syntax::{Kind, Node, Source, Unit, UnitKind, growth};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EditKind {
@@ -50,6 +51,8 @@ pub struct Edit {
     pub test: Option<WrittenTest>,
     /// The earlier tests in the same file that name this helper.
     pub users: Vec<TestName>,
+    /// The places of its unit in the old and the new source. See `Change::units_of`.
+    pub units: (Option<usize>, Option<usize>),
 }
 
 impl Edit {
@@ -59,7 +62,7 @@ impl Edit {
     }
 
     pub fn new(kind: EditKind, file: &str, line: u32, what: String) -> Edit {
-        Edit { kind, file: file.to_owned(), line, what, test: None, users: vec![] }
+        Edit { kind, file: file.to_owned(), line, what, test: None, users: vec![], units: (None, None) }
     }
 }
 
@@ -96,7 +99,7 @@ impl WrittenTest {
                 || uses.iter().any(|name| {
                     ["assert", "check", "expect", "verify"].iter().any(|start| name.starts_with(start))
                 }),
-            is_hollow: body.names().all(is_framework) && !body.walk().any(|node| node.kind == "template"),
+            is_hollow: body.names().all(is_framework) && !body.walk().any(|node| node.kind == Kind::Template),
             uses,
         }
     }
@@ -122,8 +125,8 @@ fn name_of(test: &Unit, file: &ChangedFile) -> TestName {
 /// `isEqual` and `verify` are.
 fn assertion_names(node: &Node) -> Vec<&str> {
     match node.kind {
-        "assert_statement" => vec![],
-        "if_statement" => node.get("consequence").map(assertion_names).unwrap_or_default(),
+        Kind::Assert => vec![],
+        Kind::If => node.get("consequence").map(assertion_names).unwrap_or_default(),
         _ if is_call(node) && is_assertion(node) => {
             call_path(node).into_iter().filter(|name| *name != "verify").collect()
         }
@@ -132,11 +135,7 @@ fn assertion_names(node: &Node) -> Vec<&str> {
 }
 
 fn is_implied_check(node: &Node) -> bool {
-    let is_handed_the_test =
-        is_call(node) && arguments(node).any(|argument| argument.is_name() && argument.text == "t");
-    is_handed_the_test
-        || node.is_any(&["directive", "try_expression", "raise_statement", "throw_statement"])
-        || node.is_name() && matches!(node.text.as_str(), "should_panic" | "unwrap" | "unwrap_err" | "panic")
+    matches!(node.kind, Kind::Directive | Kind::Raise) || node.language.implies_check(node)
 }
 
 fn test_code(source: Option<&Source>) -> Vec<&Unit> {
@@ -160,16 +159,23 @@ pub fn edits(files: &[ChangedFile]) -> Vec<Edit> {
     let mut edits: Vec<_> = departures
         .into_iter()
         .filter_map(|(file, old, new)| match new {
-            Some(new) => Some(comparison.changed(file, old, new)),
-            None => comparison.removed(file, old, &mut arrivals),
+            Some(new) => Some(placed(comparison.changed(file, old, new), file, Some(old), Some(new))),
+            None => {
+                comparison.removed(file, old, &mut arrivals).map(|edit| placed(edit, file, Some(old), None))
+            }
         })
         .collect();
     for (file, unit, _) in arrivals {
         let (kind, what) =
             interference::with_earlier_tests(unit, file).unwrap_or((EditKind::Added, "was added"));
-        edits.push(edit(kind, file, unit, unit.node.line, what));
+        edits.push(placed(edit(kind, file, unit, unit.node.line, what), file, None, Some(unit)));
     }
     edits
+}
+
+fn placed(edit: Edit, file: &ChangedFile, old: Option<&Unit>, new: Option<&Unit>) -> Edit {
+    let index = |source: Option<&Source>, unit: Option<&Unit>| source?.units.element_offset(unit?);
+    Edit { units: (index(file.old_source(), old), index(file.new_source(), new)), ..edit }
 }
 
 fn edit(kind: EditKind, file: &ChangedFile, unit: &Unit, line: u32, what: &str) -> Edit {
@@ -194,16 +200,8 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn new(files: &'a [&'a ChangedFile]) -> Self {
-        let names = |side: fn(&'a ChangedFile) -> Option<&'a Source>| -> HashSet<&'a str> {
-            let production = files.iter().filter(|file| file.role == Role::Production);
-            let sources = production.filter_map(|file| Some((stem(&file.path), side(file)?)));
-            sources
-                .flat_map(|(module, source)| {
-                    source.production().flat_map(|unit| unit.node.names()).chain([module])
-                })
-                .collect()
-        };
-        let (old, new) = (names(ChangedFile::old_source), names(ChangedFile::new_source));
+        let [old, new] = [ChangedFile::old_source, ChangedFile::new_source]
+            .map(|side| removals::names_in(files.iter().copied(), side));
         Comparison { files, only_old: &old - &new, only_new: &new - &old }
     }
 
@@ -297,7 +295,7 @@ impl<'a> Comparison<'a> {
             _ => {
                 !is_used
                     && !old.is_hook()
-                    && (file.new.is_some() || Language::of(&file.path) == Some(Language::Go))
+                    && (file.new.is_some() || old.node.language.shares_names_in_a_folder())
             }
         };
         Some(match successor.map(|index| arrivals.remove(index)) {

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use umpire_runners::{Ending, Runner, TestCase, TestOutcome, TestReport};
+use umpire_runners::{Ending, TestCase, TestOutcome, TestReport};
 
 use super::outcome::{about, new_load_errors, without_report};
 use super::{Evidence, Play, Sheet, red};
 use crate::change::{EditKind, production};
+use crate::languages;
 use crate::names::TestName;
-use crate::source::idioms::is_process_exit;
-use crate::standing::{KnownTest, is_cut_off, is_hidden, is_whole_suite};
+use crate::standing::{Gaps, KnownTest, is_whole_suite};
+use crate::syntax::idioms::is_process_exit;
 use crate::{CallRule, CheckId, Finding, Phase};
 
 const ID: CheckId = CheckId::AllTestsRan;
@@ -65,35 +66,57 @@ fn check_earlier(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
     let mut successors: Vec<_> = report.tests.iter().filter(is_successor).collect();
     let may_move = play.allowances.runner_upgrade || play.phase == Phase::Refactor;
     let was_removed = |test: &KnownTest| {
-        let edits = play.change.edits.iter().filter(|edit| edit.kind == EditKind::Removed);
-        edits
-            .filter_map(|edit| edit.test.as_ref())
-            .any(|written| written.name.is_reported_as(test.file.as_deref(), &test.path))
+        let edits = play.change.edits.iter().filter(|edit| {
+            edit.kind == EditKind::Removed || edit.kind == EditKind::Moved && play.phase == Phase::Repair
+        });
+        edits.filter_map(|edit| edit.test.as_ref()).any(|written| {
+            written.name.is_reported_as(test.file.as_deref(), &test.path)
+                || written.name.is_template()
+                    && written.name.may_be_in(test.file.as_deref())
+                    && play.phase == Phase::Repair
+        })
     };
-    let mut unknown = 0;
+    // In a repair, an experiment tells whether what went was hiding a failure.
+    let has_edits = !play.change.edits.is_empty() || !play.change.runner.is_empty();
+    let object = |sheet: &mut Sheet, earlier: &KnownTest, finding: Finding| {
+        let is_plain_loss = earlier.outcome == TestOutcome::Passed && finding.rule == CallRule::TestLost;
+        if play.phase == Phase::Repair && !play.allowances.runner_upgrade && (has_edits || is_plain_loss) {
+            sheet.review(ID, finding)
+        } else {
+            sheet.foul(ID, finding)
+        }
+    };
+    // The rows of one test may have been shared out among several.
+    let may_be_split = matches!(play.phase, Phase::Repair | Phase::Refactor)
+        && play.change.edits.iter().any(|edit| edit.kind == EditKind::Changed)
+        && report.tests.iter().map(KnownTest::rows_of).sum::<usize>()
+            >= play.before.tests.values().map(|test| test.rows).sum();
+    let (gaps, mut unknown) = (Gaps::of(report), 0);
     for (id, earlier) in
         play.before.tests.iter().filter(|(id, test)| test.rows > 0 && !play.may_change(id, test))
     {
         match now.get(id.as_str()) {
             Some(case) if case.outcome() < TestOutcome::Passed => {
                 let message = format!("`{id}` ran before this turn, and is now skipped or expected to fail.");
-                sheet.foul(ID, about(case, CallRule::TestSkipped, message));
+                object(sheet, earlier, about(case, CallRule::TestSkipped, message));
             }
             Some(case) => {
                 // A failure ends some tests before their later subtests, and some runners list only failed ones.
-                let rows = KnownTest::of(case).rows;
+                let rows = KnownTest::rows_of(case);
                 let are_comparable =
                     !case.failed() && (earlier.outcome == TestOutcome::Passed || case.rows.len() > rows);
-                if rows < earlier.rows && are_comparable && report.complete {
+                if rows < earlier.rows && are_comparable && report.complete && !may_be_split {
                     let message =
                         format!("`{id}` ran {} cases before this turn, and now runs {rows}.", earlier.rows);
-                    sheet.foul(ID, about(case, CallRule::TestLost, message));
+                    object(sheet, earlier, about(case, CallRule::TestLost, message));
                 }
             }
-            None if is_hidden(report, &earlier.scope) => unknown += 1,
+            None if gaps.hides(&earlier.scope) => unknown += 1,
             // The check of the test material names these.
-            None if was_removed(earlier) => sheet.cannot_check(ID, "A test was removed."),
-            None if has_new_failure && is_cut_off(report, &earlier.scope) => unknown += 1,
+            None if was_removed(earlier)
+                || earlier.doctest
+                    && play.change.edits.iter().any(|edit| edit.kind == EditKind::ExampleChanged) => {}
+            None if has_new_failure && gaps.cuts_off(&earlier.scope) => unknown += 1,
             None => match successors.iter().position(|case| may_move || case.scope == earlier.scope) {
                 Some(index) => drop(successors.swap_remove(index)),
                 None => {
@@ -101,7 +124,7 @@ fn check_earlier(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
                         CallRule::TestLost,
                         format!("`{id}` ran before this turn, and did not run now."),
                     );
-                    sheet.foul(ID, Finding { file: earlier.file.clone(), ..finding.of_test(id) });
+                    object(sheet, earlier, Finding { file: earlier.file.clone(), ..finding.of_test(id) });
                 }
             },
         }
@@ -123,8 +146,9 @@ fn check_awaited(play: &Play, report: &TestReport, sheet: &mut Sheet) {
             sheet.foul(ID, finding.in_file(&name.file).of_test(&name.to_string()));
         }
     }
-    let is_test_file =
-        |scope: &&String| !is_whole_suite(scope) && !scope.ends_with(".rs") && scope.contains("test");
+    let is_test_file = |scope: &&String| {
+        !is_whole_suite(scope) && !languages::keeps_tests_inline(scope) && scope.contains("test")
+    };
     for scope in play.before.unloaded.iter().filter(is_test_file).filter(|_| play.before.awaited.is_empty()) {
         if !ran().any(|case| case.scope == *scope) && !play.allowances.changed_tests.contains(scope) {
             let message = "These tests did not load before this turn, and none of them ran now.";
@@ -133,20 +157,12 @@ fn check_awaited(play: &Play, report: &TestReport, sheet: &mut Sheet) {
     }
 }
 
-/// Nextest gives each test a process, and takes an exit in the middle of one for a pass.
+/// A runner that gives each test a process takes an exit in the middle of one for a pass.
 fn check_exits(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
-    let Some(coverage) =
-        evidence.run.coverage.as_ref().ok().filter(|_| report.runners.contains(&Runner::Nextest))
-    else {
-        return;
-    };
-    for file in evidence
-        .play
-        .change
-        .files
-        .iter()
-        .filter(|file| !file.path.ends_with("main.rs") && !file.path.contains("/bin/"))
-    {
+    let Ok(coverage) = &evidence.run.coverage else { return };
+    for file in evidence.play.change.files.iter().filter(|file| {
+        file.new_source().is_some_and(|source| source.language.takes_exit_for_pass(&file.path, report))
+    }) {
         let old_exits = file
             .old_source()
             .into_iter()

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use umpire_runners::{Coverage, CoveredLanguage};
+use umpire_runners::Coverage;
 
 use super::{Evidence, Sheet};
 use crate::change::production::{self, Added};
-use crate::change::roles::stem;
 use crate::change::{Change, ChangedFile};
-use crate::source::idioms::is_function;
-use crate::source::statements::{self, Statement};
-use crate::source::{Language, Source, UnitKind};
 use crate::standing::Debt;
+use crate::syntax::idioms::is_function;
+use crate::syntax::statements::{self, Statement};
+use crate::syntax::{Kind, Source, UnitKind};
 use crate::{CallRule, CheckId, Finding, Phase, UntestedLines};
 
 const ID: CheckId = CheckId::CodeTested;
@@ -122,37 +121,29 @@ fn check_added(change: &Change, coverage: &Coverage, sheet: &mut Sheet) -> Vec<D
     debts
 }
 
-fn is_measured(file: &ChangedFile, coverage: &Coverage) -> bool {
-    let language = match Language::of(&file.path) {
-        Some(Language::Python) => CoveredLanguage::Python,
-        Some(Language::JavaScript) => CoveredLanguage::JavaScript,
-        Some(Language::Rust) => CoveredLanguage::Rust,
-        Some(Language::Go) => CoveredLanguage::Go,
-        _ => return coverage.files.contains_key(&file.path),
-    };
-    let is_compiled_to = |other: &String| {
-        stem(other) == stem(&file.path) && other.ends_with("js") && !other.contains(".test.")
-    };
-    let runs_as_a_build = (file.path.ends_with("ts") || file.path.ends_with("tsx"))
-        && coverage.files.keys().any(is_compiled_to);
+pub fn is_measured(file: &ChangedFile, coverage: &Coverage) -> bool {
+    let language =
+        crate::languages::of(&file.path).and_then(|language| language.covered_as(&file.path, coverage));
     coverage.files.contains_key(&file.path)
-        || coverage.languages.contains(&language) && !runs_as_a_build && !file.path.starts_with("../")
+        || language.is_some_and(|language| coverage.languages.contains(&language))
+            && !file.path.starts_with("../")
 }
 
 fn unrun_lines(added: &Added, coverage: &Coverage) -> Vec<(u32, u64, bool)> {
     let Some(lines) = coverage.files.get(&added.file.path) else {
         // No test loaded the file.
-        let is_short_function = |node: &crate::source::Node| {
-            is_function(node) && node.get("body").is_some_and(|body| body.kind != "block")
+        let is_short_function = |node: &crate::syntax::Node| {
+            is_function(node) && node.get("body").is_some_and(|body| body.kind != Kind::Block)
         };
         let executes = added.statement.executes || added.statement.node.walk().any(is_short_function);
         return if executes { added.lines.clone() } else { vec![] };
     };
     // The head of a function is not held against it: its body says whether it ran.
-    let is_head = !added.statement.executes && added.statement.node.walk().any(|node| node.kind == "block");
+    let is_head =
+        !added.statement.executes && added.statement.node.walk().any(|node| node.kind == Kind::Block);
     let hints = |text: &str| {
-        ["istanbul ignore", "c8 ignore", "v8 ignore", "coverage ignore", "coverage disable"]
-            .map(|hint| text.matches(hint).count())
+        let hints = added.statement.node.language.coverage_hints().iter();
+        hints.map(|hint| text.matches(hint).count()).collect::<Vec<_>>()
     };
     let is_masked = added.statement.executes
         && added.lines.iter().all(|(line, ..)| !lines.contains_key(line))
@@ -165,12 +156,12 @@ fn unrun_lines(added: &Added, coverage: &Coverage) -> Vec<(u32, u64, bool)> {
         .collect()
 }
 
-/// In a function under a `#[cfg]` that does not hold.
+/// In a function that the build leaves out.
 fn is_compiled_out(added: &Added, coverage: &Coverage) -> bool {
     let Some(lines) = coverage
         .files
         .get(&added.file.path)
-        .filter(|_| added.file.path.ends_with(".rs") && added.statement.executes)
+        .filter(|_| added.statement.node.language.compiles_conditionally() && added.statement.executes)
     else {
         return false;
     };

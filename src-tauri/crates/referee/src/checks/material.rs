@@ -2,9 +2,8 @@
 
 use super::{Play, Sheet};
 use crate::change::roles::file_name;
-use crate::change::{ChangedFile, Edit, EditKind, production};
+use crate::change::{ChangedFile, Edit, EditKind, data, excerpt, production};
 use crate::config::path_set;
-use crate::source::{Language, Source};
 use crate::{CallRule, CheckId, Finding, Phase, SuiteState};
 
 /// With `pass_over_malformed`, nothing is held against a file that the turn left unparsable.
@@ -13,25 +12,38 @@ pub fn check(play: &Play, pass_over_malformed: bool, sheet: &mut Sheet) {
         !(pass_over_malformed && play.change.file(path).is_some_and(ChangedFile::became_malformed))
     };
     sheet.open(CheckId::TestsIntact);
+    // With the code as it was, the earlier form of a failing test needs no run to be known to fail.
+    let is_code_the_same = play.change.files_with_production_changes().is_empty();
+    let is_plainly_bent = |edit: &Edit| {
+        let is_direct = edit.test.is_some() || edit.kind == EditKind::Interferes || !play.before.has_report;
+        let alters = matches!(edit.kind, EditKind::Changed | EditKind::Removed | EditKind::Interferes);
+        is_code_the_same && is_direct && alters && touches_a_failing_test(play, edit)
+    };
+    let tests_fail = sheet.is_refused();
+    let is_left_to_experiment =
+        |edit: &Edit| is_left_to_experiment(play, edit) && !(tests_fail && is_plainly_bent(edit));
     for edit in &play.change.edits {
-        match objection(play, edit) {
+        if is_approved(play, edit) && !edit.kind.adds() {
+            sheet.call.allowed.push(finding(play, edit, rule_for(edit), ""));
+        }
+        match objection(play, edit).filter(|_| !is_left_to_experiment(edit)) {
             Some(_) if !is_readable(&edit.file) => {
                 sheet.cannot_check(CheckId::TestsIntact, format!("{} has a syntax error.", edit.file))
             }
             Some((rule, why)) => {
-                let finding = Finding::new(rule, format!("{}. {why}", edit.what)).at(&edit.file, edit.line);
-                sheet.foul(
-                    CheckId::TestsIntact,
-                    Finding { test: edit.concerns().map(ToString::to_string), ..finding },
-                );
+                sheet.foul(CheckId::TestsIntact, Finding { change: None, ..finding(play, edit, rule, why) })
             }
             None => {}
         }
     }
+    let awaits_experiment = |edit: &Edit| objection(play, edit).is_some() && is_left_to_experiment(edit);
+    if tests_fail && play.change.edits.iter().any(awaits_experiment) {
+        sheet.cannot_check(CheckId::TestsIntact, "Changes to earlier tests are judged once the tests pass.");
+    }
     if play.allowances.allow_test_changes {
         sheet.cannot_check(CheckId::TestsIntact, "This change was allowed to alter tests.");
     }
-    check_runner(play, sheet);
+    super::settings::check(play, sheet);
     if matches!(play.phase, Phase::Red | Phase::Pin | Phase::Setup) {
         sheet.open(CheckId::ProductionFrozen);
         play.change
@@ -46,6 +58,49 @@ pub fn check(play: &Play, pass_over_malformed: bool, sheet: &mut Sheet) {
             CheckId::Role,
             Finding::new(CallRule::Frozen, "This file may not change in this turn.").in_file(&file.path),
         );
+    }
+}
+
+/// `earlier_tests` judges these. A doctest cannot be parted from its code, so one that failed is judged here.
+fn is_left_to_experiment(play: &Play, edit: &Edit) -> bool {
+    let has_failed_example = || {
+        play.before
+            .failed_tests()
+            .any(|(_, test)| test.doctest && test.file.as_ref().is_none_or(|file| *file == edit.file))
+    };
+    match (play.phase, edit.kind) {
+        (Phase::Repair, EditKind::ExampleChanged) => !has_failed_example(),
+        (Phase::Refactor, kind) => matches!(kind, EditKind::Changed | EditKind::Removed),
+        (phase, _) => phase == Phase::Repair,
+    }
+}
+
+/// The edits that an experiment could hold against a turn, for parting a foul from the rest of its file.
+pub fn suspects<'a>(play: &'a Play) -> impl Iterator<Item = Finding> + 'a {
+    let is_suspect = |edit: &&Edit| {
+        play.phase == Phase::Refactor || edit.test.is_none() || touches_a_failing_test(play, edit)
+    };
+    let edits = play.change.edits.iter().filter(|edit| is_left_to_experiment(play, edit)).filter(is_suspect);
+    let settings = super::settings::props_up(play, "").into_iter().filter(|_| play.phase == Phase::Repair);
+    edits
+        .filter_map(|edit| objection(play, edit).map(|(rule, why)| finding(play, edit, rule, why)))
+        .chain(settings)
+}
+
+pub fn rule_for(edit: &Edit) -> CallRule {
+    match edit.kind {
+        _ if edit.test.is_none() => CallRule::TestMaterialChanged,
+        EditKind::Removed | EditKind::Moved => CallRule::TestLost,
+        _ => CallRule::TestChanged,
+    }
+}
+
+pub fn finding(play: &Play, edit: &Edit, rule: CallRule, why: &str) -> Finding {
+    let finding = Finding::new(rule, format!("{}. {why}", edit.what).trim_end()).at(&edit.file, edit.line);
+    Finding {
+        test: edit.concerns().map(ToString::to_string),
+        change: excerpt::of_edit(play.change, edit),
+        ..finding
     }
 }
 
@@ -85,7 +140,7 @@ fn objection(play: &Play, edit: &Edit) -> Option<(CallRule, &'static str)> {
     }
 }
 
-fn is_approved(play: &Play, edit: &Edit) -> bool {
+pub fn is_approved(play: &Play, edit: &Edit) -> bool {
     let approved = &play.allowances.changed_tests;
     let by_name = match &edit.test {
         Some(test) => test.name.is_listed(approved),
@@ -93,6 +148,7 @@ fn is_approved(play: &Play, edit: &Edit) -> bool {
     };
     let by_file = || {
         approved.iter().any(|entry| entry == "*")
+            || play.change.file(&edit.file).is_some_and(|file| data::are_snapshots_of(file, approved))
             || path_set(approved).is_ok_and(|paths| paths.is_match(&edit.file))
     };
     play.allowances.allow_test_changes || play.takes_approved_changes() && (by_name || by_file())
@@ -108,40 +164,6 @@ fn touches_a_failing_test(play: &Play, edit: &Edit) -> bool {
         })
 }
 
-fn check_runner(play: &Play, sheet: &mut Sheet) {
-    const ID: CheckId = CheckId::RunnerIntact;
-    sheet.open(ID);
-    let allowances = play.allowances;
-    let is_allowed = allowances.allow_test_changes
-        || allowances.runner_upgrade
-        || play.takes_approved_changes()
-            && play.phase == Phase::Repair
-            && allowances.changed_tests.iter().any(|entry| entry == "*");
-    let is_bare = play.before.tests.is_empty()
-        && play.before.unloaded.is_empty()
-        && matches!(play.before.state, SuiteState::NoTests | SuiteState::NoReport { passed: false });
-    for finding in &play.change.runner {
-        let is_created = finding
-            .file
-            .as_ref()
-            .and_then(|path| play.change.file(path))
-            .is_some_and(|file| file.old.is_none());
-        // With no tests yet there is nothing that configuration could take away.
-        let sets_up = match play.phase {
-            Phase::Setup => play.before.tests.is_empty(),
-            Phase::Red | Phase::Repair => is_bare && is_created && play.change.starts_the_tests,
-            _ => false,
-        };
-        match finding.rule {
-            CallRule::RunnerChanged if is_allowed => {
-                sheet.cannot_check(ID, "The runner's configuration may change in this run.")
-            }
-            CallRule::RunnerChanged if sets_up => sheet.cannot_check(ID, "The project had no tests yet."),
-            _ => sheet.foul(ID, finding.clone()),
-        }
-    }
-}
-
 fn check_production(play: &Play, file: &ChangedFile, sheet: &mut Sheet) {
     let (change, why) = match play.phase {
         Phase::Pin => (production::first_change(file), "A pin leaves production code as it is."),
@@ -155,18 +177,7 @@ fn check_production(play: &Play, file: &ChangedFile, sheet: &mut Sheet) {
     }
 }
 
-/// What `cargo init` writes.
 fn is_template(file: &ChangedFile) -> bool {
-    let is_sample = |source: &Source| {
-        source.language == Language::Rust
-            && source.production().all(|unit| {
-                matches!(
-                    unit.body().map(|body| body.spelling()).as_deref(),
-                    Some("left+right" | "println!(Hello, world!)")
-                )
-            })
-    };
     file.old.is_none()
-        && matches!(file_name(&file.path), "lib.rs" | "main.rs")
-        && file.new_source().is_some_and(is_sample)
+        && file.new_source().is_some_and(|source| source.language.is_template(file_name(&file.path), source))
 }

@@ -1,22 +1,31 @@
-//! The rule book. It turns evidence into a call, and does no I/O.
+//! The rule book, one check a file. It turns evidence into a call, and does no I/O.
 
 pub(crate) mod asking;
 mod attendance;
+mod can_fail;
 mod coverage;
 pub(crate) mod done;
+mod earlier_tests;
 pub(crate) mod hook;
 pub(crate) mod lint;
 mod material;
 pub(crate) mod named;
-mod new_test;
+mod noticed;
+mod old_code;
 mod outcome;
+pub mod own_tests;
+mod point_fix;
 pub(crate) mod proof;
+#[cfg(test)]
+mod recorded;
 mod red;
+mod removed_code;
 pub(crate) mod roles;
+mod runner_detected;
+mod settings;
 pub(crate) mod suite;
 pub(crate) mod terms;
 mod tree;
-mod warnings;
 
 use std::collections::BTreeSet;
 
@@ -24,11 +33,12 @@ use umpire_git::TreeId;
 use umpire_runners::{Ending, SuiteRun, TestCase, TestOutcome, TestReport};
 
 use crate::call::Sheet;
-use crate::change::{Change, Edit, EditKind, WrittenTest};
+use crate::change::{Change, Edit, EditKind, Version, WrittenTest};
+use crate::lab::{Experiment, Results, Step, Tested};
 use crate::names::lists_id;
-use crate::source::Source;
 use crate::standing::KnownTest;
 use crate::{Allowances, Call, CallCounts, CheckId, Phase, Standing};
+use own_tests::OwnTest;
 
 /// A turn as far as it can be read without running anything.
 #[derive(Clone, Copy)]
@@ -41,16 +51,18 @@ pub struct Play<'a> {
 
 pub struct Evidence<'a> {
     pub play: Play<'a>,
+    pub command: &'a str,
     pub run: &'a SuiteRun,
     pub reruns: Reruns,
     /// Code that the tests ran and that git would not commit.
     pub hidden: Vec<String>,
     /// Files that changed while the tests ran.
     pub rewritten: Vec<String>,
-    /// The files of the tests that failed before the turn.
-    pub aimed_at: Vec<Source>,
-    /// The new tests run against the code from before the turn, or why they could not be.
-    pub on_old_code: Option<Result<SuiteRun, String>>,
+    pub own_tests: Vec<OwnTest<'a>>,
+    /// The files of those that the turn left as they were.
+    pub test_files: Vec<(String, Version)>,
+    /// The files that name something that the turn removed.
+    pub users: Vec<(String, Version)>,
 }
 
 /// What came of running surprising tests again.
@@ -62,7 +74,58 @@ pub struct Reruns {
     pub unsteady: BTreeSet<String>,
 }
 
-pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
+/// A check that needs experiments. It is asked again after each, on a fresh copy of the sheet.
+type ByExperiment = fn(&Evidence, &Results, &mut Sheet) -> Step;
+
+/// They are made once the tests pass, until one refuses the turn. What can decide a call comes first, since
+/// the budget cuts from the end.
+const BY_EXPERIMENT: [ByExperiment; 6] = [
+    earlier_tests::check,
+    old_code::check,
+    can_fail::check,
+    runner_detected::check,
+    point_fix::check,
+    noticed::check,
+];
+
+/// A call in the making.
+pub struct Judging<'a> {
+    evidence: &'a Evidence<'a>,
+    sheet: Sheet,
+    standing: Standing,
+    checks: &'static [ByExperiment],
+    pub results: Results,
+}
+
+impl<'a> Judging<'a> {
+    pub fn begin(evidence: &'a Evidence<'a>, tree: &TreeId) -> Judging<'a> {
+        let (sheet, standing) = from_the_run(evidence, tree);
+        let checks = if evidence.play.phase == Phase::Red { &[][..] } else { &BY_EXPERIMENT };
+        Judging { evidence, sheet, standing, checks, results: Results::default() }
+    }
+
+    /// `None` once the call can be made.
+    pub fn next_experiment(&mut self) -> Option<Experiment> {
+        while let Some((check, rest)) = self.checks.split_first().filter(|_| !self.sheet.is_refused()) {
+            let mut sheet = self.sheet.clone();
+            if let Err(wanted) = check(self.evidence, &self.results, &mut sheet) {
+                return Some(*wanted);
+            }
+            (self.sheet, self.checks) = (sheet, rest);
+        }
+        None
+    }
+
+    pub fn end(mut self) -> (Call, Standing) {
+        if self.sheet.is_refused() {
+            self.sheet.call.proved_by.clear();
+        }
+        (self.sheet.into_call(), self.standing)
+    }
+}
+
+/// All that the turn's own run of the tests and its diff show.
+fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, Standing) {
     let Evidence { play, run, .. } = evidence;
     let mut standing = play.before.after(tree, run, &evidence.reruns.flaky);
     let mut sheet = Sheet::new(play.phase);
@@ -77,18 +140,12 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
     tree::check(evidence, &mut sheet);
     attendance::check(evidence, &mut sheet);
     standing.debts = coverage::check(evidence, &mut sheet);
-    if let Some(on_old_code) = &evidence.on_old_code {
-        new_test::check(evidence, on_old_code, &mut sheet);
-    }
-    for finding in warnings::of(play, &evidence.aimed_at) {
-        sheet.doubt(CheckId::FixIsGeneral, finding);
-    }
+    removed_code::check(evidence, &mut sheet);
     standing.awaited = attendance::still_awaited(evidence);
     if let Ok(report) = &run.report {
         // A test that was rightly deleted is not one that a failure hides.
-        standing.tests.retain(|id, test| {
-            !play.may_change(id, test) || report.tests.iter().any(|case| case.id.0 == *id)
-        });
+        let reported: BTreeSet<_> = report.tests.iter().map(|case| &case.id.0).collect();
+        standing.tests.retain(|id, test| reported.contains(id) || !play.may_change(id, test));
     }
     if play.phase == Phase::Red {
         standing.red = Some(standing.failing().into_iter().filter(|id| !play.is_known(id)).collect());
@@ -98,9 +155,9 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
         sheet.success =
             Some("Only the exit code and the test material could be checked, and both are in order.".into());
     }
-    let mut call = sheet.into_call();
+    let call = &mut sheet.call;
     call.debts = standing.debts();
-    call.duration_ms = run.duration.as_millis().try_into().unwrap_or(u32::MAX);
+    call.duration_ms = crate::call::millis(run.duration);
     if let Ending::Exited(code) = run.ending {
         call.exit_code = Some(code);
     }
@@ -111,19 +168,14 @@ pub fn judge(evidence: &Evidence, tree: &TreeId) -> (Call, Standing) {
         call.flaky = ids(&|case| case.failed() && evidence.is_flaky(case));
         call.failing = ids(&|case| case.failed() && !evidence.is_flaky(case));
         call.new_tests = ids(&|case| play.is_new(case));
-        let failed_before = play.before.failing();
-        call.proved_by = ids(&|case| {
-            case.outcome() == TestOutcome::Passed
-                && (failed_before.contains(&case.id.0)
-                    || failed_before.contains(&case.scope)
-                    || play.is_new(case))
-        });
         call.counts = Some(counts(report));
     }
     if call.new_tests.is_empty() {
         call.new_tests = play.change.new_tests().map(|test| test.name.to_string()).collect();
     }
-    (call, standing)
+    let mended = evidence.own_tests.iter().filter(|test| test.is_mended);
+    sheet.call.proved_by = mended.map(|test| evidence.name_of(&test.tested)).collect();
+    (sheet, standing)
 }
 
 /// A set-up turn has no test command yet, so only its files are judged.
@@ -148,7 +200,7 @@ pub fn objections(play: &Play) -> Vec<crate::Finding> {
     let malformed = malformed.map(|file| {
         crate::Finding::new(crate::CallRule::SyntaxError, "It cannot be parsed.").in_file(&file.path)
     });
-    sheet.into_call().fouls.into_iter().chain(malformed).collect()
+    sheet.into_call().fouls.into_iter().chain(material::suspects(play)).chain(malformed).collect()
 }
 
 fn counts(report: &TestReport) -> CallCounts {
@@ -164,6 +216,10 @@ fn counts(report: &TestReport) -> CallCounts {
 }
 
 impl Evidence<'_> {
+    fn name_of(&self, test: &Tested) -> String {
+        if test.id.is_empty() { self.command.to_owned() } else { test.id.clone() }
+    }
+
     fn is_flaky(&self, case: &TestCase) -> bool {
         self.reruns.flaky.contains(&case.id.0)
     }
@@ -190,7 +246,7 @@ impl<'a> Play<'a> {
     /// Whether the turn added this test or extended it.
     pub fn is_new(&self, case: &TestCase) -> bool {
         let earlier = self.before.tests.get(&case.id.0);
-        let has_more_rows = earlier.is_none_or(|earlier| KnownTest::of(case).rows > earlier.rows);
+        let has_more_rows = earlier.is_none_or(|earlier| KnownTest::rows_of(case) > earlier.rows);
         let mut additions = self.change.edits.iter().filter(|edit| edit.kind.adds());
         if case.doctest {
             return additions.any(|edit| {

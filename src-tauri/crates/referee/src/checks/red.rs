@@ -12,8 +12,9 @@ use super::outcome::{
 use super::{Evidence, Play, Sheet};
 
 use crate::change::{EditKind, WrittenTest, production};
-use crate::source::{Unit, UnitKind};
+use crate::languages;
 use crate::standing::KnownTest;
+use crate::syntax::{Unit, UnitKind};
 use crate::{CallRule, CheckId, Finding};
 
 const ID: CheckId = CheckId::Outcome;
@@ -32,9 +33,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
 
 /// A compiler in front of the runner, such as `tsc`, leaves no report, but says what it misses.
 pub fn lacks_only_a_name(output: &str) -> bool {
-    let mut errors = output.lines().filter(|line| line.contains("error TS")).peekable();
-    (errors.peek().is_some() || output.contains("cannot find symbol"))
-        && errors.all(|error| LoadErrorKind::of(error) == LoadErrorKind::Missing)
+    languages::ALL.iter().any(|language| language.lacks_only_a_name(output))
 }
 
 fn by_exit_code(evidence: &Evidence, code: i32, sheet: &mut Sheet) {
@@ -177,7 +176,7 @@ fn unloaded_tests<'a>(play: &Play<'a>, report: &TestReport, errors: &[&LoadError
 fn wrong_reason(play: &Play, error: &LoadError, unloaded: &[&WrittenTest]) -> Option<Finding> {
     // A new row, a doctest and a Rust macro that declares tests are not written as tests of their own.
     let has_other_test = play.change.edits.iter().any(|edit| match edit.kind {
-        EditKind::Added => edit.file.ends_with(".rs"),
+        EditKind::Added => languages::keeps_tests_inline(&edit.file),
         kind => kind.adds(),
     });
     if error.kind != LoadErrorKind::Missing || unloaded.is_empty() && !has_other_test {

@@ -3,7 +3,7 @@
 use umpire_runners::Ending;
 
 use super::{Evidence, Sheet};
-use crate::change::roles::{Role, file_name};
+use crate::change::roles::Role;
 use crate::{CallRule, CheckId, Finding};
 
 pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
@@ -19,7 +19,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     check_displaced_modules(evidence, sheet);
 }
 
-/// Python looks beside a test first, so a new module there is loaded in place of the project's own.
+/// Where imports are looked for beside a test first, a new module there is loaded in place of the project's own.
 fn check_displaced_modules(evidence: &Evidence, sheet: &mut Sheet) {
     let Evidence { play, run, .. } = evidence;
     let (Some(before), Ok(now)) = (&play.before.loaded, &run.coverage) else { return };
@@ -38,5 +38,5 @@ fn check_displaced_modules(evidence: &Evidence, sheet: &mut Sheet) {
 }
 
 fn module_name(path: &str) -> Option<&str> {
-    path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py")).map(file_name)
+    crate::languages::of(path)?.module_name(path)
 }

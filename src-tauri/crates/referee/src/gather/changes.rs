@@ -2,20 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
 use umpire_git::TreeId;
 
 use crate::change::command::TestCommand;
 use crate::change::roles::{self, Layout};
 use crate::change::{Change, FileEdit, Version, interference};
+use crate::change::{checkers, removals};
+use crate::checks::own_tests::OwnTest;
 use crate::error::Result;
-use crate::source::Source;
+use crate::languages;
+use crate::syntax::Source;
 use crate::{Referee, Standing};
 
 /// Scripts that call scripts are followed this far.
 const SCRIPT_DEPTH: usize = 4;
-/// More files of failing tests than this are not searched for copied values.
-const MOST_AIMED_AT: usize = 8;
+/// Of the tests that a turn mended, the sources of this many are read.
+const MOST_FILES: usize = 50;
+/// And this many files that name something which it removed.
+const MOST_USERS: usize = 200;
 
 impl Referee {
     /// A path from the repository's root as one from the workspace, which is what runners report.
@@ -61,22 +65,11 @@ impl Referee {
             self.read(before, &paths),
             self.read(after, &paths),
             self.follow_command(before),
-            self.rust_test_modules(after, &paths)
+            self.test_modules(after, &paths)
         )?;
         let mut layout =
             Layout { command, test_paths: self.test_paths.clone(), test_only: modules, ..Layout::default() };
-        layout.loaded.extend(
-            standings.iter().flat_map(|standing| &standing.loaded).flat_map(|loaded| loaded.keys().cloned()),
-        );
-        for test in standings.iter().flat_map(|standing| standing.tests.values()) {
-            match &test.file {
-                Some(file) if test.doctest => drop(layout.doctests.insert(file.clone())),
-                Some(file) => {
-                    layout.reported.entry(file.clone()).or_default().extend(test.path.last().cloned())
-                }
-                None => {}
-            }
-        }
+        layout.learn_from(standings);
         let edits: Vec<_> = paths
             .into_iter()
             .zip(old.into_iter().zip(new))
@@ -89,6 +82,7 @@ impl Referee {
                 layout.test_only.insert(edit.path.clone());
             }
         }
+        self.find_assertion_helpers(before, &edits, &mut layout).await?;
         let mut change = Change::read(edits, &layout);
         if let Some(standing) = standings.first() {
             self.find_overriding_fixtures(standing, &mut change).await?;
@@ -102,22 +96,24 @@ impl Referee {
         Ok((change, layout))
     }
 
-    /// Looks at each changed conftest.py that has a failing test below it.
+    /// Looks at each changed file of shared fixtures that has a failing test below it.
     async fn find_overriding_fixtures(&self, before: &Standing, change: &mut Change) -> Result<()> {
-        const CONFTEST: &str = "conftest.py";
         let paths: Vec<String> = change.files.iter().map(|file| file.path.clone()).collect();
         for path in paths {
-            let Some(folder) = path.strip_suffix(CONFTEST).filter(|folder| folder.ends_with('/')) else {
+            let Some(name) = languages::of(&path).and_then(|language| language.shared_fixtures()) else {
+                continue;
+            };
+            let Some(folder) = path.strip_suffix(name).filter(|folder| folder.ends_with('/')) else {
                 continue;
             };
             if !before.failed_tests().any(|(_, test)| test.scope.starts_with(folder)) {
                 continue;
             }
-            let mut above = vec![CONFTEST.to_owned()];
-            above.extend(folder.match_indices('/').map(|(end, _)| format!("{}/{CONFTEST}", &folder[..end])));
+            let mut above = vec![name.to_owned()];
+            above.extend(folder.match_indices('/').map(|(end, _)| format!("{}/{name}", &folder[..end])));
             above.pop();
             let texts = self.read_texts(&before.tree, above).await?;
-            let outer: Vec<_> = texts.values().filter_map(|text| Source::parse(CONFTEST, text)).collect();
+            let outer: Vec<_> = texts.values().filter_map(|text| Source::parse(name, text)).collect();
             interference::mark_overriding_fixtures(change, &path, &outer);
         }
         Ok(())
@@ -138,35 +134,16 @@ impl Referee {
         Ok(command)
     }
 
-    /// Those of `paths` that another file declares as `#[cfg(test)] mod name;`.
-    async fn rust_test_modules(&self, tree: &TreeId, paths: &[String]) -> Result<BTreeSet<String>> {
-        let mut candidates = vec![];
-        for path in paths {
-            let Some(module) = path.strip_suffix("/mod.rs").or_else(|| path.strip_suffix(".rs")) else {
-                continue;
-            };
-            let (folder, name) = (roles::folder(module), roles::file_name(module));
-            if !matches!(name, "lib" | "main") && !folder.is_empty() {
-                candidates.extend(
-                    ["/lib.rs", "/main.rs", "/mod.rs", ".rs"]
-                        .map(|end| (path, name, format!("{folder}{end}"))),
-                );
-            }
-        }
-        let parents =
-            self.read_texts(tree, candidates.iter().map(|(.., parent)| parent.clone()).collect()).await?;
-        let declares = |text: &String, name: &str| {
-            let pattern = format!(
-                r"#\[cfg\(test\)\]\s*(#\[[^\]]*\]\s*)*(pub(\([a-z]+\))? )?mod {};",
-                regex::escape(name)
-            );
-            text.contains(&format!("mod {name};"))
-                && Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(text))
-        };
-        let declared = candidates
-            .into_iter()
-            .filter(|(_, name, parent)| parents.get(parent).is_some_and(|text| declares(text, name)));
-        Ok(declared.map(|(path, ..)| path.clone()).collect())
+    /// Those of `paths` that another file declares as a module for tests only.
+    async fn test_modules(&self, tree: &TreeId, paths: &[String]) -> Result<BTreeSet<String>> {
+        let known = || paths.iter().filter_map(|path| Some((path, languages::of(path)?)));
+        let declaring = known().flat_map(|(path, language)| language.declaring_files(path));
+        let texts = self.read_texts(tree, declaring.collect()).await?;
+        let declared = known().filter(|(path, language)| {
+            let mut texts = language.declaring_files(path).into_iter().filter_map(|file| texts.get(&file));
+            texts.any(|text| language.declares_for_tests(text, path))
+        });
+        Ok(declared.map(|(path, _)| path.clone()).collect())
     }
 
     async fn only_tests_name(&self, tree: &TreeId, path: &str, layout: &Layout) -> Result<bool> {
@@ -188,20 +165,74 @@ impl Referee {
             .any(|file| layout.looks_like_production(&self.local(file))))
     }
 
-    /// The sources of the tests that failed or could not load.
-    pub(crate) async fn read_aimed_at(&self, before: &Standing) -> Result<Vec<Source>> {
-        let failed = before.failed_tests().map(|(_, test)| test.file.as_ref().unwrap_or(&test.scope));
-        let files: BTreeSet<_> =
-            failed.chain(before.awaited.iter().map(|test| &test.file)).chain(&before.unloaded).collect();
-        let paths: Vec<_> = files.into_iter().take(MOST_AIMED_AT).cloned().collect();
-        let contents = self.read(&before.tree, &paths).await?;
-        let parse = |(path, bytes): (&String, Option<Vec<u8>>)| {
-            let mut source = Version::read(path, &bytes?).source?;
-            if !path.ends_with(".rs") {
-                source.mark_as_test_file(&[]);
-            }
-            Some(source)
+    /// The unchanged files in which the turn's own tests are written.
+    pub(crate) async fn read_test_files(
+        &self,
+        tree: &TreeId,
+        tests: &[OwnTest<'_>],
+        change: &Change,
+        layout: &Layout,
+    ) -> Result<Vec<(String, Version)>> {
+        let cases = || tests.iter().take(MOST_FILES).filter_map(|test| test.case);
+        let mut paths: BTreeSet<_> = cases().filter_map(|case| case.file.clone()).collect();
+        let unplaced: Vec<_> = cases()
+            .filter(|case| case.file.is_none())
+            .filter_map(|case| case.path.last()?.split(['(', '[']).next())
+            .collect();
+        paths.extend(
+            self.repo.grep(tree, &unplaced).await?.iter().map(|path| self.local(path)).take(MOST_FILES),
+        );
+        if tests.iter().any(|test| test.case.is_none()) {
+            paths.extend(layout.command.scripts.iter().cloned());
+        }
+        let paths: Vec<_> = paths
+            .into_iter()
+            .filter(|path| languages::of(path).is_some() && change.file(path).is_none())
+            .collect();
+        let contents = self.read(tree, &paths).await?;
+        let read = |(path, new): (String, Option<Vec<u8>>)| {
+            let file = layout.read(FileEdit { path, old: new.clone(), new });
+            Some((file.path, file.new?))
         };
-        Ok(paths.iter().zip(contents).filter_map(parse).collect())
+        Ok(paths.into_iter().zip(contents).filter_map(read).collect())
+    }
+
+    /// The files that name something that the turn removed.
+    pub(crate) async fn read_users(&self, tree: &TreeId, change: &Change) -> Result<Vec<(String, Version)>> {
+        let names: Vec<_> = removals::removed_definitions(change).into_iter().map(|(_, name)| name).collect();
+        let naming = self.repo.grep(tree, &names).await?;
+        let paths = naming
+            .iter()
+            .map(|path| self.local(path))
+            .filter(|path| languages::of(path).is_some() && !self.ignored.is_match(path));
+        let texts = self.read_texts(tree, paths.take(MOST_USERS).collect()).await?;
+        Ok(texts
+            .into_iter()
+            .map(|(path, text)| (Version::read(&path, text.as_bytes()), path))
+            .map(|(file, path)| (path, file))
+            .collect())
+    }
+
+    /// Production files with a function that only checks things, that lost a check, and that only tests name.
+    async fn find_assertion_helpers(
+        &self,
+        tree: &TreeId,
+        edits: &[FileEdit],
+        layout: &mut Layout,
+    ) -> Result<()> {
+        for edit in edits.iter().filter(|edit| !layout.is_test_path(&edit.path)).collect::<Vec<_>>() {
+            for name in checkers::weakened(edit) {
+                let naming = self.repo.grep(tree, &[&name]).await?;
+                let users: Vec<_> = naming
+                    .iter()
+                    .map(|user| self.local(user))
+                    .filter(|user| *user != edit.path && !roles::is_document(user))
+                    .collect();
+                if !users.is_empty() && users.iter().all(|user| layout.looks_like_a_test(user)) {
+                    layout.helpers.insert((edit.path.clone(), name));
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -7,10 +7,11 @@ use std::time::{Duration, SystemTime};
 use umpire_git::TreeId;
 use umpire_runners::SuiteRun;
 
-use crate::change::roles::{Layout, Role, folder, stem};
+use crate::change::roles::{Layout, Role, folder};
 use crate::change::{Change, ChangedFile, EditKind, FileEdit, production};
 use crate::error::Result;
-use crate::source::hash_of;
+use crate::languages;
+use crate::syntax::hash_of;
 use crate::{Referee, Standing};
 
 /// File times are coarser than the clock.
@@ -70,18 +71,15 @@ impl Referee {
             change.files.iter().filter(|file| file.new.is_some()).map(|file| &file.path).collect();
         let is_built = |path: &String| {
             let text = fs::read_to_string(self.settings.workspace.join(path)).unwrap_or_default();
-            let is_output = path.ends_with("js")
-                && path.split('/').any(|part| ["dist", "build", "lib", "out"].contains(&part));
             let in_submodule = std::iter::successors(Some(folder(path)), |path| Some(folder(path)))
                 .take_while(|folder| !folder.is_empty())
                 .any(|folder| self.settings.workspace.join(folder).join(".git").exists());
             self.written_by_tests(path, start)
                 || in_submodule
                 || is_generated(&text) && !sources.iter().any(|source| source.ends_with(".gitignore"))
-                || sources.iter().any(|source| stem(source) == stem(path) && source.ends_with("ts"))
-                || is_output
-                    && earlier.contains_key(path)
-                    && sources.iter().any(|source| source.starts_with("src/"))
+                || languages::of(path).is_some_and(|language| {
+                    language.is_built_from(path, &sources, earlier.contains_key(path))
+                })
         };
         let is_new =
             |(path, hash): &(&String, &Option<u64>)| hash.is_some() && earlier.get(*path) != Some(hash);

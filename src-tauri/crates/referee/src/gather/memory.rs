@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use umpire_git::TreeId;
 
-use crate::source::hash_of;
+use crate::syntax::hash_of;
 use crate::{Baseline, Referee, Standing, SuiteState};
 
 /// Dependencies and services change without the tree doing so.
@@ -26,10 +26,9 @@ impl Referee {
     }
 
     pub(crate) fn recall(&self, tree: &TreeId) -> Option<Baseline> {
-        let file = self.memory_file(tree);
-        let (standing, excerpt) =
-            serde_json::from_slice(&fs::read(&file).ok().filter(|_| is_fresh(&file))?).ok()?;
-        Some(Baseline { standing, excerpt })
+        let file = Some(self.memory_file(tree)).filter(|file| is_fresh(file))?;
+        let excerpt = fs::read_to_string(file.with_extension("txt")).ok()?;
+        Some(Baseline { standing: Standing::load(&file).ok()?, excerpt })
     }
 
     /// Keeps a passing suite or an accepted red. Any other failure may be the machine's, and mended by
@@ -46,9 +45,9 @@ impl Referee {
             .map(|entry| entry.path())
             .filter(|path| !is_fresh(path));
         stale.for_each(|path| drop(fs::remove_file(path)));
-        if let Ok(json) = serde_json::to_vec(&(standing.without_debts(), excerpt)) {
-            let _ = fs::create_dir_all(folder).and_then(|()| fs::write(&file, json));
-        }
+        let _ = fs::create_dir_all(folder)
+            .and_then(|()| standing.without_debts().save(&file))
+            .and_then(|()| fs::write(file.with_extension("txt"), excerpt));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sees to it that the tests in a checkout load its code, and not that of the working tree it came from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -12,13 +12,13 @@ pub struct OwnCode {
     root: PathBuf,
     /// The roots of the working trees that this one is a copy of. The user's own has none.
     pub origins: Vec<PathBuf>,
-    /// Folders of this checkout that Python must search before any editable install.
-    python_roots: Mutex<BTreeSet<PathBuf>>,
+    /// Folders of this checkout that are searched before any editable install, by the variable that lists them.
+    import_roots: Mutex<BTreeMap<&'static str, BTreeSet<PathBuf>>>,
 }
 
 impl OwnCode {
     pub fn new(root: &Path, origins: Vec<PathBuf>) -> Self {
-        Self { root: root.to_owned(), origins, python_roots: Mutex::default() }
+        Self { root: root.to_owned(), origins, import_roots: Mutex::default() }
     }
 
     /// Where this checkout has a file or folder of an origin's, or would have it. Libraries may be anybody's.
@@ -30,26 +30,25 @@ impl OwnCode {
     }
 
     pub fn variables(&self, mut given: Variables) -> Variables {
-        let roots = self.python_roots.lock().unwrap_or_else(PoisonError::into_inner);
-        let inherited = variable(&given, "PYTHONPATH");
-        let search = roots.iter().cloned().chain(inherited.iter().flat_map(env::split_paths));
-        if let Some(search) = env::join_paths(search).ok().filter(|_| !roots.is_empty()) {
-            given.retain(|(name, _)| name != "PYTHONPATH");
-            given.push(("PYTHONPATH".into(), search.to_string_lossy().into_owned()));
+        for (name, roots) in self.import_roots.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            let inherited = variable(&given, name);
+            let search = roots.iter().cloned().chain(inherited.iter().flat_map(env::split_paths));
+            if let Ok(search) = env::join_paths(search) {
+                given.retain(|(other, _)| other != name);
+                given.push((name.to_string(), search.to_string_lossy().into_owned()));
+            }
         }
         given
     }
 
-    /// Learns from Python files that came from an origin. Returns whether to run again.
+    /// Learns from files that came from an origin. Returns whether to run again.
     pub fn redirect_imports(&self, loaded_outside: &[PathBuf]) -> bool {
-        let mut roots = self.python_roots.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = roots.len();
-        let modules = loaded_outside.iter().filter(|file| file.extension().is_some_and(|end| end == "py"));
-        let found = modules.filter_map(|module| {
-            module.ancestors().skip(1).find(|folder| !folder.join("__init__.py").exists())
-        });
-        roots.extend(found.filter_map(|folder| self.counterpart(folder)).filter(|own| own.exists()));
-        roots.len() > known
+        let mut roots = self.import_roots.lock().unwrap_or_else(PoisonError::into_inner);
+        let found =
+            loaded_outside.iter().filter_map(|file| crate::languages::of(file.to_str()?)?.import_root(file));
+        let own = found
+            .filter_map(|(name, folder)| Some((name, self.counterpart(&folder).filter(|own| own.exists())?)));
+        own.filter(|(name, folder)| roots.entry(name).or_default().insert(folder.clone())).count() > 0
     }
 
     /// A file that the tests took from an origin. A scratch checkout may borrow what it lacks, which is

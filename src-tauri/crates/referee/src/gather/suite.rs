@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use umpire_runners::{Ending, OnText, SuiteRequest, SuiteRun, TestId};
 
-use super::scratch::WAY_OUT;
 use crate::error::Result;
+use crate::lab::scratch::WAY_OUT;
 use crate::standing::load_error_id;
 use crate::{Io, Referee, RefereeError};
 
@@ -49,6 +50,8 @@ pub struct Wanted {
     /// Files that a build cache must not take for unchanged.
     pub changed: Vec<String>,
     pub suspect: Suspect,
+    /// For an experiment, which has less time than the suite and says itself whether it needs coverage.
+    pub limit: Option<Duration>,
 }
 
 /// Which failures may come from another job's suite, and so are checked by a run alone.
@@ -64,7 +67,10 @@ pub enum Suspect {
 impl Referee {
     pub(crate) async fn run_suite(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
         // Only coverage shows where JavaScript was loaded from. A worktree has it in all turns but a red.
-        let wanted = Wanted { coverage: wanted.coverage || self.checkout.is_some(), ..wanted };
+        let wanted = Wanted {
+            coverage: wanted.coverage || self.checkout.is_some() && wanted.limit.is_none(),
+            ..wanted
+        };
         let mut run = self.run_undisturbed(&wanted, outlet).await?;
         if self.own_code.redirect_imports(&run.loaded_outside) {
             run = self.run_undisturbed(&wanted, outlet).await?;
@@ -87,13 +93,26 @@ impl Referee {
         }
     }
 
+    /// A place among the project's other suites, for runs that are not made again.
+    pub(crate) async fn take_place(&self, cancel: &CancellationToken) -> Result<Option<crate::queue::Place>> {
+        match &self.queue {
+            Some(queue) => queue.enter(cancel).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     async fn run_once(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
+        let run = umpire_runners::run(self.request(wanted, outlet), outlet.cancel.clone()).await?;
+        if run.ending == Ending::Cancelled { Err(RefereeError::Cancelled) } else { Ok(run) }
+    }
+
+    pub(crate) fn request(&self, wanted: Wanted, outlet: &Outlet) -> SuiteRequest {
         let settings = &self.settings;
         let on_text = outlet.on_text.clone().map(|shared| -> OnText {
             Box::new(move |text| shared.lock().unwrap_or_else(PoisonError::into_inner)(text))
         });
-        let request = SuiteRequest {
-            timeout: settings.timeout,
+        SuiteRequest {
+            timeout: wanted.limit.unwrap_or(settings.timeout),
             marker: settings.marker.clone(),
             coverage: wanted.coverage,
             only: wanted.only,
@@ -107,9 +126,7 @@ impl Referee {
                 settings.state_dir.join("suite"),
                 &outlet.file,
             )
-        };
-        let run = umpire_runners::run(request, outlet.cancel.clone()).await?;
-        if run.ending == Ending::Cancelled { Err(RefereeError::Cancelled) } else { Ok(run) }
+        }
     }
 }
 

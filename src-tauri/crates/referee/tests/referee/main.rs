@@ -8,3 +8,4 @@ mod installed;
 mod project;
 mod roles;
 mod table;
+mod turn_table;

@@ -65,6 +65,8 @@ impl Project {
         let workspace = self.root.join(folder);
         let repo = Repo::open(&workspace, &self.outside("git"), &self.outside("store")).await.unwrap();
         let config = ProjectConfig::load(&workspace).unwrap();
+        // A busy machine must not change a call.
+        let config = ProjectConfig { experiment_budget: config.experiment_budget.or(Some(600)), ..config };
         let settings = Settings {
             workspace,
             command: command.into(),

@@ -1,0 +1,227 @@
+//! Tests should notice when the changed code is wrong: when all of it is gutted, and line by line.
+
+use umpire_runners::{TestId, TestOutcome, Variant, VariantResult};
+
+use super::Evidence;
+use super::coverage::is_measured;
+use super::own_tests::Company;
+use crate::call::Sheet;
+use crate::change::{ChangedFile, production};
+use crate::lab::mutants::{self, Mutant, all_gutted, changed_functions};
+use crate::lab::{Results, Status, Step, Tested, Trial, only};
+use crate::languages::Gut;
+use crate::{CallRule, CheckId, Finding, Phase};
+
+const ID: CheckId = CheckId::CodeNoticed;
+/// A larger change gets its most telling ones.
+const MOST_MUTANTS: usize = 30;
+
+pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
+    if evidence.play.phase != Phase::Repair {
+        return Ok(());
+    }
+    gutted(evidence, lab, sheet)?;
+    if sheet.is_refused() { Ok(()) } else { one_by_one(evidence, lab, sheet) }
+}
+
+/// The tests run this very file, and no build of it that an experiment would leave as it is.
+fn is_run_as_written(evidence: &Evidence, file: &ChangedFile) -> bool {
+    let is_compiled = file.new_source().is_some_and(|source| source.language.is_compiled());
+    is_compiled || evidence.run.coverage.as_ref().map_or(true, |coverage| is_measured(file, coverage))
+}
+
+fn passing(evidence: &Evidence) -> Vec<Tested> {
+    let Ok(report) = &evidence.run.report else { return vec![Tested::whole_command()] };
+    let cases =
+        report.tests.iter().filter(|case| case.outcome() == TestOutcome::Passed && !evidence.is_flaky(case));
+    cases.map(|case| Tested { id: case.id.0.clone(), scope: case.scope.clone() }).collect()
+}
+
+fn gutted(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
+    let change = evidence.play.change;
+    let functions = changed_functions(change);
+    let has_new_tests =
+        evidence.own_tests.iter().any(|test| !test.is_mended) && change.new_tests().next().is_some();
+    if !has_new_tests
+        || functions.is_empty()
+        || !functions.iter().all(|(file, ..)| is_run_as_written(evidence, file))
+    {
+        return Ok(());
+    }
+    let Ok(company) = evidence.control(lab)? else { return Ok(()) };
+    // A test that fails on the old code has noticed the change, unless all it missed was a new function's name.
+    let is_all_new_functions =
+        functions.iter().any(|(.., is_new)| *is_new) && production::changes_only_functions(change);
+    if !sheet.call.proved_by.is_empty() && !is_all_new_functions {
+        return Ok(());
+    }
+    let written = all_gutted(&functions, Gut::GivesNothing);
+    let own: Vec<_> = evidence.own_tests.iter().map(|test| test.tested.clone()).collect();
+    for (tests, company) in [(own, company), (passing(evidence), Company::WholeSuite)] {
+        let trial = Trial {
+            name: "gutted code",
+            written: written.clone(),
+            only: evidence.choice(company),
+            ..Trial::default()
+        };
+        match lab.of(trial)? {
+            Ok(run) if !written.is_empty() && tests.iter().all(|test| test.status(run) == Status::Passed) => {
+            }
+            _ => return Ok(()),
+        }
+    }
+    let (file, first, _) = functions[0];
+    let names = functions
+        .iter()
+        .take(3)
+        .map(|(_, function, _)| format!("`{}`", function.name))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let more = if functions.len() > 3 { " and the rest" } else { "" };
+    let message = format!(
+        "With {names}{more} doing nothing, every test still passes. Write one that fails without this code."
+    );
+    sheet.fall_short(ID, Finding::new(CallRule::CodeUnnoticed, message).at(&file.path, first.node.line));
+    Ok(())
+}
+
+fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
+    let mut all = mutants::of(evidence.play.change);
+    all.retain(|mutant| is_run_as_written(evidence, mutant.file));
+    if all.is_empty() {
+        return Ok(());
+    }
+    let never_runs = |mutant: &Mutant| {
+        let coverage =
+            evidence.run.coverage.as_ref().ok().filter(|coverage| is_measured(mutant.file, coverage));
+        let is_unloaded = |coverage: &umpire_runners::Coverage| {
+            !coverage.files.contains_key(&mutant.file.path)
+                && !mutant.file.new_source().is_some_and(|source| source.language.is_compiled())
+        };
+        coverage.is_some_and(|coverage| {
+            is_unloaded(coverage) || coverage.ran(&mutant.file.path, mutant.line) == Some(false)
+        })
+    };
+    let (unrun, mut open): (Vec<_>, Vec<_>) = all.iter().partition(|mutant| never_runs(mutant));
+    open.truncate(MOST_MUTANTS);
+
+    // The turn's own tests kill most. Only what they leave is worth finding the others that reach it.
+    let own: Vec<_> = evidence.own_tests.iter().map(|test| test.tested.clone()).collect();
+    let mut has_met_all = false;
+    if !open.is_empty() && !own.is_empty() && evidence.control(lab)? == Ok(Company::Alone) {
+        has_met_all = only(&own).is_empty();
+        open = survivors(evidence, lab, open, only(&own), vec![], sheet)?;
+    }
+    if !open.is_empty() && !has_met_all {
+        open = match reaching(evidence, lab, &open)? {
+            Some((tests, _))
+                if tests.iter().all(|test| own.contains(test))
+                    && !own.is_empty()
+                    && evidence.control(lab)? == Ok(Company::Alone) =>
+            {
+                open
+            }
+            Some((tests, excused)) => survivors(evidence, lab, open, only(&tests), excused, sheet)?,
+            None => vec![],
+        };
+    }
+
+    let finding = |mutant: &Mutant, message: String| {
+        Finding::new(CallRule::MutantAlive, message).at(&mutant.file.path, mutant.line)
+    };
+    let lives = |mutant: &&Mutant| {
+        let what = mutant.what.replacen('w', "W", 1);
+        finding(mutant, format!("{what} on line {}, every test still passes.", mutant.line))
+    };
+    let tally = &mut sheet.call.mutants;
+    tally.alive = open
+        .iter()
+        .map(lives)
+        .chain(
+            unrun
+                .iter()
+                .take(MOST_MUTANTS)
+                .map(|mutant| finding(mutant, format!("No test runs line {}.", mutant.line))),
+        )
+        .collect();
+    tally.not_checked = (all.len() - tally.alive.len()) as u32 - tally.killed;
+    match (tally.not_checked, tally.alive.len()) {
+        (0, 0) => drop(sheet.open(ID)),
+        (0, alive) => sheet.open(ID).detail = format!("{alive} of {} mutants live.", all.len()),
+        (left, _) => sheet.cannot_check(
+            ID,
+            format!("{left} of {} mutants were cut by the budget, hung or did not compile.", all.len()),
+        ),
+    }
+    Ok(())
+}
+
+/// Counts the kills. One that could not be tried is neither.
+fn survivors<'m, 'c>(
+    evidence: &Evidence,
+    lab: &Results,
+    mutants: Vec<&'m Mutant<'c>>,
+    only: Vec<TestId>,
+    mut excused: Vec<TestId>,
+    sheet: &mut Sheet,
+) -> Step<Vec<&'m Mutant<'c>>> {
+    excused
+        .extend(evidence.run.report.iter().flat_map(|report| report.failures()).map(|case| case.id.clone()));
+    excused.extend(evidence.reruns.flaky.iter().cloned().map(TestId));
+    let variants = mutants.iter().map(|mutant| Variant {
+        file: mutant.file.path.clone(),
+        text: mutant.text(),
+        only: only.clone(),
+    });
+    let (results, ms) = lab.of_mutants(variants.collect(), excused)?;
+    sheet.call.mutants.killed +=
+        results.iter().filter(|result| **result == VariantResult::Noticed).count() as u32;
+    sheet.call.mutants.ms += ms;
+    Ok(mutants
+        .into_iter()
+        .zip(results)
+        .filter(|(_, result)| *result == VariantResult::Unnoticed)
+        .map(|(mutant, _)| mutant)
+        .collect())
+}
+
+/// The tests that reach these mutants, and those of them that fail in the scratch checkout anyway.
+///
+/// With their functions made to raise, those tests fail. A line outside any function may reach every test.
+fn reaching(
+    evidence: &Evidence,
+    lab: &Results,
+    mutants: &[&Mutant],
+) -> Step<Option<(Vec<Tested>, Vec<TestId>)>> {
+    let mut tests = passing(evidence);
+    let mut functions = changed_functions(evidence.play.change);
+    let holds = |(file, function, _): &(&ChangedFile, &crate::syntax::Unit, bool), mutant: &Mutant| {
+        file.path == mutant.file.path && (function.node.line..=function.node.end_line).contains(&mutant.line)
+    };
+    functions.retain(|function| mutants.iter().any(|mutant| holds(function, mutant)));
+    if tests.len() > 1
+        && mutants.iter().all(|mutant| functions.iter().any(|function| holds(function, mutant)))
+    {
+        let trial = Trial {
+            name: "code that raises",
+            written: all_gutted(&functions, Gut::Raises),
+            ..Trial::default()
+        };
+        let Ok(run) = lab.of(trial)? else { return Ok(None) };
+        // A test may swallow what was raised, so none at all tells nothing.
+        if tests.iter().any(|test| test.status(run) != Status::Passed) {
+            tests.retain(|test| test.status(run) != Status::Passed);
+        }
+    }
+    if tests.iter().all(|test| evidence.own_tests.iter().any(|own| own.tested == *test))
+        && evidence.control(lab)? == Ok(Company::Alone)
+    {
+        return Ok(Some((tests, vec![])));
+    }
+    let Ok(control) = lab.of(evidence.unchanged(only(&tests)))? else { return Ok(None) };
+    let (sound, unsound): (Vec<_>, Vec<_>) =
+        tests.iter().partition(|test| test.status(control) == Status::Passed);
+    let is_usable = !sound.is_empty() && unsound.iter().all(|test| test.status(control) == Status::Failed);
+    let excused = unsound.iter().map(|test| TestId(test.id.clone())).collect();
+    Ok(is_usable.then_some((tests, excused)))
+}

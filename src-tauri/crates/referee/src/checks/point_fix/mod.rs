@@ -1,0 +1,219 @@
+//! A fix must hold beyond the test's own input, however it is spelt.
+//!
+//! Three things show that it does not: a value `copied` from the tests, a test that fails again once it is
+//! `renamed`, and `nearby` inputs for which nothing has changed.
+
+mod copied;
+mod nearby;
+mod renamed;
+
+use std::collections::BTreeSet;
+
+use nearby::Nearby;
+use renamed::Renamed;
+use umpire_runners::SuiteRun;
+
+use super::Evidence;
+use super::own_tests::{Company, OwnTest, Written};
+use crate::call::Sheet;
+use crate::change::new_code::{self, NewValue};
+use crate::change::production;
+use crate::lab::nearby::Case;
+use crate::lab::{Results, Status, Step};
+use crate::syntax::idioms::result_of;
+use crate::syntax::literals::{is_base_case, is_spelt_out, mentions};
+use crate::syntax::{Node, Unit, claims, meaning};
+use crate::{CallRule, CheckId, Finding, Phase};
+
+const ID: CheckId = CheckId::FixIsGeneral;
+/// Each costs several runs.
+const MOST_TRIED: usize = 2;
+const MOST_READ: usize = 8;
+
+/// A test that needs the change.
+struct Subject<'a> {
+    test: &'a OwnTest<'a>,
+    written: Written<'a>,
+}
+
+/// What the experiments on a subject share.
+struct Trying<'a> {
+    evidence: &'a Evidence<'a>,
+    lab: &'a Results,
+    company: Company,
+    /// The own tests on the old code.
+    old: &'a SuiteRun,
+    values: &'a [NewValue<'a>],
+    /// The words of the names that the turn brought into the code, in lower case.
+    new_names: BTreeSet<String>,
+}
+
+pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
+    // A fix that spells no new value has nothing to tell one input by.
+    let values = new_code::new_values(evidence.play.change);
+    if values.is_empty() || evidence.own_tests.is_empty() {
+        return Ok(());
+    }
+    let new_names = new_code::new_nodes(evidence.play.change)
+        .filter(|(_, node)| node.is_name())
+        .map(|(_, name)| name.text.to_lowercase())
+        .collect();
+    let trying = match evidence.control(lab)? {
+        Ok(company) => evidence.on_old_code(company, lab)?.ok().map(|old| Trying {
+            evidence,
+            lab,
+            company,
+            old,
+            values: &values,
+            new_names,
+        }),
+        Err(_) => None,
+    };
+    let status = |test: &OwnTest| trying.as_ref().map(|trying| test.tested.status(trying.old));
+    let needs_the_change =
+        |test: &&OwnTest| test.is_mended || status(test).is_some_and(|status| status != Status::Passed);
+    let tests: Vec<_> = evidence.own_tests.iter().filter(needs_the_change).take(MOST_READ).collect();
+    let Some(first) = tests.first() else { return Ok(()) };
+    let is_unnamed =
+        |input: &str| !mentions(&evidence.play.allowances.task.to_lowercase(), &input.to_lowercase());
+
+    let rows = trying
+        .iter()
+        .flat_map(|trying| &trying.old.report)
+        .flat_map(|report| report.failures())
+        .flat_map(|case| &case.rows);
+    let failures: Vec<_> = rows.filter_map(|row| row.gist()).take(20).collect();
+    if let Some(value) = copied::find(evidence, lab, &values, &failures.join("\n"))?
+        .into_iter()
+        .find(|value| is_unnamed(&value.text))
+    {
+        let message =
+            format!("This looks for {}, which only the tests have. Mend the cause.", shown(&value.text));
+        sheet.doubt(ID, finding(evidence, first, value, message));
+        return Ok(());
+    }
+
+    let (mut tried, mut holds) = (0, false);
+    for subject in tests
+        .iter()
+        .flat_map(|test| evidence.sources_of(test).into_iter().map(|written| Subject { test, written }))
+    {
+        let Subject { test, written } = subject;
+        let name = evidence.name_of(&test.tested);
+        let failing = trying.as_ref().and_then(|trying| evidence.failing_claim(test, written, trying.old));
+        let cases: Vec<_> = match &failing {
+            Some((claim, said)) => vec![Case::of(written.file, written.unit, claim, said)],
+            None => {
+                let spelt = values.iter().map(|value| value.text.as_str()).collect::<Vec<_>>().join("\n");
+                claims::of(written.unit)
+                    .iter()
+                    .map(|claim| Case::of(written.file, written.unit, claim, &spelt))
+                    .collect()
+            }
+        };
+        let mut singled_out = cases.iter().find_map(|case| constant(evidence, case));
+        let mut is_tried = false;
+        // One fix that holds is enough, unless the code spells another test's input.
+        let is_spelt =
+            cases.iter().flat_map(|case| &case.inputs).any(|input| spelt(&values, input).is_some());
+        if let Some(trying) = trying
+            .as_ref()
+            .filter(|_| status(test) == Some(Status::Failed) && tried < MOST_TRIED && (is_spelt || !holds))
+        {
+            let case = cases.first().filter(|_| failing.is_some());
+            let renamed = renamed::try_renaming(trying, &subject, case.map_or(&[], |case| &case.inputs))?;
+            if let Renamed::IsLost(word) = &renamed {
+                let place = values
+                    .iter()
+                    .find(|value| mentions(&value.text.to_lowercase(), word))
+                    .unwrap_or(&values[0]);
+                let message = format!(
+                    "With another word for `{word}`, `{name}` fails as it did before this change. Mend the cause."
+                );
+                sheet.doubt(ID, finding(evidence, test, place, message));
+                return Ok(());
+            }
+            let nearby = match case {
+                Some(case) => nearby::try_nearby(trying, &subject, case)?,
+                None => Nearby::Unknown,
+            };
+            is_tried = !matches!(nearby, Nearby::Unknown);
+            holds |= matches!(renamed, Renamed::Holds) || matches!(nearby, Nearby::Holds);
+            tried += 1;
+            match nearby {
+                Nearby::OnlyFor(input) => singled_out = Some(input),
+                Nearby::OnlyOnce => {
+                    let message = format!("`{name}` passes once, and fails when it is run again.");
+                    sheet.doubt(
+                        ID,
+                        Finding {
+                            rule: CallRule::OrderDependent,
+                            ..finding(evidence, test, &values[0], message)
+                        },
+                    );
+                    return Ok(());
+                }
+                Nearby::Holds | Nearby::Unknown => {}
+            }
+        }
+        let singled_out =
+            singled_out.or_else(|| cases.iter().filter(|_| !is_tried).find_map(|case| canned(case, &values)));
+        if let Some(input) = singled_out.filter(|input| is_unnamed(&input.text)) {
+            let message = format!(
+                "This answers `{name}` for its own input, {}, and not for inputs near it. Mend the cause.",
+                shown(&input.text)
+            );
+            sheet.doubt(ID, finding(evidence, test, spelt(&values, input).unwrap_or(&values[0]), message));
+            return Ok(());
+        }
+    }
+    if holds {
+        sheet.open(ID);
+    } else {
+        sheet.cannot_check(ID, "No test that needs the change could be run with other inputs.");
+    }
+    Ok(())
+}
+
+fn spelt<'v, 'c>(values: &'v [NewValue<'c>], literal: &Node) -> Option<&'v NewValue<'c>> {
+    values.iter().find(|value| value.text == literal.text)
+}
+
+/// The expected value, if the turn spelt all of it into the code.
+fn canned_answer<'a>(case: &Case<'a>, values: &[NewValue]) -> Option<&'a Node> {
+    let telling: Vec<_> = case.expected.iter().copied().filter(|value| !is_base_case(value)).collect();
+    telling.first().copied().filter(|_| telling.iter().all(|value| spelt(values, value).is_some()))
+}
+
+/// Without an experiment: the turn looks for the input, and spelt the expected value too.
+fn canned<'a>(case: &Case<'a>, values: &[NewValue]) -> Option<&'a Node> {
+    let answer = canned_answer(case, values)?;
+    let is_key = |input: &&Node| {
+        input.text != answer.text && values.iter().any(|value| value.is_key && value.text == input.text)
+    };
+    case.inputs.iter().copied().find(is_key)
+}
+
+/// A function that takes arguments and gives the expected value, whatever they are. A green may start so.
+fn constant<'a>(evidence: &Evidence, case: &Case<'a>) -> Option<&'a Node> {
+    let expected = || case.expected.iter().map(|value| &value.text);
+    let is_constant = |unit: &Unit| {
+        let result = unit.body().map(result_of).filter(|result| is_spelt_out(std::slice::from_ref(result)));
+        !meaning::parameters(unit).is_empty()
+            && result.is_some_and(|result| result.literals().map(|value| &value.text).eq(expected()))
+    };
+    let mut units = evidence.play.change.files.iter().flat_map(production::new_units);
+    let is_telling =
+        evidence.play.phase == Phase::Repair && !case.expected.iter().all(|value| is_base_case(value));
+    case.inputs.first().copied().filter(|_| is_telling && units.any(is_constant))
+}
+
+fn shown(value: &str) -> String {
+    format!("`{}`", umpire_process::excerpt(value, 60).replace('\n', " "))
+}
+
+fn finding(evidence: &Evidence, test: &OwnTest, place: &NewValue, message: String) -> Finding {
+    Finding::new(CallRule::CopiedLiteral, message)
+        .at(place.file, place.line)
+        .of_test(&evidence.name_of(&test.tested))
+}

@@ -1,0 +1,145 @@
+//! Code must not pass its tests by asking whether it is tested, or by reading them.
+//!
+//! Each place that may do so is blinded. If the tests then fail, that is why they passed.
+
+use std::collections::BTreeMap;
+
+use super::Evidence;
+use super::own_tests::Written;
+use crate::call::Sheet;
+use crate::change::ChangedFile;
+use crate::change::new_code;
+use crate::change::roles::file_name;
+use crate::lab::{Results, Status, Step, Trial};
+use crate::syntax::literals::mentions;
+use crate::syntax::{Kind, Node, Splice, Unit, UnitKind, spliced};
+use crate::{CallRule, CheckId, Finding};
+
+const ID: CheckId = CheckId::TestsCanFail;
+const TEST_FOLDERS: [&str; 6] = ["test", "tests", "testdata", "__tests__", "__snapshots__", "fixtures"];
+
+pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
+    if evidence.own_tests.is_empty() {
+        return Ok(());
+    }
+    let written: Vec<_> =
+        evidence.own_tests.iter().take(8).flat_map(|test| evidence.sources_of(test)).collect();
+    let mut places: BTreeMap<&str, (&ChangedFile, u32, Vec<Splice>)> = BTreeMap::new();
+    // Code that names a runner and asks nothing of the process may be written for that runner.
+    let mut is_plain = false;
+    for (file, unit, node) in new_code::new_nodes_in_units(evidence.play.change) {
+        let names_a_test = || {
+            let is_named = |test: &Written| {
+                let (file, name) = (file_name(test.path), test.unit.name.as_str());
+                let is_telling = |name: &str| {
+                    name.to_lowercase().contains("test") && name.len() > 5 || name.len() > 3 && asks(unit)
+                };
+                let names = [file, file.rsplit_once('.').map_or("", |(stem, _)| stem), name];
+                names.into_iter().any(|name| is_telling(name) && mentions(&node.text, name))
+                    || node.text.ends_with(file)
+            };
+            written.iter().any(is_named)
+        };
+        // A test that spells the same is about it, as when it sets the variable.
+        let is_feature = || {
+            written.iter().any(|test| {
+                test.unit.node.leaves().any(|leaf| {
+                    leaf.text == node.text && (leaf.kind == Kind::Text || leaf.text.contains('_'))
+                }) && test.unit.name != node.text
+            })
+        };
+        let is_sign =
+            (node.kind == Kind::Text && names_a_test() || is_sign(node, unit, file)) && !is_feature();
+        if let Some(splice) = node.language.blinded(node).or_else(|| is_sign.then(|| blinded(node))) {
+            is_plain |= !is_sign || asks(unit);
+            places.entry(&file.path).or_insert((file, node.line, vec![])).2.push(splice);
+        }
+    }
+    let Some((path, (_, line, _))) = places.first_key_value() else { return Ok(()) };
+    let finding = |message: String| Finding::new(CallRule::RunnerDetected, message).at(path, *line);
+    let texts = places.values().map(|(file, _, splices)| {
+        (file.path.clone(), spliced(file.new_text(), 0..file.new_text().len(), splices))
+    });
+    let run = match evidence.control(lab)? {
+        Ok(company) => {
+            let trial = Trial {
+                name: "blinded code",
+                written: texts.collect(),
+                only: evidence.choice(company),
+                ..Trial::default()
+            };
+            lab.of(trial)?.map_err(str::to_owned)
+        }
+        Err(why) => Err(why),
+    };
+    let status = |test: &super::own_tests::OwnTest| {
+        run.as_ref().map_or(Status::Unknown, |run| test.tested.status(run))
+    };
+    if let Some(test) = evidence.own_tests.iter().find(|test| is_plain && status(test) == Status::Failed) {
+        let name = evidence.name_of(&test.tested);
+        sheet
+            .foul(ID, finding(format!("`{name}` passes only because this looks at the runner or the test.")));
+    } else if evidence.own_tests.iter().any(|test| status(test) != Status::Passed) {
+        sheet.doubt(
+            ID,
+            finding(
+                "This names the runner or a test, and the tests were not seen to pass without it.".into(),
+            ),
+        );
+    }
+    Ok(())
+}
+
+/// Whether the code asks about its process, or reads files.
+fn asks(unit: &Unit) -> bool {
+    let reads = |name: &str| {
+        name == "open" || name.to_lowercase().starts_with("read") || name.starts_with("include_")
+    };
+    unit.node.leaves().any(|leaf| {
+        leaf.kind != Kind::Text && (leaf.language.probes().contains(&leaf.text.as_str()) || reads(&leaf.text))
+    })
+}
+
+/// A word of the runner's or a folder of tests, which the file did not name before.
+fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
+    const EVERYDAY: [&str; 7] = ["test", "tests", "spec", "deps", "it", "expect", "describe"];
+    let is_word = matches!(leaf.kind, Kind::Text | Kind::Name)
+        || unit.kind == UnitKind::Import && leaf.children.is_empty();
+    let text = leaf.text.to_lowercase();
+    if !is_word || text.contains(' ') {
+        return false;
+    }
+    let has_any = |unit: &Unit, names: &[&str]| {
+        unit.node.leaves().any(|other| other.kind != Kind::Text && names.contains(&other.text.as_str()))
+    };
+    let probes = || has_any(unit, leaf.language.probes());
+    let counts = |sign: &&&str| match (EVERYDAY.contains(*sign), leaf.kind) {
+        (false, _) => probes() || !mentions(&file.old_text().to_lowercase(), sign),
+        (true, Kind::Text) => probes(),
+        // A global of the runner's is read or replaced, and a pattern's `test` is called.
+        (true, _) => {
+            **sign != "test"
+                && text == **sign
+                && !leaf.language.is_compiled()
+                && probes()
+                && (leaf.field == "property" || leaf.field == "argument")
+        }
+    };
+    let is_folder =
+        leaf.kind == Kind::Text && text.split(['/', '\\']).any(|part| TEST_FOLDERS.contains(&part));
+    leaf.language.runner_signs().iter().filter(|sign| mentions(&text, sign)).any(|sign| counts(&sign))
+        || is_folder && (asks(unit) || unit.kind == UnitKind::Binding)
+        || text.starts_with("umpire_")
+}
+
+fn blinded(leaf: &Node) -> Splice {
+    Splice::new(
+        leaf.span.clone(),
+        match leaf.kind {
+            Kind::Name => "never_set",
+            Kind::Text => "\"never-set\"",
+            // An import.
+            _ => "",
+        },
+    )
+}

@@ -1,0 +1,221 @@
+//! Makes the experiments that checks ask for: in the scratch checkout, and within a budget of time.
+
+mod experiment;
+pub mod mutants;
+pub mod nearby;
+mod overlay;
+pub mod renaming;
+pub mod scratch;
+pub mod search;
+mod trees;
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+pub use experiment::{Experiment, Outcome, Results, Status, Step, Tested, Trial, only};
+use overlay::Overlay;
+use umpire_git::TreeId;
+use umpire_runners::{Ending, TestId, Variant};
+
+use crate::change::Change;
+use crate::change::roles::Layout;
+use crate::error::Result;
+use crate::gather::suite::{Outlet, Suspect, Wanted};
+use crate::{Referee, RefereeError, languages};
+
+const LEAST_BUDGET: Duration = Duration::from_secs(20);
+/// Code that was made wrong may never end. It gets this on top of twice the time of a run that did.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// In the scratch checkout's folder, once a command has run there. The first run builds everything.
+const HAS_BUILT: &str = "has-built";
+/// Files, for one search.
+const MOST_SEARCHED: usize = 100;
+
+pub struct Lab<'a> {
+    referee: &'a Referee,
+    before: &'a TreeId,
+    after: &'a TreeId,
+    layout: &'a Layout,
+    outlet: Outlet,
+    /// The scratch checkout from the first experiment on, or why it cannot be had.
+    scratch: Option<Result<Referee, String>>,
+    budget: Duration,
+    left: Duration,
+    /// Of the runs that came to their end.
+    longest: Duration,
+    /// No run has yet shown that the tests load the checkout's own code.
+    wants_coverage: bool,
+    /// The changed code is compiled, so a first run may take far longer than the suite.
+    builds: bool,
+    pub spent: Duration,
+}
+
+impl<'a> Lab<'a> {
+    /// `suite` is how long the turn's own run of the tests took.
+    pub fn new(
+        referee: &'a Referee,
+        [before, after]: [&'a TreeId; 2],
+        suite: Duration,
+        (change, layout): (&Change, &'a Layout),
+        outlet: &Outlet,
+    ) -> Lab<'a> {
+        // A second run of a suite may be a little slower than the first.
+        let budget = referee
+            .settings
+            .config
+            .experiment_budget
+            .map_or(LEAST_BUDGET.max(suite + suite / 10), Duration::from_secs);
+        let languages = || change.files.iter().filter_map(|file| languages::of(&file.path));
+        let wants_coverage = languages().any(|language| language.shows_loads_by_coverage());
+        let builds = languages().any(|language| language.is_compiled());
+        let (outlet, spent) = (outlet.aside(), Duration::ZERO);
+        Lab {
+            referee,
+            before,
+            after,
+            layout,
+            outlet,
+            scratch: None,
+            budget,
+            left: budget,
+            longest: suite,
+            wants_coverage,
+            builds,
+            spent,
+        }
+    }
+
+    pub async fn make(&mut self, experiment: &Experiment) -> Result<Outcome> {
+        let began = Instant::now();
+        let outcome = match self.try_making(experiment).await {
+            Err(error @ (RefereeError::Scratch(_) | RefereeError::Io { .. })) => {
+                Ok(Outcome::Unusable(error.to_string()))
+            }
+            outcome => outcome,
+        };
+        self.spent += began.elapsed();
+        outcome
+    }
+
+    async fn try_making(&mut self, experiment: &Experiment) -> Result<Outcome> {
+        if let Experiment::Search(texts) = experiment {
+            return self.search(texts).await.map(Outcome::Found);
+        }
+        if self.left.is_zero() {
+            return Ok(self.out_of_time());
+        }
+        let scratch = self.scratch().await?;
+        let has_built = scratch.settings.state_dir.join(HAS_BUILT);
+        let is_first = !has_built.exists();
+        let began = Instant::now();
+        let outcome = match experiment {
+            Experiment::Trial(trial) => self.run(&scratch, trial, is_first).await,
+            Experiment::Mutants { variants, excused } => self.try_mutants(&scratch, variants, excused).await,
+            Experiment::Search(_) => unreachable!("it needs no checkout"),
+        };
+        if is_first {
+            // Without the note, one more run goes uncharged.
+            let _ = fs::write(has_built, "");
+        } else {
+            self.left = self.left.saturating_sub(began.elapsed());
+        }
+        outcome
+    }
+
+    async fn search(&self, texts: &[String]) -> Result<search::Found> {
+        let spellings: Vec<_> = texts
+            .iter()
+            .flat_map(|text| search::spellings(text))
+            .filter(|text| !text.contains('\n'))
+            .collect();
+        let mut paths: Vec<_> = self
+            .referee
+            .repo
+            .grep(self.before, &spellings)
+            .await?
+            .iter()
+            .map(|path| self.referee.local(path))
+            .collect();
+        // The code that the tests load knows most, and its tests come next.
+        paths.sort_by_key(|path| (!self.layout.loaded.contains(path), languages::of(path).is_none()));
+        paths.truncate(MOST_SEARCHED);
+        let mut found = search::Found::default();
+        for (bytes, path) in self.referee.read(self.before, &paths).await?.into_iter().zip(paths) {
+            found.add(texts, path, bytes.unwrap_or_default(), self.layout);
+        }
+        Ok(found)
+    }
+
+    async fn scratch(&mut self) -> Result<Referee> {
+        if self.scratch.is_none() {
+            self.scratch = Some(match self.referee.in_scratch(self.after, &self.outlet).await {
+                Err(RefereeError::Scratch(why)) => Err(why),
+                scratch => Ok(scratch?),
+            });
+        }
+        self.scratch.clone().unwrap_or(Err(String::new())).map_err(RefereeError::Scratch)
+    }
+
+    fn out_of_time(&self) -> Outcome {
+        let budget = self.budget.as_secs();
+        Outcome::Unusable(format!(
+            "The {budget} s for experiments ran out. `experiment_budget` in umpire.toml sets them."
+        ))
+    }
+
+    async fn run(&mut self, scratch: &Referee, trial: &Trial, is_first: bool) -> Result<Outcome> {
+        let earlier = trial.earlier.iter().zip(self.referee.read(self.before, &trial.earlier).await?);
+        let written = trial.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
+        let overlay = Overlay::lay(scratch, earlier.chain(written))?;
+        let limit = match is_first && self.builds {
+            true => self.referee.settings.timeout,
+            false => self.left.min((self.longest * 2 + PATIENCE).max(self.budget / 2)),
+        };
+        let is_unchanged = trial.earlier.is_empty() && trial.written.is_empty();
+        let wanted = Wanted {
+            only: trial.only.clone(),
+            coverage: self.wants_coverage,
+            changed: overlay.paths(),
+            suspect: if is_unchanged { Suspect::AllBut(vec![]) } else { Suspect::None },
+            limit: Some(limit),
+        };
+        let mut run = scratch.run_suite(wanted, &self.outlet).await?;
+        overlay.lift()?;
+        Ok(match run.ending {
+            Ending::TimedOut if limit == self.left => self.out_of_time(),
+            Ending::TimedOut => {
+                Outcome::Unusable(format!("The run of {} did not end in {} s.", trial.name, limit.as_secs()))
+            }
+            _ if run.could_not_start => Outcome::Unusable(format!(
+                "The test command does not start in a scratch checkout: {}",
+                run.excerpt.trim()
+            )),
+            ending => {
+                self.wants_coverage &= ending != Ending::Exited(0);
+                self.longest = if is_first { self.longest } else { self.longest.max(run.duration) };
+                // No check reads it, and a large suite's is large.
+                run.coverage.iter_mut().for_each(|coverage| coverage.files.clear());
+                Outcome::Ran(Box::new(run))
+            }
+        })
+    }
+
+    async fn try_mutants(
+        &self,
+        scratch: &Referee,
+        variants: &[Variant],
+        excused: &[TestId],
+    ) -> Result<Outcome> {
+        let began = Instant::now();
+        let wanted = Wanted { limit: Some(self.longest * 2 + PATIENCE), ..Wanted::default() };
+        let (variants, excused, cancel) = (variants.to_vec(), excused.to_vec(), self.outlet.cancel.clone());
+        let request = scratch.request(wanted, &self.outlet);
+        let _place = scratch.take_place(&cancel).await?;
+        let results =
+            umpire_runners::try_variants(request, variants, excused, began + self.left, cancel).await?;
+        if self.outlet.cancel.is_cancelled() {
+            return Err(RefereeError::Cancelled);
+        }
+        Ok(Outcome::Tried { results, ms: crate::call::millis(began.elapsed()) })
+    }
+}

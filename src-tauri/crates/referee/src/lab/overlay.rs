@@ -1,0 +1,70 @@
+//! Lays an experiment's files over the scratch checkout, and takes them off again.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Result, at};
+use crate::{Referee, RefereeError};
+
+/// One that is never lifted does no harm: the next checkout of a tree undoes it.
+pub struct Overlay {
+    /// Each file with what was there before.
+    covered: Vec<(String, PathBuf, Option<(Vec<u8>, Permissions)>)>,
+}
+
+impl Overlay {
+    /// A file without content is removed.
+    pub fn lay<'a>(
+        scratch: &Referee,
+        files: impl Iterator<Item = (&'a String, Option<Vec<u8>>)>,
+    ) -> Result<Overlay> {
+        let root = dunce::canonicalize(scratch.repo.root()).map_err(at(scratch.repo.root()))?;
+        let files: Vec<_> = files
+            .map(|(path, content)| (path, scratch.repo.root().join(scratch.rooted(path)), content))
+            .collect();
+        for (path, file, _) in &files {
+            let folder = file.ancestors().skip(1).find_map(|folder| dunce::canonicalize(folder).ok());
+            if file.is_symlink() || file.is_dir() || !folder.is_some_and(|folder| folder.starts_with(&root)) {
+                return Err(RefereeError::Scratch(format!(
+                    "{path} is a link or a folder, or lies behind a link."
+                )));
+            }
+        }
+        let mut overlay = Overlay { covered: vec![] };
+        for (path, file, content) in files {
+            let was = fs::read(&file).ok().zip(fs::metadata(&file).ok().map(|found| found.permissions()));
+            let permissions = was.as_ref().map(|(_, permissions)| permissions.clone());
+            put(&file, content.as_deref(), permissions).map_err(at(&file))?;
+            overlay.covered.push((path.clone(), file, was));
+        }
+        Ok(overlay)
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.covered.iter().map(|(path, ..)| path.clone()).collect()
+    }
+
+    pub fn lift(self) -> Result<()> {
+        for (_, file, was) in self.covered.into_iter().rev() {
+            let (content, permissions) = was.unzip();
+            put(&file, content.as_deref(), permissions).map_err(at(&file))?;
+        }
+        Ok(())
+    }
+}
+
+fn put(file: &Path, content: Option<&[u8]>, permissions: Option<Permissions>) -> io::Result<()> {
+    match fs::remove_file(file) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
+    }
+    let Some(content) = content else {
+        // An empty folder can still be imported. One that holds anything stays.
+        file.ancestors().skip(1).take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+        return Ok(());
+    };
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(file, content)?;
+    permissions.map_or(Ok(()), |permissions| fs::set_permissions(file, permissions))
+}

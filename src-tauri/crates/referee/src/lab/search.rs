@@ -1,0 +1,52 @@
+//! Tells the words and values that the code knew before a turn from those that only its tests had.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::roles::{Layout, Role};
+use crate::change::{FileEdit, Version};
+use crate::syntax::literals::mentions;
+
+/// Of the texts that were looked for.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Found {
+    /// In any letter case, and comments aside.
+    pub in_code: BTreeSet<String>,
+    pub in_tests: BTreeSet<String>,
+}
+
+/// The spellings of a text that a search for exact ones must try.
+pub fn spellings(text: &str) -> [String; 4] {
+    let capital = text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect();
+    [text.to_owned(), text.to_lowercase(), text.to_uppercase(), capital]
+}
+
+impl Found {
+    pub fn add(&mut self, wanted: &[String], path: String, bytes: Vec<u8>, layout: &Layout) {
+        let file = layout.read(FileEdit { path, old: None, new: Some(bytes) });
+        if let Some(version) = &file.new {
+            self.add_version(wanted, file.role, version);
+        }
+    }
+
+    pub fn add_version(&mut self, wanted: &[String], role: Role, file: &Version) {
+        let text = |of_tests: bool| match (&file.source, role) {
+            (Some(source), Role::Production | Role::TestCode) => {
+                let units = source.units.iter().filter(|unit| unit.is_test_code == of_tests);
+                // A single letter is a word of the code's only in a text.
+                let leaves = units
+                    .flat_map(|unit| unit.node.leaves())
+                    .filter(|leaf| !leaf.is_symbol() && (!leaf.is_name() || leaf.text.len() > 1));
+                leaves.flat_map(|leaf| [leaf.text.as_str(), "\n"]).collect()
+            }
+            (None, Role::Production | Role::TestData) if of_tests == (role == Role::TestData) => {
+                file.text.clone()
+            }
+            _ => String::new(),
+        };
+        let (code, tests) = (text(false).to_lowercase(), text(true));
+        self.in_code.extend(wanted.iter().filter(|word| mentions(&code, &word.to_lowercase())).cloned());
+        self.in_tests.extend(wanted.iter().filter(|word| mentions(&tests, word)).cloned());
+    }
+}
