@@ -85,6 +85,24 @@ describe("a run", { concurrency: 2 }, () => {
     assert.equal(agent.prompts().length, 2);
   });
 
+  test("tells of living mutants once its work is committed, and undoes a bad answer", async (t) => {
+    const box = sandbox(t);
+    const project = box.project(s.BROKEN_PROJECT);
+    const capped = s.codeFile("zero", "add").replace("a + b", "a > 100 ? 100 : a + b");
+    const agent = oneShot(
+      box,
+      { turn: 1, steps: [s.put("calc.mjs", capped)] },
+      { turn: 2, steps: [s.code("zero", "wrongAdd")] },
+    );
+    const { json } = await s.exits(
+      0,
+      project.umpire(task("Sums", agent, ...VERIFY, "--commit", "--rounds", "1")),
+    );
+    assert.deepEqual(s.verdicts(json.data), ["repair accepted", "strengthen foul"]);
+    assert.match(agent.prompts()[1], /no test noticed:\n- calc\.mjs:6/);
+    assert.deepEqual([json.data.result, project.read("calc.mjs"), s.status(project)], ["passed", capped, ""]);
+  });
+
   test("asks once for a test, free of a round, and is not verified without one", async (t) => {
     const box = sandbox(t);
     const play = async (second) => {

@@ -95,6 +95,22 @@ describe("a review", { concurrency: 2 }, () => {
     await s.exits(11, project.umpire(["audit", "HEAD^!", ...TESTS]));
   });
 
+  test("of a changed expectation follows one question, and shows both sides", async (t) => {
+    const box = sandbox(t);
+    const plain = PRICES["price.test.mjs"].split('\ntest("large"')[0];
+    const project = box.project({ ...PRICES, "price.test.mjs": plain });
+    const triple = [
+      s.put("price.mjs", price("").replace("* 2", "* 3")),
+      s.put("price.test.mjs", plain.replace("4)", "6)")),
+    ];
+    const agent = oneShot(box, { turn: 1, steps: triple }, { steps: [say("REASON: prices rise")] });
+    const { json } = await s.exits(11, start(project, "Triple the prices", agent, "--commit"));
+    assert.match(agent.prompts()[1], /Undo that, or keep it and say why/);
+    assert.match(json.data.outcome.message, /prices rise.*\n +- .*4\);\n +\+ .*6\);/);
+    const audited = await s.exits(11, project.umpire(["audit", "HEAD^!", ...TESTS, "--json"]));
+    assert.deepEqual(gist(audited.json.data.commits[0].call), gist(json.data.turns.at(-1).call));
+  });
+
   test("is told to a stopping agent once, whatever else it changes", async (t) => {
     const project = sandbox(t).project(PRICES);
     const hook = () => project.umpire(["check", "--hook", ...TESTS]);
