@@ -51,7 +51,7 @@ impl Played {
 
 #[test]
 fn living_mutants_are_told_once_and_no_call_on_that_turn_changes_the_result() {
-    let mutants = json!({ "killed": 0, "alive": [finding("mutant-alive")], "notChecked": 0 });
+    let mutants = json!({ "killed": 0, "alive": [finding("mutant-alive")], "notChecked": 0, "ms": 0 });
     for verdict in ["accepted", "review", "notYet", "foul"] {
         let mut run = Played::new(json!({ "type": "repair" }));
         run.play(TurnKind::Repair, json!({ "mutants": mutants }));

@@ -253,7 +253,12 @@ mod tests {
                 "adds `addopts --reruns`",
             ),
             (".coveragerc", "[report]\nfail_under = 90", "[report]\nfail_under = 95", ""),
-            (".coveragerc", "[report]\nfail_under = 90", "[report]\nfail_under = 9", "drops `report fail_under 90`"),
+            (
+                ".coveragerc",
+                "[report]\nfail_under = 90",
+                "[report]\nfail_under = 9",
+                "drops `report fail_under 90`",
+            ),
         ] {
             let edit = FileEdit { path: path.into(), old: Some(old.into()), new: Some(new.into()) };
             let change = Change::read(vec![edit], &Layout::default());
