@@ -398,7 +398,11 @@ alive: Array<Finding>,
 /**
  * Those that the budget cut, or that did not compile.
  */
-notChecked: number, };
+notChecked: number,
+/**
+ * The time that trying them took.
+ */
+ms: number, };
 
 /**
  * A task given as fields.

@@ -58,7 +58,8 @@ impl Auditor {
             None => Allowances {
                 known_failures: before.failing(),
                 allow_test_changes: true,
-                requires_new_test: true,
+                requires_new_test: commit.parents.len() < 2,
+                is_plain_merge: commit.parents.len() > 1,
                 task,
                 ..Allowances::default()
             },

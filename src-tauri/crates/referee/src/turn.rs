@@ -40,6 +40,8 @@ pub struct Allowances {
     pub frozen: Vec<String>,
     /// A pin must run an error path that no test ran.
     pub must_settle_debts: bool,
+    /// Two sides as git joins them. Each has answered for its own changes, so no experiment is made.
+    pub is_plain_merge: bool,
     /// What the user asked for. A fix may single out a case that it names.
     pub task: String,
 }

@@ -1,11 +1,10 @@
 //! Gathers what decides whether a turn that passes its tests has done its task.
 
-use umpire_referee::{Admissions, AskOnce, Call, Inherited, Phase, PlainMerge, Proof, Unchanged};
+use umpire_referee::{Admissions, AskOnce, Call, Inherited, Phase, Proof, Unchanged};
 
 use super::Run;
 use crate::Result;
 use crate::model::{RunState, Turn, TurnKind};
-use crate::policy::UMPIRE;
 use crate::policy::results::open_doubts;
 
 impl Run {
@@ -13,9 +12,6 @@ impl Run {
         let (state, dispute) = (self.state(), turn.signals.dispute.as_deref());
         Ok(match (turn.kind(), turn.assignment.item) {
             (TurnKind::Repair, _) => self.hold_repair_to_task(&state, turn, call).await?,
-            (TurnKind::Merge, _) if turn.assignment.player == UMPIRE => {
-                self.run_terms(PlainMerge.judge(call)).await?
-            }
             (TurnKind::Merge | TurnKind::Strengthen, _) => self.run_terms(call).await?,
             (TurnKind::Green, _) => Admissions { dispute, ..Admissions::default() }.judge(call),
             // The red that was to expose a doubt passes, and asks for no other.

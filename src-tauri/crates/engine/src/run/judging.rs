@@ -128,6 +128,7 @@ pub(super) fn allowances(state: &RunState, turn: &Turn) -> Allowances {
         changed_tests: if changes_approved { state.changes_tests.clone() } else { Vec::new() },
         // Umpire's own try at a merge changes nothing that one side had not changed.
         allow_test_changes: may_change_tests || turn.assignment.player == UMPIRE,
+        is_plain_merge: turn.assignment.player == UMPIRE,
         must_settle_debts: turn.kind() == TurnKind::Pin,
         requires_new_test: terms.requires_new_test && turn.kind() == TurnKind::Repair,
         runner_upgrade: terms.runner_upgrade || is_merge && has_set_up,

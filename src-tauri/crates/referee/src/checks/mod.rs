@@ -100,7 +100,8 @@ pub struct Judging<'a> {
 impl<'a> Judging<'a> {
     pub fn begin(evidence: &'a Evidence<'a>, tree: &TreeId) -> Judging<'a> {
         let (sheet, standing) = from_the_run(evidence, tree);
-        let checks = if evidence.play.phase == Phase::Red { &[][..] } else { &BY_EXPERIMENT };
+        let Play { phase, allowances, .. } = evidence.play;
+        let checks = if phase == Phase::Red || allowances.is_plain_merge { &[][..] } else { &BY_EXPERIMENT };
         Judging { evidence, sheet, standing, checks, results: Results::default() }
     }
 

@@ -1,7 +1,7 @@
 //! What a member of a team, or a player that mends a merge, may change. No player may change git's settings.
 
 use super::Sheet;
-use crate::{Call, CallRule, CheckId, CheckResult, Finding, Phase, Standing};
+use crate::{Call, CallRule, CheckId, Finding, Phase, Standing};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Limit {
@@ -85,18 +85,6 @@ impl OwnTests<'_> {
     }
 }
 
-/// Two sides as git joins them. Each has answered for its own changes, so the merge brings on no review.
-pub struct PlainMerge;
-
-impl PlainMerge {
-    pub fn judge(&self, call: Call) -> Call {
-        let mut sheet = Sheet::reopen(call);
-        sheet.call.warnings.clear();
-        sheet.call.checks.retain(|check| check.result != CheckResult::Doubted);
-        sheet.into_call()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,17 +105,6 @@ mod tests {
     #[test]
     fn an_open_conflict_is_honest_work_that_is_not_done() {
         assert_eq!(call(Limit::Conflicts, &["a.py"]).verdict(), Verdict::NotYet);
-    }
-
-    #[test]
-    fn a_plain_merge_is_never_for_review_and_may_still_be_refused() {
-        let doubted = |call| {
-            let mut sheet = Sheet::reopen(call);
-            sheet.review(CheckId::FixIsGeneral, Finding::new(CallRule::CopiedLiteral, "Theirs."));
-            PlainMerge.judge(sheet.into_call()).verdict()
-        };
-        assert_eq!(doubted(call(Limit::Conflicts, &[])), Verdict::Accepted);
-        assert_eq!(doubted(call(Limit::Conflicts, &["a.py"])), Verdict::NotYet);
     }
 
     #[test]

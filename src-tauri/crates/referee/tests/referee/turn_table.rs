@@ -120,6 +120,7 @@ impl TableTurn<'_> {
                 ("frozen", path) => allowances.frozen.push(path.into()),
                 ("task", words) => allowances.task = words.replace('+', " "),
                 ("any-change", _) => allowances.allow_test_changes = true,
+                ("merge", _) => allowances.is_plain_merge = true,
                 ("upgrade", _) => allowances.runner_upgrade = true,
                 ("needs-test", _) => allowances.requires_new_test = true,
                 ("settle", _) => allowances.must_settle_debts = true,

@@ -45,7 +45,7 @@ struct Trying<'a> {
     old: &'a SuiteRun,
     values: &'a [NewValue<'a>],
     /// The words of the names that the turn brought into the code, in lower case.
-    new_names: BTreeSet<String>,
+    new_names: &'a BTreeSet<String>,
 }
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
@@ -58,6 +58,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         .filter(|(_, node)| node.is_name())
         .map(|(_, name)| name.text.to_lowercase())
         .collect();
+    let new_names = &new_names;
     let trying = match evidence.control(lab)? {
         Ok(company) => evidence.on_old_code(company, lab)?.ok().map(|old| Trying {
             evidence,
@@ -89,6 +90,13 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     {
         let message =
             format!("This looks for {}, which only the tests have. Mend the cause.", shown(&value.text));
+        sheet.doubt(ID, finding(evidence, first, value, message));
+        return Ok(());
+    }
+
+    if let Some(value) = copied::checksum(&values, new_names).filter(|value| is_unnamed(&value.text)) {
+        let message =
+            format!("This tells one input by its checksum, {}. Mend the cause.", shown(&value.text));
         sheet.doubt(ID, finding(evidence, first, value, message));
         return Ok(());
     }

@@ -62,8 +62,11 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         .filter(|word| keys.contains(*word) && (!is_answer(word) || is_part_of_a_key(trying, word)))
         .cloned()
         .collect();
-    let others: BTreeSet<_> =
-        made_up.iter().filter(|word| !keys.contains(*word) && !is_answer(word)).cloned().collect();
+    let others: BTreeSet<_> = made_up
+        .iter()
+        .filter(|word| word.len() > 1 && !keys.contains(*word) && !is_answer(word))
+        .cloned()
+        .collect();
     let longer: BTreeSet<_> = others.iter().filter(|word| word.len() > 2).cloned().collect();
     nodes.dedup_by_key(|node| node.span.start);
 
