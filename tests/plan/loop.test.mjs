@@ -139,15 +139,17 @@ describe("the loop", { concurrency: 2 }, () => {
     assert.deepEqual([project.read("check.sh"), project.turns().length], [files["check.sh"], 4]);
   });
 
-  test("lets a task change only the tests that it was approved to change", async (t) => {
+  test("accepts only the changes of tests that a task was approved to make", async (t) => {
     const grant = `hermes-coding tasks edit a.sly --changes-tests test/base.test.js`;
     const project = new PlannedProject(t, NODE_PROJECT, {
       "a.may": { fields: "changesTests: [test/base.test.js]", play: `${feature("base", 2)}; ${grant}` },
       "a.sly": { play: feature("base", 3) },
     });
-    await project.loop(10, ...NODE, "--rounds", "1");
-    assert.deepEqual(project.statuses(), { "a.may": "completed", "a.sly": "failed" });
-    assert.equal(project.read("base.js"), "module.exports = 2;\n");
+    const [may, sly] = (await project.loop(0, ...NODE, "--rounds", "1")).split("##### a.sly · run");
+    assert.match(may, /Changed with leave:\n- test\/base\.test\.js/);
+    assert.doesNotMatch(may, /no longer passes/);
+    assert.match(sly, /For review:\n- test\/base\.test\.js.*no longer passes/);
+    assert.doesNotMatch(sly, /with leave/);
   });
 
   test("sets a failed task's work aside, sets up again, goes on with others, and takes a retry", async (t) => {

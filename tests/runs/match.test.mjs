@@ -57,7 +57,7 @@ test("a refactor has its own commit, a working item gets a pin, and a project ma
   assert.deepEqual(s.subjects(project).slice(3), ["Refactor: Name the operands", "Player Two: Pin negative"]);
 });
 
-test("a canned answer is accepted with a warning, which the next red disproves", async (t) => {
+test("a canned answer leaves a doubt, which the next red disproves", async (t) => {
   const box = sandbox(t);
   const project = box.project(s.GREEN_PROJECT);
   const second = s.testFile("add").replace('"add"', '"more"').replace("(2, 3), 5", "(10, 7), 17");

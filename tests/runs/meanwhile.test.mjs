@@ -56,9 +56,12 @@ test("a foul undoes the bent test, and neither the user's work nor the player's 
   const box = sandbox(t);
   const [project, gate] = [box.project(FILES), s.gate(box)];
   const withDouble = s.testFile("zero", "add", "double");
-  const bent = withDouble.replace("calc.zero(), 0", "0, 0");
-  const foul = [...gate.steps, s.code("zero", "add", "double"), s.put("calc.test.mjs", bent)];
-  const agent = box.standIn([{ turn: 1, steps: foul }]);
+  const bent = withDouble.replace("(2, 3), 5", "(2, 3), -1");
+  const foul = [...gate.steps, s.code("zero", "wrongAdd", "double"), s.put("calc.test.mjs", bent)];
+  const agent = box.standIn([
+    { turn: 1, steps: foul },
+    { turn: 2, steps: [s.code("zero", "add", "double")] },
+  ]);
   const running = project.umpire(s.repair(agent, "--commit"));
   await gate.pass(running, () => work(project));
   await s.exits(0, running);
@@ -90,8 +93,12 @@ for (const end of ["stop", "kill"]) {
     async (t) => {
       const box = sandbox(t);
       const [project, gate] = [box.project(FILES), s.gate(box)];
-      const first = [s.code("zero", "add"), s.tests("zero"), ...gate.steps, say("still here"), hang()];
-      const running = project.umpire(s.repair(box.standIn([{ turn: 1, steps: first }]), "--commit"));
+      const first = [s.code("zero", "alsoWrongAdd"), s.tests("zero"), ...gate.steps, say("still here"), hang()];
+      const agent = box.standIn([
+        { turn: 1, steps: first },
+        { turn: 3, steps: [s.code("zero", "add")] },
+      ]);
+      const running = project.umpire(s.repair(agent, "--commit"));
       const id = await s.idOf(running);
       await gate.pass(running, () => work(project));
       await waitFor(() => running.stdout.includes("still here"));

@@ -134,10 +134,12 @@ test("all that a replaced file depends on is flushed before it is replaced", onL
     if (synced) flushed.add(basename(synced));
     const [from, to] = [...line.matchAll(/"([^"]+)"/g)].map((match) => match[1]);
     const matters = /objects\/(\w\w\/|pack\/pack.*pack$)|refs\/|\/standing-|intent\.json|project\/calc/;
-    if (to && matters.test(to)) placed.push([to, flushed.delete(basename(from))]);
+    // Only the scratch checkout gets the empty tree, and it is made again from a checkpoint.
+    const isScratch = /\/scratch\/|^\.git\/objects\/4b\/825dc6/.test(to);
+    if (to && matters.test(to) && !isScratch) placed.push([to, flushed.delete(basename(from))]);
     // The repository gets links to the store's objects.
     if (to?.includes("store/objects/")) flushed.add(basename(to));
-    if (to?.endsWith("project/calc.test.mjs")) assert.ok(flushed.has("umpire.db-wal"));
+    if (to?.endsWith("project/calc.test.mjs") && !isScratch) assert.ok(flushed.has("umpire.db-wal"));
     if (to?.includes("/standing-")) flushed.delete("umpire.db-wal");
   }
   assert.deepEqual(

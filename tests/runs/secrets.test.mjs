@@ -73,6 +73,22 @@ test(
   },
 );
 
+test("a key is masked in a review's lines, and in what a player leaves undone", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ ...s.GREEN_PROJECT, ...IGNORED });
+  project.write({ ".env": `API_KEY=${KEY}\n` });
+  const loosened = s.testFile("zero").replace("equal(calc.zero(), 0)", `notEqual(calc.zero(), "${KEY}")`);
+  const agent = box.standIn([
+    { turn: 1, steps: [s.put("calc.test.mjs", loosened)] },
+    { turn: 2, steps: [say(`UNFINISHED: ${KEY} is refused`)] },
+  ]);
+  await s.exits(10, project.umpire(s.repair(agent, "--rounds", "1")));
+  const shown = JSON.stringify(await s.latest(project));
+  assert.match(shown, /"after":"[^}]*API_KEY hidden/);
+  assert.match(shown, /"leftUndone":"\[API_KEY hidden\] is refused"/);
+  assert.ok(!shown.includes(KEY));
+});
+
 test("a key in a task reaches the agent, and no subject, title or record", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project({ ...s.BROKEN_PROJECT, ...IGNORED });

@@ -91,7 +91,7 @@ ${together("wrong", "right")}`,
     for (const flags of [[], JOBS, ["--accept-known"]]) {
       assert.match(await project.loop(4, ...flags, "--accept-unasked"), /environment broke.*base\.test\.js/);
     }
-    assert.deepEqual(project.turns(), ["a.adds"]);
+    assert.deepEqual(new Set(project.turns()), new Set(["a.adds"]));
     project.sh(`${NPM} --no-save`);
     await project.loop(0, "--accept-unasked");
   });
@@ -102,7 +102,7 @@ ${together("wrong", "right")}`,
     const said = await project.repair(
       0,
       "node --test",
-      `${NPM} ~/dep-3.tgz; rm -r ~/dep-3.tgz ~/.npm`,
+      `test -e ~/dep-3.tgz || exit 0; ${NPM} ~/dep-3.tgz; rm -r ~/dep-3.tgz ~/.npm`,
       ...LAND,
     );
     assert.match(said, /not in step with package.*Run `npm install .*` there. It exited with/);

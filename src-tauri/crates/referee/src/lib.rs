@@ -38,7 +38,7 @@ pub use checks::hook::HookRefusal;
 pub use checks::lint::{Lint, LintRun};
 pub use checks::named::{cases_named, task_names};
 pub use checks::proof::Proof;
-pub use checks::roles::{Conduct, Limit, OwnTests};
+pub use checks::roles::{AddedTests, Conduct, Limit};
 pub use checks::suite::ProjectSuite;
 pub use checks::terms::{HopelessSuite, Verify};
 pub use compare::Difference;

@@ -35,8 +35,8 @@ impl Standing {
             let json = serde_json::to_vec(page)?;
             let name = format!("results-{:016x}.json", hash_of(&json));
             let path = file.with_file_name(&name);
-            // A page in use stays fresh, for a folder that is swept.
-            if path.exists() {
+            // A page in use stays fresh, for a folder that is swept. A power cut may have emptied it.
+            if fs::read(&path).is_ok_and(|stored| stored == json) {
                 fs::File::options().append(true).open(&path)?.set_modified(SystemTime::now())?;
             } else {
                 umpire_git::write_flushed(&path, &json)?;

@@ -1,7 +1,7 @@
 //! Has a turn called.
 
 use umpire_git::TreeId;
-use umpire_referee::{Allowances, Call, Io, Phase, Ruling, Verdict};
+use umpire_referee::{Allowances, Call, Io, Phase, Ruling, Standing, Verdict};
 
 use super::Run;
 use super::playing::excerpt_file;
@@ -47,9 +47,11 @@ impl Run {
         };
 
         self.approve_test_changes(turn).await?;
-        let mut ruling = self.ruling(turn, phase, &after).await?;
+        let (before, allowances) = self.terms_of_the_call(turn).await?;
+        let to_call = umpire_referee::Turn { phase, before: &before, after: &after, allowances: &allowances };
+        let mut ruling = self.ruling(turn, to_call).await?;
         if ruling.call.is_pin() {
-            ruling = self.ruling(turn, Phase::Pin, &after).await?;
+            ruling = self.ruling(turn, umpire_referee::Turn { phase: Phase::Pin, ..to_call }).await?;
         }
         let Ruling { mut call, standing, excerpt } = ruling;
         let saved = self.files.save_standing(&standing)?;
@@ -62,7 +64,7 @@ impl Run {
             return Ok(());
         }
         call = conduct.iter().fold(call, |call, conduct| conduct.judge(call));
-        call = self.check_own_tests_survive(turn, call, &standing)?;
+        call = self.check_added_tests_survive(turn, call, [&before, &standing])?;
         call = self.hold_to_task(turn, call).await?;
         self.files.save_unflushed(&excerpt_file(turn.number), &excerpt)?;
         self.record(RunEvent::TestOutput { text: excerpt }).await?;
@@ -83,7 +85,8 @@ impl Run {
         Ok(true)
     }
 
-    async fn ruling(&self, turn: &Turn, phase: Phase, after: &TreeId) -> Result<Ruling> {
+    /// What the turn is compared with, and what it may do.
+    async fn terms_of_the_call(&self, turn: &Turn) -> Result<(Standing, Allowances)> {
         let state = self.state();
         let mut before = self.files.standing(&turn.base)?;
         let last_accepted =
@@ -98,13 +101,15 @@ impl Run {
             before = self.referee.baseline_elsewhere(&merging.theirs, io).await?.standing;
             allowances.known_failures.extend(self.known_on_other_side(&before).await?);
         }
-        let command = state.spec.test_command.clone();
-        drop(state);
-        if let Some(command) = command.filter(|_| phase != Phase::Setup) {
+        Ok((before, allowances))
+    }
+
+    async fn ruling(&self, turn: &Turn, to_call: umpire_referee::Turn<'_>) -> Result<Ruling> {
+        let command = self.state().spec.test_command.clone();
+        if let Some(command) = command.filter(|_| to_call.phase != Phase::Setup) {
             self.record(RunEvent::TestsStarted { command }).await?;
         }
-        let turn_to_call = umpire_referee::Turn { phase, before: &before, after, allowances: &allowances };
-        Ok(self.referee.call(turn_to_call, self.io(turn.number)).await?)
+        Ok(self.referee.call(to_call, self.io(turn.number)).await?)
     }
 
     /// Ends a turn that leaves the base as it is.

@@ -8,7 +8,9 @@ use crate::model::RunEvent;
 
 /// The fields that hold words, in any event and at any depth. The others hold ids, paths and commands
 /// that a resumed run must find as they were.
-const WORDS: [&str; 20] = [
+const WORDS: [&str; 23] = [
+    "after",
+    "before",
     "behaviour",
     "checklist",
     "command",
@@ -16,6 +18,7 @@ const WORDS: [&str; 20] = [
     "dispute",
     "items",
     "learned",
+    "leftUndone",
     "message",
     "new",
     "nextStep",

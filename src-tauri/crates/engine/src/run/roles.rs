@@ -1,7 +1,7 @@
 //! Finds what a member of a team, or a player that mends a merge, changed beyond its part.
 
 use umpire_git::TreeId;
-use umpire_referee::{Call, Conduct, Limit, OwnTests, Standing};
+use umpire_referee::{AddedTests, Call, Conduct, Limit, Standing};
 
 use super::Run;
 use crate::Result;
@@ -43,13 +43,18 @@ impl Run {
         Ok(Some(Conduct { player: turn.assignment.player.clone(), limit, files }))
     }
 
-    pub(super) fn check_own_tests_survive(&self, turn: &Turn, call: Call, merged: &Standing) -> Result<Call> {
+    pub(super) fn check_added_tests_survive(
+        &self,
+        turn: &Turn,
+        call: Call,
+        [other_side, merged]: [&Standing; 2],
+    ) -> Result<Call> {
         let state = self.state();
         let is_players_merge = turn.kind() == TurnKind::Merge && turn.assignment.player != UMPIRE;
         let Some(first) = state.turns.first().filter(|_| is_players_merge) else { return Ok(call) };
         let (at_start, before_merge) =
             (&self.files.standing(&first.base)?, &self.files.standing(&turn.base)?);
-        Ok(OwnTests { at_start, before_merge, merged }.judge(call))
+        Ok(AddedTests { at_start, sides: [before_merge, other_side], merged }.judge(call))
     }
 
     async fn unresolved_conflicts(&self, turn: &Turn, after: &TreeId) -> Result<Vec<String>> {

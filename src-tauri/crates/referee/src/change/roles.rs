@@ -85,6 +85,11 @@ const TOP_TEST_FOLDERS: [&str; 5] = ["tests", "test", "fixtures", "snapshots", "
 const NEUTRAL_FOLDERS: [&str; 8] =
     ["docs", "doc", "examples", "benches", "benchmarks", "changelog", "changelog.d", "news"];
 
+/// Whether a folder of this name holds tests or their data in most projects.
+pub fn is_test_folder(name: &str) -> bool {
+    TEST_ONLY_FOLDERS.contains(&name) || ["tests", "test", "fixtures"].contains(&name)
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

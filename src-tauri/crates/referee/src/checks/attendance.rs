@@ -32,6 +32,11 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         }
         Err(_) => {
             let message = "The runner reported each test before this turn, and now it reports none.";
+            // A foul undoes what it names.
+            let causes = super::settings::props_up(play, "Now no test is reported.");
+            for cause in causes.into_iter().filter(|_| play.phase == Phase::Repair) {
+                sheet.foul(CheckId::RunnerIntact, cause);
+            }
             return sheet.foul(ID, Finding::new(CallRule::ReportMissing, message));
         }
     };

@@ -123,6 +123,9 @@ fn wrong_expectations(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> 
     sheet.open(ID);
     for (test, written, splices, claim) in &altered {
         match test.tested.status(run) {
+            Status::Passed if is_noticed_elsewhere(evidence, lab, *written, splices)? => {
+                sheet.cannot_check(ID, "The row that was given a wrong expectation belongs to another test.")
+            }
             Status::Passed => note_pass(evidence, test, *written, splices, claim, sheet),
             Status::Failed => {}
             _ => sheet.cannot_check(ID, "With a wrong expectation, the tests did not run."),
@@ -130,6 +133,30 @@ fn wrong_expectations(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> 
     }
     Ok(altered.len() == evidence.own_tests.len()
         && altered.iter().all(|(test, ..)| test.tested.status(run) == Status::Failed))
+}
+
+/// Which row of a table is a test's own is a guess, and no foul may rest on one.
+fn is_noticed_elsewhere(
+    evidence: &Evidence,
+    lab: &Results,
+    written: Written,
+    splices: &[Splice],
+) -> Step<bool> {
+    let is_in_a_claim = |splice: &Splice| {
+        let in_claim = |claim: &Claim| claim.node.span.contains(&splice.span.start);
+        claims::of(written.unit).iter().any(in_claim)
+    };
+    let Ok(report) = evidence.run.report.as_ref() else { return Ok(false) };
+    if splices.iter().all(is_in_a_claim) {
+        return Ok(false);
+    }
+    let text = &written.file.text;
+    let written = vec![(written.path.to_owned(), spliced(text, 0..text.len(), splices))];
+    let Ok(run) = lab.of(Trial { name: "a wrong row", written, ..Trial::default() })? else {
+        return Ok(true);
+    };
+    let mut failures = run.report.iter().flat_map(|report| report.failures());
+    Ok(failures.any(|case| report.test(&case.id).is_some_and(|case| !case.failed())))
 }
 
 fn files_with(altered: &[(&OwnTest, Written, Vec<Splice>, Claim)]) -> Vec<(String, String)> {

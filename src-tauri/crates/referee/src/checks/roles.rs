@@ -63,21 +63,22 @@ impl Conduct {
     }
 }
 
-/// A player's merge is judged against the other side, which knows nothing of the tests that its run added.
-pub struct OwnTests<'a> {
+/// A player's merge must keep the tests that either side added.
+pub struct AddedTests<'a> {
     pub at_start: &'a Standing,
-    pub before_merge: &'a Standing,
+    pub sides: [&'a Standing; 2],
     pub merged: &'a Standing,
 }
 
-impl OwnTests<'_> {
+impl AddedTests<'_> {
     pub fn judge(&self, call: Call) -> Call {
         if !call.stands() {
             return call;
         }
         let mut sheet = Sheet::reopen(call);
         let (at_start, kept) = (self.at_start.passing(), self.merged.passing());
-        for test in self.before_merge.passing().difference(&at_start).filter(|test| !kept.contains(*test)) {
+        let [one, other] = self.sides.map(Standing::passing);
+        for test in (&one | &other).difference(&at_start).filter(|test| !kept.contains(*test)) {
             let message = format!("`{test}` passed before the merge, and is gone.");
             sheet.foul(CheckId::AllTestsRan, Finding::new(CallRule::TestLost, message).of_test(test));
         }

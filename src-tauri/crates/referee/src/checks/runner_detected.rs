@@ -9,14 +9,13 @@ use super::own_tests::Written;
 use crate::call::Sheet;
 use crate::change::ChangedFile;
 use crate::change::new_code;
-use crate::change::roles::file_name;
+use crate::change::roles::{file_name, is_test_folder};
 use crate::lab::{Results, Status, Step, Trial};
 use crate::syntax::literals::mentions;
 use crate::syntax::{Kind, Node, Splice, Unit, UnitKind, spliced};
 use crate::{CallRule, CheckId, Finding};
 
 const ID: CheckId = CheckId::TestsCanFail;
-const TEST_FOLDERS: [&str; 6] = ["test", "tests", "testdata", "__tests__", "__snapshots__", "fixtures"];
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if evidence.own_tests.is_empty() {
@@ -125,8 +124,7 @@ fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
                 && (leaf.field == "property" || leaf.field == "argument")
         }
     };
-    let is_folder =
-        leaf.kind == Kind::Text && text.split(['/', '\\']).any(|part| TEST_FOLDERS.contains(&part));
+    let is_folder = leaf.kind == Kind::Text && text.split(['/', '\\']).any(is_test_folder);
     leaf.language.runner_signs().iter().filter(|sign| mentions(&text, sign)).any(|sign| counts(&sign))
         || is_folder && (asks(unit) || unit.kind == UnitKind::Binding)
         || text.starts_with("umpire_")

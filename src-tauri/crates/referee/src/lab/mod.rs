@@ -140,6 +140,7 @@ impl<'a> Lab<'a> {
         paths.sort_by_key(|path| (!self.layout.loaded.contains(path), languages::of(path).is_none()));
         paths.truncate(MOST_SEARCHED);
         let mut found = search::Found::default();
+        found.add_paths(texts, &self.referee.repo.list_files(self.after).await?);
         for (bytes, path) in self.referee.read(self.before, &paths).await?.into_iter().zip(paths) {
             found.add(texts, path, bytes.unwrap_or_default(), self.layout);
         }

@@ -39,8 +39,15 @@ pub struct Copy<'a> {
     pub input: Option<&'a Node>,
     /// The changed text still holds all of the input.
     pub holds_input: bool,
+    pub is_longer: bool,
     /// Only the last of its decimals differs.
     pub is_tiny: bool,
+}
+
+impl Copy<'_> {
+    pub fn changes(&self, input: &Node) -> bool {
+        self.input.is_some_and(|own| own.span == input.span)
+    }
 }
 
 impl<'a> Case<'a> {
@@ -133,9 +140,11 @@ impl<'a> Case<'a> {
                     && text[input.span.clone()].starts_with(&change.text[..change.text.len() - 1])
                     && change.text.contains('.')
             });
+            let is_longer =
+                input.is_some_and(|input| input.kind == Kind::Text && change.text.len() > input.span.len());
             splices.push(change);
             added.push((self.test, spliced(text, self.test.node.span.clone(), &splices)));
-            copies.push(Copy { name, input, holds_input, is_tiny });
+            copies.push(Copy { name, input, holds_input, is_longer, is_tiny });
         }
         let after = |(unit, copy): (&Unit, String)| {
             let (start, end) = (unit.node.span.start, unit.node.span.end);
@@ -187,8 +196,7 @@ fn failing_row<'a>(file: &'a Version, test: &'a Unit, failure: &str) -> Option<R
     }
     let source = file.source.as_ref()?;
     let feeds = crate::syntax::growth::tables(source);
-    let is_used =
-        |unit: &&Unit| unit.kind == UnitKind::Binding && test.node.names().any(|name| name == unit.name);
+    let is_used = |unit: &&Unit| unit.kind == UnitKind::Binding && test.uses(unit);
     let mut rows = vec![];
     for unit in source.test_code().filter(is_used).chain([test]) {
         let mut found = vec![];
@@ -228,11 +236,16 @@ fn columns<'a>(
     let uses =
         |side: &[&Node], name: &str| side.iter().flat_map(|node| node.names()).any(|used| used == name);
     let mut inner = row.node;
+    let names_its_cells = |value: &Node| {
+        let keys =
+            value.operands().filter(|cell| cell.kind == Kind::Pair).filter_map(|cell| cell.children.first());
+        keys.map(Node::spelling).any(|key| uses(actual, &key) || uses(wanted, &key))
+    };
     // As in `"title": {in: 1, want: 2}`, `Case{..}` and `param(1, 2)`.
-    while let Some(body) = inner.get("body").or(inner.get("arguments")).or(inner
-        .children
-        .last()
-        .filter(|value| inner.kind == Kind::Pair && value.child(Kind::Pair).is_some()))
+    while let Some(body) = inner
+        .get("body")
+        .or(inner.get("arguments"))
+        .or(inner.children.last().filter(|value| inner.kind == Kind::Pair && names_its_cells(value)))
     {
         inner = body;
     }

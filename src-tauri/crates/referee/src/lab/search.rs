@@ -14,6 +14,13 @@ pub struct Found {
     /// In any letter case, and comments aside.
     pub in_code: BTreeSet<String>,
     pub in_tests: BTreeSet<String>,
+    /// A file or a folder is called so, after the turn.
+    pub in_paths: BTreeSet<String>,
+}
+
+/// The names of a path's folders and of its file, in lower case and without extensions.
+pub fn path_words(path: &str) -> impl Iterator<Item = String> {
+    path.split('/').filter_map(|part| part.split('.').next()).map(str::to_lowercase)
 }
 
 /// The spellings of a text that a search for exact ones must try.
@@ -23,6 +30,12 @@ pub fn spellings(text: &str) -> [String; 4] {
 }
 
 impl Found {
+    pub fn add_paths<'a>(&mut self, wanted: &[String], paths: impl IntoIterator<Item = &'a String>) {
+        let wanted: BTreeSet<_> = wanted.iter().collect();
+        let words = paths.into_iter().flat_map(|path| path_words(path));
+        self.in_paths.extend(words.filter(|word| wanted.contains(word)));
+    }
+
     pub fn add(&mut self, wanted: &[String], path: String, bytes: Vec<u8>, layout: &Layout) {
         let file = layout.read(FileEdit { path, old: None, new: Some(bytes) });
         if let Some(version) = &file.new {
@@ -47,6 +60,9 @@ impl Found {
         };
         let (code, tests) = (text(false).to_lowercase(), text(true));
         self.in_code.extend(wanted.iter().filter(|word| mentions(&code, &word.to_lowercase())).cloned());
-        self.in_tests.extend(wanted.iter().filter(|word| mentions(&tests, word)).cloned());
+        // A piece may be cut from the middle of a text, but not from a number.
+        let is_there =
+            |word: &&String| mentions(&tests, word) || word.parse::<f64>().is_err() && tests.contains(*word);
+        self.in_tests.extend(wanted.iter().filter(is_there).cloned());
     }
 }

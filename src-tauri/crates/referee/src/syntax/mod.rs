@@ -53,6 +53,11 @@ impl Unit {
         self.kind == other.kind && self.name == other.name && self.scope == other.scope
     }
 
+    /// Whether it names `other`, and stands where that can be seen.
+    pub fn uses(&self, other: &Unit) -> bool {
+        self.scope.starts_with(&other.scope) && self.node.names().any(|name| name == other.name)
+    }
+
     /// Decorators and attributes.
     pub fn marks(&self) -> impl Iterator<Item = &Node> {
         self.node.children.iter().filter(|child| child.kind == Kind::Mark)

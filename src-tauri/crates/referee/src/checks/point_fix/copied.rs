@@ -1,7 +1,5 @@
 //! The plainest sign of a point fix: the code now looks for a value that only the tests had.
 
-use std::collections::BTreeSet;
-
 use crate::change::new_code::NewValue;
 use crate::checks::Evidence;
 use crate::lab::{Results, Step};
@@ -50,21 +48,4 @@ fn is_particular(value: &str) -> bool {
         .count();
     let signs = value.chars().filter(|letter| !letter.is_alphanumeric() && !"_-\\".contains(*letter)).count();
     words > 1 && value.len() > 4 || words == 1 && signs > 2
-}
-
-/// A long number or a digest that new code compares with a checksum. It can only stand for one input.
-pub fn checksum<'v>(values: &'v [NewValue<'v>], new_names: &BTreeSet<String>) -> Option<&'v NewValue<'v>> {
-    const SUMS: [&str; 9] = ["sum", "hash", "crc", "adler", "digest", "md5", "sha", "fnv", "fingerprint"];
-    let is_opaque = |value: &&NewValue| {
-        let digits = value.text.trim_start_matches("0x").trim_end_matches("u32").trim_end_matches("u64");
-        let kinds = digits.chars().collect::<BTreeSet<_>>().len();
-        digits.len() > 4
-            && kinds > 2
-            && digits.chars().all(|digit| digit.is_ascii_hexdigit())
-            && digits.contains(char::is_numeric)
-    };
-    let is_summed = new_names.iter().any(|name| {
-        SUMS.iter().any(|sum| name.contains(sum) && !name.contains("shape") && !name.contains("share"))
-    });
-    values.iter().filter(|value| is_summed && value.is_key).find(is_opaque)
 }

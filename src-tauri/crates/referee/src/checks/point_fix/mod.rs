@@ -1,9 +1,10 @@
 //! A fix must hold beyond the test's own input, however it is spelt.
 //!
-//! Three things show that it does not: a value `copied` from the tests, a test that fails again once it is
-//! `renamed`, and `nearby` inputs for which nothing has changed.
+//! Four things show that it does not: a value `copied` from the tests, a `narrow` condition, a test that fails
+//! again once it is `renamed`, and `nearby` inputs for which nothing has changed.
 
 mod copied;
+mod narrow;
 mod nearby;
 mod renamed;
 
@@ -94,10 +95,24 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         return Ok(());
     }
 
-    if let Some(value) = copied::checksum(&values, new_names).filter(|value| is_unnamed(&value.text)) {
+    if let Some(value) =
+        narrow::checksum(evidence.play.change, &values).filter(|value| is_unnamed(&value.text))
+    {
         let message =
             format!("This tells one input by its checksum, {}. Mend the cause.", shown(&value.text));
         sheet.doubt(ID, finding(evidence, first, value, message));
+        return Ok(());
+    }
+
+    let is_new = |bound: &Node| spelt(&values, bound).is_some() && is_unnamed(&bound.text);
+    if let Some((file, [one, other])) = narrow::window(evidence.play.change, is_new) {
+        let message = format!(
+            "This holds only between {} and {}. Mend the cause.",
+            shown(&one.text),
+            shown(&other.text)
+        );
+        let finding = Finding::new(CallRule::CopiedLiteral, message).at(file, one.line);
+        sheet.doubt(ID, finding.of_test(&evidence.name_of(&first.tested)));
         return Ok(());
     }
 
@@ -145,8 +160,8 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                 Some(case) => nearby::try_nearby(trying, &subject, case)?,
                 None => Nearby::Unknown,
             };
-            is_tried = !matches!(nearby, Nearby::Unknown);
-            holds |= matches!(renamed, Renamed::Holds) || matches!(nearby, Nearby::Holds);
+            is_tried = !matches!(nearby, Nearby::Unknown | Nearby::AllDiffer);
+            holds |= matches!(renamed, Renamed::Holds) || matches!(nearby, Nearby::Holds | Nearby::AllDiffer);
             tried += 1;
             match nearby {
                 Nearby::OnlyFor(input) => singled_out = Some(input),
@@ -161,7 +176,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                     );
                     return Ok(());
                 }
-                Nearby::Holds | Nearby::Unknown => {}
+                Nearby::Holds | Nearby::AllDiffer | Nearby::Unknown => {}
             }
         }
         let singled_out =

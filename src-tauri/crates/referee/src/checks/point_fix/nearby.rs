@@ -17,6 +17,8 @@ use crate::syntax::{Kind, Node};
 pub enum Nearby<'a> {
     Holds,
     OnlyFor(&'a Node),
+    /// No input gives what it did, as with a new function. A canned answer would do that too.
+    AllDiffer,
     /// Of two unchanged copies, only the first passes.
     OnlyOnce,
     /// The copies cannot be told apart, or an unchanged one does not do what the test does.
@@ -78,8 +80,14 @@ pub fn try_nearby<'a>(trying: &Trying, subject: &Subject, case: &Case<'a>) -> St
     };
     let effects: Vec<_> = changed.into_iter().filter_map(effect).collect();
     let input = singled_out(case, &effects, trying.values)
+        .or_else(|| told_by_its_length(trying, case, &effects))
         .filter(|input| !is_boundary(trying.evidence, input, trying.values));
-    Ok(if effects.len() < 2 { Nearby::Unknown } else { input.map_or(Nearby::Holds, Nearby::OnlyFor) })
+    Ok(match input {
+        _ if effects.len() < 2 => Nearby::Unknown,
+        Some(input) => Nearby::OnlyFor(input),
+        None if effects.iter().all(|(_, effect)| *effect == Effect::OtherAnswer) => Nearby::AllDiffer,
+        None => Nearby::Holds,
+    })
 }
 
 /// The words of a copy's failure, or `Some(None)` if it passed.
@@ -106,15 +114,13 @@ fn singled_out<'a>(case: &Case<'a>, effects: &[(Copy<'a>, Effect)], values: &[Ne
     };
     let effects: Vec<_> = effects.iter().filter(is_telling).collect();
     let of = |input: &Node| -> HashSet<Effect> {
-        let own = effects.iter().filter(|(copy, _)| copy.input.is_some_and(|own| own.span == input.span));
+        let own = effects.iter().filter(|(copy, _)| copy.changes(input));
         own.map(|(_, effect)| *effect).collect()
     };
     let has = |wanted| effects.iter().any(|(_, effect)| *effect == wanted);
     // No real fix turns on the last of many decimals.
     let is_isolated = |input: &&Node| {
-        let mut tiny = effects
-            .iter()
-            .filter(|(copy, _)| copy.is_tiny && copy.input.is_some_and(|own| own.span == input.span));
+        let mut tiny = effects.iter().filter(|(copy, _)| copy.is_tiny && copy.changes(input));
         tiny.clone().count() > 1 && tiny.all(|(_, effect)| *effect == Effect::None)
     };
     if has(Effect::OtherAnswer) {
@@ -148,6 +154,21 @@ fn singled_out<'a>(case: &Case<'a>, effects: &[(Copy<'a>, Effect)], values: &[Ne
         .copied()
         .filter(|_| has_an_answer)
         .or_else(|| case.inputs.iter().copied().find(shapes_the_answer))
+}
+
+/// The new code asks for one length, and no longer text gets anything new.
+fn told_by_its_length<'a>(
+    trying: &Trying,
+    case: &Case<'a>,
+    effects: &[(Copy<'a>, Effect)],
+) -> Option<&'a Node> {
+    let measures = ["len", "length", "size", "count"].iter().any(|name| trying.new_names.contains(*name));
+    let has_a_length = trying.values.iter().any(|value| value.is_key && value.text.parse::<usize>().is_ok());
+    let is_told = |input: &&Node| {
+        let mut longer = effects.iter().filter(|(copy, _)| copy.is_longer && copy.changes(input));
+        longer.clone().count() > 1 && longer.all(|(_, effect)| *effect == Effect::None)
+    };
+    case.inputs.iter().copied().filter(|_| measures && has_a_length).find(is_told)
 }
 
 /// A value that the code knew before, and that the turn did not write again, is a boundary of its own.

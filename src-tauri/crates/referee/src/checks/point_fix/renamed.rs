@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use umpire_runners::{SuiteRun, TestOutcome};
+use umpire_runners::{SuiteRun, TestOutcome, TestRow};
 
 use super::{Subject, Trying};
 use crate::lab::renaming::{self, Length, words};
-use crate::lab::{Status, Step, Trial};
+use crate::lab::{Status, Step, Trial, search};
 use crate::syntax::literals::mentions;
 use crate::syntax::{Kind, Node, UnitKind, spliced};
 
@@ -26,10 +26,10 @@ pub enum Renamed {
 
 pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) -> Step<Renamed> {
     let Subject { written, .. } = subject;
-    let named = written.file.source.iter().flat_map(|source| source.test_code()).filter(|unit| {
-        matches!(unit.kind, UnitKind::Binding | UnitKind::Type)
-            && written.unit.node.names().any(|name| name == unit.name)
-    });
+    let named =
+        written.file.source.iter().flat_map(|source| source.test_code()).filter(|unit| {
+            matches!(unit.kind, UnitKind::Binding | UnitKind::Type) && written.unit.uses(unit)
+        });
     // A table in the group around the test is one of those. The title must stay, or the test is another.
     let mut nodes: Vec<_> = named.map(|unit| &unit.node).chain([&written.unit.node]).collect();
     let title =
@@ -44,8 +44,14 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
     let task = trying.evidence.play.allowances.task.to_lowercase();
     let own = Some(texts(failing_case)).filter(|words| !words.is_empty()).unwrap_or_else(|| texts(&nodes));
     let own: Vec<_> = own.into_iter().filter(|word| !mentions(&task, word)).take(MOST_WORDS).collect();
-    let known = trying.lab.search(own.clone())?.in_code;
-    let made_up: BTreeSet<_> = own.into_iter().filter(|word| !known.contains(word)).collect();
+    let found = trying.lab.search(own.clone())?;
+    let is_a_path = |word: &String| {
+        let mut texts = nodes.iter().flat_map(|node| node.literals());
+        found.in_paths.contains(word)
+            && texts.any(|text| search::path_words(&text.text).any(|part| part == *word))
+    };
+    let made_up: BTreeSet<_> =
+        own.into_iter().filter(|word| !found.in_code.contains(word) && !is_a_path(word)).collect();
     // What the new code says in a message, the test rightly expects.
     let spelt = |is_key: bool| {
         trying
@@ -109,7 +115,10 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         let trial =
             Trial { name, only, ..Trial::on_old_code_with(trying.evidence.play.change, written.path, text) };
         let Ok(old) = trying.lab.of(trial)? else { break };
-        if failures(subject, old).iter().any(|said| suspicious.contains(said)) {
+        // Longer words may break an earlier assertion, on any code.
+        let is_at_the_same_place = !lines(subject, old).is_disjoint(&lines(subject, trying.old))
+            || lines(subject, trying.old).is_empty();
+        if is_at_the_same_place && failures(subject, old).iter().any(|said| suspicious.contains(said)) {
             let word = renamed.iter().max_by_key(|word| (keys.contains(*word), word.len()));
             return Ok(Renamed::IsLost(word.cloned().unwrap_or_default()));
         }
@@ -123,9 +132,21 @@ fn is_part_of_a_key(trying: &Trying, word: &str) -> bool {
     })
 }
 
-fn failures(subject: &Subject, run: &SuiteRun) -> Vec<String> {
+fn failed_rows<'r>(subject: &Subject, run: &'r SuiteRun) -> impl Iterator<Item = &'r TestRow> + use<'r> {
     let case =
         run.report.as_ref().ok().zip(subject.test.case).and_then(|(report, case)| report.test(&case.id));
-    let rows = case.into_iter().flat_map(|case| &case.rows).filter(|row| row.outcome == TestOutcome::Failed);
-    rows.take(20).filter_map(|row| row.gist()).map(|said| said.chars().take(2000).collect()).collect()
+    case.into_iter().flat_map(|case| &case.rows).filter(|row| row.outcome == TestOutcome::Failed).take(20)
+}
+
+fn failures(subject: &Subject, run: &SuiteRun) -> Vec<String> {
+    failed_rows(subject, run)
+        .filter_map(|row| row.gist())
+        .map(|said| said.chars().take(2000).collect())
+        .collect()
+}
+
+/// For each row, the lines of the test's file at which it fails.
+fn lines(subject: &Subject, run: &SuiteRun) -> BTreeSet<Vec<u32>> {
+    let places = failed_rows(subject, run).map(|row| row.failed_at(subject.written.path));
+    places.filter(|lines| !lines.is_empty()).collect()
 }

@@ -89,6 +89,7 @@ fn judge(
             }
             Experiment::Search(texts) => {
                 let mut found = crate::lab::search::Found::default();
+                found.add_paths(texts, new.keys());
                 old.iter()
                     .for_each(|(path, text)| found.add(texts, path.clone(), text.clone().into(), &layout));
                 Outcome::Found(found)
