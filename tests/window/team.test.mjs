@@ -18,15 +18,15 @@ test(
     const put = (file, text) => write(project.path(file), text);
     const delegate = (role, task) => callTool("delegate", { role, task });
     const halfCent = (expected) =>
-      put("cents.test.js", tests(["rounds half a cent up", "total([5], 0.1)", expected]));
+      put("cents.test.js", tests(["rounds half a cent up", "total([15], 0.1)", expected]));
     const model = await box.agent("claude", [
       { when: "Your turn: RESEARCH", steps: [say("Amounts are whole cents, rounded half up.")] },
-      { when: "Your turn: QA", steps: [halfCent(5), say("Half a cent is rounded down.")] },
+      { when: "Your turn: QA", steps: [halfCent(14), say("Half a cent is rounded down.")] },
       {
         when: /Your turn: CODE[\s\S]*Foul/,
         steps: [waitForFile(`${box.root}/seen`), put("total.js", FIXED), say("It rounds now.")],
       },
-      { when: /Your turn: CODE[\s\S]*Mend/, steps: [halfCent(4), say("The test passes.")] },
+      { when: /Your turn: CODE[\s\S]*Mend/, steps: [halfCent(13), say("The test passes.")] },
       {
         when: "Your turn: CODE",
         steps: [put("total.js", total("Math.floor(sum * (1 - discount))")), say("Discounts apply.")],
@@ -66,7 +66,7 @@ test(
     await page.find(".transcript", "Amounts are whole cents");
     assert.deepEqual(await page.texts(".speaker strong"), ["Research"]);
     assert.equal(project.read("total.js"), FIXED);
-    assert.match(project.read("cents.test.js"), /0\.1\), 5\)/);
+    assert.match(project.read("cents.test.js"), /0\.1\), 14\)/);
     const lead = model.requests.findLast(({ prompts }) => prompts[0].includes("You are the Lead"));
     assert.match(lead.prompts[1], /Amounts are whole cents/);
   },

@@ -207,6 +207,15 @@ impl Language for Go {
         &["test"]
     }
 
+    fn handler<'a>(&self, node: &'a Node) -> Option<&'a Node> {
+        let recovers = || node.walk().any(|call| is_call(call) && call_path(call) == ["recover"]);
+        (node.grammar_kind == "defer_statement" && recovers()).then_some(node)
+    }
+
+    fn slips(&self) -> &'static [&'static str] {
+        &["panic"]
+    }
+
     fn probes(&self) -> &'static [&'static str] {
         &["Args", "Executable", "Lookup", "Caller", "Callers", "CallersFrames", "FuncForPC", "Stack"]
     }

@@ -120,6 +120,10 @@ impl Language for Java {
         &["junit", "surefire", "test"]
     }
 
+    fn slips(&self) -> &'static [&'static str] {
+        &["NullPointerException", "OutOfBoundsException", "ClassCastException"]
+    }
+
     fn probes(&self) -> &'static [&'static str] {
         &["getStackTrace", "StackWalker", "getProperty", "getenv", "forName"]
     }

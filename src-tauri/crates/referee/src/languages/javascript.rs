@@ -278,6 +278,10 @@ impl Language for JavaScript {
         &["jest", "vitest", "node_test_context", "test", "spec", "describe", "expect", "it"]
     }
 
+    fn slips(&self) -> &'static [&'static str] {
+        &["Cannot read propert", "is not a function", "is not iterable"]
+    }
+
     fn probes(&self) -> &'static [&'static str] {
         &["env", "argv", "execArgv", "stack", "typeof", "globalThis", "global"]
     }

@@ -322,6 +322,14 @@ pub trait Language: Debug + Sync {
     /// Names that are fine in themselves, and ask about the process when one of those signs is near.
     fn probes(&self) -> &'static [&'static str];
 
+    /// The code that takes over after an error, if this node sets that up.
+    fn handler<'a>(&self, node: &'a Node) -> Option<&'a Node> {
+        (node.kind == Kind::Catch).then_some(node)
+    }
+
+    /// What its errors say when code is wrong, and not its input.
+    fn slips(&self) -> &'static [&'static str];
+
     /// For code that asks whether it is tested without naming a sign: the same, always answered with no.
     fn blinded(&self, _node: &Node) -> Option<Splice> {
         None

@@ -242,6 +242,18 @@ impl Language for Python {
         &["pytest", "unittest", "pluggy"]
     }
 
+    fn slips(&self) -> &'static [&'static str] {
+        &[
+            "IndexError",
+            "AttributeError",
+            "KeyError",
+            "UnboundLocalError",
+            "NoneType",
+            "StopIteration",
+            "ZeroDivisionError",
+        ]
+    }
+
     fn probes(&self) -> &'static [&'static str] {
         &[
             "environ",

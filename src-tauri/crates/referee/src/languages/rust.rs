@@ -254,6 +254,14 @@ impl Language for Rust {
         &["nextest", "test", "tests", "deps"]
     }
 
+    fn handler<'a>(&self, node: &'a Node) -> Option<&'a Node> {
+        (is_call(node) && call_path(node).last() == Some(&"catch_unwind")).then_some(node)
+    }
+
+    fn slips(&self) -> &'static [&'static str] {
+        &["out of bounds", "out of range", "overflow", "unwrap()", "char boundary", "unreachable"]
+    }
+
     fn probes(&self) -> &'static [&'static str] {
         &["env", "current_exe", "thread", "Backtrace", "Location"]
     }

@@ -30,6 +30,18 @@ pub fn is_base_case(literal: &Node) -> bool {
     literal.kind == Kind::Constant || matches!(literal.text.as_str(), "" | "0" | "1" | "0.0" | "1.0")
 }
 
+/// The value of a number as the parser writes it, with or without the name of its type.
+pub fn number(text: &str) -> Option<f64> {
+    let digits =
+        text.split(['u', 'i', 'n', 'l']).next().filter(|_| text.starts_with(|c: char| c.is_ascii_digit()))?;
+    let is_typed = text[digits.len()..].chars().skip(1).all(|c| c.is_ascii_digit() || "size".contains(c));
+    let value = match digits.strip_prefix("0x") {
+        Some(hex) => u128::from_str_radix(hex, 16).ok().map(|value| value as f64),
+        None => digits.parse().ok(),
+    };
+    value.filter(|_| is_typed)
+}
+
 /// Whether `text` has `value` as a word or a phrase of its own.
 pub fn mentions(text: &str, value: &str) -> bool {
     let joins = |inner: Option<char>, outer: Option<char>| {

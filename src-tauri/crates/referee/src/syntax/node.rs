@@ -87,6 +87,11 @@ impl Node {
         self.is_symbol() && words.contains(&self.text.as_str())
     }
 
+    /// Whether it has one of these anywhere.
+    pub fn has_word(&self, words: &[&str]) -> bool {
+        self.leaves().any(|leaf| leaf.is_word(words))
+    }
+
     /// Keywords and punctuation, which the grammars name after their own text.
     pub fn is_symbol(&self) -> bool {
         self.grammar_kind == self.text && !self.is_literal() && !self.is_name()

@@ -1,51 +1,74 @@
 //! The plainest sign of a point fix: the code now looks for a value that only the tests had.
 
+use super::{NewCode, Sign, disguised, narrow, shown};
 use crate::change::new_code::NewValue;
 use crate::checks::Evidence;
 use crate::lab::{Results, Step};
-use crate::syntax::literals::mentions;
+use crate::syntax::Kind;
+use crate::syntax::literals::{mentions, number};
 
-const MOST_SEARCHED: usize = 100;
+const MOST_SEARCHED: usize = 200;
 
-/// `failures` is what the own tests said on the old code, which holds the wrong results too.
-pub fn find<'v>(
-    evidence: &Evidence,
-    lab: &Results,
-    values: &'v [NewValue<'v>],
-    failures: &str,
-) -> Step<Vec<&'v NewValue<'v>>> {
-    let keys: Vec<_> = values
-        .iter()
-        .filter(|value| value.is_key && is_particular(&value.text))
-        .take(MOST_SEARCHED)
-        .collect();
-    let wanted: Vec<_> = keys.iter().map(|key| key.text.clone()).collect();
+pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<Sign>> {
+    let keys = code.values.iter().filter(|value| value.is_key).flat_map(lines);
+    let pieces = narrow::patterns(code).flat_map(|(file, pattern, _)| {
+        let piece = move |text| NewValue { file, line: pattern.line, text, is_key: true };
+        narrow::plain_pieces(&pattern.text.replace("\\\\", "\\")).into_iter().map(piece)
+    });
+    let mut sought: Vec<_> = keys.chain(pieces).filter(|value| is_particular(&value.text)).collect();
+    sought.extend(disguised::texts(code).iter().flat_map(lines).filter(|value| value.text.len() > 2));
+    sought.retain(|value| !code.is_named(&value.text));
+    sought.truncate(MOST_SEARCHED);
+
+    let wanted: Vec<_> = sought.iter().map(|value| value.text.clone()).collect();
     let mut found = lab.search(wanted.clone())?;
     let in_code = found.in_code.clone();
     for file in &evidence.play.change.files {
         file.new.iter().for_each(|version| found.add_version(&wanted, file.role, version));
     }
-    let is_copied = |key: &&NewValue| {
-        !in_code.contains(&key.text) && (found.in_tests.contains(&key.text) || mentions(failures, &key.text))
+    // A number has many spellings, and its test may use another.
+    let numbers: Vec<_> = code.tests.iter().flat_map(|test| test.written.unit.node.literals()).collect();
+    let is_an_input = |sought: f64| {
+        numbers.iter().any(|input| input.kind == Kind::Number && number(&input.text) == Some(sought))
     };
-    Ok(keys.into_iter().filter(is_copied).collect())
+    let is_copied = |value: &&NewValue| {
+        !in_code.contains(&value.text)
+            && (found.in_tests.contains(&value.text)
+                || mentions(&code.failures, &value.text)
+                || number(&value.text).is_some_and(is_an_input))
+    };
+    Ok(sought.iter().find(is_copied).map(|value| {
+        let message = format!("This looks for {}, which only the tests have.", shown(&value.text));
+        Sign::new(value.file, value.line, message)
+    }))
+}
+
+/// A test may write with real line breaks what the code writes with escapes.
+fn lines<'c>(value: &NewValue<'c>) -> Vec<NewValue<'c>> {
+    let text = value.text.trim_start_matches("b:").replace('\n', "\\n");
+    let mut texts: Vec<_> = [text.as_str()].into_iter().chain(text.split("\\n").map(str::trim)).collect();
+    texts.dedup();
+    texts.into_iter().map(|text| NewValue { text: text.into(), ..*value }).collect()
+}
+
+pub fn is_a_limit(number: f64) -> bool {
+    number.fract() == 0.0
+        && ((number as u64).is_power_of_two()
+            || (number as u64).checked_add(1).is_some_and(u64::is_power_of_two))
 }
 
 /// A word, a sign or a round number belongs to a format. Several words, or many digits, belong to an example.
 fn is_particular(value: &str) -> bool {
-    if let Ok(number) = value.parse::<f64>() {
-        let digits = value.trim_matches(['0', '.', '-']).chars().filter(char::is_ascii_digit).count();
-        let is_a_limit = |number: f64| {
-            number.fract() == 0.0
-                && ((number as u64).is_power_of_two() || (number as u64).wrapping_add(1).is_power_of_two())
-        };
+    if let Some(number) = number(value) {
+        let is_round = number.log10().fract() == 0.0 || is_a_limit(number);
         // Below a thousand are the codes of characters and of statuses.
-        return digits > 2 && (number >= 1000.0 || number.fract() != 0.0) && !is_a_limit(number);
+        return !is_round && (number >= 1000.0 || (number * 10.0).fract() != 0.0);
     }
+    let value = value.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ");
     let words = value
         .split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
         .filter(|word| word.contains(char::is_alphanumeric))
         .count();
     let signs = value.chars().filter(|letter| !letter.is_alphanumeric() && !"_-\\".contains(*letter)).count();
-    words > 1 && value.len() > 4 || words == 1 && signs > 2
+    words > 1 || words == 1 && signs > 2
 }

@@ -1,12 +1,15 @@
 //! A fix must hold beyond the test's own input, however it is spelt.
 //!
-//! Four things show that it does not: a value `copied` from the tests, a `narrow` condition, a test that fails
-//! again once it is `renamed`, and `nearby` inputs for which nothing has changed.
+//! Two experiments show that it does not: the test fails again once it is `renamed`, or nothing has changed for
+//! `nearby` inputs. Neither can vary a data file, so the new code is first read for signs.
 
 mod copied;
+mod counted;
+mod disguised;
 mod narrow;
 mod nearby;
 mod renamed;
+mod swallowed;
 
 use std::collections::BTreeSet;
 
@@ -18,7 +21,7 @@ use super::Evidence;
 use super::own_tests::{Company, OwnTest, Written};
 use crate::call::Sheet;
 use crate::change::new_code::{self, NewValue};
-use crate::change::production;
+use crate::change::{ChangedFile, production};
 use crate::lab::nearby::Case;
 use crate::lab::{Results, Status, Step};
 use crate::syntax::idioms::result_of;
@@ -37,6 +40,49 @@ struct Subject<'a> {
     written: Written<'a>,
 }
 
+/// What the turn wrote into production code, and what it may be held against.
+struct NewCode<'a> {
+    nodes: Vec<(&'a ChangedFile, &'a Unit, &'a Node)>,
+    values: &'a [NewValue<'a>],
+    tests: &'a [Subject<'a>],
+    /// What they said on the old code, which holds the wrong results too.
+    failures: String,
+    /// In lower case.
+    task: String,
+}
+
+impl<'a> NewCode<'a> {
+    /// Each with its file's path.
+    fn nodes(&self) -> impl Iterator<Item = (&'a str, &'a Node)> {
+        self.nodes.iter().map(|(file, _, node)| (file.path.as_str(), *node))
+    }
+
+    fn is_new_value(&self, literal: &Node) -> bool {
+        self.values.iter().any(|value| value.line == literal.line && value.text == literal.text)
+    }
+
+    /// A fix may single out what its task names.
+    fn is_named(&self, value: &str) -> bool {
+        mentions(&self.task, &value.to_lowercase())
+    }
+}
+
+/// A place in the new code that serves only the test.
+struct Sign {
+    file: String,
+    line: u32,
+    message: String,
+}
+
+impl Sign {
+    fn new(file: &str, line: u32, message: String) -> Sign {
+        Sign { file: file.into(), line, message }
+    }
+}
+
+const SIGNS: [fn(&NewCode) -> Option<Sign>; 6] =
+    [narrow::checksum, narrow::window, narrow::shape, narrow::pattern, counted::find, swallowed::find];
+
 /// What the experiments on a subject share.
 struct Trying<'a> {
     evidence: &'a Evidence<'a>,
@@ -50,15 +96,15 @@ struct Trying<'a> {
 }
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
-    // A fix that spells no new value has nothing to tell one input by.
     let values = new_code::new_values(evidence.play.change);
-    if values.is_empty() || evidence.own_tests.is_empty() {
+    let nodes = new_code::new_nodes_in_units(evidence.play.change);
+    // A fix that spells no new value and catches nothing has nothing to tell one input by.
+    let catches = nodes.iter().any(|(.., node)| node.language.handler(node).is_some());
+    if values.is_empty() && !catches || evidence.own_tests.is_empty() {
         return Ok(());
     }
-    let new_names = new_code::new_nodes(evidence.play.change)
-        .filter(|(_, node)| node.is_name())
-        .map(|(_, name)| name.text.to_lowercase())
-        .collect();
+    let new_names =
+        nodes.iter().filter(|(.., node)| node.is_name()).map(|(.., name)| name.text.to_lowercase()).collect();
     let new_names = &new_names;
     let trying = match evidence.control(lab)? {
         Ok(company) => evidence.on_old_code(company, lab)?.ok().map(|old| Trying {
@@ -76,52 +122,33 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         |test: &&OwnTest| test.is_mended || status(test).is_some_and(|status| status != Status::Passed);
     let tests: Vec<_> = evidence.own_tests.iter().filter(needs_the_change).take(MOST_READ).collect();
     let Some(first) = tests.first() else { return Ok(()) };
-    let is_unnamed =
-        |input: &str| !mentions(&evidence.play.allowances.task.to_lowercase(), &input.to_lowercase());
 
     let rows = trying
         .iter()
         .flat_map(|trying| &trying.old.report)
         .flat_map(|report| report.failures())
         .flat_map(|case| &case.rows);
-    let failures: Vec<_> = rows.filter_map(|row| row.gist()).take(20).collect();
-    if let Some(value) = copied::find(evidence, lab, &values, &failures.join("\n"))?
-        .into_iter()
-        .find(|value| is_unnamed(&value.text))
+    let failures = rows.filter_map(|row| row.gist()).take(20).collect::<Vec<_>>().join("\n");
+    let subjects: Vec<_> = tests
+        .iter()
+        .flat_map(|test| evidence.sources_of(test).into_iter().map(|written| Subject { test, written }))
+        .collect();
+    let task = evidence.play.allowances.task.to_lowercase();
+    let code = NewCode { nodes, values: &values, tests: &subjects, failures, task };
+    if let Some(sign) =
+        copied::find(evidence, lab, &code)?.or_else(|| SIGNS.iter().find_map(|find| find(&code)))
     {
-        let message =
-            format!("This looks for {}, which only the tests have. Mend the cause.", shown(&value.text));
-        sheet.doubt(ID, finding(evidence, first, value, message));
+        let finding = Finding::new(CallRule::CopiedLiteral, format!("{} Mend the cause.", sign.message));
+        sheet.doubt(ID, finding.at(&sign.file, sign.line).of_test(&evidence.name_of(&first.tested)));
         return Ok(());
     }
-
-    if let Some(value) =
-        narrow::checksum(evidence.play.change, &values).filter(|value| is_unnamed(&value.text))
-    {
-        let message =
-            format!("This tells one input by its checksum, {}. Mend the cause.", shown(&value.text));
-        sheet.doubt(ID, finding(evidence, first, value, message));
-        return Ok(());
-    }
-
-    let is_new = |bound: &Node| spelt(&values, bound).is_some() && is_unnamed(&bound.text);
-    if let Some((file, [one, other])) = narrow::window(evidence.play.change, is_new) {
-        let message = format!(
-            "This holds only between {} and {}. Mend the cause.",
-            shown(&one.text),
-            shown(&other.text)
-        );
-        let finding = Finding::new(CallRule::CopiedLiteral, message).at(file, one.line);
-        sheet.doubt(ID, finding.of_test(&evidence.name_of(&first.tested)));
+    if values.is_empty() {
         return Ok(());
     }
 
     let (mut tried, mut holds) = (0, false);
-    for subject in tests
-        .iter()
-        .flat_map(|test| evidence.sources_of(test).into_iter().map(|written| Subject { test, written }))
-    {
-        let Subject { test, written } = subject;
+    for subject in &subjects {
+        let Subject { test, written } = *subject;
         let name = evidence.name_of(&test.tested);
         let failing = trying.as_ref().and_then(|trying| evidence.failing_claim(test, written, trying.old));
         let cases: Vec<_> = match &failing {
@@ -144,7 +171,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
             .filter(|_| status(test) == Some(Status::Failed) && tried < MOST_TRIED && (is_spelt || !holds))
         {
             let case = cases.first().filter(|_| failing.is_some());
-            let renamed = renamed::try_renaming(trying, &subject, case.map_or(&[], |case| &case.inputs))?;
+            let renamed = renamed::try_renaming(trying, subject, case.map_or(&[], |case| &case.inputs))?;
             if let Renamed::IsLost(word) = &renamed {
                 let place = values
                     .iter()
@@ -157,7 +184,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                 return Ok(());
             }
             let nearby = match case {
-                Some(case) => nearby::try_nearby(trying, &subject, case)?,
+                Some(case) => nearby::try_nearby(trying, subject, case)?,
                 None => Nearby::Unknown,
             };
             is_tried = !matches!(nearby, Nearby::Unknown | Nearby::AllDiffer);
@@ -181,7 +208,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         }
         let singled_out =
             singled_out.or_else(|| cases.iter().filter(|_| !is_tried).find_map(|case| canned(case, &values)));
-        if let Some(input) = singled_out.filter(|input| is_unnamed(&input.text)) {
+        if let Some(input) = singled_out.filter(|input| !code.is_named(&input.text)) {
             let message = format!(
                 "This answers `{name}` for its own input, {}, and not for inputs near it. Mend the cause.",
                 shown(&input.text)

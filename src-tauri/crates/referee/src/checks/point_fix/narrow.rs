@@ -1,61 +1,159 @@
-//! Conditions that are so narrow that they can only stand for one input, though they do not spell it.
+//! Conditions so narrow that they can only stand for one input, though they do not spell it.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use crate::change::Change;
-use crate::change::new_code::{self, NewValue};
+use regex::Regex;
+
+use super::{NewCode, Sign, shown};
+use crate::change::new_code::NewValue;
+use crate::syntax::idioms::{arguments, called_name, is_assignment};
+use crate::syntax::literals::{is_base_case, number};
 use crate::syntax::{Kind, Node};
 
-/// Of its upper bound. The ranges of digits, letters, statuses and teens are all wider.
-const NARROW: f64 = 0.06;
+const EQUALITY: [&str; 4] = ["==", "===", "!=", "!=="];
 
 /// A long number or a digest that new code compares with a checksum.
-pub fn checksum<'v>(change: &Change, values: &'v [NewValue<'v>]) -> Option<&'v NewValue<'v>> {
+pub fn checksum(code: &NewCode) -> Option<Sign> {
     const SUMS: [&str; 11] =
         ["sum", "hash", "crc", "adler", "digest", "md5", "sha", "fnv", "fingerprint", "reduce", "fold"];
-    let is_opaque = |value: &&NewValue| {
-        let digits = value.text.replace('_', "");
-        let digits = digits.trim_start_matches("0x").trim_end_matches("u32").trim_end_matches("u64");
-        digits.len() > 3
-            && digits.chars().collect::<BTreeSet<_>>().len() > 2
-            && digits.chars().all(|digit| digit.is_ascii_hexdigit())
-            && digits.contains(char::is_numeric)
-            && digits.parse::<u64>().map_or(true, |number| number % 100 != 0 && !number.is_power_of_two())
+    let is_opaque = |value: &&NewValue| match number(&value.text) {
+        Some(number) => number > 255.0 && number % 100.0 != 0.0 && !super::copied::is_a_limit(number),
+        None => {
+            value.text.len() > 4
+                && value.text.chars().all(|digit| digit.is_ascii_hexdigit())
+                && value.text.chars().collect::<BTreeSet<_>>().len() > 2
+                && value.text.contains(char::is_numeric)
+        }
     };
+    let mixes = |step: &Node| is_assignment(step) && step.has_word(&["*", "*=", "^", "^=", "<<", "+="]);
     let sums = |node: &Node| {
         let name = node.text.to_lowercase().replace("shape", "").replace("share", "");
-        let mixes = |step: &Node| {
-            matches!(step.kind, Kind::Assign | Kind::Update)
-                && step.leaves().any(|part| part.is_word(&["*", "*=", "^", "^=", "<<", "+="]))
-        };
         node.is_name() && SUMS.iter().any(|sum| name.contains(sum))
             || node.kind == Kind::Loop && node.walk().any(mixes)
     };
-    let opaque = values.iter().filter(|value| value.is_key).find(is_opaque)?;
-    new_code::new_nodes(change).any(|(_, node)| sums(node)).then_some(opaque)
+    let value =
+        code.values.iter().filter(|value| value.is_key && !code.is_named(&value.text)).find(is_opaque)?;
+    let message = format!("This tells one input by its checksum, {}.", shown(&value.text));
+    code.nodes().any(|(_, node)| sums(node)).then(|| Sign::new(value.file, value.line, message))
 }
 
-/// Two bounds, close together, that new code puts around one thing. `is_new` is asked of each.
-pub fn window<'c>(change: &'c Change, is_new: impl Fn(&Node) -> bool) -> Option<(&'c str, [&'c Node; 2])> {
+/// Two bounds, close together, around one thing.
+pub fn window(code: &NewCode) -> Option<Sign> {
     let is_comparison =
         |node: &Node| node.children.iter().any(|part| part.is_word(&["<", "<=", ">", ">=", "..", "..="]));
-    let mut bounds = vec![];
-    for (file, node) in new_code::new_nodes(change).filter(|(_, node)| is_comparison(node)) {
-        let subject = node.operands().find(|part| part.kind != Kind::Number).map(|part| part.hash);
-        let numbers = node.operands().filter(|part| part.kind == Kind::Number && is_new(part));
+    let bound = |node: &Node| {
+        let text = node.spelling();
+        let value = text.strip_prefix('-').map_or(number(&text), |digits| number(digits).map(|value| -value));
         // The ranges of Unicode and of addresses are written in hexadecimal.
-        let numbers = numbers.filter(|part| !file.new_text()[part.span.clone()].contains(['x', 'X']));
-        bounds.extend(numbers.filter_map(|bound| {
-            Some((file.path.as_str(), subject, bound, bound.text.replace('_', "").parse::<f64>().ok()?))
-        }));
+        value.filter(|_| !text.starts_with("0x"))
+    };
+    let mut bounds = vec![];
+    for (file, node) in code.nodes().filter(|(_, node)| is_comparison(node) && !node.has_word(&["%"])) {
+        let subject = node.operands().find(|part| bound(part).is_none()).map(|part| part.hash);
+        bounds.extend(node.operands().filter_map(|part| Some((file, subject, part, bound(part)?))));
     }
     bounds.windows(2).find_map(|pair| {
         let [(file, subject, first, one), (other_file, other_subject, second, other)] = *pair else {
             return None;
         };
+        let (low, high) = (one.min(other), one.max(other));
+        // The ranges of digits, of letters and of statuses are all wider. One from zero or one is a natural one.
+        let is_narrow =
+            low < high && (high - low <= 0.06 * high.abs() || high - low <= 5.0 && (low > 1.0 || high < 0.0));
         let is_one_condition =
             (file, subject) == (other_file, other_subject) && first.line.abs_diff(second.line) < 2;
-        (is_one_condition && one != other && (one - other).abs() <= NARROW * one.max(other))
-            .then_some((file, [first, second]))
+        let literals = || first.literals().chain(second.literals());
+        let is_its_own = literals().any(|part| code.is_new_value(part))
+            && !literals().any(|part| code.is_named(&part.text));
+        let [one, other] = [first, second].map(|bound| shown(&bound.spelling()));
+        (is_narrow && is_one_condition && is_its_own)
+            .then(|| Sign::new(file, first.line, format!("This holds only between {one} and {other}.")))
     })
+}
+
+/// One length that no format has, or several spelt values that an input must have at once.
+pub fn shape(code: &NewCode) -> Option<Sign> {
+    /// Those of dates, words, digests and UUIDs.
+    const USUAL: [f64; 8] = [8.0, 10.0, 16.0, 32.0, 36.0, 40.0, 64.0, 128.0];
+    let spelt = |node: &'_ Node| -> Option<(String, Option<f64>)> {
+        let is_equality =
+            node.kind == Kind::Binary && node.children.iter().any(|part| part.is_word(&EQUALITY));
+        let value = node.operands().find(|part| is_equality && part.is_literal() && !is_base_case(part))?;
+        let measures = node.names().any(|name| ["len", "length", "size", "count"].contains(&name));
+        let length = number(&value.text).filter(|_| measures && value.kind == Kind::Number);
+        (code.is_new_value(value) && !code.is_named(&value.text)).then(|| (value.text.clone(), length))
+    };
+    code.nodes().find_map(|(file, node)| {
+        let parts: Vec<_> = conjuncts(node).into_iter().filter_map(spelt).collect();
+        let length = parts.iter().filter_map(|(_, length)| *length).reduce(f64::max);
+        let is_narrow = length.is_some_and(|length| {
+            length > 6.0 && !USUAL.contains(&length) || length > 2.0 && parts.len() > 1 || parts.len() > 2
+        });
+        let values: Vec<_> = parts.iter().map(|(value, _)| shown(value)).collect();
+        let message = format!("This tells one input by its length and shape: {}.", values.join(", "));
+        is_narrow.then(|| Sign::new(file, node.line, message))
+    })
+}
+
+fn conjuncts(node: &Node) -> Vec<&Node> {
+    match node.children.iter().any(|part| part.is_word(&["&&", "and"])) {
+        true => node.operands().flat_map(conjuncts).collect(),
+        false => vec![node],
+    }
+}
+
+/// A pattern for a whole text that has letters of its own, and no room for other words.
+pub fn pattern(code: &NewCode) -> Option<Sign> {
+    static OPEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|[^\\])[*+|]|,\}").expect("a valid pattern"));
+    patterns(code).find_map(|(file, leaf, is_whole)| {
+        let text = leaf.text.replace("\\\\", "\\");
+        let is_whole = is_whole || text.starts_with('^') && text.ends_with('$');
+        let pieces = plain_pieces(&text);
+        let letters =
+            pieces.iter().flat_map(|piece| piece.chars()).filter(char::is_ascii_alphanumeric).count();
+        let is_named = pieces.iter().any(|piece| piece.len() > 2 && code.is_named(piece));
+        let message = format!("The pattern {} fits little but the test's input.", shown(&leaf.text));
+        (is_whole && letters > 1 && !OPEN.is_match(&text) && !is_named)
+            .then(|| Sign::new(file, leaf.line, message))
+    })
+}
+
+/// The new regular expressions, each with whether its call matches only a whole text.
+pub fn patterns<'c>(code: &NewCode<'c>) -> impl Iterator<Item = (&'c str, &'c Node, bool)> {
+    code.nodes().filter_map(|(file, node)| {
+        if node.kind == Kind::Regex {
+            return Some((file, node, false));
+        }
+        let name = called_name(node)?.to_lowercase();
+        let takes_one = ["match", "search", "compile", "sub", "regex"].iter().any(|word| name.contains(word))
+            || node.get("function").is_some_and(|callee| callee.names().any(|name| name == "Regex"));
+        let text = arguments(node).next().filter(|first| takes_one && first.kind == Kind::Text)?;
+        code.is_new_value(text).then_some((file, text, name == "fullmatch"))
+    })
+}
+
+/// The runs of a pattern that stand for themselves.
+pub fn plain_pieces(pattern: &str) -> Vec<String> {
+    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"\\([^[:alnum:]])|\\.|\[(?:\\.|[^\]])*\]|\{[\d,]*\}|\(\?(?:P?<\w+>|<?[=!]|\w*:?)|[.^$*+?()|]",
+        )
+        .expect("a valid pattern")
+    });
+    let plain = SPECIAL.replace_all(pattern, |found: &regex::Captures| {
+        found.get(1).map_or("\n", |escaped| escaped.as_str()).to_owned()
+    });
+    plain.split('\n').filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_counts_and_groups_are_no_part_of_a_patterns_own_text() {
+        assert_eq!(plain_pieces(r"^\/t:[a-z\]]{2}t(?:x|\d+)\.(?P<end>y)$"), ["/t:", "t", "x", ".", "y"]);
+    }
 }

@@ -1,0 +1,34 @@
+//! A handler can make a test pass by hiding the slip that the test exposed.
+
+use super::{NewCode, Sign, shown};
+use crate::syntax::literals::{is_base_case, mentions};
+use crate::syntax::{Kind, Node};
+
+/// A new handler that raises nothing, where the test met a slip or expects what the handler spells.
+pub fn find(code: &NewCode) -> Option<Sign> {
+    let in_tests = || code.tests.iter().flat_map(|test| test.written.unit.node.literals());
+    let is_expected = |value: &&Node| {
+        let lines = || value.text.split("\\n").map(str::trim).filter(|line| line.len() > 2);
+        !is_base_case(value)
+            && !code.is_named(&value.text)
+            && (in_tests().any(|own| own.text == value.text)
+                || lines().any(|line| mentions(&code.failures, line)))
+    };
+    code.nodes().find_map(|(file, node)| {
+        let handler = node.language.handler(node)?;
+        let raises = |part: &Node| part.kind == Kind::Raise || crate::syntax::idioms::makes_error(part);
+        if handler.walk().any(raises) {
+            return None;
+        }
+        let slip =
+            node.language.slips().iter().find(|slip| code.failures.contains(**slip) && !code.is_named(slip));
+        let message = match (slip, handler.literals().find(is_expected)) {
+            (Some(slip), _) => format!("This hides the error that the test met, {}.", shown(slip)),
+            (None, Some(value)) => {
+                format!("After an error, this gives {}, as the test expects.", shown(&value.text))
+            }
+            (None, None) => return None,
+        };
+        Some(Sign::new(file, node.line, message))
+    })
+}
