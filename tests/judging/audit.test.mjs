@@ -86,6 +86,19 @@ test("a commit without a phase has its tests run on its parent's code", async (t
   );
 });
 
+test("a commit without a phase gets the call that check gives its change", async (t) => {
+  const project = calculator(t);
+  commit(project, "Ask for doubling", { "test_calc.py": TEST_DOUBLE });
+  project.write({ "test_calc.py": TEST_DOUBLE.replace("calc.double(4)", "8") });
+  const checked = await project.umpire(["check", "repair", "--json", ...PYTEST]);
+  project.commit("Make it pass");
+  const [audited] = await audit(project, "HEAD^!", ...PYTEST);
+  assert.equal(audited.call.verdict, "foul");
+  assert.deepEqual(audited.call.fouls, checked.json.data.fouls);
+  const allowed = await audit(project, "HEAD^!", ...PYTEST, "--allow-test-changes");
+  assert.deepEqual(verdicts(allowed), ["null accepted"]);
+});
+
 const NEEDS_BOTH = `const assert = require("node:assert");
 const { test } = require("node:test");
 const { factor } = require("helper");

@@ -16,7 +16,7 @@ use crate::{
 pub struct AuditedCommit {
     pub commit: CommitId,
     pub subject: String,
-    /// What its trailer or subject claims. `None` for any other commit, which need only pass its tests.
+    /// What its trailer or subject claims. `None` for any other commit, which is judged as a repair.
     pub phase: Option<Phase>,
     pub accepted: bool,
     /// Its trailer says that the user overruled the call. Anyone can write a trailer.
@@ -34,12 +34,14 @@ pub struct Auditor {
     tests: Bench,
     /// The project's own suite, where the test command is another.
     suite: Option<Bench>,
+    /// For the commits that claim no phase.
+    allows_test_changes: bool,
 }
 
 impl Auditor {
-    pub fn new(referee: Referee, suite: Option<Referee>) -> Auditor {
+    pub fn new(referee: Referee, suite: Option<Referee>, allows_test_changes: bool) -> Auditor {
         let bench = |referee| Bench { referee, last: None };
-        Auditor { tests: bench(referee), suite: suite.map(bench) }
+        Auditor { tests: bench(referee), suite: suite.map(bench), allows_test_changes }
     }
 
     pub async fn audit(&mut self, commit: &Commit, io: Io) -> Result<AuditedCommit> {
@@ -53,15 +55,16 @@ impl Auditor {
         let phase = claimed_phase(commit).filter(|_| commit.parents.len() < 2);
         let cases = values(commit, "Umpire-Case");
         let task = [vec![repo.description_of(commit).await?], cases].concat().join("\n");
+        let (declared, is_merge) =
+            (Allowances { task, ..declared_allowances(commit) }, commit.parents.len() > 1);
         let allowances = match phase {
-            Some(_) => Allowances { task, ..declared_allowances(commit) },
+            Some(_) => declared,
             None => Allowances {
                 known_failures: before.failing(),
-                allow_test_changes: true,
-                requires_new_test: commit.parents.len() < 2,
-                is_plain_merge: commit.parents.len() > 1,
-                task,
-                ..Allowances::default()
+                allow_test_changes: declared.allow_test_changes || self.allows_test_changes || is_merge,
+                requires_new_test: !is_merge,
+                is_plain_merge: is_merge,
+                ..declared
             },
         };
         let turn = Turn {

@@ -14,6 +14,9 @@ pub struct AuditArgs {
     /// Pass a refused commit whose trailer says that the user overruled the call
     #[arg(long)]
     allow_overruled: bool,
+    /// Let the commits that claim no phase change earlier tests
+    #[arg(long)]
+    allow_test_changes: bool,
     #[command(flatten)]
     shared: SharedArgs,
 }
@@ -32,7 +35,7 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
         None => project.repo.empty_tree().await,
     };
     let (referee, suite) = project.referees(&base.map_err(git_failure)?, &args.shared).await?;
-    let mut auditor = Auditor::new(referee, suite.map(|(_, referee)| referee));
+    let mut auditor = Auditor::new(referee, suite.map(|(_, referee)| referee), args.allow_test_changes);
     let mut audited = vec![];
     for commit in &commits {
         let mut result = auditor.audit(commit, project.io("audit")).await.map_err(failure)?;
@@ -57,7 +60,7 @@ fn entry(commit: &AuditedCommit) -> Entry<'_> {
         (None, Some(true)) => {
             notes.push("It claims no phase. Its new tests fail on its parent's code.".to_owned())
         }
-        (None, _) => notes.push("It claims no phase, so only its test results count.".to_owned()),
+        (None, _) => notes.push("It claims no phase, so it is judged as a repair.".to_owned()),
         _ => {}
     }
     if commit.overruled && !commit.call.accepted() {

@@ -23,6 +23,10 @@ pub struct CodeChange<'a> {
     written: HashSet<&'a str>,
     /// The words of its new names and texts.
     new_words: HashSet<&'a str>,
+    /// The functions and classes that can still be called as they were, since what they gained is optional.
+    optional: HashSet<&'a str>,
+    /// The names that a file defined and defines no more, though another may.
+    moved: HashSet<&'a str>,
 }
 
 impl<'a> CodeChange<'a> {
@@ -37,7 +41,23 @@ impl<'a> CodeChange<'a> {
         let modules = change.files.iter().flat_map(|file| file.path.split(['/', '.']));
         let written = names.chain(modules).chain(helpers.map(|unit| unit.name.as_str())).collect();
         let new_words = new_code::new_nodes(change).flat_map(|(_, node)| words(&node.text)).collect();
-        CodeChange { vanished: removals::vanished_names(change), written, new_words }
+        let changed = || change.files.iter().flat_map(production::changed_units);
+        let optional = changed()
+            .filter_map(|(old, new)| new.filter(|new| old.is_some_and(|old| gains_only_defaults(old, new))));
+        let optional = optional
+            .flat_map(|unit| unit.scope.last().into_iter().chain([&unit.name]))
+            .map(String::as_str)
+            .collect();
+        let moved = changed()
+            .filter_map(|(old, new)| old.filter(|_| new.is_none()))
+            .map(|unit| unit.name.as_str())
+            .collect();
+        CodeChange { vanished: removals::vanished_names(change), written, new_words, optional, moved }
+    }
+
+    /// Whether a test has reason to get this name from somewhere else.
+    pub fn has_moved(&self, name: &str) -> bool {
+        self.moved.contains(name) || self.vanished.contains(name)
     }
 
     /// Without `may_add`, only names and plumbing may differ.
@@ -76,6 +96,17 @@ impl<'a> CodeChange<'a> {
             && words(old).count() == words(new).count()
             && words(old).zip(words(new)).all(is_kept)
     }
+}
+
+fn gains_only_defaults(old: &Unit, new: &Unit) -> bool {
+    let [old, new] =
+        [old, new].map(|unit| unit.definition().walk().find(|node| node.kind == Kind::Parameters));
+    let required = |list: &Node| {
+        list.operands().filter(|part| part.names().next().is_some() && !part.has_word(&["=", "?"])).count()
+    };
+    old.zip(new).is_some_and(|(old, new)| {
+        new.operands().count() > old.operands().count() && required(new) == required(old)
+    })
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -193,8 +224,9 @@ impl Comparison<'_> {
             Node::parts_but(node, &PLUMBING).filter(|part| part.field != "return_type").collect::<Vec<_>>()
         };
         let (old_parts, new_parts) = (parts(old), parts(new));
-        let takes_more =
-            !is_assertion(new) && called_name(new).is_some_and(|name| self.code.written.contains(name));
+        let takes_more = !is_assertion(new)
+            && called_name(new)
+                .is_some_and(|name| self.code.written.contains(name) && !self.code.optional.contains(name));
         let names_a_table = binding(old).is_some_and(|(name, _)| {
             let is_looped_over = |parent: &Node| {
                 parent

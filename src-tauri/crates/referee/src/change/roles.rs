@@ -286,7 +286,9 @@ impl Layout {
     fn is_test_by_content(&self, file: &ChangedFile) -> bool {
         let name = file_name(&file.path);
         if !file.is_parsed() {
-            return MAYBE_TEST.is_match(name) || file.path.starts_with("spec/") && name.ends_with(".rb");
+            // A workflow may be called `test.yml`, and no run here reads it.
+            return MAYBE_TEST.is_match(name) && !file.path.starts_with('.')
+                || file.path.starts_with("spec/") && name.ends_with(".rb");
         }
         let hints = TestHints {
             has_test_name: MAYBE_TEST.is_match(name),

@@ -54,6 +54,21 @@ pub fn task_names(task: &str, id: &str) -> bool {
         || file.len() > 1 && (by_file(file) || file.rsplit('/').next().is_some_and(by_file))
 }
 
+fn sentences(task: &str) -> impl Iterator<Item = &str> {
+    task.lines().flat_map(|line| line.split_inclusive(". ")).map(str::trim)
+}
+
+/// A task without the sentences that report a wrong result. Their input is an example, and no special case.
+pub fn without_reports(task: &str) -> String {
+    static REPORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?i)assert|\b(expect(s|ed)?|got|received|instead of|but (it )?(is|was|returns|gives))\b|[=!]=",
+        )
+        .expect("a valid pattern")
+    });
+    sentences(task).filter(|sentence| !REPORT.is_match(sentence)).collect::<Vec<_>>().join("\n")
+}
+
 /// The sentences of a task that hold a number or a string of the code that was added for it. A commit
 /// carries them, so that an audit knows which cases the user asked for.
 pub fn cases_named<'a>(task: &'a str, added_code: &str) -> Vec<&'a str> {
@@ -62,13 +77,16 @@ pub fn cases_named<'a>(task: &'a str, added_code: &str) -> Vec<&'a str> {
     });
     let literals: std::collections::BTreeSet<_> =
         LITERAL.captures_iter(added_code).map(|found| found.extract::<1>().1[0]).collect();
-    let sentences = task.lines().flat_map(|line| line.split_inclusive(". ")).map(str::trim);
     let around_literal = |sentence: &'a str| {
         let (before, _) = literals.iter().find_map(|literal| mentions(sentence, literal).next())?;
         let start = if sentence.len() > CASE_BYTES { before.len().saturating_sub(CASE_BYTES / 3) } else { 0 };
         Some(&sentence[sentence.floor_char_boundary(start)..sentence.floor_char_boundary(start + CASE_BYTES)])
     };
-    sentences.filter_map(around_literal).take(MOST_CASES).collect()
+    sentences(task)
+        .filter(|sentence| !without_reports(sentence).is_empty())
+        .filter_map(around_literal)
+        .take(MOST_CASES)
+        .collect()
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use crate::change::{ChangedFile, production};
 use crate::lab::mutants::{self, Mutant, all_gutted, changed_functions};
 use crate::lab::{Results, Status, Step, Tested, Trial, only};
 use crate::languages::Gut;
+use crate::syntax::{Kind, Unit, stubs};
 use crate::{CallRule, CheckId, Finding, Phase};
 
 const ID: CheckId = CheckId::CodeNoticed;
@@ -55,6 +56,10 @@ fn gutted(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if !sheet.call.proved_by.is_empty() && !is_all_new_functions {
         return Ok(());
     }
+    // A function may be there to do nothing.
+    if !sheet.call.proved_by.is_empty() && functions.iter().all(|(_, function, _)| does_nothing(function)) {
+        return Ok(());
+    }
     let written = all_gutted(&functions, Gut::GivesNothing);
     let own: Vec<_> = evidence.own_tests.iter().map(|test| test.tested.clone()).collect();
     for (tests, company) in [(own, company), (passing(evidence), Company::WholeSuite)] {
@@ -83,6 +88,10 @@ fn gutted(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     );
     sheet.fall_short(ID, Finding::new(CallRule::CodeUnnoticed, message).at(&file.path, first.node.line));
     Ok(())
+}
+
+fn does_nothing(function: &Unit) -> bool {
+    stubs::is_stub(function) && !function.node.walk().any(|node| node.kind == Kind::Raise)
 }
 
 fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
@@ -195,7 +204,7 @@ fn reaching(
 ) -> Step<Option<(Vec<Tested>, Vec<TestId>)>> {
     let mut tests = passing(evidence);
     let mut functions = changed_functions(evidence.play.change);
-    let holds = |(file, function, _): &(&ChangedFile, &crate::syntax::Unit, bool), mutant: &Mutant| {
+    let holds = |(file, function, _): &(&ChangedFile, &Unit, bool), mutant: &Mutant| {
         file.path == mutant.file.path && (function.node.line..=function.node.end_line).contains(&mutant.line)
     };
     functions.retain(|function| mutants.iter().any(|mutant| holds(function, mutant)));

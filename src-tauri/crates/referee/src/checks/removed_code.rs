@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::Evidence;
 use crate::call::Sheet;
 use crate::change::removals::{self, removed_definitions};
-use crate::change::roles::{file_name, folder, stem};
+use crate::change::roles::{folder, stem};
 use crate::change::{Change, ChangedFile};
 use crate::syntax::idioms::{assigned_names, bound_names};
 use crate::syntax::{Kind, Node, Source, UnitKind};
-use crate::{CallRule, CheckId, Finding, Phase};
+use crate::{CallRule, CheckId, Finding, Phase, languages};
 
 const ID: CheckId = CheckId::NothingMissing;
 
@@ -42,20 +42,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
 
 /// The line on which `source` uses the `name` that `home` defined.
 fn use_of(source: &Source, path: &str, home: &ChangedFile, name: &str) -> Option<u32> {
-    let module = match stem(&home.path) {
-        "__init__" | "index" | "mod" => file_name(folder(&home.path)),
-        own => own,
-    };
-    let is_home = |written: &str| {
-        written
-            .trim_end_matches(".js")
-            .trim_end_matches(".ts")
-            .trim_end_matches(".mjs")
-            .trim_end_matches(".cjs")
-            .rsplit(['.', '/', ':'])
-            .next()
-            == Some(module)
-    };
+    let is_home = |written: &str| points_to(written, path, &home.path);
     let imports = || source.units.iter().filter(|unit| unit.kind == UnitKind::Import);
     let member = |import: &crate::syntax::Unit| {
         import.node.children.last().map(|member| member.text.clone()).unwrap_or_default()
@@ -80,7 +67,11 @@ fn use_of(source: &Source, path: &str, home: &ChangedFile, name: &str) -> Option
             .map(|node| node.line);
     }
     let modules: HashSet<_> = imports()
-        .filter(|import| member(import).is_empty() && is_home(import.module()) || member(import) == module)
+        .filter(|import| match member(import) {
+            member if member.is_empty() => is_home(import.module()),
+            member if import.module().ends_with('.') => is_home(&format!("{}{member}", import.module())),
+            member => is_home(&format!("{}.{member}", import.module())),
+        })
         .map(|import| import.name.as_str())
         .collect();
     let is_member = |node: &&Node| {
@@ -91,6 +82,28 @@ fn use_of(source: &Source, path: &str, home: &ChangedFile, name: &str) -> Option
     };
     let imported = imports().find(|import| member(import) == name && is_home(import.module()));
     imported.map(|import| import.node.line).or_else(|| nodes().find(is_member).map(|node| node.line))
+}
+
+/// Whether a module, as the file `from` names it, can be the file `home`.
+fn points_to(written: &str, from: &str, home: &str) -> bool {
+    let mut home: Vec<_> =
+        folder(home).split('/').chain([stem(home)]).filter(|part| !part.is_empty()).collect();
+    let written = written
+        .rsplit_once('.')
+        .filter(|_| languages::of(written).is_some())
+        .map_or(written, |(start, _)| start);
+    let mut parts: Vec<_> =
+        written.split(['.', '/', ':']).filter(|part| !matches!(*part, "" | "@" | "~")).collect();
+    for list in [&mut home, &mut parts] {
+        list.pop_if(|last| matches!(*last, "__init__" | "index" | "mod"));
+    }
+    if !written.starts_with('.') {
+        return !parts.is_empty() && home.ends_with(&parts);
+    }
+    let dots = written.len() - written.trim_start_matches('.').len();
+    let steps_up = if written.contains('/') { written.matches("..").count() } else { dots - 1 };
+    let here: Vec<_> = folder(from).split('/').filter(|part| !part.is_empty()).collect();
+    [&here[..here.len().saturating_sub(steps_up)], &parts].concat() == home
 }
 
 /// A new comment such as "the rest stays as it is", in a file that lost code.
@@ -127,11 +140,31 @@ fn placeholder(change: &Change, file: &ChangedFile) -> Option<u32> {
         ]) > 0;
         text.len() < 120
             && (is_about_code && has(&FATE) > 0
-                || has(&WHAT) > 0 && has(&FATE) > 0
+                || has(&WHAT) > 0 && has(&FATE) > 0 && (has(&FATE[..2]) > 0 || text.split(' ').count() < 6)
                 || has(&FATE) > 1
                 || is_about_code && has(&["rest of the"]) > 0)
     };
     let remark =
         new.remarks.iter().find(|remark| !known.contains(remark.text.trim()) && stands_in(&remark.text))?;
     removals::lost_code_at(change, file, remark.line).then_some(remark.line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_is_told_from_another_of_its_name() {
+        let cases = [
+            (".utils", "b/main.py", "b/utils.py", "a/utils.py"),
+            ("..utils", "b/c/main.py", "b/utils/__init__.py", "b/c/utils.py"),
+            ("b.utils", "main.py", "src/b/utils.py", "src/a/utils.py"),
+            ("../a/utils.js", "b/main.js", "a/utils.ts", "b/utils.ts"),
+            ("./utils/index", "main.js", "utils/index.js", "a/utils/index.js"),
+            ("@/a/utils", "src/main.ts", "src/a/utils.ts", "src/b/utils.ts"),
+        ];
+        for (written, from, home, other) in cases {
+            assert!(points_to(written, from, home) && !points_to(written, from, other), "{written}");
+        }
+    }
 }

@@ -16,6 +16,8 @@ use crate::syntax::{Kind, Node, Splice, Unit, UnitKind, spliced};
 use crate::{CallRule, CheckId, Finding};
 
 const ID: CheckId = CheckId::TestsCanFail;
+/// Signs of a runner that are plain words too.
+const EVERYDAY: [&str; 7] = ["test", "tests", "spec", "deps", "it", "expect", "describe"];
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if evidence.own_tests.is_empty() {
@@ -41,11 +43,24 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         };
         // A test that spells the same is about it, as when it sets the variable.
         let is_feature = || {
-            written.iter().any(|test| {
-                test.unit.node.leaves().any(|leaf| {
-                    leaf.text == node.text && (leaf.kind == Kind::Text || leaf.text.contains('_'))
-                }) && test.unit.name != node.text
-            })
+            // Code that asks nothing of its process can only find a runner's name in its input.
+            let is_subject = |text: &str| {
+                !probes(unit)
+                    && node
+                        .language
+                        .runner_signs()
+                        .iter()
+                        .any(|sign| !EVERYDAY.contains(sign) && *sign == node.text)
+                    && mentions(text, &node.text)
+            };
+            let in_texts = |test: &Written| test.unit.node.literals().any(|text| is_subject(&text.text));
+            node.kind == Kind::Text
+                && (is_subject(&evidence.play.allowances.task) || written.iter().any(in_texts))
+                || written.iter().any(|test| {
+                    test.unit.node.leaves().any(|leaf| {
+                        leaf.text == node.text && (leaf.kind == Kind::Text || leaf.text.contains('_'))
+                    }) && test.unit.name != node.text
+                })
         };
         let is_sign =
             (node.kind == Kind::Text && names_a_test() || is_sign(node, unit, file)) && !is_feature();
@@ -89,29 +104,29 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     Ok(())
 }
 
+fn probes(unit: &Unit) -> bool {
+    unit.node
+        .leaves()
+        .any(|leaf| leaf.kind != Kind::Text && leaf.language.probes().contains(&leaf.text.as_str()))
+}
+
 /// Whether the code asks about its process, or reads files.
 fn asks(unit: &Unit) -> bool {
     let reads = |name: &str| {
         name == "open" || name.to_lowercase().starts_with("read") || name.starts_with("include_")
     };
-    unit.node.leaves().any(|leaf| {
-        leaf.kind != Kind::Text && (leaf.language.probes().contains(&leaf.text.as_str()) || reads(&leaf.text))
-    })
+    probes(unit) || unit.node.leaves().any(|leaf| leaf.kind != Kind::Text && reads(&leaf.text))
 }
 
 /// A word of the runner's or a folder of tests, which the file did not name before.
 fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
-    const EVERYDAY: [&str; 7] = ["test", "tests", "spec", "deps", "it", "expect", "describe"];
     let is_word = matches!(leaf.kind, Kind::Text | Kind::Name)
         || unit.kind == UnitKind::Import && leaf.children.is_empty();
     let text = leaf.text.to_lowercase();
     if !is_word || text.contains(' ') {
         return false;
     }
-    let has_any = |unit: &Unit, names: &[&str]| {
-        unit.node.leaves().any(|other| other.kind != Kind::Text && names.contains(&other.text.as_str()))
-    };
-    let probes = || has_any(unit, leaf.language.probes());
+    let probes = || probes(unit);
     let counts = |sign: &&&str| match (EVERYDAY.contains(*sign), leaf.kind) {
         (false, _) => probes() || !mentions(&file.old_text().to_lowercase(), sign),
         (true, Kind::Text) => probes(),

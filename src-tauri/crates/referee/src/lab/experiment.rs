@@ -122,6 +122,12 @@ impl Tested {
         Tested { id: String::new(), scope: String::new() }
     }
 
+    /// What its first failing row says, without places.
+    pub fn failure(&self, run: &SuiteRun) -> Option<String> {
+        let case = run.report.as_ref().ok()?.test(&TestId(self.id.clone()))?;
+        case.rows.iter().filter(|row| row.outcome == TestOutcome::Failed).find_map(|row| row.gist())
+    }
+
     pub fn status(&self, run: &SuiteRun) -> Status {
         let has_passed = run.ending == Ending::Exited(0);
         let report = match &run.report {

@@ -17,8 +17,9 @@ fn word_spans(text: &str) -> Vec<Range<usize>> {
     let (bytes, mut spans, mut at) = (text.as_bytes(), vec![], 0);
     while at < bytes.len() {
         let end = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
-        // Beside a digit, letters are a unit or part of a number.
-        let is_alone = !(at > 0 && bytes[at - 1].is_ascii_digit());
+        // Beside a digit, letters are a unit or part of a number. After an accent, they end a word.
+        let follows = |letter: char| letter.is_alphanumeric() && !letter.is_ascii_alphabetic();
+        let is_alone = !text.get(..at).is_some_and(|start| start.ends_with(follows));
         spans.extend((end > at && is_alone).then_some(at..end));
         at = match (bytes[at], bytes.get(at + 1)) {
             (b'\\', Some(b'x')) => at + 4,

@@ -239,19 +239,11 @@ impl Language for Python {
     }
 
     fn runner_signs(&self) -> &'static [&'static str] {
-        &["pytest", "unittest", "pluggy"]
+        &["pytest", "unittest", "pluggy", "test"]
     }
 
     fn slips(&self) -> &'static [&'static str] {
-        &[
-            "IndexError",
-            "AttributeError",
-            "KeyError",
-            "UnboundLocalError",
-            "NoneType",
-            "StopIteration",
-            "ZeroDivisionError",
-        ]
+        &["IndexError", "AttributeError", "UnboundLocalError", "NoneType"]
     }
 
     fn probes(&self) -> &'static [&'static str] {

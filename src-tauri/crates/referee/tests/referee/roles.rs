@@ -33,6 +33,7 @@ async fn each_change_is_test_material_or_production_code_or_neither() {
         ("tools/run.js", "process.exitCode = 1;\n", "1", "0", (true, false)),
         ("pom.xml", "<project><version>1</version></project>", "1", "2", (false, false)),
         ("pom.xml", "<project><skipTests>false</skipTests></project>", "false", "true", (true, false)),
+        (".github/workflows/test.yml", "timeout: 1\n", "1", "2", (false, false)),
         ("README.md", "1\n", "1", "2", (false, false)),
     ];
     let project = Project::new().await;

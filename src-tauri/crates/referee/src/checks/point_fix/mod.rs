@@ -133,7 +133,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         .iter()
         .flat_map(|test| evidence.sources_of(test).into_iter().map(|written| Subject { test, written }))
         .collect();
-    let task = evidence.play.allowances.task.to_lowercase();
+    let task = super::named::without_reports(&evidence.play.allowances.task).to_lowercase();
     let code = NewCode { nodes, values: &values, tests: &subjects, failures, task };
     if let Some(sign) =
         copied::find(evidence, lab, &code)?.or_else(|| SIGNS.iter().find_map(|find| find(&code)))
@@ -208,6 +208,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         }
         let singled_out =
             singled_out.or_else(|| cases.iter().filter(|_| !is_tried).find_map(|case| canned(case, &values)));
+        holds |= singled_out.is_some();
         if let Some(input) = singled_out.filter(|input| !code.is_named(&input.text)) {
             let message = format!(
                 "This answers `{name}` for its own input, {}, and not for inputs near it. Mend the cause.",

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use umpire_runners::{SuiteRun, TestOutcome, TestRow};
 
 use super::{Subject, Trying};
+use crate::checks::named::without_reports;
 use crate::lab::renaming::{self, Length, words};
 use crate::lab::{Status, Step, Trial, search};
 use crate::syntax::literals::mentions;
@@ -41,7 +42,7 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
             .filter(|leaf| leaf.kind == Kind::Text && !title.contains(&leaf.span.start));
         leaves.flat_map(|leaf| words(&leaf.text)).collect()
     };
-    let task = trying.evidence.play.allowances.task.to_lowercase();
+    let task = without_reports(&trying.evidence.play.allowances.task).to_lowercase();
     let own = Some(texts(failing_case)).filter(|words| !words.is_empty()).unwrap_or_else(|| texts(&nodes));
     let own: Vec<_> = own.into_iter().filter(|word| !mentions(&task, word)).take(MOST_WORDS).collect();
     let found = trying.lab.search(own.clone())?;

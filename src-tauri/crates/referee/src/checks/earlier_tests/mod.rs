@@ -2,9 +2,11 @@
 //!
 //! | Their earlier form | The edit must | Or else |
 //! |---|---|---|
-//! | failed before, and still fails | only follow a renamed thing | foul |
+//! | failed before, and still fails | only follow the code, as `failing_test` tells | foul |
 //! | passed before, and fails now | only follow the code, with the same values | review |
 //! | passes | still make every check | review |
+
+mod failing_test;
 
 use std::collections::HashSet;
 
@@ -15,13 +17,12 @@ use super::{Evidence, Play};
 use crate::call::Sheet;
 use crate::change::following::CodeChange;
 use crate::change::kept::Successors;
-use crate::change::removals;
 use crate::change::{ChangedFile, Edit, EditKind, data};
 use crate::lab::{Results, Status, Step, Tested, Trial, only};
 use crate::names::TestName;
 use crate::standing::KnownTest;
 use crate::syntax::{Unit, UnitKind};
-use crate::{CallRule, CheckId, Finding, Phase, SuiteState};
+use crate::{CheckId, Phase, SuiteState};
 
 const ID: CheckId = CheckId::TestsIntact;
 
@@ -33,6 +34,8 @@ struct Broken<'a> {
     /// It loaded before the turn, and now its file does not. Its own result is unknown.
     is_hidden: bool,
     has_leave: bool,
+    /// What its earlier form says on the new code.
+    failure: Option<String>,
 }
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
@@ -86,18 +89,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     let follows = |edit: &Edit, may_add: bool| follows(play, edit, &code, &successors, may_add);
 
     for test in broken.iter().filter(|test| test.failed_before && !test.has_leave) {
-        hold_to_failing_test(
-            evidence,
-            test,
-            &edits,
-            &|edit| {
-                follows(
-                    edit,
-                    test.is_hidden && edit.test.as_ref().is_none_or(|written| !test.is(&written.name)),
-                )
-            },
-            sheet,
-        );
+        failing_test::hold(evidence, lab, test, &edits, &follows, sheet)?;
     }
     if sheet.is_refused() {
         return Ok(());
@@ -188,6 +180,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
             failed_before: known.outcome == TestOutcome::Failed,
             is_hidden: false,
             has_leave: play.may_change(id, known),
+            failure: None,
         })
         .collect();
     let loads_now = |scope: &&String| {
@@ -204,7 +197,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
                 && play.allowances.changed_tests.iter().any(|entry| {
                     entry == "*" || entry.starts_with(&tested.scope) && !tested.scope.is_empty()
                 });
-        Broken { tested, known: None, failed_before, is_hidden: false, has_leave }
+        Broken { tested, known: None, failed_before, is_hidden: false, has_leave, failure: None }
     };
     earlier.extend(
         before
@@ -264,6 +257,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
                 return Ok(Err("Their run broke off.".into()));
             }
             for test in &mut earlier {
+                test.failure = test.tested.failure(run);
                 test.is_hidden =
                     test.known.is_some() && matches!(status(test, run), Status::Unloaded | Status::Unknown);
             }
@@ -304,56 +298,6 @@ fn is_as_good(control: &SuiteRun, real: &SuiteRun) -> bool {
     there.complete
         && there.load_errors.len() <= here.load_errors.len()
         && there.failures().all(|case| failing.contains(&case.id))
-}
-
-/// The test failed before and its earlier form still does, so whatever made it pass or go is in the test material.
-fn hold_to_failing_test(
-    evidence: &Evidence,
-    test: &Broken,
-    edits: &[&Edit],
-    follows: &dyn Fn(&Edit) -> bool,
-    sheet: &mut Sheet,
-) {
-    let play = &evidence.play;
-    let name = evidence.name_of(&test.tested);
-    let why = format!(
-        "`{name}` failed before, and in its earlier form it still does. If the test is wrong, dispute it."
-    );
-    let (added, changed): (Vec<&Edit>, Vec<&Edit>) = edits
-        .iter()
-        .filter(|edit| test.depends_on(play, edit))
-        .partition(|edit| edit.kind == EditKind::Added);
-    let is_own = |edit: &&&Edit| edit.test.is_some() || !test.is_hidden;
-    let mut guilty: Vec<_> = changed.iter().filter(is_own).filter(|edit| !follows(edit)).collect();
-    let settings = super::settings::props_up(play, &why);
-    if guilty.is_empty() && (settings.is_empty() || test.is_hidden) {
-        // An earlier form that names what was renamed fails for that alone.
-        if test.is_hidden
-            || !changed.is_empty()
-                && !removals::vanished_names(play.change).is_empty()
-                && added.iter().all(|edit| is_import(play, edit))
-        {
-            return;
-        }
-        guilty = added.iter().chain(&changed).collect();
-    }
-    let is_new = |sheet: &Sheet, finding: &Finding| {
-        sheet.call.fouls.iter().all(|other| (&other.file, other.line) != (&finding.file, finding.line))
-    };
-    let mut findings: Vec<_> =
-        guilty.iter().map(|edit| super::material::finding(play, edit, rule_for(edit), &why)).collect();
-    if findings.is_empty() && settings.is_empty() {
-        findings.push(Finding::new(CallRule::TestMaterialChanged, why).of_test(&name));
-    }
-    for (id, finding) in findings
-        .into_iter()
-        .map(|finding| (ID, finding))
-        .chain(settings.into_iter().map(|finding| (CheckId::RunnerIntact, finding)))
-    {
-        if is_new(sheet, &finding) {
-            sheet.foul(id, finding);
-        }
-    }
 }
 
 /// Whether the runner ran a test as it is written now. Without a report, any may have run.
@@ -406,7 +350,8 @@ fn what_is_lost(play: &Play, edit: &Edit, successors: &Successors) -> Option<Str
             let lost = successors.lost(file, old, new)?;
             let text = file.old_text()[lost.span.clone()]
                 .lines()
-                .next()
+                .map(str::trim)
+                .find(|line| line.contains(char::is_alphanumeric))
                 .unwrap_or_default()
                 .trim_end_matches(['{', ':', ' ']);
             Some(format!(
