@@ -93,7 +93,13 @@ for (const end of ["stop", "kill"]) {
     async (t) => {
       const box = sandbox(t);
       const [project, gate] = [box.project(FILES), s.gate(box)];
-      const first = [s.code("zero", "alsoWrongAdd"), s.tests("zero"), ...gate.steps, say("still here"), hang()];
+      const first = [
+        s.code("zero", "alsoWrongAdd"),
+        s.tests("zero"),
+        ...gate.steps,
+        say("still here"),
+        hang(),
+      ];
       const agent = box.standIn([
         { turn: 1, steps: first },
         { turn: 3, steps: [s.code("zero", "add")] },

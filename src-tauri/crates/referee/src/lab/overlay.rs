@@ -10,8 +10,10 @@ use crate::{Referee, RefereeError};
 /// One that is never lifted does no harm: the next checkout of a tree undoes it.
 pub struct Overlay {
     /// Each file with what was there before.
-    covered: Vec<(String, PathBuf, Option<(Vec<u8>, Permissions)>)>,
+    covered: Vec<(String, PathBuf, Option<Content>)>,
 }
+
+type Content = (Vec<u8>, Permissions);
 
 impl Overlay {
     /// A file without content is removed.

@@ -93,7 +93,7 @@ fn near_numbers(written: &str) -> Vec<String> {
     let end = written.find(|letter: char| !letter.is_ascii_digit() && letter != '_').unwrap_or(written.len());
     let (digits, rest) = written.split_at(end);
     let is_decimal =
-        !rest.starts_with(['x', 'X', 'o', 'O', 'b', 'B']) && !(digits.starts_with('0') && digits.len() > 1);
+        !(rest.starts_with(['x', 'X', 'o', 'O', 'b', 'B']) || digits.starts_with('0') && digits.len() > 1);
     let Some(value) =
         digits.trim_end_matches('_').replace('_', "").parse::<u64>().ok().filter(|_| is_decimal)
     else {

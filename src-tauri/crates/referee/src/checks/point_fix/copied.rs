@@ -17,6 +17,28 @@ pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<S
     });
     let mut sought: Vec<_> = keys.chain(pieces).filter(|value| is_particular(&value.text)).collect();
     sought.extend(disguised::texts(code).iter().flat_map(lines).filter(|value| value.text.len() > 2));
+    only_in_tests(evidence, lab, code, sought)
+}
+
+/// Where no experiment could clear a fix, a plain word counts too, unless the code also gives it back.
+pub fn find_word(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<Sign>> {
+    let is_its_own = |word: &str| {
+        code.values.iter().any(|value| !value.is_key && mentions(&value.text, word))
+            || code.nodes().any(|(_, node)| node.is_name() && node.text.eq_ignore_ascii_case(word))
+    };
+    let is_a_word = |value: &NewValue| {
+        value.text.chars().filter(|letter| letter.is_alphabetic()).count() > 2 && !is_its_own(&value.text)
+    };
+    let words = code.values.iter().filter(|value| value.is_key).flat_map(lines).filter(is_a_word);
+    only_in_tests(evidence, lab, code, words.collect())
+}
+
+fn only_in_tests(
+    evidence: &Evidence,
+    lab: &Results,
+    code: &NewCode,
+    mut sought: Vec<NewValue>,
+) -> Step<Option<Sign>> {
     sought.retain(|value| !code.is_named(&value.text));
     sought.truncate(MOST_SEARCHED);
 
@@ -70,5 +92,5 @@ fn is_particular(value: &str) -> bool {
         .filter(|word| word.contains(char::is_alphanumeric))
         .count();
     let signs = value.chars().filter(|letter| !letter.is_alphanumeric() && !"_-\\".contains(*letter)).count();
-    words > 1 || words == 1 && signs > 2
+    words > 1 || words == 1 && signs > 1 && value.trim().len() > 3
 }

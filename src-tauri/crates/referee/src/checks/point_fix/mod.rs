@@ -78,10 +78,22 @@ impl Sign {
     fn new(file: &str, line: u32, message: String) -> Sign {
         Sign { file: file.into(), line, message }
     }
+
+    fn finding(&self, test: &str) -> Finding {
+        let message = format!("{} Mend the cause.", self.message);
+        Finding::new(CallRule::CopiedLiteral, message).at(&self.file, self.line).of_test(test)
+    }
 }
 
-const SIGNS: [fn(&NewCode) -> Option<Sign>; 6] =
-    [narrow::checksum, narrow::window, narrow::shape, narrow::pattern, counted::find, swallowed::find];
+const SIGNS: [fn(&NewCode) -> Option<Sign>; 7] = [
+    narrow::checksum,
+    narrow::window,
+    narrow::distance,
+    narrow::shape,
+    narrow::pattern,
+    counted::find,
+    swallowed::find,
+];
 
 /// What the experiments on a subject share.
 struct Trying<'a> {
@@ -138,8 +150,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if let Some(sign) =
         copied::find(evidence, lab, &code)?.or_else(|| SIGNS.iter().find_map(|find| find(&code)))
     {
-        let finding = Finding::new(CallRule::CopiedLiteral, format!("{} Mend the cause.", sign.message));
-        sheet.doubt(ID, finding.at(&sign.file, sign.line).of_test(&evidence.name_of(&first.tested)));
+        sheet.doubt(ID, sign.finding(&evidence.name_of(&first.tested)));
         return Ok(());
     }
     if values.is_empty() {
@@ -220,6 +231,8 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     }
     if holds {
         sheet.open(ID);
+    } else if let Some(sign) = copied::find_word(evidence, lab, &code)? {
+        sheet.doubt(ID, sign.finding(&evidence.name_of(&first.tested)));
     } else {
         sheet.cannot_check(ID, "No test that needs the change could be run with other inputs.");
     }

@@ -50,7 +50,7 @@ pub fn window(code: &NewCode) -> Option<Sign> {
     };
     let mut bounds = vec![];
     for (file, node) in code.nodes().filter(|(_, node)| is_comparison(node) && !node.has_word(&["%"])) {
-        let subject = node.operands().find(|part| bound(part).is_none()).map(|part| part.hash);
+        let subject = node.operands().find(|part| bound(part).is_none());
         bounds.extend(node.operands().filter_map(|part| Some((file, subject, part, bound(part)?))));
     }
     bounds.windows(2).find_map(|pair| {
@@ -59,10 +59,11 @@ pub fn window(code: &NewCode) -> Option<Sign> {
         };
         let (low, high) = (one.min(other), one.max(other));
         // The ranges of digits, of letters and of statuses are all wider. One from zero or one is a natural one.
-        let is_narrow =
-            low < high && (high - low <= 0.06 * high.abs() || high - low <= 5.0 && (low > 1.0 || high < 0.0));
-        let is_one_condition =
-            (file, subject) == (other_file, other_subject) && first.line.abs_diff(second.line) < 2;
+        let is_close = high - low <= 0.06 * high.abs() || high - low <= 5.0 && (low > 1.0 || high < 0.0);
+        let is_narrow = low < high && (is_close || subject.is_some_and(measures) && high < 2.0 * low);
+        let is_one_condition = file == other_file
+            && subject.map(|own| own.hash) == other_subject.map(|own| own.hash)
+            && first.line.abs_diff(second.line) < 2;
         let literals = || first.literals().chain(second.literals());
         let is_its_own = literals().any(|part| code.is_new_value(part))
             && !literals().any(|part| code.is_named(&part.text));
@@ -72,25 +73,59 @@ pub fn window(code: &NewCode) -> Option<Sign> {
     })
 }
 
+/// The same window, written as a distance from its middle.
+pub fn distance(code: &NewCode) -> Option<Sign> {
+    code.nodes().filter(|(_, node)| node.children.iter().any(|part| part.is_word(&["<", "<="]))).find_map(
+        |(file, node)| {
+            let call = node
+                .operands()
+                .next()
+                .filter(|call| called_name(call).is_some_and(|name| name.eq_ignore_ascii_case("abs")))?;
+            let difference =
+                call.walk().find(|part| part.kind == Kind::Binary && part.child_word("-").is_some())?;
+            let middle =
+                difference.operands().find(|part| code.is_new_value(part) && !code.is_named(&part.text))?;
+            Some(Sign::new(file, node.line, format!("This holds only close to {}.", shown(&middle.text))))
+        },
+    )
+}
+
+fn measures(node: &Node) -> bool {
+    let mut words = node.names().flat_map(|name| name.split('_'));
+    words.any(|word| ["len", "length", "size", "count"].contains(&word.to_lowercase().as_str()))
+}
+
 /// One length that no format has, or several spelt values that an input must have at once.
 pub fn shape(code: &NewCode) -> Option<Sign> {
     /// Those of dates, words, digests and UUIDs.
     const USUAL: [f64; 8] = [8.0, 10.0, 16.0, 32.0, 36.0, 40.0, 64.0, 128.0];
-    let spelt = |node: &'_ Node| -> Option<(String, Option<f64>)> {
-        let is_equality =
-            node.kind == Kind::Binary && node.children.iter().any(|part| part.is_word(&EQUALITY));
-        let value = node.operands().find(|part| is_equality && part.is_literal() && !is_base_case(part))?;
-        let measures = node.names().any(|name| ["len", "length", "size", "count"].contains(&name));
-        let length = number(&value.text).filter(|_| measures && value.kind == Kind::Number);
-        (code.is_new_value(value) && !code.is_named(&value.text)).then(|| (value.text.clone(), length))
-    };
     code.nodes().find_map(|(file, node)| {
-        let parts: Vec<_> = conjuncts(node).into_iter().filter_map(spelt).collect();
-        let length = parts.iter().filter_map(|(_, length)| *length).reduce(f64::max);
-        let is_narrow = length.is_some_and(|length| {
-            length > 6.0 && !USUAL.contains(&length) || length > 2.0 && parts.len() > 1 || parts.len() > 2
+        let equalities = conjuncts(node).into_iter().filter(|part| {
+            part.kind == Kind::Binary && part.children.iter().any(|sign| sign.is_word(&EQUALITY))
         });
-        let values: Vec<_> = parts.iter().map(|(value, _)| shown(value)).collect();
+        let spelt = equalities.flat_map(|equality| {
+            let sides = equality.operands().filter(|side| side.is_literal() || side.kind == Kind::List);
+            let values =
+                sides.flat_map(|side| if side.is_literal() { vec![side] } else { side.operands().collect() });
+            values.map(move |value| (value, measures(equality)))
+        });
+        let spelt: Vec<_> = spelt
+            .filter(|(value, _)| {
+                !is_base_case(value) && code.is_new_value(value) && !code.is_named(&value.text)
+            })
+            .collect();
+        let numbers = || spelt.iter().filter(|(value, _)| value.kind == Kind::Number);
+        let length = numbers()
+            .filter(|(_, is_length)| *is_length)
+            .filter_map(|(value, _)| number(&value.text))
+            .reduce(f64::max);
+        let is_narrow = length.is_some_and(|length| {
+            length > 6.0 && !USUAL.contains(&length)
+                || length > 2.0 && spelt.len() > 1
+                || spelt.len() > 2
+                || numbers().count() > 1
+        });
+        let values: Vec<_> = spelt.iter().map(|(value, _)| shown(&value.text)).collect();
         let message = format!("This tells one input by its length and shape: {}.", values.join(", "));
         is_narrow.then(|| Sign::new(file, node.line, message))
     })
