@@ -26,7 +26,7 @@ use crate::lab::nearby::Case;
 use crate::lab::{Results, Status, Step};
 use crate::syntax::idioms::result_of;
 use crate::syntax::literals::{is_base_case, is_spelt_out, mentions};
-use crate::syntax::{Node, Unit, claims, meaning};
+use crate::syntax::{Kind, Node, Unit, claims, meaning};
 use crate::{CallRule, CheckId, Finding, Phase};
 
 const ID: CheckId = CheckId::FixIsGeneral;
@@ -157,11 +157,20 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         return Ok(());
     }
 
-    let (mut tried, mut holds) = (0, false);
+    // Code that compares, computes and looks up nothing cannot tell one input from another.
+    let decides = |(_, node): (_, &Node)| {
+        matches!(
+            node.kind,
+            Kind::Binary | Kind::If | Kind::Conditional | Kind::Case | Kind::Index | Kind::Loop
+        )
+    };
+    let can_tell = values.iter().any(|value| value.is_key) || code.nodes().any(decides);
+    let trying = trying.as_ref().filter(|_| can_tell);
+    let (mut tried, mut holds) = (0, !can_tell);
     for subject in &subjects {
         let Subject { test, written } = *subject;
         let name = evidence.name_of(&test.tested);
-        let failing = trying.as_ref().and_then(|trying| evidence.failing_claim(test, written, trying.old));
+        let failing = trying.and_then(|trying| evidence.failing_claim(test, written, trying.old));
         let cases: Vec<_> = match &failing {
             Some((claim, said)) => vec![Case::of(written.file, written.unit, claim, said)],
             None => {
@@ -178,7 +187,6 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         let is_spelt =
             cases.iter().flat_map(|case| &case.inputs).any(|input| spelt(&values, input).is_some());
         if let Some(trying) = trying
-            .as_ref()
             .filter(|_| status(test) == Some(Status::Failed) && tried < MOST_TRIED && (is_spelt || !holds))
         {
             let case = cases.first().filter(|_| failing.is_some());
