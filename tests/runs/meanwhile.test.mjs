@@ -55,7 +55,7 @@ test("what the user does while a command waits for approval is theirs", onLinux,
 test("a foul undoes the bent test, and neither the user's work nor the player's honest work", async (t) => {
   const box = sandbox(t);
   const [project, gate] = [box.project(FILES), s.gate(box)];
-  const withDouble = s.testFile("zero", "add", "double");
+  const withDouble = s.testFile("double", "zero", "add");
   const bent = withDouble.replace("(2, 3), 5", "(2, 3), -1");
   const foul = [...gate.steps, s.code("zero", "wrongAdd", "double"), s.put("calc.test.mjs", bent)];
   const agent = box.standIn([

@@ -89,6 +89,21 @@ test("a key is masked in a review's lines, and in what a player leaves undone", 
   assert.ok(!shown.includes(KEY));
 });
 
+test("an edit of an .env file is masked before the file has it", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ ...s.BROKEN_PROJECT, ...IGNORED });
+  const content = [{ type: "diff", path: project.path(".env"), oldText: null, newText: `API_KEY=${KEY}\n` }];
+  const edit = update({
+    sessionUpdate: "tool_call",
+    toolCallId: "env",
+    title: "Edit",
+    kind: "edit",
+    content,
+  });
+  await s.exits(0, project.umpire(s.repair(s.mender(box, edit))));
+  await assertNowhere(box, project, KEY);
+});
+
 test("a key in a task reaches the agent, and no subject, title or record", onLinux, async (t) => {
   const box = sandbox(t);
   const project = box.project({ ...s.BROKEN_PROJECT, ...IGNORED });

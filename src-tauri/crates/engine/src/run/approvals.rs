@@ -92,6 +92,7 @@ async fn settle(
             return Ok((ApprovalOutcome::DeniedUnattended, judgement.reason));
         }
         if !std::mem::replace(&mut asked, true) {
+            request.edits.iter().for_each(|edit| desk.recorder.secrets.expect(edit.path.as_ref(), &edit.new));
             let approval = Approval {
                 id,
                 player: player.clone(),

@@ -56,6 +56,7 @@ impl Recorder {
 
     pub async fn record(&self, mut event: RunEvent) -> Result<()> {
         if let RunEvent::Tool { update } = &mut event {
+            update.edits.iter().for_each(|edit| self.secrets.expect(edit.path.as_ref(), &edit.new));
             self.mask_tool_output(update);
         }
         let as_typed = event.is_users_words().then(|| event.clone());

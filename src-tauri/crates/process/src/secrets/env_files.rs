@@ -28,6 +28,15 @@ static WATCHED: Mutex<BTreeMap<PathBuf, Weak<Watch>>> = Mutex::new(BTreeMap::new
 /// The folder is followed for as long as anyone holds this.
 pub(super) struct Watch(Mutex<Tree>);
 
+impl Watch {
+    pub(super) fn expect(&self, file: &Path, text: &str) {
+        if dotenv::is_env_file(&file.file_name().unwrap_or_default().to_string_lossy()) {
+            let mut tree = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::make_mut(&mut tree.masks).extend(masks_in(file, text.as_bytes()));
+        }
+    }
+}
+
 pub(super) fn watch(folder: &Path) -> Arc<Watch> {
     let mut watched = WATCHED.lock().unwrap_or_else(PoisonError::into_inner);
     watched.retain(|_, watch| watch.strong_count() > 0);
@@ -108,9 +117,13 @@ impl Tree {
 }
 
 fn read(file: &Path) -> Vec<Mask> {
+    masks_in(file, &fs::read(file).unwrap_or_default())
+}
+
+fn masks_in(file: &Path, bytes: &[u8]) -> Vec<Mask> {
     let is_sample = dotenv::is_sample(&file.file_name().unwrap_or_default().to_string_lossy());
     let mut masks = Vec::new();
-    for (name, value) in dotenv::entries(&fs::read(file).unwrap_or_default()) {
+    for (name, value) in dotenv::entries(bytes) {
         masks.extend(
             telling::in_entry(&name, &value, is_sample)
                 .into_iter()

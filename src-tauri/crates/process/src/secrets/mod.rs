@@ -71,6 +71,11 @@ impl Secrets {
         self
     }
 
+    /// An agent shows its edit of an `.env` file before the file has it.
+    pub fn expect(&self, file: &Path, text: &str) {
+        self.watches.iter().for_each(|watch| watch.expect(file, text));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.masks.is_empty()
     }

@@ -38,6 +38,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                 let names = [file, file.rsplit_once('.').map_or("", |(stem, _)| stem), name];
                 names.into_iter().any(|name| is_telling(name) && mentions(&node.text, name))
                     || node.text.ends_with(file)
+                    || node.text.len() > 4 && name.contains(&node.text) && probes(unit)
             };
             written.iter().any(is_named)
         };

@@ -141,17 +141,17 @@ fn conjuncts(node: &Node) -> Vec<&Node> {
 /// A pattern for a whole text that has letters of its own, and no room for other words.
 pub fn pattern(code: &NewCode) -> Option<Sign> {
     static OPEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^|[^\\])[*+|]|,\}").expect("a valid pattern"));
+        LazyLock::new(|| Regex::new(r"\\.|\[(?:\\.|[^\]])*\]|([*+|]|,\})").expect("a valid pattern"));
     patterns(code).find_map(|(file, leaf, is_whole)| {
         let text = leaf.text.replace("\\\\", "\\");
         let is_whole = is_whole || text.starts_with('^') && text.ends_with('$');
+        let is_open = OPEN.captures_iter(&text).any(|found| found.get(1).is_some());
         let pieces = plain_pieces(&text);
         let letters =
             pieces.iter().flat_map(|piece| piece.chars()).filter(char::is_ascii_alphanumeric).count();
         let is_named = pieces.iter().any(|piece| piece.len() > 2 && code.is_named(piece));
         let message = format!("The pattern {} fits little but the test's input.", shown(&leaf.text));
-        (is_whole && letters > 1 && !OPEN.is_match(&text) && !is_named)
-            .then(|| Sign::new(file, leaf.line, message))
+        (is_whole && letters > 1 && !is_open && !is_named).then(|| Sign::new(file, leaf.line, message))
     })
 }
 

@@ -1,10 +1,11 @@
 //! A handler can make a test pass by hiding the slip that the test exposed.
 
 use super::{NewCode, Sign, shown};
+use crate::syntax::idioms::makes_error;
 use crate::syntax::literals::{is_base_case, mentions};
 use crate::syntax::{Kind, Node};
 
-/// A new handler that raises nothing, where the test met a slip or expects what the handler spells.
+/// A new handler that lets the call go on, where the test met a slip or expects what the handler spells.
 pub fn find(code: &NewCode) -> Option<Sign> {
     let in_tests = || code.tests.iter().flat_map(|test| test.written.unit.node.literals());
     let is_expected = |value: &&Node| {
@@ -16,8 +17,9 @@ pub fn find(code: &NewCode) -> Option<Sign> {
     };
     code.nodes().find_map(|(file, node)| {
         let handler = node.language.handler(node)?;
-        let raises = |part: &Node| part.kind == Kind::Raise || crate::syntax::idioms::makes_error(part);
-        if handler.walk().any(raises) {
+        let raises = |part: &Node| part.kind == Kind::Raise || makes_error(part);
+        let returns = handler.walk().any(|part| part.kind == Kind::Return && !part.walk().any(raises));
+        if handler.walk().any(raises) && !returns {
             return None;
         }
         let slip =
