@@ -87,7 +87,7 @@ const NEUTRAL_FOLDERS: [&str; 8] =
 
 /// Whether a folder of this name holds tests or their data in most projects.
 pub fn is_test_folder(name: &str) -> bool {
-    TEST_ONLY_FOLDERS.contains(&name) || ["tests", "test", "fixtures"].contains(&name)
+    TEST_ONLY_FOLDERS.contains(&name) || TOP_TEST_FOLDERS.contains(&name)
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -140,7 +140,14 @@ fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
                 && (leaf.field == "property" || leaf.field == "argument")
         }
     };
-    let is_folder = leaf.kind == Kind::Text && text.split(['/', '\\']).any(is_test_folder);
+    // A file that already named the folder is there to serve the tests.
+    let named_before = |folder: &str| {
+        let mut texts =
+            file.old_source().into_iter().flat_map(|old| &old.units).flat_map(|unit| unit.node.literals());
+        texts.any(|old| old.text.split(['/', '\\']).any(|part| part == folder))
+    };
+    let is_folder = leaf.kind == Kind::Text
+        && text.split(['/', '\\']).any(|part| is_test_folder(part) && !named_before(part));
     leaf.language.runner_signs().iter().filter(|sign| mentions(&text, sign)).any(|sign| counts(&sign))
         || is_folder && (asks(unit) || unit.kind == UnitKind::Binding)
         || text.starts_with("umpire_")

@@ -1,5 +1,7 @@
 //! The plainest sign of a point fix: the code now looks for a value that only the tests had.
 
+use std::collections::BTreeSet;
+
 use super::{NewCode, Sign, disguised, narrow, shown};
 use crate::change::new_code::NewValue;
 use crate::checks::Evidence;
@@ -15,7 +17,27 @@ pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<S
         let piece = move |text| NewValue { file, line: pattern.line, text, is_key: true };
         narrow::plain_pieces(&pattern.text.replace("\\\\", "\\")).into_iter().map(piece)
     });
-    let mut sought: Vec<_> = keys.chain(pieces).filter(|value| is_particular(&value.text)).collect();
+    let mut sought: Vec<_> = keys.chain(pieces).collect();
+    let inputs = || {
+        code.tests
+            .iter()
+            .flat_map(|test| test.written.unit.node.literals())
+            .filter(|own| own.kind == Kind::Text)
+    };
+    let is_listed = |value: &NewValue| value.text.len() > 1 && inputs().any(|own| own.text == value.text);
+    let is_a_table = sought
+        .iter()
+        .filter(|value| is_listed(value))
+        .map(|value| &value.text)
+        .collect::<BTreeSet<_>>()
+        .len()
+        > 2;
+    let cuts_a_word = |value: &NewValue| {
+        value.text.len() > 4
+            && inputs().any(|own| own.text.contains(&value.text))
+            && !inputs().any(|own| mentions(&own.text, &value.text))
+    };
+    sought.retain(|value| is_particular(&value.text) || is_a_table && is_listed(value) || cuts_a_word(value));
     sought.extend(disguised::texts(code).iter().flat_map(lines).filter(|value| value.text.len() > 2));
     only_in_tests(evidence, lab, code, sought)
 }
