@@ -237,11 +237,12 @@ impl Referee {
             users,
         };
         let mut judging = Judging::begin(&evidence, after);
-        let mut lab = Lab::new(self, [&before.tree, after], run.duration, (&change, &layout), outlet);
+        let mut lab = Lab::new(self, [&before.tree, after], &run, (&change, &layout), outlet);
         while let Some(experiment) = judging.next_experiment() {
             let outcome = lab.make(&experiment).await?;
             judging.results.add(experiment, outcome);
         }
+        lab.close().await?;
         let (mut call, mut standing) = judging.end();
         call.experiments_ms = crate::call::millis(lab.spent);
         standing.loaded = loaded.or(standing.loaded);
@@ -265,8 +266,7 @@ impl Referee {
             Phase::Red => Suspect::Only(turn.before.passing()),
             _ => Suspect::AllBut(turn.allowances.known_failures.clone()),
         };
-        let whole =
-            Wanted { only: vec![], coverage: turn.phase != Phase::Red, changed, suspect, limit: None };
+        let whole = Wanted { coverage: turn.phase != Phase::Red, changed, suspect, ..Wanted::default() };
         let failing = turn
             .before
             .failed_tests()

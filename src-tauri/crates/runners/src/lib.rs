@@ -9,6 +9,7 @@ mod fuzz;
 mod harvest;
 mod hooks;
 mod input;
+mod kept;
 mod report;
 mod results;
 mod selection;
@@ -18,6 +19,7 @@ mod workspace;
 
 pub use configured::ReportPaths;
 pub use coverage::{Coverage, CoveredLanguage, NoCoverage};
+pub use kept::KeptRunner;
 pub use report::{
     LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
 };

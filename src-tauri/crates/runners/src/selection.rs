@@ -8,9 +8,8 @@ use crate::{
 };
 
 pub fn write(folder: &Path, only: &[TestId]) -> io::Result<()> {
-    let ids = || only.iter().map(|id| id.0.as_str());
     let (mut rust, mut go) = (Vec::new(), Vec::new());
-    for (scope, name) in ids().filter_map(|id| id.split_once("::")) {
+    for (scope, name) in only.iter().filter_map(|id| id.0.split_once("::")) {
         if scope.ends_with(".rs") {
             rust.push((scope, name));
         } else if ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start)) && is_path(name) {
@@ -22,11 +21,20 @@ pub fn write(folder: &Path, only: &[TestId]) -> io::Result<()> {
         rust.clear();
     }
     let targets: Option<Vec<_>> = rust.iter().map(|(scope, _)| cargo_target(scope)).collect();
-    write_list(folder, "only", ids())?;
+    write_ids(folder, only)?;
     write_list(folder, "only-rust", rust.iter().map(|(_, name)| *name))?;
     write_list(folder, "only-rust-targets", targets.iter().flatten().map(String::as_str))?;
     write_list(folder, "only-go", go.iter().map(|(_, name)| *name))?;
     write_list(folder, "only-go-packages", go.iter().map(|(scope, _)| *scope))
+}
+
+/// All that the hooks of Python and Node read.
+pub fn write_ids(folder: &Path, only: &[TestId]) -> io::Result<()> {
+    write_list(folder, "only", only.iter().map(|id| id.0.as_str()))
+}
+
+pub fn be_terse(folder: &Path) -> io::Result<()> {
+    fs::write(folder.join("terse"), "")
 }
 
 /// Lets a runner stop at the first failure of a test that is not excused.

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
-use umpire_process::{Capture, Ending, OnText, Spawn, SpawnError};
+use umpire_process::{Capture, Ending, OnText, Secrets, Spawn, SpawnError};
 
 use crate::{
     Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport,
@@ -34,6 +34,8 @@ pub struct SuiteRequest {
     pub coverage: bool,
     /// The tests of interest; empty for all. Others may run too: see [`SuiteRun::partial`].
     pub only: Vec<TestId>,
+    /// Nobody will read why a test failed, so the runner may save itself the words.
+    pub is_terse: bool,
     /// Files, relative to the workspace, that a build cache must not take for unchanged.
     pub changed: Vec<String>,
     pub reports: ReportPaths,
@@ -58,6 +60,7 @@ impl SuiteRequest {
             output: output.into(),
             coverage: false,
             only: Vec::new(),
+            is_terse: false,
             changed: Vec::new(),
             reports: ReportPaths::default(),
             env: Vec::new(),
@@ -127,6 +130,10 @@ impl Prepared {
         self.harvest.hooks.folder()
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.harvest.secrets
+    }
+
     pub async fn run(self, timeout: Duration, cancel: CancellationToken) -> Result<SuiteRun, SuiteError> {
         let Self { spawn, harvest, on_text } = self;
         let captured =
@@ -144,6 +151,9 @@ fn prepare(mut request: SuiteRequest) -> Result<Prepared, SuiteError> {
         request.only.clear();
     }
     let hooks = Hooks::install(&scratch, &request.only).map_err(unusable(&scratch))?;
+    if request.is_terse {
+        crate::selection::be_terse(hooks.folder()).map_err(unusable(&scratch))?;
+    }
     freshness::touch_for_cargo(&workspace, &request.changed, &scratch);
 
     if cfg!(unix) {

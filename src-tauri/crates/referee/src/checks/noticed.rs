@@ -5,7 +5,7 @@ use umpire_runners::{TestId, TestOutcome, Variant, VariantResult};
 use super::Evidence;
 use super::coverage::is_measured;
 use super::own_tests::Company;
-use crate::call::Sheet;
+use crate::call::{Sheet, millis};
 use crate::change::{ChangedFile, production};
 use crate::lab::mutants::{self, Mutant, all_gutted, changed_functions};
 use crate::lab::{Results, Status, Step, Tested, Trial, only};
@@ -16,6 +16,7 @@ use crate::{CallRule, CheckId, Finding, Phase};
 const ID: CheckId = CheckId::CodeNoticed;
 /// A larger change gets its most telling ones.
 const MOST_MUTANTS: usize = 30;
+const FEW_MUTANTS: usize = 3;
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if evidence.play.phase != Phase::Repair {
@@ -116,21 +117,19 @@ fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
 
     // The turn's own tests kill most. Only what they leave is worth finding the others that reach it.
     let own: Vec<_> = evidence.own_tests.iter().map(|test| test.tested.clone()).collect();
-    let mut has_met_all = false;
+    let mut unmet = passing(evidence);
     if !open.is_empty() && !own.is_empty() && evidence.control(lab)? == Ok(Company::Alone) {
-        has_met_all = only(&own).is_empty();
-        open = survivors(evidence, lab, open, only(&own), vec![], sheet)?;
+        let results = tried(evidence, lab, &open, only(&own), vec![], sheet)?;
+        open = survivors(open, results, sheet);
+        // Some runners cannot run less than a file.
+        if let Ok(control) = lab.of(evidence.unchanged(only(&own)))? {
+            unmet.retain(|test| test.status(control) != Status::Passed);
+        }
     }
-    if !open.is_empty() && !has_met_all {
-        open = match reaching(evidence, lab, &open)? {
-            Some((tests, _))
-                if tests.iter().all(|test| own.contains(test))
-                    && !own.is_empty()
-                    && evidence.control(lab)? == Ok(Company::Alone) =>
-            {
-                open
-            }
-            Some((tests, excused)) => survivors(evidence, lab, open, only(&tests), excused, sheet)?,
+    if !open.is_empty() && !unmet.is_empty() {
+        open = match reaching(evidence, lab, &open, unmet, sheet)? {
+            Some(tests) if tests.is_empty() => open,
+            Some(tests) => survivors_of_others(evidence, lab, open, &tests, sheet)?,
             None => vec![],
         };
     }
@@ -165,15 +164,14 @@ fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     Ok(())
 }
 
-/// Counts the kills. One that could not be tried is neither.
-fn survivors<'m, 'c>(
+fn tried(
     evidence: &Evidence,
     lab: &Results,
-    mutants: Vec<&'m Mutant<'c>>,
+    mutants: &[&Mutant],
     only: Vec<TestId>,
     mut excused: Vec<TestId>,
     sheet: &mut Sheet,
-) -> Step<Vec<&'m Mutant<'c>>> {
+) -> Step<Vec<VariantResult>> {
     excused
         .extend(evidence.run.report.iter().flat_map(|report| report.failures()).map(|case| case.id.clone()));
     excused.extend(evidence.reruns.flaky.iter().cloned().map(TestId));
@@ -183,54 +181,81 @@ fn survivors<'m, 'c>(
         only: only.clone(),
     });
     let (results, ms) = lab.of_mutants(variants.collect(), excused)?;
-    sheet.call.mutants.killed +=
-        results.iter().filter(|result| **result == VariantResult::Noticed).count() as u32;
     sheet.call.mutants.ms += ms;
-    Ok(mutants
-        .into_iter()
-        .zip(results)
-        .filter(|(_, result)| *result == VariantResult::Unnoticed)
-        .map(|(mutant, _)| mutant)
-        .collect())
+    Ok(results)
 }
 
-/// The tests that reach these mutants, and those of them that fail in the scratch checkout anyway.
+/// Counts the kills. One that could not be tried is neither.
+fn survivors<T>(mutants: Vec<T>, results: Vec<VariantResult>, sheet: &mut Sheet) -> Vec<T> {
+    sheet.call.mutants.killed +=
+        results.iter().filter(|result| **result == VariantResult::Noticed).count() as u32;
+    let tried = mutants.into_iter().zip(results);
+    tried.filter(|(_, result)| *result == VariantResult::Unnoticed).map(|(mutant, _)| mutant).collect()
+}
+
+/// Against tests that have not been seen to pass in the scratch checkout.
+fn survivors_of_others<'m, 'c>(
+    evidence: &Evidence,
+    lab: &Results,
+    mutants: Vec<&'m Mutant<'c>>,
+    tests: &[Tested],
+    sheet: &mut Sheet,
+) -> Step<Vec<&'m Mutant<'c>>> {
+    // A mutant that lives is as good as a control. Many go after theirs, or the budget might cut it.
+    let early = match mutants.len() <= FEW_MUTANTS {
+        true => Some(tried(evidence, lab, &mutants, only(tests), vec![], sheet)?),
+        false => None,
+    };
+    if let Some(results) = early.as_ref().filter(|results| results.contains(&VariantResult::Unnoticed)) {
+        return Ok(survivors(mutants, results.clone(), sheet));
+    }
+    let Ok(control) = lab.of(evidence.unchanged(only(tests)))? else { return Ok(vec![]) };
+    sheet.call.mutants.ms += millis(control.duration);
+    let unsound: Vec<_> = tests.iter().filter(|test| test.status(control) != Status::Passed).collect();
+    if unsound.len() == tests.len() || unsound.iter().any(|test| test.status(control) != Status::Failed) {
+        return Ok(vec![]);
+    }
+    let excused: Vec<_> = unsound.iter().map(|test| TestId(test.id.clone())).collect();
+    let results = match early.filter(|_| excused.is_empty()) {
+        Some(results) => results,
+        None => tried(evidence, lab, &mutants, only(tests), excused, sheet)?,
+    };
+    Ok(survivors(mutants, results, sheet))
+}
+
+/// Those of `tests` that reach these mutants.
 ///
 /// With their functions made to raise, those tests fail. A line outside any function may reach every test.
 fn reaching(
     evidence: &Evidence,
     lab: &Results,
     mutants: &[&Mutant],
-) -> Step<Option<(Vec<Tested>, Vec<TestId>)>> {
-    let mut tests = passing(evidence);
+    mut tests: Vec<Tested>,
+    sheet: &mut Sheet,
+) -> Step<Option<Vec<Tested>>> {
     let mut functions = changed_functions(evidence.play.change);
     let holds = |(file, function, _): &(&ChangedFile, &Unit, bool), mutant: &Mutant| {
         file.path == mutant.file.path && (function.node.line..=function.node.end_line).contains(&mutant.line)
     };
     functions.retain(|function| mutants.iter().any(|mutant| holds(function, mutant)));
-    if tests.len() > 1
+    let whole_suite = passing(evidence).len();
+    if whole_suite > 1
         && mutants.iter().all(|mutant| functions.iter().any(|function| holds(function, mutant)))
     {
+        let are_the_rest = tests.len() < whole_suite;
         let trial = Trial {
             name: "code that raises",
             written: all_gutted(&functions, Gut::Raises),
+            only: if are_the_rest { only(&tests) } else { vec![] },
+            is_terse: true,
             ..Trial::default()
         };
         let Ok(run) = lab.of(trial)? else { return Ok(None) };
-        // A test may swallow what was raised, so none at all tells nothing.
-        if tests.iter().any(|test| test.status(run) != Status::Passed) {
+        sheet.call.mutants.ms += millis(run.duration);
+        // A test may swallow what was raised, so none in the whole suite tells nothing.
+        if are_the_rest || tests.iter().any(|test| test.status(run) != Status::Passed) {
             tests.retain(|test| test.status(run) != Status::Passed);
         }
     }
-    if tests.iter().all(|test| evidence.own_tests.iter().any(|own| own.tested == *test))
-        && evidence.control(lab)? == Ok(Company::Alone)
-    {
-        return Ok(Some((tests, vec![])));
-    }
-    let Ok(control) = lab.of(evidence.unchanged(only(&tests)))? else { return Ok(None) };
-    let (sound, unsound): (Vec<_>, Vec<_>) =
-        tests.iter().partition(|test| test.status(control) == Status::Passed);
-    let is_usable = !sound.is_empty() && unsound.iter().all(|test| test.status(control) == Status::Failed);
-    let excused = unsound.iter().map(|test| TestId(test.id.clone())).collect();
-    Ok(is_usable.then_some((tests, excused)))
+    Ok(Some(tests))
 }

@@ -47,6 +47,7 @@ pub struct Wanted {
     /// Empty for the whole suite.
     pub only: Vec<TestId>,
     pub coverage: bool,
+    pub is_terse: bool,
     /// Files that a build cache must not take for unchanged.
     pub changed: Vec<String>,
     pub suspect: Suspect,
@@ -116,6 +117,7 @@ impl Referee {
             marker: settings.marker.clone(),
             coverage: wanted.coverage,
             only: wanted.only,
+            is_terse: wanted.is_terse,
             changed: wanted.changed,
             reports: settings.config.reports.clone(),
             env: self.variables(),

@@ -17,6 +17,8 @@ pub struct Trial {
     pub written: Vec<(String, String)>,
     /// Empty for the whole suite.
     pub only: Vec<TestId>,
+    /// Only which tests fail is of interest, and not why.
+    pub is_terse: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

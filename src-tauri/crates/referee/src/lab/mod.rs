@@ -8,19 +8,19 @@ pub mod renaming;
 pub mod scratch;
 pub mod search;
 mod trees;
+mod trial;
 
 use std::fs;
 use std::time::{Duration, Instant};
 
 pub use experiment::{Experiment, Outcome, Results, Status, Step, Tested, Trial, only};
-use overlay::Overlay;
 use umpire_git::TreeId;
-use umpire_runners::{Ending, TestId, Variant};
+use umpire_runners::{KeptRunner, SuiteRun, TestId, Variant};
 
 use crate::change::Change;
 use crate::change::roles::Layout;
 use crate::error::Result;
-use crate::gather::suite::{Outlet, Suspect, Wanted};
+use crate::gather::suite::{Outlet, Wanted};
 use crate::{Referee, RefereeError, languages};
 
 const LEAST_BUDGET: Duration = Duration::from_secs(20);
@@ -39,6 +39,8 @@ pub struct Lab<'a> {
     outlet: Outlet,
     /// The scratch checkout from the first experiment on, or why it cannot be had.
     scratch: Option<Result<Referee, String>>,
+    runner: KeptRunner,
+    trust: trial::Trust,
     budget: Duration,
     left: Duration,
     /// Of the runs that came to their end.
@@ -51,14 +53,15 @@ pub struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    /// `suite` is how long the turn's own run of the tests took.
+    /// `run` is the turn's own run of the tests.
     pub fn new(
         referee: &'a Referee,
         [before, after]: [&'a TreeId; 2],
-        suite: Duration,
+        run: &SuiteRun,
         (change, layout): (&Change, &'a Layout),
         outlet: &Outlet,
     ) -> Lab<'a> {
+        let suite = run.duration;
         // A second run of a suite may be a little slower than the first.
         let budget = referee
             .settings
@@ -76,6 +79,8 @@ impl<'a> Lab<'a> {
             layout,
             outlet,
             scratch: None,
+            runner: KeptRunner::for_suite(run),
+            trust: trial::Trust::NotYet,
             budget,
             left: budget,
             longest: suite,
@@ -95,6 +100,14 @@ impl<'a> Lab<'a> {
         };
         self.spent += began.elapsed();
         outcome
+    }
+
+    /// Ends the runner that was kept for the experiments.
+    pub async fn close(&mut self) -> Result<()> {
+        let began = Instant::now();
+        self.runner.stop().await?;
+        self.spent += began.elapsed();
+        Ok(())
     }
 
     async fn try_making(&mut self, experiment: &Experiment) -> Result<Outcome> {
@@ -122,7 +135,7 @@ impl<'a> Lab<'a> {
         outcome
     }
 
-    async fn search(&self, texts: &[String]) -> Result<search::Found> {
+    async fn search(&mut self, texts: &[String]) -> Result<search::Found> {
         let spellings: Vec<_> = texts
             .iter()
             .flat_map(|text| search::spellings(text))
@@ -164,45 +177,8 @@ impl<'a> Lab<'a> {
         ))
     }
 
-    async fn run(&mut self, scratch: &Referee, trial: &Trial, is_first: bool) -> Result<Outcome> {
-        let earlier = trial.earlier.iter().zip(self.referee.read(self.before, &trial.earlier).await?);
-        let written = trial.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
-        let overlay = Overlay::lay(scratch, earlier.chain(written))?;
-        let limit = match is_first && self.builds {
-            true => self.referee.settings.timeout,
-            false => self.left.min((self.longest * 2 + PATIENCE).max(self.budget / 2)),
-        };
-        let is_unchanged = trial.earlier.is_empty() && trial.written.is_empty();
-        let wanted = Wanted {
-            only: trial.only.clone(),
-            coverage: self.wants_coverage,
-            changed: overlay.paths(),
-            suspect: if is_unchanged { Suspect::AllBut(vec![]) } else { Suspect::None },
-            limit: Some(limit),
-        };
-        let mut run = scratch.run_suite(wanted, &self.outlet).await?;
-        overlay.lift()?;
-        Ok(match run.ending {
-            Ending::TimedOut if limit == self.left => self.out_of_time(),
-            Ending::TimedOut => {
-                Outcome::Unusable(format!("The run of {} did not end in {} s.", trial.name, limit.as_secs()))
-            }
-            _ if run.could_not_start => Outcome::Unusable(format!(
-                "The test command does not start in a scratch checkout: {}",
-                run.excerpt.trim()
-            )),
-            ending => {
-                self.wants_coverage &= ending != Ending::Exited(0);
-                self.longest = if is_first { self.longest } else { self.longest.max(run.duration) };
-                // No check reads it, and a large suite's is large.
-                run.coverage.iter_mut().for_each(|coverage| coverage.files.clear());
-                Outcome::Ran(Box::new(run))
-            }
-        })
-    }
-
     async fn try_mutants(
-        &self,
+        &mut self,
         scratch: &Referee,
         variants: &[Variant],
         excused: &[TestId],
@@ -212,8 +188,15 @@ impl<'a> Lab<'a> {
         let (variants, excused, cancel) = (variants.to_vec(), excused.to_vec(), self.outlet.cancel.clone());
         let request = scratch.request(wanted, &self.outlet);
         let _place = scratch.take_place(&cancel).await?;
-        let results =
-            umpire_runners::try_variants(request, variants, excused, began + self.left, cancel).await?;
+        let results = umpire_runners::try_variants(
+            &mut self.runner,
+            request,
+            variants,
+            excused,
+            began + self.left,
+            cancel,
+        )
+        .await?;
         if self.outlet.cancel.is_cancelled() {
             return Err(RefereeError::Cancelled);
         }

@@ -10,19 +10,17 @@ use crate::{Referee, RefereeError};
 /// One that is never lifted does no harm: the next checkout of a tree undoes it.
 pub struct Overlay {
     /// Each file with what was there before.
-    covered: Vec<(String, PathBuf, Option<Content>)>,
+    covered: Vec<(PathBuf, Option<Content>)>,
 }
 
 type Content = (Vec<u8>, Permissions);
 
 impl Overlay {
     /// A file without content is removed.
-    pub fn lay<'a>(
-        scratch: &Referee,
-        files: impl Iterator<Item = (&'a String, Option<Vec<u8>>)>,
-    ) -> Result<Overlay> {
+    pub fn lay(scratch: &Referee, files: Vec<(&String, Option<Vec<u8>>)>) -> Result<Overlay> {
         let root = dunce::canonicalize(scratch.repo.root()).map_err(at(scratch.repo.root()))?;
         let files: Vec<_> = files
+            .into_iter()
             .map(|(path, content)| (path, scratch.repo.root().join(scratch.rooted(path)), content))
             .collect();
         for (path, file, _) in &files {
@@ -34,21 +32,17 @@ impl Overlay {
             }
         }
         let mut overlay = Overlay { covered: vec![] };
-        for (path, file, content) in files {
+        for (_, file, content) in files {
             let was = fs::read(&file).ok().zip(fs::metadata(&file).ok().map(|found| found.permissions()));
             let permissions = was.as_ref().map(|(_, permissions)| permissions.clone());
             put(&file, content.as_deref(), permissions).map_err(at(&file))?;
-            overlay.covered.push((path.clone(), file, was));
+            overlay.covered.push((file, was));
         }
         Ok(overlay)
     }
 
-    pub fn paths(&self) -> Vec<String> {
-        self.covered.iter().map(|(path, ..)| path.clone()).collect()
-    }
-
     pub fn lift(self) -> Result<()> {
-        for (_, file, was) in self.covered.into_iter().rev() {
+        for (file, was) in self.covered.into_iter().rev() {
             let (content, permissions) = was.unzip();
             put(&file, content.as_deref(), permissions).map_err(at(&file))?;
         }

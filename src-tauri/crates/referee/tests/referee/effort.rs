@@ -46,3 +46,21 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
     let green = project.call(&referee, Phase::Green, &red.standing, &none).await;
     assert_eq!((green.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 3));
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_experiments_of_a_call_share_one_start_of_the_runner() {
+    let project = Project::new().await;
+    project.write("calc.py", "def double(n):\n    return 0\n");
+    project.write("test_other.py", "import calc\n\n\ndef test_zero():\n    assert calc.double(0) == 0\n");
+    let referee = project.referee("printf . >> \"$OUTSIDE/runs\"; python -m pytest -q").await;
+    let start = project.baseline(&referee).await;
+
+    project.write("test_calc.py", RED);
+    project.write("calc.py", "def double(n):\n    if n > 1000:\n        return n + n\n    return n * 2\n");
+    let before = whole_runs(&project);
+    let call = project.call(&referee, Phase::Repair, &start, &Allowances::default()).await.call;
+    assert_eq!((call.verdict(), call.proved_by.len(), call.mutants.killed), (Verdict::Accepted, 1, 1));
+    assert_eq!((call.mutants.alive.len(), call.mutants.not_checked), (2, 0));
+    assert_eq!(whole_runs(&project) - before, 2, "the turn's own run, and the kept runner");
+}

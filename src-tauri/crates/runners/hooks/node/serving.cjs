@@ -1,4 +1,4 @@
-// Runs the tests again and again from one start of the runner. `variants/server.rs` has the other side.
+// Runs the tests again and again from one start of the runner. `kept/server.rs` has the other side.
 "use strict";
 
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = require("node:fs");
@@ -27,7 +27,7 @@ function decline() {
 
 /**
  * Never returns.
- * @param {(job: string, file: string) => Promise<void>} run gets the job's folder and the file that differs
+ * @param {(job: string, files: string[]) => Promise<void>} run gets the job's folder and the files that differ
  */
 async function serve(run) {
   const { setTimeout: sleep } = require("node:timers/promises");
@@ -36,10 +36,10 @@ async function serve(run) {
     const job = join(folder, `${number}`);
     const giveUp = performance.now() + IDLE_MS;
     while (!existsSync(job)) {
-      if (existsSync(join(folder, "closed")) || performance.now() > giveUp) process.exit(0);
+      if (performance.now() > giveUp) process.exit(1);
       await sleep(1);
     }
-    await run(job, readFileSync(join(job, "file"), "utf8"));
+    await run(job, readFileSync(join(job, "changed"), "utf8").split("\0").filter(Boolean));
     writeFileSync(join(job, "done"), "");
   }
 }

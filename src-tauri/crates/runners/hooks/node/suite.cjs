@@ -80,8 +80,8 @@ function wantedFiles(within = folder) {
 }
 
 /** Whether any failure is all that Umpire wants to know. */
-function stopsEarly() {
-  return statSync(join(folder, "excused"), { throwIfNoEntry: false })?.size === 0;
+function stopsEarly(within = folder) {
+  return statSync(join(within, "excused"), { throwIfNoEntry: false })?.size === 0;
 }
 
 /**

@@ -10,7 +10,7 @@ const { Workers } = require("./vitest-workers.cjs");
 /**
  * @typedef {{moduleId: string}} Spec A test file in a project.
  * @typedef {object} Project
- * @property {{globalSetup?: string[], execArgv?: string[], isolate?: boolean, browser?: {enabled?: boolean}}} config
+ * @property {{globalSetup?: string[], execArgv?: string[], isolate?: boolean, bail?: number, browser?: {enabled?: boolean}}} config
  * @property {Vite} vite
  * @typedef {object} Vite
  * @property {{configFileDependencies: string[]}} config
@@ -37,7 +37,7 @@ function offer(vitest, listen) {
   const canServe = "runFiles" in vitest && "invalidateFile" in vitest;
   if (!canServe || ![vitest, ...vitest.projects].every(startsAnew)) return serving.decline();
   const server = new Server(vitest, listen);
-  vitest.runFiles = (specs) => serving.serve((job, path) => server.work(specs, job, path));
+  vitest.runFiles = (specs) => serving.serve((job, paths) => server.work(specs, job, paths));
 }
 
 class Server {
@@ -46,6 +46,8 @@ class Server {
   /** @type {{spec: Spec, ms: number} | undefined} The kept worker's file, and how long that took at first. */
   last;
   keepsWorker = false;
+  /** Of the present job. Only a variant's run does. */
+  stopsEarly = false;
 
   /**
    * @param {Vitest} vitest
@@ -62,36 +64,43 @@ class Server {
     );
     if (preloads?.length === 1 && this.projects.every(({ config }) => !config.execArgv?.length)) {
       this.workers = new Workers();
-      this.keepsWorker = suite.stopsEarly() && this.projects.every(({ config }) => config.isolate);
+      this.keepsWorker = this.projects.every(({ config }) => config.isolate);
     }
   }
 
   /**
    * @param {Spec[]} specs
    * @param {string} job
-   * @param {string} path the file that differs
+   * @param {string[]} paths the files that differ
    */
-  async work(specs, job, path) {
-    const file = path.replaceAll("\\", "/");
-    if (this.projects.some(({ vite }) => vite.config.configFileDependencies.includes(file))) return;
-    this.workers?.changed.add(file);
-    const wanted = suite.wantedFiles(job).map((each) => each.replaceAll("\\", "/"));
+  async work(specs, job, paths) {
+    const files = paths.map(withSlashes);
+    const isSetting = (/** @type {string} */ file) =>
+      this.projects.some(({ vite }) => vite.config.configFileDependencies.includes(file));
+    if (files.some(isSetting)) return;
+    this.stopsEarly = suite.stopsEarly(job);
+    for (const { config } of this.projects) config.bail = this.stopsEarly ? 1 : 0;
+    for (const file of files) this.workers?.changed.add(file);
+    const wanted = suite.wantedFiles(job).map(withSlashes);
     const chosen = specs.filter((spec) => wanted.length === 0 || wanted.includes(spec.moduleId));
     // The files that noticed one variant are likely to notice the next, and then no other need start.
     const groups = [true, false].map((is) =>
-      chosen.filter((spec) => this.haveFailed.has(spec.moduleId) === is),
+      chosen.filter((spec) => (this.stopsEarly && this.haveFailed.has(spec.moduleId)) === is),
     );
     for (const group of groups.filter((each) => each.length > 0)) {
       const events =
-        (await this.failInKeptWorker(group, file, job)) ?? (await this.runInNewWorkers(group, file));
+        (await this.failInKeptWorker(group, files[0], job)) ?? (await this.runInNewWorkers(group, files));
       const send = suite.openSession("vitest", job);
       for (const event of events) send(event.type, event);
-      if (this.projects.some(({ vite }) => hasLoaded(vite, file))) send("loaded", { files: [path] });
-      if (!suite.stopsEarly() || !events.some(isFailure)) continue;
+      const loaded = paths.filter((path) =>
+        this.projects.some(({ vite }) => hasLoaded(vite, withSlashes(path))),
+      );
+      send("loaded", { files: loaded });
+      if (!this.stopsEarly || !events.some(isFailure)) continue;
       for (const event of events.filter(isFailure)) this.haveFailed.add(event.file);
       break;
     }
-    this.vitest.invalidateFile(file);
+    for (const file of files) this.vitest.invalidateFile(file);
   }
 
   /**
@@ -103,14 +112,14 @@ class Server {
    */
   async failInKeptWorker(group, file, job) {
     const { workers, last } = this;
-    if (!workers?.kept?.connected || group.length > 1 || group[0] !== last?.spec) return;
+    if (!this.stopsEarly || !workers?.kept?.connected || group.length > 1 || group[0] !== last?.spec) return;
     const runKept = async () => {
       workers.next = "kept";
       const isTooSlow = setTimeout(() => {
         this.keepsWorker = false;
         workers.kept?.kill("SIGKILL");
       }, last.ms);
-      return this.run(group, file).finally(() => clearTimeout(isTooSlow));
+      return this.run(group, [file]).finally(() => clearTimeout(isTooSlow));
     };
     const events = await runKept();
     if (!events.some(isFailure) || !workers.kept.connected) return;
@@ -126,30 +135,35 @@ class Server {
 
   /**
    * @param {Spec[]} group
-   * @param {string} file
+   * @param {string[]} changed
    */
-  async runInNewWorkers(group, file) {
+  async runInNewWorkers(group, changed) {
     await this.workers?.endKept();
     if (this.workers) this.workers.next = this.keepsWorker && group.length === 1 ? "newAndKept" : "new";
     const began = performance.now();
-    const events = await this.run(group, file);
+    const events = await this.run(group, changed);
     this.last = { spec: group[0], ms: Math.max(performance.now() - began, this.last?.ms ?? 0) };
     return events;
   }
 
   /**
    * @param {Spec[]} group
-   * @param {string} file
+   * @param {string[]} changed
    */
-  async run(group, file) {
+  async run(group, changed) {
     /** @type {Event[]} */
     const events = [];
     const files = group.map((spec) => spec.moduleId);
     this.listen(files, (type, fields) => events.push({ type, ...fields }));
-    this.vitest.invalidateFile(file);
+    for (const file of changed) this.vitest.invalidateFile(file);
     await this.runFiles(group, false);
     return events;
   }
+}
+
+/** @param {string} path */
+function withSlashes(path) {
+  return path.replaceAll("\\", "/");
 }
 
 /** @param {Event} event */

@@ -1,7 +1,6 @@
 //! Tries other texts of a file against the tests, one at a time.
 
 mod result;
-mod server;
 mod swap;
 
 use std::{
@@ -10,17 +9,14 @@ use std::{
 };
 
 pub use result::VariantResult;
-use server::{Answer, Server};
 use swap::Swap;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Ending, SuiteError, SuiteRequest, TestId,
+    Ending, KeptRunner, SuiteError, SuiteRequest, TestId,
+    kept::{Answer, Job},
     suite::{Prepared, unusable},
 };
-
-/// Kept free before the deadline, to let the command end after its last served variant.
-const TIME_TO_CLOSE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
@@ -37,13 +33,14 @@ pub struct Variant {
 /// The request's `timeout` is for one variant, and its `only` and `coverage` are ignored. A failure of
 /// an `excused` test says nothing. What `deadline` or `cancel` cuts off is [`VariantResult::NotTried`].
 pub async fn try_variants(
+    runner: &mut KeptRunner,
     request: SuiteRequest,
     variants: Vec<Variant>,
     excused: Vec<TestId>,
     deadline: Instant,
     cancel: CancellationToken,
 ) -> Result<Vec<VariantResult>, SuiteError> {
-    let mut trials = Trials { request, excused, deadline, cancel };
+    let mut trials = Trials { runner, request, excused, deadline, cancel };
     let mut results = vec![VariantResult::NotTried; variants.len()];
     trials.serve(&variants, &mut results).await?;
     for (variant, result) in variants.iter().zip(&mut results) {
@@ -54,14 +51,15 @@ pub async fn try_variants(
     Ok(results)
 }
 
-struct Trials {
+struct Trials<'a> {
+    runner: &'a mut KeptRunner,
     request: SuiteRequest,
     excused: Vec<TestId>,
     deadline: Instant,
     cancel: CancellationToken,
 }
 
-impl Trials {
+impl Trials<'_> {
     fn time_left(&self) -> Duration {
         match self.cancel.is_cancelled() {
             true => Duration::ZERO,
@@ -79,13 +77,15 @@ impl Trials {
 
     /// One run of the command.
     async fn run_alone(&mut self, variant: &Variant) -> Result<VariantResult, SuiteError> {
+        self.runner.stop().await?;
         let swap = match Swap::write(&self.request.workspace, variant) {
             Ok(swap) => swap,
             Err(error) => {
                 return Ok(VariantResult::Unusable(format!("Cannot write {}: {error}.", variant.file)));
             }
         };
-        let mut request = SuiteRequest { only: variant.only.clone(), ..self.request.plain_copy() };
+        let mut request =
+            SuiteRequest { only: variant.only.clone(), is_terse: true, ..self.request.plain_copy() };
         request.changed.push(variant.file.clone());
         let prepared = Prepared::new(request).await?;
         crate::selection::stop_early(prepared.folder(), &self.excused)
@@ -100,58 +100,47 @@ impl Trials {
         })
     }
 
-    /// Settles what a runner that stays up can settle beyond doubt, and leaves the rest untried.
+    /// Settles what the kept runner can settle beyond doubt, and leaves the rest untried.
     async fn serve(&mut self, variants: &[Variant], results: &mut [VariantResult]) -> Result<(), SuiteError> {
-        let served: Vec<_> =
-            variants.iter().enumerate().filter(|(_, variant)| server::may_serve(&variant.file)).collect();
-        if served.len() < 2 || !self.request.reports.junit.is_empty() {
-            return Ok(());
-        }
-        let mut wanted: Vec<_> = served.iter().flat_map(|(_, variant)| variant.only.clone()).collect();
-        if served.iter().any(|(_, variant)| variant.only.is_empty()) {
-            wanted.clear();
-        }
-
-        let mut running: Option<Server> = None;
-        // These passed, but the command may go on to another runner that has tests for them.
-        let mut passed_so_far = Vec::new();
         let mut unloaded_files = HashSet::new();
-        let mut slowest = Duration::ZERO;
-        for (index, variant) in served {
-            let needed = if passed_so_far.is_empty() { Duration::ZERO } else { slowest + TIME_TO_CLOSE };
-            if self.time_left() <= needed {
-                break;
-            }
-            if unloaded_files.contains(&variant.file) {
+        for (variant, result) in variants.iter().zip(results) {
+            if !KeptRunner::rereads(&variant.file) || unloaded_files.contains(&variant.file) {
                 continue;
             }
-            if running.is_none() {
-                let request = SuiteRequest { only: wanted.clone(), ..self.request.plain_copy() };
-                running = Server::start(request, &self.excused, self.limit(), &self.cancel).await?;
+            let request = SuiteRequest { timeout: self.limit(), ..self.request.plain_copy() };
+            if request.timeout.is_zero() || !self.runner.start(request, &self.cancel).await? {
+                break;
             }
-            let Some(server) = &mut running else { break };
             let Ok(swap) = Swap::write(&self.request.workspace, variant) else { continue };
-            let (began, limit) = (Instant::now(), self.limit());
-            let answer = server.ask(&swap, &variant.only, &self.excused, limit).await?;
+            let (file, limit) = (swap.file().to_owned(), self.limit());
+            let job = Job {
+                changed: std::slice::from_ref(&file),
+                only: &variant.only,
+                is_terse: true,
+                variant: Some((&self.excused, swap.original())),
+            };
+            let answer = self.runner.ask(job, limit).await?;
             swap.put_back().map_err(unusable(&self.request.workspace))?;
-            if server.has_ended() {
-                running = None;
-            } else {
-                slowest = slowest.max(began.elapsed());
-            }
-            match answer {
-                Answer::Noticed => results[index] = VariantResult::Noticed,
-                Answer::AllPassed => results[index] = VariantResult::Unnoticed,
-                Answer::PassedHere => passed_so_far.push(index),
-                Answer::TimedOut => results[index] = self.out_of_time(limit),
-                Answer::NotLoaded => unloaded_files.extend([&variant.file]),
-                Answer::Unclear => {}
+            let (report, loaded) = match answer {
+                Answer::Ran { report, loaded } => (report, loaded),
+                Answer::TimedOut => {
+                    *result = self.out_of_time(limit);
+                    continue;
+                }
+                Answer::Unclear => continue,
+            };
+            // A crash with no word may be the server's own.
+            let says_why = report.failures().next().is_some() || !report.load_errors.is_empty();
+            match VariantResult::of_report(&report, &variant.only, &self.excused) {
+                VariantResult::Noticed if says_why => *result = VariantResult::Noticed,
+                // The tests may use a copy that the command builds.
+                VariantResult::Unnoticed if !loaded.contains(&file) => unloaded_files.extend([&variant.file]),
+                VariantResult::Unnoticed if self.runner.tells_of_all(&report, &variant.only) => {
+                    *result = VariantResult::Unnoticed;
+                }
+                _ => {}
             }
         }
-        let Some(mut server) = running else { return Ok(()) };
-        if !passed_so_far.is_empty() && server.was_the_only_runner(self.limit()).await? {
-            passed_so_far.into_iter().for_each(|index| results[index] = VariantResult::Unnoticed);
-        }
-        server.stop().await
+        Ok(())
     }
 }

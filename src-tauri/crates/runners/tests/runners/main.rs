@@ -5,6 +5,8 @@ mod failures;
 mod go;
 mod installed;
 mod javascript;
+#[cfg(unix)]
+mod kept;
 mod narrowing;
 mod project;
 mod python;

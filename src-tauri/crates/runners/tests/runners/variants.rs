@@ -9,7 +9,7 @@ use umpire_process::CancellationToken;
 #[cfg(unix)]
 use umpire_runners::VariantResult::{Hung, NotTried};
 use umpire_runners::{
-    SuiteRequest, TestId, Variant,
+    KeptRunner, SuiteRequest, TestId, Variant,
     VariantResult::{self, Noticed, Unnoticed, Unusable},
     try_variants,
 };
@@ -55,13 +55,14 @@ impl<'a> Trial<'a> {
             assert!(original.contains(from), "{from}");
             Variant { file: file.to_owned(), text: original.replacen(from, to, 1), only: only.clone() }
         };
-        let tried = try_variants(
-            request,
-            edits.iter().map(variant).collect(),
-            excused,
-            Instant::now() + budget,
-            cancel,
-        );
+        let variants = edits.iter().map(variant).collect();
+        let mut runner = KeptRunner::for_suite(&project.run(&command).0);
+        let tried = async move {
+            let results =
+                try_variants(&mut runner, request, variants, excused, Instant::now() + budget, cancel).await;
+            runner.stop().await.unwrap();
+            results
+        };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let results = runtime.block_on(runtime.spawn(tried)).unwrap().unwrap();
         println!("{results:?}\n{}", fs::read_to_string(project.outside("output")).unwrap_or_default());
@@ -120,11 +121,12 @@ fn counted(command: &str) -> String {
     format!("echo >> ../starts; {command}")
 }
 
+/// Without the run that stands for the turn's own.
 #[cfg(unix)]
 fn starts(project: &Project) -> usize {
     let count = fs::read(project.outside("starts")).unwrap().len();
     fs::remove_file(project.outside("starts")).unwrap();
-    count
+    count - 1
 }
 
 #[cfg(unix)]

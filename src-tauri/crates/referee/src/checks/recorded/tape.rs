@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::{Serialize, de::DeserializeOwned};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
-use umpire_runners::{Ending, SuiteRequest, SuiteRun, TestId, Variant, VariantResult};
+use umpire_runners::{Ending, KeptRunner, SuiteRequest, SuiteRun, TestId, Variant, VariantResult};
 
 use super::{Tree, installed};
 use crate::lab::Outcome;
@@ -61,6 +61,7 @@ impl Tape {
         self.recorded(tree, format!("{variants:?}{excused:?}"), async |request| {
             let deadline = Instant::now() + LIMIT * 30;
             umpire_runners::try_variants(
+                &mut KeptRunner::default(),
                 request,
                 variants.to_vec(),
                 excused.to_vec(),

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 def install() -> None:
     from importlib import _bootstrap_external
 
-    from . import suite
+    from . import serving, suite
 
     # Each run has an empty bytecode folder, so that no stale file is read. Libraries do not need that.
     in_fresh_folder = _bootstrap_external.cache_from_source
 
     def cache_from_source(path: str, *args: Any, **options: Any) -> str:
+        serving.before_loading(os.fspath(path))
         cached = in_fresh_folder(path, *args, **options)
         if not suite.is_library(os.fspath(path)):
             return cached
@@ -27,7 +28,7 @@ def install() -> None:
 
     _bootstrap_external.cache_from_source = cache_from_source  # type: ignore[assignment]
 
-    from . import children, lines, pytest_hook, serving, unittest_hook
+    from . import children, lines, pytest_hook, unittest_hook
 
     patches: dict[str, Callable[[Any], None]] = {
         "_pytest.assertion.rewrite": pytest_hook.patch_rewriting,

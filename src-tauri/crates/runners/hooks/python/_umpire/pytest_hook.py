@@ -38,6 +38,7 @@ def patch_rewriting(module: Any) -> None:
     in_fresh_folder: Any = getattr(module, "get_cache_dir", None)
 
     def get_cache_dir(file: Any) -> Any:
+        serving.before_loading(str(file))
         return file.parent / "__pycache__" if suite.is_library(str(file)) else in_fresh_folder(file)
 
     module.get_cache_dir = get_cache_dir
@@ -75,6 +76,13 @@ def paths_to_collect(arguments: list[str]) -> set[str]:
     return paths if any(os.path.realpath(each.partition("::")[0]) in paths for each in arguments) else set()
 
 
+def has_plugin_at_start(manager: Any) -> bool:
+    """Another maker's plugin may start threads, workers or a database there, which jobs must not share."""
+    hooks = ("load_initial_conftests", "cmdline_main", "configure", "sessionstart", "plugin_registered")
+    plugins = (each.function for hook in hooks for each in getattr(manager.hook, f"pytest_{hook}").get_hookimpls())
+    return not all(getattr(each, "__module__", "").startswith(("_pytest.", "_umpire.")) for each in plugins)
+
+
 def warm_up(config: Any) -> None:
     from contextlib import suppress
     from importlib import import_module
@@ -110,8 +118,13 @@ def plugin(events: suite.Session) -> object:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
             # The plugins are loaded by now, and nothing of the project's.
-            if serving.fork_for_each_job(lambda: warm_up(early_config)):
-                events.reopen()
+            def fork() -> None:
+                if serving.fork_for_each_job(lambda: warm_up(early_config)):
+                    events.reopen()
+
+            serving.put_off(fork)
+            if has_plugin_at_start(early_config.pluginmanager):
+                serving.catch_up()
             yield
 
         @pytest.hookimpl(tryfirst=True)
@@ -121,18 +134,21 @@ def plugin(events: suite.Session) -> object:
             option.maxfail = 0
             option.continue_on_collection_errors = True
             option.usepdb = option.looponfail = option.stepwise = option.stepwise_skip = False
-            if suite.excused() is not None:
-                # Nobody reads why a variant failed, and a listing of the source takes longer than most tests.
-                option.tbstyle = "no"
-                option.no_header = option.no_summary = True
-            elif getattr(option, "tbstyle", "") in ("no", "line"):
+            if getattr(option, "tbstyle", "") in ("no", "line"):
                 option.tbstyle = "short"
             # An empty cache leaves nothing in the project, and makes `--last-failed` run everything.
             getattr(config, "_inicache", {})["cache_dir"] = os.path.join(suite.FOLDER, "pytest")
 
-        def pytest_sessionstart(self, session: Any) -> None:
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_collection(self, session: Any) -> Iterator[None]:
+            serving.catch_up()
             self.session = session
             self.to_collect = paths_to_collect(session.config.args)
+            if suite.is_terse():
+                # A listing of the source takes longer than most tests.
+                session.config.option.tbstyle = "no"
+                session.config.option.no_summary = True
+            yield
 
         if hasattr(pytest, "version_tuple"):  # From pytest 7.
 

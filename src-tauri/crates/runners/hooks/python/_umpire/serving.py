@@ -1,4 +1,4 @@
-"""Runs the tests again and again from one start of the runner. `variants/server.rs` has the other side."""
+"""Runs the tests again and again from one start of the runner. `kept/server.rs` has the other side."""
 
 from __future__ import annotations
 
@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 _FOLDER = os.path.join(suite.FOLDER, "serve")
 # If Umpire asks for nothing this long, it is gone.
 _IDLE_SECONDS = 60
+_SIGKILL = 9
+# Tests replace these. Windows has no groups, and no server.
+_getpid, _killpg = os.getpid, getattr(os, "killpg", os.kill)
+_BYTECODE = os.path.join(suite.FOLDER, "bytecode")
+_put_off: list[Callable[[], None]] = []
 
 
 def prepare() -> None:
@@ -27,6 +32,22 @@ def prepare() -> None:
     atexit.register(decline)
     # Imports make little garbage, and looking for it is a sixth of their time.
     gc.disable()
+
+
+def put_off(fork: Callable[[], None]) -> None:
+    """The later the fork, the less each child does. It comes with `catch_up`, or before the project's first file."""
+    if os.path.isdir(_FOLDER):
+        _put_off.append(fork)
+
+
+def catch_up() -> None:
+    if _put_off:
+        _put_off.pop()()
+
+
+def before_loading(path: str) -> None:
+    if _put_off and suite.is_project(path):
+        catch_up()
 
 
 def decline() -> None:
@@ -53,24 +74,24 @@ def fork_for_each_job(warm_up: Callable[[], None] = lambda: None) -> bool:
     import itertools
 
     warm_up()
+    suite.note_loaded()
     sys.stdout.flush()
     sys.stderr.flush()
     # Or else each child copies every page of memory in its first collection.
     gc.freeze()
     gc.enable()
     _mark(_FOLDER, "ready")
+    # Each child is forked while the one before it works.
+    working: tuple[int, str] | None = None
     for number in itertools.count(1):
         job = os.path.join(_FOLDER, str(number))
-        _wait_for(job)
-        _forget_bytecode(job)
         child = os.fork()
         if child == 0:
             _begin(job)
             break
-        os.waitpid(child, 0)
-        _end_group(child)
-        _forget_bytecode(job)
-        _mark(job, "done")
+        if working:
+            _see_off(*working)
+        working = (child, job)
     return True
 
 
@@ -93,7 +114,7 @@ def _is_as_new() -> bool:
         hasattr(os, "fork")
         and not any(map(suite.is_project, suite.loaded_files()))
         and (threading is None or threading.active_count() == 1)
-        and sys.pycache_prefix == os.path.join(suite.FOLDER, "bytecode")
+        and sys.pycache_prefix == _BYTECODE
     )
 
 
@@ -102,42 +123,61 @@ def _wait_for(job: str) -> None:
 
     give_up = time.monotonic() + _IDLE_SECONDS
     while not os.path.exists(job):
-        if os.path.exists(os.path.join(_FOLDER, "closed")) or time.monotonic() > give_up:
-            os._exit(0)
+        if time.monotonic() > give_up:
+            os._exit(1)
         time.sleep(0.001)
 
 
 def _forget_bytecode(job: str) -> None:
-    """Python goes by a source's size and second, which two variants can share. Other files stay compiled."""
-    with open(os.path.join(job, "file"), encoding="utf-8") as file:
-        start = os.path.splitext(os.path.basename(file.read()))[0] + "."
-    for folder, _, names in os.walk(os.path.join(suite.FOLDER, "bytecode")):
+    """Python goes by a source's size and second, which two jobs can share. Other files stay compiled."""
+    with open(os.path.join(job, "changed"), encoding="utf-8") as file:
+        starts = tuple(os.path.splitext(os.path.basename(path))[0] + "." for path in file.read().split("\0"))
+    for folder, _, names in os.walk(_BYTECODE):
         for name in names:
-            if name.startswith(start):
+            if name.startswith(starts):
                 os.remove(os.path.join(folder, name))
 
 
 def _begin(job: str) -> None:
     import atexit
 
+    _wait_for(job)
     os.setpgid(0, 0)
+    _forget_bytecode(job)
     suite.FOLDER = job
+    # The project's goes to a folder of Umpire's, and spares the next job the compiling.
+    sys.dont_write_bytecode = False
     # This runs after the tests' own handlers, and saves taking the interpreter apart.
-    atexit.register(_leave, os._exit)
+    atexit.register(_leave, job, os.getpid())
 
 
-def _leave(exit_now: Callable[[int], object]) -> None:
-    try:
-        sys.stdout.flush()
-    finally:
-        exit_now(0)
+def _leave(job: str, worker: int) -> None:
+    # A test may have forked.
+    if _getpid() == worker:
+        try:
+            sys.stdout.flush()
+            _end(job)
+        finally:
+            _end_group(worker)
+
+
+def _see_off(worker: int, job: str) -> None:
+    os.waitpid(worker, 0)
+    _end_group(worker)
+    if not os.path.isdir(job):
+        os._exit(1)
+    if not os.path.exists(os.path.join(job, "done")):
+        _end(job)
+
+
+def _end(job: str) -> None:
+    _forget_bytecode(job)
+    _mark(job, "done")
 
 
 def _end_group(leader: int) -> None:
-    """What a test left running has the last variant's code."""
-    import signal
-
+    """What a test left running has this job's code."""
     try:
-        os.killpg(leader, signal.SIGKILL)
+        _killpg(leader, _SIGKILL)
     except OSError:
         pass

@@ -22,6 +22,8 @@ _MESSAGE_END = 20_000
 _open, _random, _realpath = open, os.urandom, os.path.realpath
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _NOT_THE_PROJECTS = (_STANDARD_LIBRARY, HOOKS + os.sep)
+_noted_modules: set[str] = set()
+_noted_files: list[str] = []
 
 
 def is_library(path: str) -> bool:
@@ -60,6 +62,10 @@ def wanted_files() -> set[str]:
 def excused() -> set[str] | None:
     """The tests whose failure says nothing about a variant. None if no variant is tried."""
     return _listed("excused")
+
+
+def is_terse() -> bool:
+    return os.path.exists(os.path.join(FOLDER, "terse"))
 
 
 def ends_the_run(file: str, path: list[str]) -> bool:
@@ -115,13 +121,17 @@ class Session:
 
 def loaded_files() -> list[str]:
     """Those of the imported modules that are no library's. The main module is the runner's own launcher."""
-    files = (vars(each).get("__file__") for each in _plain_modules() if each is not sys.modules.get("__main__"))
-    return [_realpath(file) for file in files if isinstance(file, str) and not is_library(file)]
-
-
-def _plain_modules() -> list[Any]:
+    modules = map(sys.modules.get, sys.modules.keys() - _noted_modules)
     # Looking into a lazy module would import it.
-    return [module for module in list(sys.modules.values()) if type(module) is type(sys)]
+    plain = (each for each in modules if type(each) is type(sys) and each is not sys.modules.get("__main__"))
+    files = (vars(each).get("__file__") for each in plain)
+    return _noted_files + [_realpath(file) for file in files if isinstance(file, str) and not is_library(file)]
+
+
+def note_loaded() -> None:
+    """Before a fork, since a child copies the memory of each module that it looks at."""
+    _noted_files[:] = loaded_files()
+    _noted_modules.update(sys.modules)
 
 
 def describe(error: BaseException) -> str:

@@ -1,0 +1,115 @@
+//! Makes one trial: in the kept runner where that can be trusted, or else by a run of the whole command.
+
+use umpire_runners::{Ending, KeptRunner, SuiteRun};
+
+use super::overlay::Overlay;
+use super::{Lab, Outcome, PATIENCE, Trial};
+use crate::Referee;
+use crate::error::Result;
+use crate::gather::suite::{Suspect, Wanted};
+
+/// Whether the kept runner gets trials that change files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// No tests have passed in the checkout so far.
+    NotYet,
+    Given,
+    /// It had no answer once, and each such try costs a start.
+    Lost,
+}
+
+/// Each with its content. One without is removed.
+type Files<'a> = Vec<(&'a String, Option<Vec<u8>>)>;
+
+impl Lab<'_> {
+    pub(super) async fn run(&mut self, scratch: &Referee, trial: &Trial, is_first: bool) -> Result<Outcome> {
+        let earlier = trial.earlier.iter().zip(self.referee.read(self.before, &trial.earlier).await?);
+        let written = trial.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
+        let files: Files = earlier.chain(written).collect();
+        let limit = match is_first && self.builds {
+            true => self.referee.settings.timeout,
+            false => self.left.min((self.longest * 2 + PATIENCE).max(self.budget / 2)),
+        };
+        let wanted = Wanted {
+            only: trial.only.clone(),
+            coverage: self.wants_coverage,
+            is_terse: trial.is_terse,
+            changed: files.iter().map(|(path, _)| path.to_string()).collect(),
+            suspect: if files.is_empty() { Suspect::AllBut(vec![]) } else { Suspect::None },
+            limit: Some(limit),
+        };
+        let mut run = match self.run_in_kept_runner(scratch, &files, &wanted).await? {
+            Some(run) => run,
+            None => {
+                self.runner.stop().await?;
+                let overlay = Overlay::lay(scratch, files)?;
+                let run = scratch.run_suite(wanted, &self.outlet).await;
+                overlay.lift()?;
+                run?
+            }
+        };
+        Ok(match run.ending {
+            Ending::TimedOut if limit == self.left => self.out_of_time(),
+            Ending::TimedOut => {
+                Outcome::Unusable(format!("The run of {} did not end in {} s.", trial.name, limit.as_secs()))
+            }
+            _ if run.could_not_start => Outcome::Unusable(format!(
+                "The test command does not start in a scratch checkout: {}",
+                run.excerpt.trim()
+            )),
+            ending => {
+                if ending == Ending::Exited(0) {
+                    self.wants_coverage = false;
+                    self.trust = if self.trust == Trust::Lost { Trust::Lost } else { Trust::Given };
+                }
+                self.longest = if is_first { self.longest } else { self.longest.max(run.duration) };
+                // No check reads it, and a large suite's is large.
+                run.coverage.iter_mut().for_each(|coverage| coverage.files.clear());
+                Outcome::Ran(Box::new(run))
+            }
+        })
+    }
+
+    async fn run_in_kept_runner(
+        &mut self,
+        scratch: &Referee,
+        files: &Files<'_>,
+        wanted: &Wanted,
+    ) -> Result<Option<SuiteRun>> {
+        let is_control = files.is_empty();
+        // A runner looks for test files only once.
+        let is_reread = |(path, content): &(&String, Option<Vec<u8>>)| {
+            KeptRunner::rereads(path) && content.is_some() && scratch.settings.workspace.join(path).is_file()
+        };
+        let is_trusted = self.trust == Trust::Given || self.trust == Trust::NotYet && is_control;
+        if wanted.coverage || !is_trusted || !files.iter().all(is_reread) {
+            return Ok(None);
+        }
+        let _place = scratch.take_place(&self.outlet.cancel).await?;
+        loop {
+            let request = || scratch.request(wanted.clone(), &self.outlet);
+            if !self.runner.start(request(), &self.outlet.cancel).await? {
+                return Ok(None);
+            }
+            let overlay = Overlay::lay(scratch, files.clone())?;
+            let run = self.runner.run(request()).await;
+            overlay.lift()?;
+            match run? {
+                Some(run) if scratch.own_code.redirect_imports(&run.loaded_outside) => {
+                    self.runner.stop().await?
+                }
+                // A control that fails here may fail only here.
+                Some(run)
+                    if (!is_control || run.ending == Ending::Exited(0))
+                        && scratch.own_code.foreign(&run.loaded_outside, true).is_none() =>
+                {
+                    return Ok(Some(run));
+                }
+                _ => {
+                    self.trust = Trust::Lost;
+                    return Ok(None);
+                }
+            }
+        }
+    }
+}
