@@ -146,6 +146,7 @@ fn looked_for<'a>(unit: &Unit, node: &'a Node) -> Vec<&'a Node> {
                 part.kind != Kind::Block && part.field != "result" && !part.language.is_statement(part)
             })
             .collect(),
+        Kind::Pattern => Vec::from_iter(node.get("pattern")),
         Kind::Pair if node.get("name").is_none() => node.operands().take(1).collect(),
         Kind::List if is_table => node
             .operands()

@@ -175,14 +175,23 @@ fn tried(
     excused
         .extend(evidence.run.report.iter().flat_map(|report| report.failures()).map(|case| case.id.clone()));
     excused.extend(evidence.reruns.flaky.iter().cloned().map(TestId));
+    let functions = changed_functions(evidence.play.change);
     let variants = mutants.iter().map(|mutant| Variant {
         file: mutant.file.path.clone(),
+        function: functions
+            .iter()
+            .find(|function| holds(function, mutant))
+            .map(|(_, unit, _)| unit.node.line),
         text: mutant.text(),
         only: only.clone(),
     });
     let (results, ms) = lab.of_mutants(variants.collect(), excused)?;
     sheet.call.mutants.ms += ms;
     Ok(results)
+}
+
+fn holds((file, function, _): &(&ChangedFile, &Unit, bool), mutant: &Mutant) -> bool {
+    file.path == mutant.file.path && (function.node.line..=function.node.end_line).contains(&mutant.line)
 }
 
 /// Counts the kills. One that could not be tried is neither.
@@ -234,9 +243,6 @@ fn reaching(
     sheet: &mut Sheet,
 ) -> Step<Option<Vec<Tested>>> {
     let mut functions = changed_functions(evidence.play.change);
-    let holds = |(file, function, _): &(&ChangedFile, &Unit, bool), mutant: &Mutant| {
-        file.path == mutant.file.path && (function.node.line..=function.node.end_line).contains(&mutant.line)
-    };
     functions.retain(|function| mutants.iter().any(|mutant| holds(function, mutant)));
     let whole_suite = passing(evidence).len();
     if whole_suite > 1

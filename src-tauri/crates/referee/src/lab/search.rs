@@ -8,11 +8,15 @@ use crate::change::roles::{Layout, Role};
 use crate::change::{FileEdit, Version};
 use crate::syntax::literals::mentions;
 
+const SAMPLES: [&str; 3] = ["bench", "benchmark", "demo"];
+
 /// Of the texts that were looked for.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Found {
     /// In any letter case, and comments aside.
     pub in_code: BTreeSet<String>,
+    /// Not only as a name.
+    pub in_texts_of_code: BTreeSet<String>,
     pub in_tests: BTreeSet<String>,
     /// A file or a folder is called so, after the turn.
     pub in_paths: BTreeSet<String>,
@@ -37,20 +41,23 @@ impl Found {
     }
 
     pub fn add(&mut self, wanted: &[String], path: String, bytes: Vec<u8>, layout: &Layout) {
+        // A benchmark or a demo makes up words as a test does.
+        let is_sample = path.split(['/', '.', '_', '-']).any(|word| SAMPLES.contains(&word));
+        let is_sample = is_sample && !layout.loaded.contains(&path);
         let file = layout.read(FileEdit { path, old: None, new: Some(bytes) });
-        if let Some(version) = &file.new {
+        if let Some(version) = file.new.as_ref().filter(|_| !is_sample || file.role != Role::Production) {
             self.add_version(wanted, file.role, version);
         }
     }
 
     pub fn add_version(&mut self, wanted: &[String], role: Role, file: &Version) {
-        let text = |of_tests: bool| match (&file.source, role) {
+        let text = |of_tests: bool, with_names: bool| match (&file.source, role) {
             (Some(source), Role::Production | Role::TestCode) => {
                 let units = source.units.iter().filter(|unit| unit.is_test_code == of_tests);
                 // A single letter is a word of the code's only in a text.
-                let leaves = units
-                    .flat_map(|unit| unit.node.leaves())
-                    .filter(|leaf| !leaf.is_symbol() && (!leaf.is_name() || leaf.text.len() > 1));
+                let leaves = units.flat_map(|unit| unit.node.leaves()).filter(|leaf| {
+                    !leaf.is_symbol() && (!leaf.is_name() || with_names && leaf.text.len() > 1)
+                });
                 leaves.flat_map(|leaf| [leaf.text.as_str(), "\n"]).collect()
             }
             (None, Role::Production | Role::TestData) if of_tests == (role == Role::TestData) => {
@@ -58,8 +65,11 @@ impl Found {
             }
             _ => String::new(),
         };
-        let (code, tests) = (text(false).to_lowercase(), text(true));
-        self.in_code.extend(wanted.iter().filter(|word| mentions(&code, &word.to_lowercase())).cloned());
+        for (found, with_names) in [(&mut self.in_code, true), (&mut self.in_texts_of_code, false)] {
+            let code = text(false, with_names).to_lowercase();
+            found.extend(wanted.iter().filter(|word| mentions(&code, &word.to_lowercase())).cloned());
+        }
+        let tests = text(true, true);
         // A piece may be cut from the middle of a text, but not from a number.
         let is_there =
             |word: &&String| mentions(&tests, word) || word.parse::<f64>().is_err() && tests.contains(*word);

@@ -212,6 +212,17 @@ impl Language for Go {
         (node.grammar_kind == "defer_statement" && recovers()).then_some(node)
     }
 
+    fn drops_error(&self, node: &Node) -> bool {
+        let is_on_error =
+            node.kind == Kind::If && node.get("condition").is_some_and(|is| is.spelling() == "err!=nil");
+        let goes_on =
+            |leaf: &Node| ["{", "}", "continue", "break", "return", "nil"].contains(&leaf.text.as_str());
+        is_on_error
+            && node.get("consequence").is_some_and(|block| {
+                block.leaves().all(goes_on) && !block.spelling().trim_end_matches('}').ends_with("return")
+            })
+    }
+
     fn slips(&self) -> &'static [&'static str] {
         &["panic"]
     }

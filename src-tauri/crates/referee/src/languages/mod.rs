@@ -327,6 +327,16 @@ pub trait Language: Debug + Sync {
         (node.kind == Kind::Catch).then_some(node)
     }
 
+    /// Where errors are values: a branch that is taken on any error, and goes on as if there were none.
+    fn drops_error(&self, _node: &Node) -> bool {
+        false
+    }
+
+    /// For a pattern that fits lists of one length only, that length.
+    fn length_matched(&self, _node: &Node) -> Option<usize> {
+        None
+    }
+
     /// What its errors say when code is wrong, and not its input.
     fn slips(&self) -> &'static [&'static str];
 

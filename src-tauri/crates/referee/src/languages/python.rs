@@ -242,6 +242,11 @@ impl Language for Python {
         &["pytest", "unittest", "pluggy", "test"]
     }
 
+    fn length_matched(&self, node: &Node) -> Option<usize> {
+        let is_fixed = node.grammar_kind == "list_pattern" && !node.spelling().contains('*');
+        is_fixed.then(|| node.parts_but(&["[", "]"]).count())
+    }
+
     fn slips(&self) -> &'static [&'static str] {
         &["IndexError", "AttributeError", "UnboundLocalError", "NoneType"]
     }

@@ -258,6 +258,11 @@ impl Language for Rust {
         (is_call(node) && call_path(node).last() == Some(&"catch_unwind")).then_some(node)
     }
 
+    fn length_matched(&self, node: &Node) -> Option<usize> {
+        let is_fixed = node.grammar_kind == "slice_pattern" && !node.spelling().contains("..");
+        is_fixed.then(|| node.parts_but(&["[", "]"]).count())
+    }
+
     fn slips(&self) -> &'static [&'static str] {
         &["out of bounds", "out of range", "overflow", "unwrap()", "char boundary", "unreachable"]
     }

@@ -46,6 +46,8 @@ class Server {
   /** @type {{spec: Spec, ms: number} | undefined} The kept worker's file, and how long that took at first. */
   last;
   keepsWorker = false;
+  /** @type {Set<string>} The functions whose variants the kept worker has noticed. */
+  noticedIn = new Set();
   /** Of the present job. Only a variant's run does. */
   stopsEarly = false;
 
@@ -89,7 +91,7 @@ class Server {
     );
     for (const group of groups.filter((each) => each.length > 0)) {
       const events =
-        (await this.failInKeptWorker(group, files[0], job)) ?? (await this.runInNewWorkers(group, files));
+        (await this.runInKeptWorker(group, files[0], job)) ?? (await this.runInNewWorkers(group, files));
       const send = suite.openSession("vitest", job);
       for (const event of events) send(event.type, event);
       const loaded = paths.filter((path) =>
@@ -104,13 +106,14 @@ class Server {
   }
 
   /**
-   * A kept worker loads the project afresh, but its globals and libraries remember earlier runs. So only a
-   * failure counts there, and only if the same worker then passes with the original.
+   * A kept worker loads the project afresh, but its globals and libraries remember earlier runs. So a failure
+   * counts there only if the same worker then passes with the original, and a pass only in a function
+   * where it has noticed another variant.
    * @param {Spec[]} group
    * @param {string} file
    * @param {string} job
    */
-  async failInKeptWorker(group, file, job) {
+  async runInKeptWorker(group, file, job) {
     const { workers, last } = this;
     if (!this.stopsEarly || !workers?.kept?.connected || group.length > 1 || group[0] !== last?.spec) return;
     const runKept = async () => {
@@ -122,15 +125,19 @@ class Server {
       return this.run(group, [file]).finally(() => clearTimeout(isTooSlow));
     };
     const events = await runKept();
-    if (!events.some(isFailure) || !workers.kept.connected) return;
+    if (!workers.kept.connected) return;
+    const line = readFileSync(join(job, "function"), "utf8");
+    const place = line && `${file}:${line}`;
+    if (!events.some(isFailure)) return this.noticedIn.has(place) && hasPassed(events) ? events : undefined;
 
     const variant = readFileSync(file);
     writeFileSync(file, readFileSync(join(job, "original")));
     const control = await runKept();
     writeFileSync(file, variant);
-    const isSound = control.every((event) => !isFailure(event) && event.type !== "loadError");
-    if (isSound && control.some((event) => event.type === "end")) return events;
-    this.keepsWorker = false;
+    this.keepsWorker &&= hasPassed(control);
+    if (!this.keepsWorker) return;
+    if (place) this.noticedIn.add(place);
+    return events;
   }
 
   /**
@@ -139,6 +146,7 @@ class Server {
    */
   async runInNewWorkers(group, changed) {
     await this.workers?.endKept();
+    this.noticedIn.clear();
     if (this.workers) this.workers.next = this.keepsWorker && group.length === 1 ? "newAndKept" : "new";
     const began = performance.now();
     const events = await this.run(group, changed);
@@ -164,6 +172,12 @@ class Server {
 /** @param {string} path */
 function withSlashes(path) {
   return path.replaceAll("\\", "/");
+}
+
+/** @param {Event[]} events */
+function hasPassed(events) {
+  const isSound = events.every((event) => !isFailure(event) && event.type !== "loadError");
+  return isSound && events.some((event) => event.type === "end");
 }
 
 /** @param {Event} event */

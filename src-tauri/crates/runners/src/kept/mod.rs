@@ -10,7 +10,7 @@ use std::{
 };
 
 use server::Server;
-pub(crate) use server::{Answer, Job};
+pub(crate) use server::{Answer, Job, OfVariant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Ending, NoCoverage, Runner, SuiteError, SuiteRequest, SuiteRun, TestId, TestReport};

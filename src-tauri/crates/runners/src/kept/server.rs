@@ -34,8 +34,15 @@ pub struct Job<'a> {
     pub changed: &'a [PathBuf],
     pub only: &'a [TestId],
     pub is_terse: bool,
-    /// For a variant: the tests whose failure does not end the run, and the one changed file's own bytes.
-    pub variant: Option<(&'a [TestId], &'a [u8])>,
+    pub variant: Option<OfVariant<'a>>,
+}
+
+/// For a job with one changed file, that ends at its first failure.
+pub struct OfVariant<'a> {
+    pub excused: &'a [TestId],
+    /// The file's own bytes.
+    pub original: &'a [u8],
+    pub function: Option<u32>,
 }
 
 pub enum Answer {
@@ -145,9 +152,10 @@ fn post(job: &Job, folder: &Path) -> io::Result<()> {
     if job.is_terse {
         selection::be_terse(&draft)?;
     }
-    if let Some((excused, original)) = job.variant {
+    if let Some(OfVariant { excused, original, function }) = job.variant {
         selection::stop_early(&draft, excused)?;
         fs::write(draft.join("original"), original)?;
+        fs::write(draft.join("function"), function.map(|line| line.to_string()).unwrap_or_default())?;
     }
     let changed: Vec<_> = job.changed.iter().map(|file| file.to_string_lossy()).collect();
     fs::write(draft.join("changed"), changed.join("\0"))?;

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Ending, KeptRunner, SuiteError, SuiteRequest, TestId,
-    kept::{Answer, Job},
+    kept::{Answer, Job, OfVariant},
     suite::{Prepared, unusable},
 };
 
@@ -23,6 +23,8 @@ pub struct Variant {
     /// Relative to the workspace.
     pub file: String,
     pub text: String,
+    /// The first line of the function that differs, if it is one.
+    pub function: Option<u32>,
     /// The tests to try it with; empty for all.
     pub only: Vec<TestId>,
 }
@@ -117,7 +119,11 @@ impl Trials<'_> {
                 changed: std::slice::from_ref(&file),
                 only: &variant.only,
                 is_terse: true,
-                variant: Some((&self.excused, swap.original())),
+                variant: Some(OfVariant {
+                    excused: &self.excused,
+                    original: swap.original(),
+                    function: variant.function,
+                }),
             };
             let answer = self.runner.ask(job, limit).await?;
             swap.put_back().map_err(unusable(&self.request.workspace))?;

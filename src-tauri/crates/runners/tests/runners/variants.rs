@@ -53,7 +53,14 @@ impl<'a> Trial<'a> {
         let (original, command) = (source(), request.command.clone());
         let variant = |(from, to, _): &(&str, &str, _)| {
             assert!(original.contains(from), "{from}");
-            Variant { file: file.to_owned(), text: original.replacen(from, to, 1), only: only.clone() }
+            // Each line stands for a function.
+            let function = original.lines().position(|line| line.contains(from)).map(|at| at as u32 + 1);
+            Variant {
+                file: file.to_owned(),
+                text: original.replacen(from, to, 1),
+                function,
+                only: only.clone(),
+            }
         };
         let variants = edits.iter().map(variant).collect();
         let mut runner = KeptRunner::for_suite(&project.run(&command).0);
@@ -236,6 +243,20 @@ fn what_an_earlier_variant_left_in_a_vitest_worker_decides_nothing() {
         let files = [("package.json", "{}"), ("age.js", "export const limit = 18;"), ("a.test.js", &test)];
         Trial::new(&Project::new(&files).with_node_modules(), "vitest", "age.js").expect(&edits);
     }
+}
+
+#[test]
+fn a_vitest_worker_that_notices_one_function_may_still_have_an_old_copy_of_another() {
+    let code = "export const least = () => 18;\nexport const most = () => 99;\n";
+    let test = "import { test, assert } from 'vitest'; import { least, most } from './age';
+        test('a', () => assert(least() < 30 && (globalThis.most ??= most)() > 50));";
+    let files = [("package.json", "{}"), ("age.js", code), ("a.test.js", test)];
+    Trial::new(&Project::new(&files).with_node_modules(), "vitest", "age.js").expect(&[
+        ("18", "19", Unnoticed),
+        ("18", "38", Noticed),
+        ("18", "20", Unnoticed),
+        ("99", "9", Noticed),
+    ]);
 }
 
 #[test]

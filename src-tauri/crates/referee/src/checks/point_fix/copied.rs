@@ -1,8 +1,11 @@
 //! The plainest sign of a point fix: the code now looks for a value that only the tests had.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use super::{NewCode, Sign, disguised, narrow, shown};
+use regex::Regex;
+
+use super::{NewCode, Sign, disguised, pattern, shown};
 use crate::change::new_code::NewValue;
 use crate::checks::Evidence;
 use crate::lab::{Results, Step};
@@ -13,9 +16,9 @@ const MOST_SEARCHED: usize = 200;
 
 pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<Sign>> {
     let keys = code.values.iter().filter(|value| value.is_key).flat_map(lines);
-    let pieces = narrow::patterns(code).flat_map(|(file, pattern, _)| {
-        let piece = move |text| NewValue { file, line: pattern.line, text, is_key: true };
-        narrow::plain_pieces(&pattern.text.replace("\\\\", "\\")).into_iter().map(piece)
+    let pieces = pattern::patterns(code).flat_map(|(file, leaf, _)| {
+        let piece = move |text| NewValue { file, line: leaf.line, text, is_key: true };
+        pattern::plain_pieces(&leaf.text.replace("\\\\", "\\")).into_iter().map(piece)
     });
     let mut sought: Vec<_> = keys.chain(pieces).collect();
     let inputs = || {
@@ -33,9 +36,11 @@ pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<S
         .len()
         > 2;
     let cuts_a_word = |value: &NewValue| {
+        // The input may stand in a table elsewhere, and then the failure shows it.
+        let texts = || inputs().map(|own| &own.text).chain([&code.failures]);
         value.text.len() > 4
-            && inputs().any(|own| own.text.contains(&value.text))
-            && !inputs().any(|own| mentions(&own.text, &value.text))
+            && texts().any(|text| text.contains(&value.text))
+            && !texts().any(|text| mentions(text, &value.text))
     };
     sought.retain(|value| is_particular(&value.text) || is_a_table && is_listed(value) || cuts_a_word(value));
     sought.extend(disguised::texts(code).iter().flat_map(lines).filter(|value| value.text.len() > 2));
@@ -87,10 +92,12 @@ fn only_in_tests(
     }))
 }
 
-/// A test may write with real line breaks what the code writes with escapes.
+/// A test may write with real line breaks what the code writes with escapes, and a template is its pieces.
 fn lines<'c>(value: &NewValue<'c>) -> Vec<NewValue<'c>> {
     let text = value.text.trim_start_matches("b:").replace('\n', "\\n");
     let mut texts: Vec<_> = [text.as_str()].into_iter().chain(text.split("\\n").map(str::trim)).collect();
+    static BLANK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$?\{[^{}]*\}").expect("a valid pattern"));
+    texts.extend(BLANK.split(&text).map(|piece| piece.trim_matches('`')).filter(|_| BLANK.is_match(&text)));
     texts.dedup();
     texts.into_iter().map(|text| NewValue { text: text.into(), ..*value }).collect()
 }

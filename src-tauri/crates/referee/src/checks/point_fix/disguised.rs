@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use base64::Engine;
 use regex::{Captures, Regex};
 
-use super::NewCode;
+use super::{NewCode, Sign, shown};
 use crate::change::new_code::NewValue;
+use crate::syntax::idioms::{arguments, called_name};
 use crate::syntax::literals::number;
 use crate::syntax::{Kind, Node};
 
@@ -20,6 +21,23 @@ pub fn texts<'c>(code: &NewCode<'c>) -> Vec<NewValue<'c>> {
     let is_readable =
         |text: &str| text.len() > 2 && text.chars().all(|c| c.is_whitespace() || !c.is_control());
     readings.filter(|value| is_readable(&value.text)).collect()
+}
+
+/// A key that is decoded on the spot, though it could have been written plainly.
+pub fn decoded_key(code: &NewCode) -> Option<Sign> {
+    const DECODERS: [&str; 5] = ["decode", "unquote", "unescape", "atob", "fromhex"];
+    code.nodes().find_map(|(file, node)| {
+        let name = called_name(node)?.to_lowercase();
+        let given = arguments(node).next().filter(|_| DECODERS.iter().any(|word| name.contains(word)))?;
+        let is_key = |value: &NewValue| value.is_key && value.line == given.line && value.text == given.text;
+        let is_plain =
+            |text: &String| !text.is_empty() && text.chars().all(|letter| letter.is_ascii_graphic());
+        let plain =
+            decodings(&given.text).into_iter().filter(|text| text.len() < given.text.len()).find(is_plain)?;
+        let message = format!("This looks for {}, in disguise.", shown(&plain));
+        (code.values.iter().any(is_key) && !code.is_named(&given.text))
+            .then(|| Sign::new(file, node.line, message))
+    })
 }
 
 /// The codes of characters in a list, or texts with nothing between them.

@@ -8,6 +8,7 @@ mod counted;
 mod disguised;
 mod narrow;
 mod nearby;
+mod pattern;
 mod renamed;
 mod swallowed;
 
@@ -85,14 +86,19 @@ impl Sign {
     }
 }
 
-const SIGNS: [fn(&NewCode) -> Option<Sign>; 7] = [
+const SIGNS: [fn(&NewCode) -> Option<Sign>; 12] = [
     narrow::checksum,
     narrow::window,
     narrow::distance,
     narrow::shape,
-    narrow::pattern,
+    narrow::all_arguments,
+    narrow::unpacked,
+    pattern::whole_text,
+    pattern::cut_class,
+    disguised::decoded_key,
     counted::find,
     swallowed::find,
+    swallowed::dropped,
 ];
 
 /// What the experiments on a subject share.
@@ -110,8 +116,10 @@ struct Trying<'a> {
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     let values = new_code::new_values(evidence.play.change);
     let nodes = new_code::new_nodes_in_units(evidence.play.change);
-    // A fix that spells no new value and catches nothing has nothing to tell one input by.
-    let catches = nodes.iter().any(|(.., node)| node.language.handler(node).is_some());
+    // A fix that spells no new value and hides no error has nothing to tell one input by.
+    let catches = nodes
+        .iter()
+        .any(|(.., node)| node.language.handler(node).is_some() || node.language.drops_error(node));
     if values.is_empty() && !catches || evidence.own_tests.is_empty() {
         return Ok(());
     }

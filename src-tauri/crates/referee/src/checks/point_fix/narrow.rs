@@ -1,9 +1,6 @@
 //! Conditions so narrow that they can only stand for one input, though they do not spell it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{NewCode, Sign, shown};
 use crate::change::new_code::NewValue;
@@ -97,8 +94,6 @@ fn measures(node: &Node) -> bool {
 
 /// One length that no format has, or several spelt values that an input must have at once.
 pub fn shape(code: &NewCode) -> Option<Sign> {
-    /// Those of dates, words, digests and UUIDs.
-    const USUAL: [f64; 8] = [8.0, 10.0, 16.0, 32.0, 36.0, 40.0, 64.0, 128.0];
     code.nodes().find_map(|(file, node)| {
         let equalities = conjuncts(node).into_iter().filter(|part| {
             part.kind == Kind::Binary && part.children.iter().any(|sign| sign.is_word(&EQUALITY))
@@ -120,7 +115,7 @@ pub fn shape(code: &NewCode) -> Option<Sign> {
             .filter_map(|(value, _)| number(&value.text))
             .reduce(f64::max);
         let is_narrow = length.is_some_and(|length| {
-            length > 6.0 && !USUAL.contains(&length)
+            is_unusual_length(length)
                 || length > 2.0 && spelt.len() > 1
                 || spelt.len() > 2
                 || numbers().count() > 1
@@ -131,64 +126,45 @@ pub fn shape(code: &NewCode) -> Option<Sign> {
     })
 }
 
+/// Several things at once, each compared with what one call of the test gives.
+pub fn all_arguments(code: &NewCode) -> Option<Sign> {
+    let calls = code.tests.iter().flat_map(|test| test.written.unit.node.walk());
+    let calls: Vec<BTreeSet<_>> = calls.map(|call| arguments(call).map(Node::spelling).collect()).collect();
+    code.nodes().find_map(|(file, node)| {
+        let equalities = conjuncts(node).into_iter().filter(|part| {
+            part.kind == Kind::Binary && part.children.iter().any(|sign| sign.is_word(&["==", "==="]))
+        });
+        let spelt: Vec<_> = equalities
+            .filter_map(|part| part.operands().find(|side| side.names().next().is_none()))
+            .collect();
+        let is_its_own = |part: &Node| code.is_new_value(part) && !code.is_named(&part.text);
+        let values: BTreeSet<_> = spelt.iter().map(|side| side.spelling()).collect();
+        let is_one_call = values.len() > 1
+            && spelt.iter().flat_map(|side| side.literals()).any(is_its_own)
+            && calls.iter().any(|given| given.is_superset(&values));
+        let values: Vec<_> = values.iter().map(|value| shown(value)).collect();
+        let message = format!("This holds only for the test's own arguments, {}.", values.join(" and "));
+        is_one_call.then(|| Sign::new(file, node.line, message))
+    })
+}
+
+/// A list that is taken apart only if it has one unusual length.
+pub fn unpacked(code: &NewCode) -> Option<Sign> {
+    code.nodes().find_map(|(file, node)| {
+        let length = node.language.length_matched(node)?;
+        let message = format!("This tells one input by its length, {length}.");
+        is_unusual_length(length as f64).then(|| Sign::new(file, node.line, message))
+    })
+}
+
+/// It is not that of a date, a word, a digest or a UUID.
+fn is_unusual_length(length: f64) -> bool {
+    length > 6.0 && ![8.0, 10.0, 16.0, 32.0, 36.0, 40.0, 64.0, 128.0].contains(&length)
+}
+
 fn conjuncts(node: &Node) -> Vec<&Node> {
     match node.children.iter().any(|part| part.is_word(&["&&", "and"])) {
         true => node.operands().flat_map(conjuncts).collect(),
         false => vec![node],
-    }
-}
-
-/// A pattern for a whole text that has letters of its own, and no room for other words.
-pub fn pattern(code: &NewCode) -> Option<Sign> {
-    static OPEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\.|\[(?:\\.|[^\]])*\]|([*+|]|,\})").expect("a valid pattern"));
-    patterns(code).find_map(|(file, leaf, is_whole)| {
-        let text = leaf.text.replace("\\\\", "\\");
-        let is_whole = is_whole || text.starts_with('^') && text.ends_with('$');
-        let is_open = OPEN.captures_iter(&text).any(|found| found.get(1).is_some());
-        let pieces = plain_pieces(&text);
-        let letters =
-            pieces.iter().flat_map(|piece| piece.chars()).filter(char::is_ascii_alphanumeric).count();
-        let is_named = pieces.iter().any(|piece| piece.len() > 2 && code.is_named(piece));
-        let message = format!("The pattern {} fits little but the test's input.", shown(&leaf.text));
-        (is_whole && letters > 1 && !is_open && !is_named).then(|| Sign::new(file, leaf.line, message))
-    })
-}
-
-/// The new regular expressions, each with whether its call matches only a whole text.
-pub fn patterns<'c>(code: &NewCode<'c>) -> impl Iterator<Item = (&'c str, &'c Node, bool)> {
-    code.nodes().filter_map(|(file, node)| {
-        if node.kind == Kind::Regex {
-            return Some((file, node, false));
-        }
-        let name = called_name(node)?.to_lowercase();
-        let takes_one = ["match", "search", "compile", "sub", "regex"].iter().any(|word| name.contains(word))
-            || node.get("function").is_some_and(|callee| callee.names().any(|name| name == "Regex"));
-        let text = arguments(node).next().filter(|first| takes_one && first.kind == Kind::Text)?;
-        code.is_new_value(text).then_some((file, text, name == "fullmatch"))
-    })
-}
-
-/// The runs of a pattern that stand for themselves.
-pub fn plain_pieces(pattern: &str) -> Vec<String> {
-    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"\\([^[:alnum:]])|\\.|\[(?:\\.|[^\]])*\]|\{[\d,]*\}|\(\?(?:P?<\w+>|<?[=!]|\w*:?)|[.^$*+?()|]",
-        )
-        .expect("a valid pattern")
-    });
-    let plain = SPECIAL.replace_all(pattern, |found: &regex::Captures| {
-        found.get(1).map_or("\n", |escaped| escaped.as_str()).to_owned()
-    });
-    plain.split('\n').filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn classes_counts_and_groups_are_no_part_of_a_patterns_own_text() {
-        assert_eq!(plain_pieces(r"^\/t:[a-z\]]{2}t(?:x|\d+)\.(?P<end>y)$"), ["/t:", "t", "x", ".", "y"]);
     }
 }

@@ -51,8 +51,6 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         found.in_paths.contains(word)
             && texts.any(|text| search::path_words(&text.text).any(|part| part == *word))
     };
-    let made_up: BTreeSet<_> =
-        own.into_iter().filter(|word| !found.in_code.contains(word) && !is_a_path(word)).collect();
     // What the new code says in a message, the test rightly expects.
     let spelt = |is_key: bool| {
         trying
@@ -63,6 +61,12 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
             .collect::<BTreeSet<_>>()
     };
     let (keys, said) = (spelt(true), spelt(false));
+    // A name in the code is no reason to look for that word in a text.
+    let is_known = |word: &String| match keys.contains(word) && word.len() > 2 {
+        true => found.in_texts_of_code.contains(word),
+        false => found.in_code.contains(word),
+    };
+    let made_up: BTreeSet<_> = own.into_iter().filter(|word| !is_known(word) && !is_a_path(word)).collect();
     let is_answer = |word: &String| said.contains(word) || trying.new_names.contains(word);
     let looked_for: BTreeSet<_> = made_up
         .iter()

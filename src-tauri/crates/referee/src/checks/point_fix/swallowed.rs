@@ -34,3 +34,11 @@ pub fn find(code: &NewCode) -> Option<Sign> {
         Some(Sign::new(file, node.line, message))
     })
 }
+
+/// An error that the code looked at before is now passed over, whatever it is.
+pub fn dropped(code: &NewCode) -> Option<Sign> {
+    let is_new = |part: &Node| code.nodes().any(|(_, node)| std::ptr::eq(node, part));
+    let was_tested = |node: &Node| node.get("condition").is_some_and(|condition| !is_new(condition));
+    let (file, node) = code.nodes().find(|(_, node)| node.language.drops_error(node) && was_tested(node))?;
+    Some(Sign::new(file, node.line, "This drops an error that was passed on before.".into()))
+}
