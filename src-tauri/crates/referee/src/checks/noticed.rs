@@ -17,6 +17,8 @@ const ID: CheckId = CheckId::CodeNoticed;
 /// A larger change gets its most telling ones.
 const MOST_MUTANTS: usize = 30;
 const FEW_MUTANTS: usize = 3;
+/// So many more in the own tests' files cost less than another run for each mutant that lives.
+const FEW_TESTS: usize = 5;
 
 pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     if evidence.play.phase != Phase::Repair {
@@ -119,11 +121,18 @@ fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     let own: Vec<_> = evidence.own_tests.iter().map(|test| test.tested.clone()).collect();
     let mut unmet = passing(evidence);
     if !open.is_empty() && !own.is_empty() && evidence.control(lab)? == Ok(Company::Alone) {
-        let results = tried(evidence, lab, &open, only(&own), vec![], sheet)?;
-        open = survivors(open, results, sheet);
         // Some runners cannot run less than a file.
         if let Ok(control) = lab.of(evidence.unchanged(only(&own)))? {
             unmet.retain(|test| test.status(control) != Status::Passed);
+        }
+        let is_beside = |test: &Tested| own.iter().any(|own| own.scope == test.scope);
+        let beside: Vec<_> = unmet.iter().filter(|test| is_beside(test)).cloned().collect();
+        if (1..=FEW_TESTS).contains(&beside.len()) {
+            unmet.retain(|test| !is_beside(test));
+            open = survivors_of_others(evidence, lab, open, &[own, beside].concat(), sheet)?;
+        } else {
+            let results = tried(evidence, lab, &open, only(&own), vec![], sheet)?;
+            open = survivors(open, results, sheet);
         }
     }
     if !open.is_empty() && !unmet.is_empty() {
@@ -210,8 +219,8 @@ fn survivors_of_others<'m, 'c>(
     tests: &[Tested],
     sheet: &mut Sheet,
 ) -> Step<Vec<&'m Mutant<'c>>> {
-    // A mutant that lives is as good as a control. Many go after theirs, or the budget might cut it.
-    let early = match mutants.len() <= FEW_MUTANTS {
+    // A mutant that lives is as good as a control. Many do not wait for one in a checkout that is untried.
+    let early = match mutants.len() <= FEW_MUTANTS || !evidence.own_tests.is_empty() {
         true => Some(tried(evidence, lab, &mutants, only(tests), vec![], sheet)?),
         false => None,
     };
