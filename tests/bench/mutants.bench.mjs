@@ -9,7 +9,7 @@ import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { median, report } from "./figures.mjs";
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const tools = process.env.UMPIRE_TOOLS ?? join(homedir(), ".cache", "umpire-dev");
 
 /** Grams, zone, the order's value in cents, whether it is express, and the price. */

@@ -52,7 +52,7 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
 async fn the_experiments_of_a_call_share_one_start_of_the_runner() {
     let project = Project::new().await;
     project.write("calc.py", "def double(n):\n    return 0\n");
-    project.write("test_other.py", "import calc\n\n\ndef test_zero():\n    assert calc.double(0) == 0\n");
+    project.write("test_other.py", "def test_sum():\n    assert sum([1, 2]) == 3\n");
     let referee = project.referee("printf . >> \"$OUTSIDE/runs\"; python -m pytest -q").await;
     let start = project.baseline(&referee).await;
 

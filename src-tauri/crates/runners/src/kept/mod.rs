@@ -65,7 +65,7 @@ impl KeptRunner {
         let began = Instant::now();
         let (ending, report, mut loaded) = match server.ask(job, request.timeout).await? {
             Answer::Ran { report, loaded } => {
-                // Tests that did not load a changed file may use a copy that the command builds.
+                // Where no test loads a changed file, they may use a copy that the command builds.
                 if !changed.iter().all(|file| loaded.contains(file)) {
                     return Ok(None);
                 }

@@ -46,7 +46,11 @@ pub struct OfVariant<'a> {
 }
 
 pub enum Answer {
-    Ran { report: TestReport, loaded: BTreeSet<PathBuf> },
+    /// With the files that this job or an earlier one loaded.
+    Ran {
+        report: TestReport,
+        loaded: BTreeSet<PathBuf>,
+    },
     TimedOut,
     Unclear,
 }
@@ -61,6 +65,7 @@ pub struct Server {
     secrets: Secrets,
     folder: PathBuf,
     jobs: usize,
+    loaded: BTreeSet<PathBuf>,
 }
 
 enum Waited {
@@ -83,7 +88,15 @@ impl Server {
         fs::create_dir(&folder).map_err(unusable(&folder))?;
         let running: Running = Box::pin(prepared.run(NO_LIMIT, cancel.clone()));
         let answers = ["ready", "declined"].map(|name| folder.join(name));
-        let mut server = Self { running: Some(running), cancel, workspace, secrets, folder, jobs: 0 };
+        let mut server = Self {
+            running: Some(running),
+            cancel,
+            workspace,
+            secrets,
+            folder,
+            jobs: 0,
+            loaded: BTreeSet::new(),
+        };
         if matches!(server.wait_for(&answers, limit).await?, Waited::Found) && answers[0].exists() {
             return Ok(Some(server));
         }
@@ -107,12 +120,13 @@ impl Server {
         })
     }
 
-    fn read(&self, job: &Path) -> Answer {
+    fn read(&mut self, job: &Path) -> Answer {
         let mut findings = Findings::new(&self.workspace, &self.secrets);
         for entry in input::entries(job).iter().filter(|entry| has_extension(entry, "events")) {
             events::read(input::lines(entry), &mut findings);
         }
-        let loaded = std::mem::take(&mut findings.loaded);
+        self.loaded.append(&mut findings.loaded);
+        let loaded = self.loaded.clone();
         findings.into_report().map_or(Answer::Unclear, |report| Answer::Ran { report, loaded })
     }
 
