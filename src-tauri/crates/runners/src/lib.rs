@@ -1,5 +1,6 @@
 //! Runs a test command and reads each test's result and the line coverage.
 
+mod bytecode;
 mod configured;
 mod coverage;
 mod failure;
@@ -17,6 +18,7 @@ mod suite;
 mod variants;
 mod workspace;
 
+pub use bytecode::forget_compiled;
 pub use configured::ReportPaths;
 pub use coverage::{Coverage, CoveredLanguage, NoCoverage};
 pub use kept::KeptRunner;

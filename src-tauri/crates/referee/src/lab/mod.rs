@@ -21,6 +21,7 @@ use crate::change::Change;
 use crate::change::roles::Layout;
 use crate::error::Result;
 use crate::gather::suite::{Outlet, Wanted};
+use crate::queue::Place;
 use crate::{Referee, RefereeError, languages};
 
 const LEAST_BUDGET: Duration = Duration::from_secs(20);
@@ -40,7 +41,9 @@ pub struct Lab<'a> {
     /// The scratch checkout from the first experiment on, or why it cannot be had.
     scratch: Option<Result<Referee, String>>,
     runner: KeptRunner,
-    trust: trial::Trust,
+    place: Option<Place>,
+    /// Tests have passed in the checkout, so the kept runner may get changed files.
+    has_passed: bool,
     budget: Duration,
     left: Duration,
     /// Of the runs that came to their end.
@@ -80,7 +83,8 @@ impl<'a> Lab<'a> {
             outlet,
             scratch: None,
             runner: KeptRunner::for_suite(run),
-            trust: trial::Trust::NotYet,
+            place: None,
+            has_passed: false,
             budget,
             left: budget,
             longest: suite,
@@ -105,7 +109,7 @@ impl<'a> Lab<'a> {
     /// Ends the runner that was kept for the experiments.
     pub async fn close(&mut self) -> Result<()> {
         let began = Instant::now();
-        self.runner.stop().await?;
+        self.stop_runner().await?;
         self.spent += began.elapsed();
         Ok(())
     }
@@ -187,7 +191,7 @@ impl<'a> Lab<'a> {
         let wanted = Wanted { limit: Some(self.longest * 2 + PATIENCE), ..Wanted::default() };
         let (variants, excused, cancel) = (variants.to_vec(), excused.to_vec(), self.outlet.cancel.clone());
         let request = scratch.request(wanted, &self.outlet);
-        let _place = scratch.take_place(&cancel).await?;
+        self.hold_place(scratch).await?;
         let results = umpire_runners::try_variants(
             &mut self.runner,
             request,

@@ -51,6 +51,7 @@ impl Overlay {
 }
 
 fn put(file: &Path, content: Option<&[u8]>, permissions: Option<Permissions>) -> io::Result<()> {
+    umpire_runners::forget_compiled(file);
     match fs::remove_file(file) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}

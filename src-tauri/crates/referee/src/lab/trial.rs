@@ -8,16 +8,6 @@ use crate::Referee;
 use crate::error::Result;
 use crate::gather::suite::{Suspect, Wanted};
 
-/// Whether the kept runner gets trials that change files.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
-    /// No tests have passed in the checkout so far.
-    NotYet,
-    Given,
-    /// It had no answer once, and each such try costs a start.
-    Lost,
-}
-
 /// Each with its content. One without is removed.
 type Files<'a> = Vec<(&'a String, Option<Vec<u8>>)>;
 
@@ -41,7 +31,7 @@ impl Lab<'_> {
         let mut run = match self.run_in_kept_runner(scratch, &files, &wanted).await? {
             Some(run) => run,
             None => {
-                self.runner.stop().await?;
+                self.stop_runner().await?;
                 let overlay = Overlay::lay(scratch, files)?;
                 let run = scratch.run_suite(wanted, &self.outlet).await;
                 overlay.lift()?;
@@ -60,7 +50,7 @@ impl Lab<'_> {
             ending => {
                 if ending == Ending::Exited(0) {
                     self.wants_coverage = false;
-                    self.trust = if self.trust == Trust::Lost { Trust::Lost } else { Trust::Given };
+                    self.has_passed = true;
                 }
                 self.longest = if is_first { self.longest } else { self.longest.max(run.duration) };
                 // No check reads it, and a large suite's is large.
@@ -81,11 +71,10 @@ impl Lab<'_> {
         let is_reread = |(path, content): &(&String, Option<Vec<u8>>)| {
             KeptRunner::rereads(path) && content.is_some() && scratch.settings.workspace.join(path).is_file()
         };
-        let is_trusted = self.trust == Trust::Given || self.trust == Trust::NotYet && is_control;
-        if wanted.coverage || !is_trusted || !files.iter().all(is_reread) {
+        if wanted.coverage || !(self.has_passed || is_control) || !files.iter().all(is_reread) {
             return Ok(None);
         }
-        let _place = scratch.take_place(&self.outlet.cancel).await?;
+        self.hold_place(scratch).await?;
         loop {
             let request = || scratch.request(wanted.clone(), &self.outlet);
             if !self.runner.start(request(), &self.outlet.cancel).await? {
@@ -103,13 +92,26 @@ impl Lab<'_> {
                     if (!is_control || run.ending == Ending::Exited(0))
                         && scratch.own_code.foreign(&run.loaded_outside, true).is_none() =>
                 {
-                    return Ok(Some(run));
+                    let Ok(report) = &run.report else { return Ok(None) };
+                    return Ok(self.runner.confirms(report, request().timeout).await?.then_some(run));
                 }
-                _ => {
-                    self.trust = Trust::Lost;
-                    return Ok(None);
-                }
+                // Each further try would cost a start.
+                _ => return Ok(self.runner.give_up().await.map(|()| None)?),
             }
         }
+    }
+
+    /// Among the project's other suites, for as long as the runner is up: its worker may hold a port.
+    pub(super) async fn hold_place(&mut self, scratch: &Referee) -> Result<()> {
+        if self.place.is_none() {
+            self.place = scratch.take_place(&self.outlet.cancel).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn stop_runner(&mut self) -> Result<()> {
+        self.runner.stop().await?;
+        self.place = None;
+        Ok(())
     }
 }

@@ -9,8 +9,9 @@ const { Workers } = require("./vitest-workers.cjs");
 
 /**
  * @typedef {{moduleId: string}} Spec A test file in a project.
+ * @typedef {{enabled?: boolean}} Switch
  * @typedef {object} Project
- * @property {{globalSetup?: string[], execArgv?: string[], isolate?: boolean, bail?: number, browser?: {enabled?: boolean}}} config
+ * @property {{globalSetup?: string[], execArgv?: string[], isolate?: boolean, bail?: number, browser?: Switch, typecheck?: Switch}} config
  * @property {Vite} vite
  * @typedef {object} Vite
  * @property {{configFileDependencies: string[]}} config
@@ -32,8 +33,9 @@ const { Workers } = require("./vitest-workers.cjs");
 function offer(vitest, listen) {
   if (!serving.claim()) return;
   // A global set-up runs once, and would keep the project's old code and the last job's data.
+  // So does the type checker.
   const startsAnew = (/** @type {Project} */ { config, vite }) =>
-    !config.globalSetup?.length && !config.browser?.enabled && vite?.environments;
+    !config.globalSetup?.length && !config.browser?.enabled && !config.typecheck?.enabled && vite?.environments;
   const canServe = "runFiles" in vitest && "invalidateFile" in vitest;
   if (!canServe || ![vitest, ...vitest.projects].every(startsAnew)) return serving.decline();
   const server = new Server(vitest, listen);
@@ -136,6 +138,7 @@ class Server {
     writeFileSync(file, variant);
     this.keepsWorker &&= hasPassed(control);
     if (!this.keepsWorker) return;
+    writeFileSync(join(job, "had-control"), "");
     if (place) this.noticedIn.add(place);
     return events;
   }

@@ -2,6 +2,7 @@
 //!
 //! It answers only what it can answer beyond doubt. Anything else is left to a run of the whole command.
 
+mod control;
 mod server;
 
 use std::{
@@ -9,18 +10,22 @@ use std::{
     time::{Duration, Instant},
 };
 
+use control::Controls;
 use server::Server;
 pub(crate) use server::{Answer, Job, OfVariant};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Ending, NoCoverage, Runner, SuiteError, SuiteRequest, SuiteRun, TestId, TestReport};
+use crate::{
+    Ending, NoCoverage, Runner, SuiteError, SuiteRequest, SuiteRun, TestId, TestOutcome, TestReport,
+};
 
 /// The default one never starts.
 #[derive(Default)]
 pub struct KeptRunner {
     server: Option<Server>,
-    /// The whole suite's tests. A command may have several runners, and only its first one is kept.
+    /// The whole suite's tests, sorted. A command may have several runners, and only its first one is kept.
     suite: Vec<TestId>,
+    controls: Controls,
     can_start: bool,
 }
 
@@ -33,7 +38,8 @@ impl KeptRunner {
         };
         let report = run.report.as_ref().ok().filter(|report| report.runners.iter().any(serves));
         let suite = report.iter().flat_map(|report| &report.tests).map(|test| test.id.clone()).collect();
-        Self { server: None, suite, can_start: report.is_some() }
+        let controls = report.map(Controls::for_suite).unwrap_or_default();
+        Self { server: None, suite, controls, can_start: report.is_some() }
     }
 
     /// Whether each run reads this file afresh. A runner reads its settings only once.
@@ -57,6 +63,7 @@ impl KeptRunner {
     }
 
     /// Runs the request's tests with its `changed` files as they are now, and measures no coverage.
+    /// A failure still needs [`Self::confirms`].
     pub async fn run(&mut self, request: SuiteRequest) -> Result<Option<SuiteRun>, SuiteError> {
         let Some(server) = &mut self.server else { return Ok(None) };
         let root = server.workspace.root();
@@ -64,7 +71,7 @@ impl KeptRunner {
         let job = Job { changed: &changed, only: &request.only, is_terse: request.is_terse, variant: None };
         let began = Instant::now();
         let (ending, report, mut loaded) = match server.ask(job, request.timeout).await? {
-            Answer::Ran { report, loaded } => {
+            Answer::Ran { report, loaded, .. } => {
                 // Where no test loads a changed file, they may use a copy that the command builds.
                 if !changed.iter().all(|file| loaded.contains(file)) {
                     return Ok(None);
@@ -93,6 +100,30 @@ impl KeptRunner {
         }))
     }
 
+    /// Whether the failures of its last run are to be believed. Every changed file must be put back by now.
+    /// If they are not, it gives up.
+    pub async fn confirms(&mut self, report: &TestReport, limit: Duration) -> Result<bool, SuiteError> {
+        let only = self.controls.wanted_by(report, &self.suite);
+        if only.is_empty() {
+            return Ok(true);
+        }
+        let job = Job { changed: &[], only: &only, is_terse: true, variant: None };
+        let passes = |control: &TestReport| {
+            only.iter().all(|id| control.test(id).is_some_and(|test| test.outcome() == TestOutcome::Passed))
+        };
+        match self.ask(job, limit).await? {
+            Answer::Ran { report, .. } if passes(&report) => self.controls.note_passed(only),
+            _ => self.give_up().await?,
+        }
+        Ok(self.can_start)
+    }
+
+    /// Stops it for good.
+    pub async fn give_up(&mut self) -> Result<(), SuiteError> {
+        self.can_start = false;
+        self.stop().await
+    }
+
     pub(crate) async fn ask(&mut self, job: Job<'_>, limit: Duration) -> Result<Answer, SuiteError> {
         match &mut self.server {
             Some(server) => server.ask(job, limit).await,
@@ -107,7 +138,9 @@ impl KeptRunner {
             scopes.any(|scope| id.0.strip_prefix(scope).is_some_and(|rest| rest.starts_with("::")))
         };
         let wanted = if only.is_empty() { &self.suite } else { only };
-        wanted.iter().all(|id| report.test(id).is_some() || is_unloaded(id))
+        wanted
+            .iter()
+            .all(|id| report.tests.binary_search_by(|test| test.id.cmp(id)).is_ok() || is_unloaded(id))
     }
 
     /// Comes before any other run of the command, since a kept worker may hold a port or a lock.

@@ -46,10 +46,12 @@ pub struct OfVariant<'a> {
 }
 
 pub enum Answer {
-    /// With the files that this job or an earlier one loaded.
     Ran {
         report: TestReport,
+        /// By this job or an earlier one.
         loaded: BTreeSet<PathBuf>,
+        /// The runner itself saw the same tests pass afterwards, with the original file.
+        had_control: bool,
     },
     TimedOut,
     Unclear,
@@ -126,8 +128,8 @@ impl Server {
             events::read(input::lines(entry), &mut findings);
         }
         self.loaded.append(&mut findings.loaded);
-        let loaded = self.loaded.clone();
-        findings.into_report().map_or(Answer::Unclear, |report| Answer::Ran { report, loaded })
+        let (loaded, had_control) = (self.loaded.clone(), job.join("had-control").exists());
+        findings.into_report().map_or(Answer::Unclear, |report| Answer::Ran { report, loaded, had_control })
     }
 
     pub async fn stop(&mut self) -> Result<(), SuiteError> {

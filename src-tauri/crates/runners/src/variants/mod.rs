@@ -127,8 +127,8 @@ impl Trials<'_> {
             };
             let answer = self.runner.ask(job, limit).await?;
             swap.put_back().map_err(unusable(&self.request.workspace))?;
-            let (report, loaded) = match answer {
-                Answer::Ran { report, loaded } => (report, loaded),
+            let (report, loaded, had_control) = match answer {
+                Answer::Ran { report, loaded, had_control } => (report, loaded, had_control),
                 Answer::TimedOut => {
                     *result = self.out_of_time(limit);
                     continue;
@@ -138,7 +138,12 @@ impl Trials<'_> {
             // A crash with no word may be the server's own.
             let says_why = report.failures().next().is_some() || !report.load_errors.is_empty();
             match VariantResult::of_report(&report, &variant.only, &self.excused) {
-                VariantResult::Noticed if says_why => *result = VariantResult::Noticed,
+                VariantResult::Noticed if says_why => {
+                    if !had_control && !self.runner.confirms(&report, self.limit()).await? {
+                        break;
+                    }
+                    *result = VariantResult::Noticed;
+                }
                 // The tests may use a copy that the command builds.
                 VariantResult::Unnoticed if !loaded.contains(&file) => unloaded_files.extend([&variant.file]),
                 VariantResult::Unnoticed if self.runner.tells_of_all(&report, &variant.only) => {

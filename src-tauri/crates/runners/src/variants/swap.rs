@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::Variant;
-use crate::workspace::Workspace;
+use crate::{forget_compiled, workspace::Workspace};
 
 /// Puts the file back when dropped. It gets a new time then, so no build takes it for the variant.
 pub struct Swap {
@@ -20,7 +20,7 @@ impl Swap {
         let outside = || io::Error::other("it is no file of the project");
         let file = workspace.root().join(workspace.relative(&variant.file).ok_or_else(outside)?);
         let swap = Self { original: Some(fs::read(&file)?), file };
-        fs::write(&swap.file, &variant.text)?;
+        swap.put(variant.text.as_bytes())?;
         Ok(swap)
     }
 
@@ -37,7 +37,12 @@ impl Swap {
     }
 
     fn restore(&mut self) -> io::Result<()> {
-        self.original.take().map_or(Ok(()), |original| fs::write(&self.file, original))
+        self.original.take().map_or(Ok(()), |original| self.put(&original))
+    }
+
+    fn put(&self, bytes: &[u8]) -> io::Result<()> {
+        forget_compiled(&self.file);
+        fs::write(&self.file, bytes)
     }
 }
 

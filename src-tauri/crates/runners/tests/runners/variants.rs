@@ -173,6 +173,49 @@ fn a_built_copy_or_a_later_runner_still_notices() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn what_only_the_command_resets_notices_no_variant() {
+    let test = "import unittest, age\nclass T(unittest.TestCase):\n    \
+        def test(self): open('db', 'x').close(); assert age.adult(30)\n";
+    let project = Project::new(&[PYTHON, ("test_age.py", test)]);
+    Trial::new(&project, "rm -f db && python -m unittest", "age.py").expect(&[
+        ("18", "19", Unnoticed),
+        ("18", "20", Unnoticed),
+        ("18", "38", Noticed),
+    ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_that_a_failed_test_left_notices_no_variant() {
+    let test = "import { test, assert } from 'vitest'; import { limit } from './age';
+        import { spawn } from 'node:child_process'; import { once } from 'node:events';
+        test('a', async () => {
+          const listens = `require('net').createServer().listen('socket', () => console.log('up'))`;
+          const server = spawn(process.execPath, ['-e', `
+            const taken = require('net').connect('socket', () => { console.log('taken'); process.exit(); });
+            taken.on('error', () => { require('fs').rmSync('socket', { force: true }); ${listens}; });`]);
+          assert.equal(`${await once(server.stdout, 'data')}`.trim(), 'up');
+          assert(limit < 30);
+          server.kill();
+          await once(server, 'exit');
+        });";
+    let files = [("package.json", "{}"), ("age.js", "export const limit = 18;"), ("a.test.js", test)];
+    Trial::new(&Project::new(&files).with_node_modules(), "vitest", "age.js")
+        .expect(&[("18", "38", Noticed), ("18", "19", Unnoticed)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_python_with_an_environment_of_its_own_sees_each_variant() {
+    let test = "import subprocess, sys, unittest, age\nclass T(unittest.TestCase):\n    def test(self): \
+        subprocess.run([sys.executable, '-c', 'import age; assert age.adult(30)'], env={}, check=True)\n";
+    let edits = [("18", "19", Unnoticed), ("18", "38", Noticed)];
+    Trial::new(&Project::new(&[PYTHON, ("test_age.py", test)]), "python -m unittest", "age.py")
+        .expect(&[edits.clone(), edits].concat());
+}
+
 /// Notes its process and then spins.
 #[cfg(unix)]
 const SPINS: &str = "import os\nopen('../draft', 'w').write(str(os.getpid())); os.rename('../draft', '../pid')\nwhile True: pass\nLIMIT";
