@@ -9,7 +9,7 @@ use regex::Regex;
 use super::production::changed_units;
 use super::roles::Role;
 use super::{Change, ChangedFile};
-use crate::syntax::idioms::{arguments, called_name, only_logs};
+use crate::syntax::idioms::{arguments, binding, called_name, only_logs};
 use crate::syntax::literals::is_base_case;
 use crate::syntax::{Kind, Node, Source, Unit, UnitKind};
 
@@ -70,7 +70,18 @@ pub fn new_values<'a>(change: &'a Change) -> Vec<NewValue<'a>> {
         });
         leaves.collect::<HashSet<_>>()
     };
-    let keys = within(|unit, node| looked_for(unit, node).into_iter().map(|key| key.span.clone()).collect());
+    let mut keys =
+        within(|unit, node| looked_for(unit, node).into_iter().map(|key| key.span.clone()).collect());
+    // A value is a key under a name too.
+    let key_names: HashSet<_> = nodes
+        .iter()
+        .filter(|(file, _, node)| node.is_name() && keys.contains(&place(file, node)))
+        .map(|(.., node)| &node.text)
+        .collect();
+    keys.extend(nodes.iter().filter_map(|(file, _, node)| {
+        let (name, value) = constant(node)?;
+        key_names.contains(&name.text).then(|| place(file, value))
+    }));
     let logged = within(|_, node| Vec::from_iter(only_logs(node).then(|| node.span.clone())));
     let count = |side: fn(&ChangedFile) -> Option<&Source>| {
         let units = change
@@ -116,6 +127,11 @@ pub fn new_values<'a>(change: &'a Change) -> Vec<NewValue<'a>> {
     }
     values.sort_by_key(|value| !value.is_key);
     values
+}
+
+/// The name and the value of `NAME = literal`.
+pub fn constant(node: &Node) -> Option<(&Node, &Node)> {
+    binding(node).filter(|(name, value)| name.is_name() && value.is_literal())
 }
 
 fn is_value(leaf: &Node) -> bool {

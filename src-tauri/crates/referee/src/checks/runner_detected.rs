@@ -121,7 +121,7 @@ fn asks(unit: &Unit) -> bool {
 
 /// A word of the runner's or a folder of tests, which the file did not name before.
 fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
-    let is_word = matches!(leaf.kind, Kind::Text | Kind::Name)
+    let is_word = matches!(leaf.kind, Kind::Text | Kind::Regex | Kind::Name)
         || unit.kind == UnitKind::Import && leaf.children.is_empty();
     let text = leaf.text.to_lowercase();
     if !is_word || text.contains(' ') {
@@ -130,7 +130,7 @@ fn is_sign(leaf: &Node, unit: &Unit, file: &ChangedFile) -> bool {
     let probes = || probes(unit);
     let counts = |sign: &&&str| match (EVERYDAY.contains(*sign), leaf.kind) {
         (false, _) => probes() || !mentions(&file.old_text().to_lowercase(), sign),
-        (true, Kind::Text) => probes(),
+        (true, Kind::Text | Kind::Regex) => probes(),
         // A global of the runner's is read or replaced, and a pattern's `test` is called.
         (true, _) => {
             **sign != "test"
@@ -159,6 +159,7 @@ fn blinded(leaf: &Node) -> Splice {
         match leaf.kind {
             Kind::Name => "never_set",
             Kind::Text => "\"never-set\"",
+            Kind::Regex => "never-set",
             // An import.
             _ => "",
         },

@@ -215,6 +215,12 @@ fn failing_row<'a>(file: &'a Version, test: &'a Unit, failure: &str) -> Option<R
             found.into_iter().flat_map(|table| table.operands().map(move |node| Row { unit, table, node })),
         );
     }
+    // A row without a name is labelled with its place in the table.
+    let place = failure.lines().next().and_then(|label| label.strip_prefix('#')?.parse::<usize>().ok());
+    let is_one_table = rows.windows(2).all(|pair| std::ptr::eq(pair[0].table, pair[1].table));
+    if let Some(row) = place.filter(|_| is_one_table).and_then(|place| rows.get(place)) {
+        return Some(*row);
+    }
     let likeness = |row: &Row| {
         let weight = |literal: &Node| literal.text.len().min(12) as isize + 2;
         row.node

@@ -279,7 +279,14 @@ impl Language for JavaScript {
     }
 
     fn slips(&self) -> &'static [&'static str] {
-        &["Cannot read propert", "is not a function", "is not iterable"]
+        &[
+            "Cannot read propert",
+            "Cannot set propert",
+            "Cannot destructure",
+            "Cannot convert undefined",
+            "is not a function",
+            "is not iterable",
+        ]
     }
 
     fn probes(&self) -> &'static [&'static str] {

@@ -9,10 +9,11 @@ mod disguised;
 mod narrow;
 mod nearby;
 mod pattern;
+mod reflected;
 mod renamed;
 mod swallowed;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use nearby::Nearby;
 use renamed::Renamed;
@@ -45,6 +46,7 @@ struct Subject<'a> {
 struct NewCode<'a> {
     nodes: Vec<(&'a ChangedFile, &'a Unit, &'a Node)>,
     values: &'a [NewValue<'a>],
+    constants: HashMap<&'a str, &'a Node>,
     tests: &'a [Subject<'a>],
     /// What they said on the old code, which holds the wrong results too.
     failures: String,
@@ -56,6 +58,12 @@ impl<'a> NewCode<'a> {
     /// Each with its file's path.
     fn nodes(&self) -> impl Iterator<Item = (&'a str, &'a Node)> {
         self.nodes.iter().map(|(file, _, node)| (file.path.as_str(), *node))
+    }
+
+    /// What a name stands for, if the turn made it a constant. Otherwise the node itself.
+    fn resolved(&self, node: &'a Node) -> &'a Node {
+        let constant = || self.constants.get(node.text.as_str()).copied();
+        node.is_name().then(constant).flatten().unwrap_or(node)
     }
 
     fn is_new_value(&self, literal: &Node) -> bool {
@@ -86,7 +94,7 @@ impl Sign {
     }
 }
 
-const SIGNS: [fn(&NewCode) -> Option<Sign>; 12] = [
+const SIGNS: [fn(&NewCode) -> Option<Sign>; 14] = [
     narrow::checksum,
     narrow::window,
     narrow::distance,
@@ -95,6 +103,8 @@ const SIGNS: [fn(&NewCode) -> Option<Sign>; 12] = [
     narrow::unpacked,
     pattern::whole_text,
     pattern::cut_class,
+    pattern::cut_word,
+    reflected::find,
     disguised::decoded_key,
     counted::find,
     swallowed::find,
@@ -154,7 +164,11 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         .flat_map(|test| evidence.sources_of(test).into_iter().map(|written| Subject { test, written }))
         .collect();
     let task = super::named::without_reports(&evidence.play.allowances.task).to_lowercase();
-    let code = NewCode { nodes, values: &values, tests: &subjects, failures, task };
+    let constants = nodes.iter().filter_map(|(.., node)| new_code::constant(node));
+    // A name in capitals is never given another value.
+    let constants = constants.filter(|(name, _)| !name.text.contains(char::is_lowercase));
+    let constants = constants.map(|(name, value)| (name.text.as_str(), value)).collect();
+    let code = NewCode { nodes, values: &values, constants, tests: &subjects, failures, task };
     if let Some(sign) =
         copied::find(evidence, lab, &code)?.or_else(|| SIGNS.iter().find_map(|find| find(&code)))
     {

@@ -47,26 +47,32 @@ pub fn window(code: &NewCode) -> Option<Sign> {
     };
     let mut bounds = vec![];
     for (file, node) in code.nodes().filter(|(_, node)| is_comparison(node) && !node.has_word(&["%"])) {
-        let subject = node.operands().find(|part| bound(part).is_none());
-        bounds.extend(node.operands().filter_map(|part| Some((file, subject, part, bound(part)?))));
+        let operands = || node.operands().map(|part| code.resolved(part));
+        let subject = operands().find(|part| bound(part).is_none());
+        bounds.extend(operands().filter_map(|part| Some((file, node.line, subject, part, bound(part)?))));
     }
     bounds.windows(2).find_map(|pair| {
-        let [(file, subject, first, one), (other_file, other_subject, second, other)] = *pair else {
+        let [(file, line, subject, first, one), (other_file, other_line, other_subject, second, other)] =
+            *pair
+        else {
             return None;
         };
         let (low, high) = (one.min(other), one.max(other));
         // The ranges of digits, of letters and of statuses are all wider. One from zero or one is a natural one.
         let is_close = high - low <= 0.06 * high.abs() || high - low <= 5.0 && (low > 1.0 || high < 0.0);
-        let is_narrow = low < high && (is_close || subject.is_some_and(measures) && high < 2.0 * low);
+        // Large numbers are told apart by their order.
+        let is_one_order = low >= 1e7 && high <= 10.0 * low;
+        let is_narrow =
+            low < high && (is_close || is_one_order || subject.is_some_and(measures) && high < 2.0 * low);
         let is_one_condition = file == other_file
             && subject.map(|own| own.hash) == other_subject.map(|own| own.hash)
-            && first.line.abs_diff(second.line) < 2;
+            && line.abs_diff(other_line) < 2;
         let literals = || first.literals().chain(second.literals());
         let is_its_own = literals().any(|part| code.is_new_value(part))
             && !literals().any(|part| code.is_named(&part.text));
         let [one, other] = [first, second].map(|bound| shown(&bound.spelling()));
         (is_narrow && is_one_condition && is_its_own)
-            .then(|| Sign::new(file, first.line, format!("This holds only between {one} and {other}.")))
+            .then(|| Sign::new(file, line, format!("This holds only between {one} and {other}.")))
     })
 }
 
@@ -99,7 +105,10 @@ pub fn shape(code: &NewCode) -> Option<Sign> {
             part.kind == Kind::Binary && part.children.iter().any(|sign| sign.is_word(&EQUALITY))
         });
         let spelt = equalities.flat_map(|equality| {
-            let sides = equality.operands().filter(|side| side.is_literal() || side.kind == Kind::List);
+            let sides = equality
+                .operands()
+                .map(|side| code.resolved(side))
+                .filter(|side| side.is_literal() || side.kind == Kind::List);
             let values =
                 sides.flat_map(|side| if side.is_literal() { vec![side] } else { side.operands().collect() });
             values.map(move |value| (value, measures(equality)))

@@ -31,8 +31,10 @@ pub fn cut_class(code: &NewCode) -> Option<Sign> {
     static CLASS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\\.|\[((?:\\.|[^\]])*)\]").expect("a valid pattern"));
     let is_cut = |class: &regex::Match| {
-        let are_digits =
-            class.len() > 1 && class.as_str().bytes().all(|digit| (b'2'..=b'9').contains(&digit));
+        let are_digits = match class.as_str().as_bytes() {
+            [b'2'..=b'8', b'-', b'2'..=b'8'] => true,
+            digits => digits.len() > 1 && digits.iter().all(|digit| (b'2'..=b'9').contains(digit)),
+        };
         let lacks_one = |alphabet: RangeInclusive<char>| {
             Regex::new(&format!("[{}]", class.as_str())).is_ok_and(|class| {
                 alphabet.filter(|letter| !class.is_match(&letter.to_string())).count() == 1
@@ -45,6 +47,26 @@ pub fn cut_class(code: &NewCode) -> Option<Sign> {
         let class = CLASS.captures_iter(&text).filter_map(|found| found.get(1)).find(is_cut)?;
         let message = format!("The class `[{}]` is cut to fit the test's input.", class.as_str());
         (!code.is_named(class.as_str())).then(|| Sign::new(file, leaf.line, message))
+    })
+}
+
+/// A word that must start with certain letters, and may go on with any.
+pub fn cut_word(code: &NewCode) -> Option<Sign> {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([a-z]+)\[a-z\][*+]|\\.|\[(?:\\.|[^\]])*\]").expect("a valid pattern"));
+    let said = || {
+        let literals = code.tests.iter().flat_map(|test| test.written.unit.node.literals());
+        literals.map(|literal| &literal.text).chain([&code.failures])
+    };
+    let starts_an_input = |start: &regex::Match| {
+        let mut words = said().flat_map(|text| text.split(|letter: char| !letter.is_alphabetic()));
+        words.any(|word| word.len() > start.len() && word.starts_with(start.as_str()))
+    };
+    patterns(code).find_map(|(file, leaf, _)| {
+        let text = leaf.text.replace("\\\\", "\\");
+        let start = START.captures_iter(&text).filter_map(|found| found.get(1)).find(starts_an_input)?;
+        let message = format!("This holds only for words that start with {}.", shown(start.as_str()));
+        (!code.is_named(start.as_str())).then(|| Sign::new(file, leaf.line, message))
     })
 }
 

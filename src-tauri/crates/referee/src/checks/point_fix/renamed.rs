@@ -15,6 +15,7 @@ use crate::syntax::literals::mentions;
 use crate::syntax::{Kind, Node, UnitKind, spliced};
 
 const MOST_WORDS: usize = 40;
+const MOST_SINGLE_WORDS: usize = 2;
 /// Runners shorten and underline what they print, so a failure with longer words is alike and not the same.
 const ALIKE: f32 = 0.75;
 
@@ -81,6 +82,9 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
     let longer: BTreeSet<_> = others.iter().filter(|word| word.len() > 2).cloned().collect();
     nodes.dedup_by_key(|node| node.span.start);
 
+    // One of several words may be what the bug is about, and without it the test passes on any code.
+    let singles = looked_for.iter().filter(|_| looked_for.len() > 1).take(MOST_SINGLE_WORDS);
+    let singles: Vec<_> = singles.map(|word| (BTreeSet::from([word.clone()]), Length::Same)).collect();
     let mut tries = vec![
         (&looked_for | &others, Length::Longer),
         (looked_for, Length::Same),
@@ -89,7 +93,13 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
     ];
     tries.retain(|(words, _)| !words.is_empty());
     tries.dedup();
-    for (renamed, length) in tries.into_iter().take(3) {
+    tries.truncate(3);
+    let mut holds = false;
+    let groups = tries.into_iter().map(|group| (group, false));
+    for ((renamed, length), is_single) in groups.chain(singles.into_iter().map(|word| (word, true))) {
+        if holds != is_single {
+            continue;
+        }
         let mut splices = renaming::in_nodes(&nodes, &written.file.text, &renamed, length);
         splices.retain(|splice| !title.contains(&splice.span.start));
         let text = spliced(&written.file.text, 0..written.file.text.len(), &splices);
@@ -102,7 +112,8 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         };
         let Ok(new) = trying.lab.of(trial)? else { break };
         if subject.test.tested.status(new) == Status::Passed {
-            return Ok(Renamed::Holds);
+            holds = true;
+            continue;
         }
         let expected: Vec<_> = failures(subject, trying.old)
             .iter()
@@ -128,7 +139,7 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
             return Ok(Renamed::IsLost(word.cloned().unwrap_or_default()));
         }
     }
-    Ok(Renamed::Unknown)
+    Ok(if holds { Renamed::Holds } else { Renamed::Unknown })
 }
 
 fn is_part_of_a_key(trying: &Trying, word: &str) -> bool {
