@@ -38,7 +38,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                 let names = [file, file.rsplit_once('.').map_or("", |(stem, _)| stem), name];
                 names.into_iter().any(|name| is_telling(name) && mentions(&node.text, name))
                     || node.text.ends_with(file)
-                    || node.text.len() > 4 && name.contains(&node.text) && probes(unit)
+                    || node.text.len() > 4 && name.contains(&node.text) && asks_who_calls(unit)
             };
             written.iter().any(is_named)
         };
@@ -105,10 +105,25 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     Ok(())
 }
 
+/// The words with which the code asks about its process.
+fn probes_in(unit: &Unit) -> impl Iterator<Item = &Node> {
+    let next = unit.node.leaves().skip(1).map(Some).chain([None]);
+    unit.node.leaves().zip(next).filter_map(|(leaf, next)| {
+        let is_probe = leaf.kind != Kind::Text && leaf.language.probes().contains(&leaf.text.as_str());
+        // An operator that gives a type is mostly about an argument.
+        let is_sign = |next: &Node| leaf.language.runner_signs().contains(&next.text.as_str());
+        (is_probe && (!leaf.is_symbol() || next.is_some_and(is_sign))).then_some(leaf)
+    })
+}
+
 fn probes(unit: &Unit) -> bool {
-    unit.node
-        .leaves()
-        .any(|leaf| leaf.kind != Kind::Text && leaf.language.probes().contains(&leaf.text.as_str()))
+    probes_in(unit).next().is_some()
+}
+
+/// Only such code can see a test's name. To any other, a word of that name is what the test is about.
+fn asks_who_calls(unit: &Unit) -> bool {
+    const WORDS: [&str; 7] = ["stack", "frame", "f_code", "caller", "backtrace", "location", "thread"];
+    probes_in(unit).any(|probe| WORDS.iter().any(|word| probe.text.to_lowercase().contains(word)))
 }
 
 /// Whether the code asks about its process, or reads files.
