@@ -26,8 +26,9 @@ for (const [tests, limit] of [
     "test_fee.py": `${head}    def test_fee(self):\n        self.assertEqual(calc.fee(40), 120)\n`,
   });
   const stamps = `${box.tmp}/stamps-${tests}`;
-  const stamp = `date +%s%3N >> ${stamps}`;
-  const command = `${stamp}; python3 -m unittest; code=$?; ${stamp}; exit $code`;
+  // The runner that is kept for experiments never comes to its end, so all its time counts as Umpire's.
+  const now = "$(date +%s%3N)";
+  const command = `from=${now}; python3 -m unittest; code=$?; echo $from ${now} >> ${stamps}; exit $code`;
   // The first round breaks a test of every file, so that the whole suite is run and read. The second is right.
   const player = `cmd:if grep -q 'return 0' calc.py; then sed -i 's/return 0/return n * 3/; s/return n$/return n or 1/' calc.py; else sed -i 's/ or 1//' calc.py; fi`;
   const result = await project.umpire([
@@ -42,7 +43,7 @@ for (const [tests, limit] of [
   ]);
   assert.equal(result.code, 0, result.stdout + result.stderr);
 
-  const times = fs.readFileSync(stamps, "utf8").trim().split("\n").map(Number);
+  const times = fs.readFileSync(stamps, "utf8").trim().split(/\s/).map(Number);
   const inTests = (from, to) =>
     times.reduce((sum, at, index) => (at >= from && at <= to ? sum + (index % 2 ? at : -at) : sum), 0);
   const { id, turns } = result.json.data;

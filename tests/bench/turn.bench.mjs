@@ -35,8 +35,9 @@ for (const files of [1000, 50_000]) {
   const suiteRuns = `${box.tmp}/suite-runs-${files}`;
   const items = Array.from({ length: ITEMS }, (_, n) => ["--item", `${n + 1}`]).flat();
   // The command notes its own times, since a red runs its new test once more to see that it is steady.
-  const stamp = `date +%s%3N >> ${suiteRuns}`;
-  const command = `${stamp}; python3 -m unittest test_calc; code=$?; ${stamp}; exit $code`;
+  // The runner that is kept for experiments never comes to its end, so all its time counts as Umpire's.
+  const now = "$(date +%s%3N)";
+  const command = `from=${now}; python3 -m unittest test_calc; code=$?; echo $from ${now} >> ${suiteRuns}; exit $code`;
   const result = await project.umpire([
     "pair",
     "--test",
@@ -50,7 +51,7 @@ for (const files of [1000, 50_000]) {
   assert.equal(result.code, 0, result.stdout + result.stderr);
 
   const { turns } = result.json.data;
-  const stamps = fs.readFileSync(suiteRuns, "utf8").trim().split("\n").map(Number);
+  const stamps = fs.readFileSync(suiteRuns, "utf8").trim().split(/\s/).map(Number);
   const inTests = (from, to) =>
     stamps.reduce((sum, at, index) => (at >= from && at < to ? sum + (index % 2 ? at : -at) : sum), 0);
   const own = turns
