@@ -35,7 +35,10 @@ function offer(vitest, listen) {
   // A global set-up runs once, and would keep the project's old code and the last job's data.
   // So does the type checker.
   const startsAnew = (/** @type {Project} */ { config, vite }) =>
-    !config.globalSetup?.length && !config.browser?.enabled && !config.typecheck?.enabled && vite?.environments;
+    !config.globalSetup?.length &&
+    !config.browser?.enabled &&
+    !config.typecheck?.enabled &&
+    vite?.environments;
   const canServe = "runFiles" in vitest && "invalidateFile" in vitest;
   if (!canServe || ![vitest, ...vitest.projects].every(startsAnew)) return serving.decline();
   const server = new Server(vitest, listen);
