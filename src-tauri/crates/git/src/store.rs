@@ -21,6 +21,13 @@ pub(crate) struct Store {
     in_use: File,
 }
 
+impl Drop for Store {
+    /// Closing is not enough while a process that is being started has the file too.
+    fn drop(&mut self) {
+        let _ = self.in_use.unlock();
+    }
+}
+
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         create_private(&folder.join("objects").join("pack"))?;
