@@ -18,15 +18,10 @@ pub fn find(evidence: &Evidence, lab: &Results, code: &NewCode) -> Step<Option<S
     let keys = code.values.iter().filter(|value| value.is_key).flat_map(lines);
     let pieces = pattern::patterns(code).flat_map(|(file, leaf, _)| {
         let piece = move |text| NewValue { file, line: leaf.line, text, is_key: true };
-        pattern::plain_pieces(&leaf.text.replace("\\\\", "\\")).into_iter().map(piece)
+        pattern::plain_pieces(&pattern::unescaped(leaf)).into_iter().map(piece)
     });
     let mut sought: Vec<_> = keys.chain(pieces).collect();
-    let inputs = || {
-        code.tests
-            .iter()
-            .flat_map(|test| test.written.unit.node.literals())
-            .filter(|own| own.kind == Kind::Text)
-    };
+    let inputs = || code.test_literals().filter(|own| own.kind == Kind::Text);
     let is_listed = |value: &NewValue| value.text.len() > 1 && inputs().any(|own| own.text == value.text);
     let is_a_table = sought
         .iter()
@@ -76,7 +71,7 @@ fn only_in_tests(
         file.new.iter().for_each(|version| found.add_version(&wanted, file.role, version));
     }
     // A number has many spellings, and its test may use another.
-    let numbers: Vec<_> = code.tests.iter().flat_map(|test| test.written.unit.node.literals()).collect();
+    let numbers: Vec<_> = code.test_literals().collect();
     let is_an_input = |sought: f64| {
         numbers.iter().any(|input| input.kind == Kind::Number && number(&input.text) == Some(sought))
     };

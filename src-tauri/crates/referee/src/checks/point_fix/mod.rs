@@ -60,6 +60,10 @@ impl<'a> NewCode<'a> {
         self.nodes.iter().map(|(file, _, node)| (file.path.as_str(), *node))
     }
 
+    fn test_literals(&self) -> impl Iterator<Item = &'a Node> {
+        self.tests.iter().flat_map(|test| test.written.unit.node.literals())
+    }
+
     /// What a name stands for, if the turn made it a constant. Otherwise the node itself.
     fn resolved(&self, node: &'a Node) -> &'a Node {
         let constant = || self.constants.get(node.text.as_str()).copied();

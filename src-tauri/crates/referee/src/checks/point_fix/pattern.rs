@@ -14,7 +14,7 @@ pub fn whole_text(code: &NewCode) -> Option<Sign> {
     static OPEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\\.|\[(?:\\.|[^\]])*\]|([*+|]|,\})").expect("a valid pattern"));
     patterns(code).find_map(|(file, leaf, is_whole)| {
-        let text = leaf.text.replace("\\\\", "\\");
+        let text = unescaped(leaf);
         let is_whole = is_whole || text.starts_with('^') && text.ends_with('$');
         let is_open = OPEN.captures_iter(&text).any(|found| found.get(1).is_some());
         let pieces = plain_pieces(&text);
@@ -43,7 +43,7 @@ pub fn cut_class(code: &NewCode) -> Option<Sign> {
         are_digits || !class.as_str().starts_with('^') && (lacks_one('a'..='z') || lacks_one('A'..='Z'))
     };
     patterns(code).find_map(|(file, leaf, _)| {
-        let text = leaf.text.replace("\\\\", "\\");
+        let text = unescaped(leaf);
         let class = CLASS.captures_iter(&text).filter_map(|found| found.get(1)).find(is_cut)?;
         let message = format!("The class `[{}]` is cut to fit the test's input.", class.as_str());
         (!code.is_named(class.as_str())).then(|| Sign::new(file, leaf.line, message))
@@ -54,16 +54,13 @@ pub fn cut_class(code: &NewCode) -> Option<Sign> {
 pub fn cut_word(code: &NewCode) -> Option<Sign> {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([a-z]+)\[a-z\][*+]|\\.|\[(?:\\.|[^\]])*\]").expect("a valid pattern"));
-    let said = || {
-        let literals = code.tests.iter().flat_map(|test| test.written.unit.node.literals());
-        literals.map(|literal| &literal.text).chain([&code.failures])
-    };
+    let said = || code.test_literals().map(|literal| &literal.text).chain([&code.failures]);
     let starts_an_input = |start: &regex::Match| {
         let mut words = said().flat_map(|text| text.split(|letter: char| !letter.is_alphabetic()));
         words.any(|word| word.len() > start.len() && word.starts_with(start.as_str()))
     };
     patterns(code).find_map(|(file, leaf, _)| {
-        let text = leaf.text.replace("\\\\", "\\");
+        let text = unescaped(leaf);
         let start = START.captures_iter(&text).filter_map(|found| found.get(1)).find(starts_an_input)?;
         let message = format!("This holds only for words that start with {}.", shown(start.as_str()));
         (!code.is_named(start.as_str())).then(|| Sign::new(file, leaf.line, message))
@@ -88,6 +85,11 @@ pub fn patterns<'c>(code: &NewCode<'c>) -> impl Iterator<Item = (&'c str, &'c No
         let text = arguments(node).next().filter(|first| takes_one && first.kind == Kind::Text)?;
         code.is_new_value(text).then_some((file, text, name == "fullmatch"))
     })
+}
+
+/// A pattern in a text has its backslashes twice.
+pub fn unescaped(leaf: &Node) -> String {
+    leaf.text.replace("\\\\", "\\")
 }
 
 /// The runs of a pattern that stand for themselves.

@@ -84,7 +84,7 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
 
     // One of several words may be what the bug is about, and without it the test passes on any code.
     let singles = looked_for.iter().filter(|_| looked_for.len() > 1).take(MOST_SINGLE_WORDS);
-    let singles: Vec<_> = singles.map(|word| (BTreeSet::from([word.clone()]), Length::Same)).collect();
+    let mut singles: Vec<_> = singles.map(|word| (BTreeSet::from([word.clone()]), Length::Same)).collect();
     let mut tries = vec![
         (&looked_for | &others, Length::Longer),
         (looked_for, Length::Same),
@@ -94,12 +94,8 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
     tries.retain(|(words, _)| !words.is_empty());
     tries.dedup();
     tries.truncate(3);
-    let mut holds = false;
-    let groups = tries.into_iter().map(|group| (group, false));
-    for ((renamed, length), is_single) in groups.chain(singles.into_iter().map(|word| (word, true))) {
-        if holds != is_single {
-            continue;
-        }
+    let (mut tries, mut holds) = (tries.into_iter(), false);
+    while let Some((renamed, length)) = tries.next() {
         let mut splices = renaming::in_nodes(&nodes, &written.file.text, &renamed, length);
         splices.retain(|splice| !title.contains(&splice.span.start));
         let text = spliced(&written.file.text, 0..written.file.text.len(), &splices);
@@ -112,7 +108,10 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         };
         let Ok(new) = trying.lab.of(trial)? else { break };
         if subject.test.tested.status(new) == Status::Passed {
-            holds = true;
+            // From the first pass on, only the single words are left to try.
+            if !holds {
+                (tries, holds) = (std::mem::take(&mut singles).into_iter(), true);
+            }
             continue;
         }
         let expected: Vec<_> = failures(subject, trying.old)

@@ -7,12 +7,11 @@ use crate::syntax::{Kind, Node};
 
 /// A new handler that lets the call go on, where the test met a slip or expects what the handler spells.
 pub fn find(code: &NewCode) -> Option<Sign> {
-    let in_tests = || code.tests.iter().flat_map(|test| test.written.unit.node.literals());
     let is_expected = |value: &&Node| {
         let lines = || value.text.split("\\n").map(str::trim).filter(|line| line.len() > 2);
         !is_base_case(value)
             && !code.is_named(&value.text)
-            && (in_tests().any(|own| own.text == value.text)
+            && (code.test_literals().any(|own| own.text == value.text)
                 || lines().any(|line| mentions(&code.failures, line)))
     };
     code.nodes().find_map(|(file, node)| {
