@@ -6,6 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { sandbox } from "../support/index.mjs";
 import { report } from "./figures.mjs";
+import { clocked, readClock } from "./test-clock.mjs";
 
 const box = sandbox();
 const TESTS_A_FILE = 100;
@@ -26,9 +27,7 @@ for (const [tests, limit] of [
     "test_fee.py": `${head}    def test_fee(self):\n        self.assertEqual(calc.fee(40), 120)\n`,
   });
   const stamps = `${box.tmp}/stamps-${tests}`;
-  // The runner that is kept for experiments never comes to its end, so all its time counts as Umpire's.
-  const now = "$(date +%s%3N)";
-  const command = `from=${now}; python3 -m unittest; code=$?; echo $from ${now} >> ${stamps}; exit $code`;
+  const command = clocked("python3 -m unittest", stamps);
   // The first round breaks a test of every file, so that the whole suite is run and read. The second is right.
   const player = `cmd:if grep -q 'return 0' calc.py; then sed -i 's/return 0/return n * 3/; s/return n$/return n or 1/' calc.py; else sed -i 's/ or 1//' calc.py; fi`;
   const result = await project.umpire([
@@ -43,9 +42,7 @@ for (const [tests, limit] of [
   ]);
   assert.equal(result.code, 0, result.stdout + result.stderr);
 
-  const times = fs.readFileSync(stamps, "utf8").trim().split(/\s/).map(Number);
-  const inTests = (from, to) =>
-    times.reduce((sum, at, index) => (at >= from && at <= to ? sum + (index % 2 ? at : -at) : sum), 0);
+  const { inTests } = readClock(stamps);
   const { id, turns } = result.json.data;
   assert.deepEqual(
     turns.slice(0, 2).map((turn) => turn.call.verdict),
@@ -54,7 +51,7 @@ for (const [tests, limit] of [
   for (const { startedAt, endedAt, call } of turns.slice(0, 2)) {
     report(
       `${tests} tests, ${call.verdict}: own time`,
-      endedAt - startedAt - inTests(startedAt, endedAt),
+      endedAt - startedAt - inTests(startedAt, endedAt + 1),
       limit,
       "ms",
     );

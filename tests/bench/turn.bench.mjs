@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { sandbox, writeFiles } from "../support/index.mjs";
 import { median, report, timed } from "./figures.mjs";
+import { clocked, readClock } from "./test-clock.mjs";
 
 const ITEMS = 8;
 const box = sandbox();
@@ -35,9 +36,7 @@ for (const files of [1000, 50_000]) {
   const suiteRuns = `${box.tmp}/suite-runs-${files}`;
   const items = Array.from({ length: ITEMS }, (_, n) => ["--item", `${n + 1}`]).flat();
   // The command notes its own times, since a red runs its new test once more to see that it is steady.
-  // The runner that is kept for experiments never comes to its end, so all its time counts as Umpire's.
-  const now = "$(date +%s%3N)";
-  const command = `from=${now}; python3 -m unittest test_calc; code=$?; echo $from ${now} >> ${suiteRuns}; exit $code`;
+  const command = clocked("python3 -m unittest test_calc", suiteRuns);
   const result = await project.umpire([
     "pair",
     "--test",
@@ -51,9 +50,7 @@ for (const files of [1000, 50_000]) {
   assert.equal(result.code, 0, result.stdout + result.stderr);
 
   const { turns } = result.json.data;
-  const stamps = fs.readFileSync(suiteRuns, "utf8").trim().split(/\s/).map(Number);
-  const inTests = (from, to) =>
-    stamps.reduce((sum, at, index) => (at >= from && at < to ? sum + (index % 2 ? at : -at) : sum), 0);
+  const { runs, inTests } = readClock(suiteRuns);
   const own = turns
     .slice(1)
     .map(
@@ -61,7 +58,7 @@ for (const files of [1000, 50_000]) {
         startedAt - turns[index].startedAt - inTests(turns[index].startedAt, startedAt),
     );
   console.log(`${files} files: git status takes ${status.toFixed(0)} ms`);
-  console.log(`  the test command ran ${stamps.length / 2} times for the baseline and ${turns.length} turns`);
+  console.log(`  the test command ran ${runs} times for the baseline and ${turns.length} turns`);
   report(
     `  own time (median of ${own.length} turns)`,
     median(own),
