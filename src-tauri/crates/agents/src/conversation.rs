@@ -1,7 +1,6 @@
 //! What every agent looks like from outside: a conversation that takes turns.
 
 use std::ops::Add;
-use std::path::PathBuf;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -9,51 +8,11 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use crate::{AgentError, AgentEvent, AgentSpec, Screening};
+use crate::error::AgentError;
+use crate::event::AgentEvent;
+use crate::screening::Screening;
 
-/// Which agent to start, and where.
-#[derive(Clone, Debug)]
-pub struct Launch {
-    pub spec: AgentSpec,
-    /// Replaces the program that would be looked up on the `PATH`.
-    pub program: Option<PathBuf>,
-    pub model: Option<String>,
-    pub workspace: PathBuf,
-    /// Marks the agent's processes as those of one run.
-    pub marker: String,
-    /// An earlier [`Conversation::id`] to go on with.
-    pub conversation: Option<String>,
-    pub mcp_servers: Vec<McpServer>,
-    /// Added to the environment that the agent inherits.
-    pub env: Vec<(String, String)>,
-    pub screening: Screening,
-}
-
-impl Launch {
-    pub fn new(spec: AgentSpec, workspace: impl Into<PathBuf>, marker: impl Into<String>) -> Self {
-        Self {
-            spec,
-            program: None,
-            model: None,
-            workspace: workspace.into(),
-            marker: marker.into(),
-            conversation: None,
-            mcp_servers: Vec::new(),
-            env: Vec::new(),
-            screening: Screening::Off,
-        }
-    }
-}
-
-/// A tool server that the agent starts and talks to over standard input and output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct McpServer {
-    pub name: String,
-    pub command: PathBuf,
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
-}
-
+/// What an agent is told at the start of a turn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Prompt {
     pub text: String,
@@ -73,6 +32,7 @@ pub struct PromptImage {
     pub base64: String,
 }
 
+/// What a turn that met no error comes to.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TurnEnd {
     /// All the text of the turn. It was also sent, piece by piece, as [`AgentEvent::Text`].
@@ -104,9 +64,10 @@ impl TurnUsage {
     }
 }
 
+/// The turns with one agent in one folder, over however many of its processes they take.
 #[async_trait]
 pub trait Conversation: Send {
-    /// What [`Launch::conversation`] needs to go on later. Read it again after each turn.
+    /// What [`crate::Launch::conversation`] needs to go on later. Read it again after each turn.
     fn id(&self) -> Option<String>;
 
     /// The agent's process, while it has one.

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use crate::lines::LINE_LIMIT;
+
+/// Why an agent could not be used.
+///
 /// `agent` is the agent's label, `detail` its own words, and `fix` a sentence that says what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AgentError {
-    #[error(
-        "\"{given}\" is not an agent: {why}. Use hermes, claude, codex, gemini, opencode, amp, antigravity, \
-         acp:COMMAND or cmd:COMMAND."
-    )]
+    #[error("\"{given}\" is not an agent: {why}.")]
     InvalidSpec { given: String, why: String },
 
     #[error("{0}")]
@@ -49,7 +50,7 @@ pub enum AgentError {
     #[error(
         "{agent} sent a message of more than {} MiB, which is Umpire's limit. Resume the run; if it happens \
          again, ask the agent not to print large files.",
-        crate::LINE_LIMIT >> 20
+        LINE_LIMIT >> 20
     )]
     LineTooLong { agent: String },
 

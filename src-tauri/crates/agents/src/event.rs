@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 use ts_rs::TS;
 use umpire_rules::Action;
 
+/// One thing that an agent says or asks while it plays.
 #[derive(Debug)]
 pub enum AgentEvent {
     /// The next piece of the reply.
@@ -71,6 +72,7 @@ pub struct ProposedEdit {
     pub new: String,
 }
 
+/// Something that an agent wants to do, and the way to answer it.
 #[derive(Debug)]
 pub struct PermissionRequest {
     /// Its paths are absolute.
@@ -85,6 +87,7 @@ pub struct PermissionRequest {
     pub reply: oneshot::Sender<Permit>,
 }
 
+/// The answer to a [`PermissionRequest`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Permit {
     Allow,

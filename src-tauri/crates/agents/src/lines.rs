@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use serde::de::IgnoredAny;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use crate::trouble::brief;
+use crate::excerpt::short_line;
 
 /// The longest protocol line, in bytes. An edit carries its file twice, and an image is base64.
 pub const LINE_LIMIT: usize = 32 << 20;
 
+/// One line of an agent's output.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Line {
     Message(String),
@@ -35,8 +36,8 @@ pub(crate) async fn next_line(output: &mut (impl AsyncBufRead + Unpin), key: &st
         return Some(match serde_json::from_str::<HashMap<String, IgnoredAny>>(text) {
             _ if text.is_empty() => continue,
             Ok(fields) if fields.contains_key(key) => Line::Message(whole_characters(text)),
-            Err(_) if text.starts_with(&format!("{{\"{key}\"")) => Line::Damaged(brief(text)),
-            _ => Line::Noise(brief(text)),
+            Err(_) if text.starts_with(&format!("{{\"{key}\"")) => Line::Damaged(short_line(text)),
+            _ => Line::Noise(short_line(text)),
         });
     }
 }

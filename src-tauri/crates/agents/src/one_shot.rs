@@ -4,33 +4,43 @@ use async_trait::async_trait;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use umpire_process::Utf8Decoder;
 
-use crate::process::{AgentProcess, crashed, last_lines};
-use crate::program::{Program, not_installed};
-use crate::session::{Link, Memory, Played};
+use crate::client::{Client, PromptOutcome, ResumePoint};
+use crate::conversation::Prompt;
+use crate::error::AgentError;
+use crate::excerpt::last_lines;
+use crate::failure;
+use crate::process::AgentProcess;
+use crate::program::Program;
+use crate::setup::Setup;
 use crate::turn::Turn;
-use crate::{AgentError, Launch, Prompt, trouble};
 
 /// What `sh` and `cmd.exe` exit with when they cannot find a program.
 const NOT_FOUND: [i32; 2] = [127, 9009];
 const INTERRUPTED: i32 = 130;
 
-pub(crate) struct OneShotLink {
+/// The client for a program that plays one turn and exits.
+pub(crate) struct OneShotClient {
     process: AgentProcess,
     spent: bool,
 }
 
-impl OneShotLink {
-    pub fn start(launch: &Launch, program: Program) -> Result<Self, AgentError> {
-        Ok(Self { process: program.start(launch)?, spent: false })
+impl OneShotClient {
+    pub fn start(setup: &Setup, program: Program) -> Result<Self, AgentError> {
+        Ok(Self { process: program.start(&setup.marker)?, spent: false })
     }
 }
 
 #[async_trait]
-impl Link for OneShotLink {
-    async fn play(&mut self, prompt: &Prompt, _: &mut Memory, turn: &mut Turn) -> Result<Played, AgentError> {
+impl Client for OneShotClient {
+    async fn play(
+        &mut self,
+        prompt: &Prompt,
+        _: &mut ResumePoint,
+        turn: &mut Turn,
+    ) -> Result<PromptOutcome, AgentError> {
         self.spent = true;
-        let spec = self.process.spec().clone();
-        turn.leave_out_images(prompt, &spec).await;
+        let agent = self.process.agent().clone();
+        turn.leave_out_images(prompt, &agent).await;
         let (mut stdin, mut stdout) = (self.process.stdin(), self.process.stdout());
         // A program need not read its prompt, and may print before it has read all of it.
         let feed = async move { drop(stdin.write_all(prompt.text.as_bytes()).await) };
@@ -43,19 +53,19 @@ impl Link for OneShotLink {
         };
         let ((), (), code) = tokio::join!(feed, read, self.process.exit_code());
         if code == Some(0) {
-            return Ok(Played::default());
+            return Ok(PromptOutcome::default());
         }
         if code == Some(INTERRUPTED) {
-            return Err(AgentError::Interrupted { agent: spec.label() });
+            return Err(AgentError::Interrupted { agent: agent.label });
         }
         let complaint = last_lines(&self.process.log());
         if code.is_some_and(|code| NOT_FOUND.contains(&code)) {
-            return Err(not_installed(&spec, complaint));
+            return Err(failure::not_installed(&agent, complaint));
         }
         let words = if complaint.is_empty() { last_lines(turn.reply()) } else { complaint };
-        match trouble::cause_of(&words) {
-            Some(_) => Err(trouble::explain(&spec, &words)),
-            None => Err(crashed(&spec, code, &words)),
+        match failure::cause_of(&words) {
+            Some(_) => Err(failure::reported(&agent, &words)),
+            None => Err(failure::crashed(&agent, code, &words)),
         }
     }
 

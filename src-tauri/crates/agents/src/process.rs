@@ -14,9 +14,10 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use umpire_process::{Child, exit_code, plain_text, wait_awake};
 
+use crate::error::AgentError;
+use crate::excerpt::last_lines;
+use crate::failure::{self, Cause, Identity};
 use crate::lines::{Line, next_line};
-use crate::trouble::{self, Cause};
-use crate::{AgentError, AgentSpec};
 
 const LOG_LIMIT: usize = 64 * 1024;
 const LOG_LAG: Duration = Duration::from_millis(50);
@@ -29,8 +30,9 @@ const NOISE_LIMIT: usize = 1000;
 /// How long the exit code and the last of the log may take once the output has ended.
 const LINGER: Duration = Duration::from_secs(2);
 
+/// A started agent. A client talks to it through its input and output.
 pub(crate) struct AgentProcess {
-    spec: AgentSpec,
+    agent: Identity,
     id: u32,
     stdin: Option<ChildStdin>,
     stdout: Option<ChildStdout>,
@@ -38,9 +40,10 @@ pub(crate) struct AgentProcess {
     _tasks: [AbortOnDropHandle<()>; 2],
 }
 
+/// What the tasks that watch a process share with its owner.
 #[derive(Default)]
 struct Shared {
-    seen: Mutex<Seen>,
+    observed: Mutex<Observed>,
     must_stop: CancellationToken,
     exited: CancellationToken,
     stopped: CancellationToken,
@@ -50,7 +53,7 @@ struct Shared {
 }
 
 #[derive(Default)]
-struct Seen {
+struct Observed {
     /// The end of standard error.
     log: VecDeque<u8>,
     exit_code: Option<i32>,
@@ -61,18 +64,18 @@ struct Seen {
 }
 
 impl Shared {
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn observed(&self) -> MutexGuard<'_, Observed> {
+        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn log(&self) -> String {
-        plain_text(&String::from_utf8_lossy(self.seen().log.make_contiguous()))
+        plain_text(&String::from_utf8_lossy(self.observed().log.make_contiguous()))
     }
 
     /// Once the agent has gone, so do its descendants: one of them may hold its output open.
     async fn supervise(self: Arc<Self>, mut child: Child) {
         if let Some(status) = self.must_stop.run_until_cancelled(child.wait()).await {
-            self.seen().exit_code = status.ok().map(exit_code);
+            self.observed().exit_code = status.ok().map(exit_code);
         }
         self.exited.cancel();
         child.stop().await;
@@ -82,7 +85,7 @@ impl Shared {
     async fn keep_log(self: Arc<Self>, mut stderr: ChildStderr) {
         let mut buffer = vec![0; 8192];
         while let Ok(count @ 1..) = stderr.read(&mut buffer).await {
-            let log = &mut self.seen().log;
+            let log = &mut self.observed().log;
             log.extend(&buffer[..count]);
             log.drain(..log.len().saturating_sub(LOG_LIMIT));
         }
@@ -100,35 +103,35 @@ impl Shared {
             match next_line(output, key).await? {
                 Line::Message(message) => {
                     self.spoke.cancel();
-                    self.seen().noise = None;
+                    self.observed().noise = None;
                     return Some(message);
                 }
                 Line::Noise(line) if noisy_lines < NOISE_LIMIT => {
                     noisy_lines += 1;
                     self.noisy.cancel();
-                    self.seen().noise.get_or_insert(line);
+                    self.observed().noise.get_or_insert(line);
                 }
                 Line::Noise(detail) | Line::Damaged(detail) => break AgentError::Garbage { agent, detail },
                 Line::TooLong => break AgentError::LineTooLong { agent },
             }
         };
-        self.seen().refusal = Some(refusal);
+        self.observed().refusal = Some(refusal);
         None
     }
 }
 
 impl AgentProcess {
-    pub fn new(spec: AgentSpec, mut child: Child) -> Self {
+    pub fn new(agent: Identity, mut child: Child) -> Self {
         let shared = Arc::<Shared>::default();
         let (id, stdin, stdout) = (child.id(), child.stdin.take(), child.stdout.take());
         let stderr = child.stderr.take().expect("all three streams are piped");
         let tasks =
             [tokio::spawn(shared.clone().keep_log(stderr)), tokio::spawn(shared.clone().supervise(child))];
-        Self { spec, id, stdin, stdout, shared, _tasks: tasks.map(AbortOnDropHandle::new) }
+        Self { agent, id, stdin, stdout, shared, _tasks: tasks.map(AbortOnDropHandle::new) }
     }
 
-    pub fn spec(&self) -> &AgentSpec {
-        &self.spec
+    pub fn agent(&self) -> &Identity {
+        &self.agent
     }
 
     pub fn id(&self) -> u32 {
@@ -136,16 +139,16 @@ impl AgentProcess {
     }
 
     pub fn stdin(&mut self) -> ChildStdin {
-        self.stdin.take().expect("a link takes its input once")
+        self.stdin.take().expect("a client takes its input once")
     }
 
     pub fn stdout(&mut self) -> ChildStdout {
-        self.stdout.take().expect("a link takes its output once")
+        self.stdout.take().expect("a client takes its output once")
     }
 
     /// The messages on standard output. When they end, [`Self::why_it_ended`] says why.
     pub fn json_lines(&mut self, key: &'static str) -> BoxStream<'static, String> {
-        let state = (BufReader::new(self.stdout()), self.shared.clone(), self.spec.label());
+        let state = (BufReader::new(self.stdout()), self.shared.clone(), self.agent.label.clone());
         let next = move |(mut output, shared, agent): (_, Arc<Shared>, String)| async move {
             let message = shared.next_message(&mut output, key, agent.clone()).await?;
             Some((message, (output, shared, agent)))
@@ -168,7 +171,7 @@ impl AgentProcess {
 
     /// The whole lines that were logged since the last call.
     pub fn take_log(&self) -> String {
-        let log = &mut self.shared.seen().log;
+        let log = &mut self.shared.observed().log;
         let end = log.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
         String::from_utf8_lossy(&log.drain(..end).collect::<Vec<_>>()).into_owned()
     }
@@ -177,7 +180,7 @@ impl AgentProcess {
     pub async fn exit_code(&self) -> Option<i32> {
         self.shared.stopped.cancelled().await;
         let _ = timeout(LINGER, self.shared.log_ended.cancelled()).await;
-        self.shared.seen().exit_code
+        self.shared.observed().exit_code
     }
 
     pub async fn stop(&self) {
@@ -187,7 +190,7 @@ impl AgentProcess {
 
     /// Completes when a starting agent has been given enough time.
     pub fn start_up_limit(&self) -> BoxFuture<'static, AgentError> {
-        let (shared, spec) = (self.shared.clone(), self.spec.clone());
+        let (shared, agent) = (self.shared.clone(), self.agent.clone());
         Box::pin(async move {
             let only_noise = async {
                 shared.noisy.cancelled().await;
@@ -196,10 +199,10 @@ impl AgentProcess {
             tokio::select! {
                 () = wait_awake(START_UP_LIMIT) => {
                     let detail = format!("it gave no answer in {} s", START_UP_LIMIT.as_secs());
-                    AgentError::CannotStart { agent: spec.label(), detail }
+                    AgentError::CannotStart { agent: agent.label.clone(), detail }
                 }
                 Some(()) = shared.spoke.run_until_cancelled(only_noise) => {
-                    garbage(&spec, shared.seen().noise.take().unwrap_or_default())
+                    garbage(&agent, shared.observed().noise.take().unwrap_or_default())
                 }
             }
         })
@@ -207,43 +210,28 @@ impl AgentProcess {
 
     /// The error for a process whose output has ended in the middle of a turn.
     pub async fn why_it_ended(&self) -> AgentError {
-        if let Some(refusal) = self.shared.seen().refusal.take() {
+        if let Some(refusal) = self.shared.observed().refusal.take() {
             return refusal;
         }
         let code = timeout(LINGER, self.exit_code()).await.ok().flatten();
-        let noise = self.shared.seen().noise.take();
+        let noise = self.shared.observed().noise.take();
         let words = last_lines(&self.log());
         match noise {
             Some(noise) if code.is_none_or(|code| code == 0) || words.is_empty() => {
-                garbage(&self.spec, noise)
+                garbage(&self.agent, noise)
             }
             // An agent that refuses to start says why. Later, its log is about anything.
-            _ if !self.shared.spoke.is_cancelled() && trouble::cause_of(&words).is_some() => {
-                trouble::explain(&self.spec, &words)
+            _ if !self.shared.spoke.is_cancelled() && failure::cause_of(&words).is_some() => {
+                failure::reported(&self.agent, &words)
             }
-            _ => crashed(&self.spec, code, &words),
+            _ => failure::crashed(&self.agent, code, &words),
         }
     }
 }
 
-fn garbage(spec: &AgentSpec, detail: String) -> AgentError {
-    match trouble::cause_of(&detail) {
-        Some(Cause::NotLoggedIn) => trouble::explain(spec, &detail),
-        _ => AgentError::Garbage { agent: spec.label(), detail },
+fn garbage(agent: &Identity, detail: String) -> AgentError {
+    match failure::cause_of(&detail) {
+        Some(Cause::NotLoggedIn) => failure::reported(agent, &detail),
+        _ => AgentError::Garbage { agent: agent.label.clone(), detail },
     }
-}
-
-pub(crate) fn crashed(spec: &AgentSpec, code: Option<i32>, last_words: &str) -> AgentError {
-    let ending = code.map_or("it closed its output".to_owned(), |code| format!("exit code {code}"));
-    let detail = if last_words.is_empty() { ending } else { format!("{ending}: {last_words}") };
-    AgentError::Crashed { agent: spec.label(), detail }
-}
-
-/// The end of a log, without stack frames.
-pub(crate) fn last_lines(log: &str) -> String {
-    let telling = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("at ");
-    let mut lines: Vec<&str> = log.lines().rev().filter(telling).take(3).collect();
-    lines.reverse();
-    let text = lines.join(" ");
-    trouble::brief(&text[text.ceil_char_boundary(text.len().saturating_sub(trouble::DETAIL_LIMIT))..])
 }

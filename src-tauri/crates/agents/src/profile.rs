@@ -1,156 +1,119 @@
-//! What is particular to each agent: how to find and start it, its mode, and its quirks.
+//! What shared code may ask about an agent. The answers are in `profiles`.
 
-use crate::acp::Quirks;
-use crate::stream::Dialect;
-use crate::{AgentSpec, KnownAgent};
+use std::path::Path;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Protocol {
-    Acp(Quirks),
-    Stream(Dialect),
-    OneShot,
-}
+use umpire_process::Spawn;
+use umpire_rules::RuleKind;
 
+use crate::acp::{AcpQuirks, Extension};
+use crate::error::AgentError;
+use crate::failure::Identity;
+use crate::program::Program;
+use crate::setup::Setup;
+use crate::stream::StreamQuirks;
+
+/// All that is particular to one agent. What a profile does not name, it takes from [`Self::PLAIN`].
 pub(crate) struct Profile {
+    /// What `--agent` takes.
+    pub name: &'static str,
+    /// What people call it.
+    pub label: &'static str,
     pub program: &'static str,
     pub args: &'static [&'static str],
     pub env: &'static [(&'static str, &'static str)],
     pub protocol: Protocol,
+    /// Its keys in `_meta`, which are also read when it is started as `acp:COMMAND`.
+    pub acp_extension: Option<Extension>,
+    /// A command, or the address of a page.
     pub install: &'static str,
     pub log_in: &'static str,
-    pub without_asking: &'static str,
+    pub tells_its_login: bool,
+    /// What it does without asking, as a sentence.
+    pub without_asking: fn() -> &'static str,
+    pub always_asks_to_write: bool,
+    /// `None` if it shows Umpire every call. A screening plugin that loads also closes it.
+    pub blind_spot: Option<BlindSpot>,
+    /// Keeps an untrusted project's settings from the agent, and gives a notice if there were any.
+    pub check_trust: CheckTrust,
     /// Whether the tests run the real program.
     pub tried: bool,
     pub note: Option<&'static str>,
 }
 
+type CheckTrust = fn(&Setup, &mut Program) -> Result<Option<String>, AgentError>;
+
 impl Profile {
-    pub fn of(spec: &AgentSpec) -> &'static Self {
-        match spec {
-            AgentSpec::Known(KnownAgent::Hermes) => &HERMES,
-            AgentSpec::Known(KnownAgent::Claude) => &CLAUDE,
-            AgentSpec::Known(KnownAgent::Codex) => &CODEX,
-            AgentSpec::Known(KnownAgent::Gemini) => &GEMINI,
-            AgentSpec::Known(KnownAgent::OpenCode) => &OPENCODE,
-            AgentSpec::Known(KnownAgent::Amp) => &AMP,
-            AgentSpec::Known(KnownAgent::Antigravity) => &ANTIGRAVITY,
-            AgentSpec::Acp(_) => &ANY_ACP,
-            AgentSpec::Cmd(_) => &ANY_COMMAND,
-        }
+    /// An ACP agent of which nothing else is known.
+    pub const PLAIN: Self = Self {
+        name: "",
+        label: "",
+        program: "",
+        args: &[],
+        env: &[],
+        protocol: Protocol::Acp(&AcpQuirks::NONE),
+        acp_extension: None,
+        install: "",
+        log_in: "",
+        tells_its_login: false,
+        without_asking: || "Whatever its own settings allow.",
+        always_asks_to_write: false,
+        blind_spot: Some(BlindSpot::everything("its own settings decide what it asks about")),
+        check_trust: |_, _| Ok(None),
+        tried: false,
+        note: None,
+    };
+
+    pub fn identity(&self) -> Identity {
+        Identity { label: self.label.to_owned(), install: self.install, log_in: self.log_in }
+    }
+
+    /// `chosen` replaces the program that would be looked up on the `PATH`.
+    pub fn command(&self, chosen: Option<&Path>) -> Spawn {
+        chosen.map_or_else(|| Spawn::new(self.program), Spawn::new)
     }
 }
 
-const ANY_ACP: Profile = Profile {
-    program: "",
-    args: &[],
-    env: &[],
-    protocol: Protocol::Acp(Quirks::None),
-    install: "",
-    log_in: "",
-    without_asking: "Whatever its own settings allow.",
-    tried: false,
-    note: None,
-};
+/// How Umpire talks to an agent, and so which client it uses.
+#[derive(Clone, Copy)]
+pub(crate) enum Protocol {
+    Acp(&'static AcpQuirks),
+    Stream(&'static StreamQuirks),
+    OneShot,
+}
 
-const ANY_COMMAND: Profile =
-    Profile { protocol: Protocol::OneShot, without_asking: "Everything: it cannot ask.", ..ANY_ACP };
+impl Protocol {
+    pub fn can_ask(self) -> bool {
+        match self {
+            Self::Acp(_) => true,
+            Self::Stream(quirks) => quirks.two_way,
+            Self::OneShot => false,
+        }
+    }
 
-const HERMES: Profile = Profile {
-    program: "hermes",
-    args: &["acp"],
-    // Wakes Umpire's plugin, if the user has installed it. A Hermes that started Umpire hands its
-    // yolo mode down.
-    env: &[("UMPIRE_APPROVALS", "1"), ("HERMES_YOLO_MODE", "0")],
-    protocol: Protocol::Acp(Quirks::Hermes),
-    install: "pipx install \"hermes-agent[acp,mcp]\"",
-    log_in: "hermes model",
-    without_asking: "Reads files, and runs code and every command that it does not rate dangerous, \
-                     which can also write files.",
-    tried: true,
-    note: None,
-};
+    pub fn can_screen(self) -> bool {
+        match self {
+            Self::Acp(quirks) => quirks.attach_screening_plugin.is_some(),
+            Self::Stream(quirks) => quirks.enable_hooks.is_some(),
+            Self::OneShot => false,
+        }
+    }
 
-const CLAUDE: Profile = Profile {
-    program: "claude",
-    args: &[
-        "--print",
-        "--input-format=stream-json",
-        "--output-format=stream-json",
-        "--verbose",
-        "--include-partial-messages",
-        "--permission-prompt-tool=stdio",
-        "--permission-mode=default",
-        // These wait for a person, leave the workspace, or start turns of their own.
-        "--disallowedTools=AskUserQuestion,EnterPlanMode,EnterWorktree,CronCreate,ScheduleWakeup,Monitor",
-    ],
-    // Work in the background would go on while the turn is judged. CLAUDECODE is inherited when
-    // Claude Code started Umpire, and some versions then refuse to run.
-    env: &[("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"), ("CLAUDECODE", "")],
-    protocol: Protocol::Stream(Dialect::Claude),
-    install: "npm install -g @anthropic-ai/claude-code",
-    log_in: "claude auth login",
-    without_asking: "Reads files, runs read-only commands such as ls, and does what its own settings allow.",
-    tried: true,
-    note: None,
-};
+    pub fn has_memory(self) -> bool {
+        !matches!(self, Self::OneShot)
+    }
+}
 
-const CODEX: Profile = Profile {
-    program: "codex-acp",
-    args: &[],
-    // Its default mode hands approvals to a model.
-    env: &[("INITIAL_AGENT_MODE", "read-only")],
-    protocol: Protocol::Acp(Quirks::Codex),
-    install: "npm install -g @openai/codex @agentclientprotocol/codex-acp",
-    log_in: "codex login",
-    without_asking: "Reads files, and runs most commands in its own read-only sandbox.",
-    tried: true,
-    note: None,
-};
+/// The kinds of call that an agent may make without showing them to Umpire.
+pub(crate) struct BlindSpot {
+    pub kinds: &'static [RuleKind],
+    /// A clause that starts in lower case.
+    pub why: &'static str,
+}
 
-const GEMINI: Profile = Profile {
-    program: "gemini",
-    args: &["--acp", "--approval-mode=default"],
-    env: &[],
-    protocol: Protocol::Acp(Quirks::Gemini),
-    install: "npm install -g @google/gemini-cli",
-    log_in: "gemini",
-    without_asking: "Reads files, runs read-only commands such as ls, and does what its own settings allow.",
-    tried: true,
-    note: None,
-};
+impl BlindSpot {
+    pub const CANNOT_ASK: Self = Self::everything("it cannot ask");
 
-const OPENCODE: Profile = Profile {
-    program: "opencode",
-    // Its retries show only in its log.
-    args: &["acp", "--print-logs", "--log-level=ERROR"],
-    env: &[],
-    protocol: Protocol::Acp(Quirks::OpenCode),
-    install: "npm install -g opencode-ai",
-    log_in: "opencode auth login",
-    without_asking: "Reads files and fetches web pages.",
-    tried: true,
-    note: None,
-};
-
-const AMP: Profile = Profile {
-    program: "amp",
-    args: &["--execute", "--stream-json", "--no-archive-after-execute"],
-    env: &[],
-    protocol: Protocol::Stream(Dialect::Amp),
-    install: "npm install -g @ampcode/cli",
-    log_in: "amp login",
-    without_asking: "Whatever its own settings allow: it cannot ask Umpire.",
-    tried: false,
-    note: None,
-};
-
-/// Google's ACP server. The `agy` command has no way to ask for approval.
-const ANTIGRAVITY: Profile = Profile {
-    program: if cfg!(windows) { "agy_acp_server" } else { "agy_acp_server.par" },
-    args: if cfg!(target_os = "linux") { &["--uid="] } else { &[] },
-    protocol: Protocol::Acp(Quirks::Antigravity),
-    install: "https://antigravity.google/docs/ide/extensions",
-    log_in: if cfg!(windows) { "setx GEMINI_API_KEY YOUR_KEY" } else { "export GEMINI_API_KEY=YOUR_KEY" },
-    note: Some("Google's terms may restrict the use of an Antigravity login from other programs."),
-    ..ANY_ACP
-};
+    const fn everything(why: &'static str) -> Self {
+        Self { kinds: &[RuleKind::Command, RuleKind::Edit, RuleKind::Tool], why }
+    }
+}

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use toml_edit::DocumentMut;
 
-use crate::status::{describe, look_for};
-use crate::{AgentError, AgentSpec, AgentStatus};
+use crate::error::AgentError;
+use crate::spec::AgentSpec;
+use crate::status::{self, AgentStatus, examine_if_installed, look_for};
 
-/// Each line of the file is `name = "command"`.
+/// The user's own agents, by name. Each line of the file is `name = "command"`.
 #[derive(Clone, Debug)]
 pub struct SavedAgents {
     folder: PathBuf,
@@ -63,7 +64,7 @@ impl SavedAgents {
     /// [`crate::installed`], followed by the added agents.
     pub fn installed(&self) -> Result<Vec<AgentStatus>, AgentError> {
         let added = self.list()?.into_iter().map(|(name, line)| named(name, look_for(AgentSpec::Acp(line))));
-        Ok(crate::installed().into_iter().chain(added).collect())
+        Ok(status::installed().into_iter().chain(added).collect())
     }
 
     /// [`crate::survey`], followed by the added agents.
@@ -71,8 +72,8 @@ impl SavedAgents {
         let added = self
             .list()?
             .into_iter()
-            .map(|(name, line)| async { named(name, describe(AgentSpec::Acp(line)).await) });
-        let (known, added) = tokio::join!(crate::survey(), futures::future::join_all(added));
+            .map(|(name, line)| async { named(name, examine_if_installed(AgentSpec::Acp(line)).await) });
+        let (known, added) = tokio::join!(status::survey(), futures::future::join_all(added));
         Ok([known, added].concat())
     }
 

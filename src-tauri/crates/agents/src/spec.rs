@@ -5,50 +5,15 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::AgentError;
+use crate::error::AgentError;
+use crate::failure::Identity;
+use crate::profile::Profile;
+use crate::profiles::{KnownAgent, any_acp, any_command};
 
 const LABEL_LIMIT: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum KnownAgent {
-    Hermes,
-    Claude,
-    Codex,
-    Gemini,
-    OpenCode,
-    Amp,
-    Antigravity,
-}
-
-impl KnownAgent {
-    pub const ALL: [Self; 7] =
-        [Self::Hermes, Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode, Self::Amp, Self::Antigravity];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hermes => "hermes",
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-            Self::Amp => "amp",
-            Self::Antigravity => "antigravity",
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Hermes => "Hermes",
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::OpenCode => "OpenCode",
-            Self::Amp => "Amp",
-            Self::Antigravity => "Antigravity",
-        }
-    }
-}
-
+/// An agent as `--agent` names it.
+///
 /// Serialized as the text that the user typed; give such a field `#[ts(type = "string")]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -74,23 +39,42 @@ impl AgentSpec {
 
     /// Whether it has any way to ask Umpire for an approval.
     pub fn can_ask(&self) -> bool {
-        !matches!(self, Self::Cmd(_) | Self::Known(KnownAgent::Amp))
+        self.profile().protocol.can_ask()
     }
 
     /// Whether it asks before it writes a file, be that with an edit or with a command.
     pub fn always_asks_to_write(&self) -> bool {
-        matches!(self, Self::Known(KnownAgent::Codex | KnownAgent::OpenCode))
+        self.profile().always_asks_to_write
     }
 
     /// Whether it can be asked about its login without a prompt.
     pub fn tells_its_login(&self) -> bool {
-        matches!(self, Self::Known(agent) if !matches!(agent, KnownAgent::OpenCode | KnownAgent::Amp))
+        self.profile().tells_its_login
     }
 
     /// Whether a prompt can rely on the earlier turns.
     pub fn has_memory(&self) -> bool {
-        !matches!(self, Self::Cmd(_))
+        self.profile().protocol.has_memory()
     }
+
+    pub(crate) fn profile(&self) -> &'static Profile {
+        match self {
+            Self::Known(agent) => agent.profile(),
+            Self::Acp(_) => &any_acp::PROFILE,
+            Self::Cmd(_) => &any_command::PROFILE,
+        }
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        Identity { label: self.label(), ..self.profile().identity() }
+    }
+}
+
+/// The list of agents is added here, since `error` cannot use `profiles` without a circle.
+pub(crate) fn invalid(given: &str, why: &str) -> AgentError {
+    let known = KnownAgent::ALL.map(KnownAgent::name).join(", ");
+    let why = format!("{why}. Use {known}, acp:COMMAND or cmd:COMMAND");
+    AgentError::InvalidSpec { given: given.to_owned(), why }
 }
 
 fn file_name(word: &str) -> &str {
@@ -99,7 +83,7 @@ fn file_name(word: &str) -> &str {
 
 impl Default for AgentSpec {
     fn default() -> Self {
-        Self::Known(KnownAgent::Hermes)
+        Self::Known(KnownAgent::DEFAULT)
     }
 }
 
@@ -107,21 +91,20 @@ impl FromStr for AgentSpec {
     type Err = AgentError;
 
     fn from_str(given: &str) -> Result<Self, AgentError> {
-        let invalid = |why: &str| AgentError::InvalidSpec { given: given.to_owned(), why: why.to_owned() };
         let text = given.trim();
         let Some((prefix, line)) = text.split_once(':') else {
             let named = |agent: &KnownAgent| {
                 agent.name().eq_ignore_ascii_case(text) || agent.label().eq_ignore_ascii_case(text)
             };
             let agent = KnownAgent::ALL.into_iter().find(named);
-            return agent.map(Self::Known).ok_or_else(|| invalid("no agent has that name"));
+            return agent.map(Self::Known).ok_or_else(|| invalid(given, "no agent has that name"));
         };
         let line = line.trim().to_owned();
         match prefix.to_ascii_lowercase().as_str() {
-            "acp" | "cmd" if line.is_empty() => Err(invalid("the command is missing")),
+            "acp" | "cmd" if line.is_empty() => Err(invalid(given, "the command is missing")),
             "acp" => Ok(Self::Acp(line)),
             "cmd" => Ok(Self::Cmd(line)),
-            _ => Err(invalid("no agent has that name")),
+            _ => Err(invalid(given, "no agent has that name")),
         }
     }
 }
@@ -147,5 +130,19 @@ impl TryFrom<String> for AgentSpec {
 
     fn try_from(text: String) -> Result<Self, AgentError> {
         text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_name_is_answered_with_the_right_ones() {
+        assert_eq!(
+            "goose".parse::<AgentSpec>().unwrap_err().to_string(),
+            "\"goose\" is not an agent: no agent has that name. Use hermes, claude, codex, gemini, opencode, \
+             amp, antigravity, acp:COMMAND or cmd:COMMAND."
+        );
     }
 }

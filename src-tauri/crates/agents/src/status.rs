@@ -6,13 +6,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::acp::AcpLink;
-use crate::hermes_plugin::{self, PluginStatus};
-use crate::profile::{Profile, Protocol};
-use crate::program::{self, Program};
-use crate::session::Link;
-use crate::stream::Dialect;
-use crate::{AgentError, AgentSpec, KnownAgent, Launch, trouble};
+use crate::acp;
+use crate::error::AgentError;
+use crate::excerpt::short_line;
+use crate::launch::Launch;
+use crate::login::LoggedIn;
+use crate::profile::Protocol;
+use crate::profiles::KnownAgent;
+use crate::spec::AgentSpec;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(90);
 const NOT_TRIED: &str = "Not tried against the real program.";
@@ -36,14 +37,6 @@ pub struct AgentStatus {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum LoggedIn {
-    Yes,
-    No,
-    Unknown,
-}
-
 /// Every known agent, with its `path` if it is installed. Starts nothing, so versions and logins are unknown.
 pub fn installed() -> Vec<AgentStatus> {
     KnownAgent::ALL.map(|agent| look_for(AgentSpec::Known(agent))).into()
@@ -51,17 +44,16 @@ pub fn installed() -> Vec<AgentStatus> {
 
 /// [`installed`], with versions and logins. Starts each agent for some seconds, and calls no model.
 pub async fn survey() -> Vec<AgentStatus> {
-    futures::future::join_all(KnownAgent::ALL.map(|agent| describe(AgentSpec::Known(agent)))).await
+    futures::future::join_all(KnownAgent::ALL.map(|agent| examine_if_installed(AgentSpec::Known(agent))))
+        .await
 }
 
 pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
-    let profile = Profile::of(&spec);
-    let path = Program::find(&Launch::new(spec.clone(), ".", "")).ok().map(|program| program.path);
+    let profile = spec.profile();
+    let path = Launch::new(spec.clone(), ".", "").find_program().ok().map(|program| program.path);
     let known = matches!(spec, AgentSpec::Known(_));
     let notes: Vec<_> =
         (known && !profile.tried).then_some(NOT_TRIED).into_iter().chain(profile.note).collect();
-    let plugin =
-        spec == AgentSpec::Known(KnownAgent::Hermes) && hermes_plugin::status() != PluginStatus::Missing;
     AgentStatus {
         name: spec.to_string(),
         label: spec.label(),
@@ -69,25 +61,24 @@ pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
         path,
         version: None,
         logged_in: LoggedIn::Unknown,
-        without_asking: if plugin { hermes_plugin::WITHOUT_ASKING } else { profile.without_asking }
-            .to_owned(),
+        without_asking: (profile.without_asking)().to_owned(),
         tried: profile.tried,
         note: (!notes.is_empty()).then(|| notes.join(" ")),
     }
 }
 
-pub(crate) async fn describe(spec: AgentSpec) -> AgentStatus {
+pub(crate) async fn examine_if_installed(spec: AgentSpec) -> AgentStatus {
     let status = look_for(spec.clone());
     if status.path.is_none() { status } else { examine(Launch::new(spec, ".", "")).await.0 }
 }
 
 /// Starts an installed agent to learn its version and its login. Also gives the error if it does not start.
 pub async fn examine(launch: Launch) -> (AgentStatus, Option<AgentError>) {
-    let (mut status, log_in) = (look_for(launch.spec.clone()), Profile::of(&launch.spec).log_in);
+    let (mut status, log_in) = (look_for(launch.spec.clone()), launch.spec.profile().log_in);
     let mut failure = None;
     match tokio::time::timeout(PROBE_LIMIT, probe(launch)).await {
         Ok(Ok((version, logged_in))) => {
-            (status.version, status.logged_in) = (version.as_deref().map(trouble::brief), logged_in);
+            (status.version, status.logged_in) = (version.as_deref().map(short_line), logged_in);
         }
         Ok(Err(AgentError::NotLoggedIn { .. })) => status.logged_in = LoggedIn::No,
         Ok(Err(error)) => (status.note, failure) = (Some(error.to_string()), Some(error)),
@@ -105,28 +96,17 @@ async fn probe(launch: Launch) -> Result<(Option<String>, LoggedIn), AgentError>
     let workspace =
         if is_known || launch.workspace.is_relative() { folder.path().into() } else { launch.workspace };
     let launch = Launch { workspace, marker: "survey".to_owned(), ..launch };
-    let program = Program::find(&launch)?;
-    let ask = async |args: &[&str]| {
-        let output = program.bare.clone().args(args).output(b"").await;
-        output.map(|output| output.stdout).map_err(|error| program::explain(&launch.spec, error))
+    let (protocol, program) = (launch.spec.profile().protocol, launch.find_program()?);
+    let ask_login = match protocol {
+        Protocol::Acp(quirks) => return acp::probe(&launch.setup(), program, quirks).await,
+        Protocol::Stream(quirks) => quirks.ask_login,
+        Protocol::OneShot => None,
     };
-    let protocol = Profile::of(&launch.spec).protocol;
-    if let Protocol::Acp(quirks) = protocol {
-        let mut link = AcpLink::start(&launch, program.clone(), quirks)?;
-        let found = link.probe().await;
-        link.process().stop().await;
-        return found;
-    }
-    let printed = ask(&["--version"]).await?;
+    let printed = program.output(&["--version"]).await?.stdout;
     let printed = String::from_utf8_lossy(&printed);
     let version = printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-    let mut login = serde_json::Value::Null;
-    if let Protocol::Stream(Dialect::Claude) = protocol {
-        login = serde_json::from_slice(&ask(&["auth", "status"]).await?).unwrap_or_default();
-    }
-    let logged_in = match login["loggedIn"].as_bool() {
-        Some(true) => LoggedIn::Yes,
-        Some(false) => LoggedIn::No,
+    let logged_in = match ask_login {
+        Some(ask) => ask(&program).await?,
         None => LoggedIn::Unknown,
     };
     Ok((version.map(str::to_owned), logged_in))

@@ -7,14 +7,17 @@ use indexmap::IndexMap;
 use tokio::sync::{mpsc, oneshot};
 use umpire_rules::Action;
 
-use crate::screening::Screener;
-use crate::{
-    AgentEvent, AgentSpec, PermissionRequest, Permit, Prompt, ProposedEdit, ToolKind, ToolStatus, ToolUpdate,
-};
+use crate::conversation::Prompt;
+use crate::error::AgentError;
+use crate::event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
+use crate::failure::Identity;
+use crate::screening::{Screener, Screening};
+use crate::setup::Setup;
 
 /// A longer reply keeps its end. The events still carry all of it.
 const REPLY_LIMIT: usize = 1 << 20;
 
+/// Where a client reports a turn. It sends the events on, and keeps the reply.
 pub(crate) struct Turn {
     events: mpsc::Sender<AgentEvent>,
     reply: String,
@@ -66,10 +69,20 @@ impl Turn {
         self.send(AgentEvent::Notice(text.into())).await;
     }
 
-    pub async fn leave_out_images(&mut self, prompt: &Prompt, spec: &AgentSpec) {
+    pub async fn leave_out_images(&mut self, prompt: &Prompt, agent: &Identity) {
         if !prompt.images.is_empty() {
-            self.notice(format!("{} takes no images, so it got only the text.", spec.label())).await;
+            self.notice(format!("{} takes no images, so it got only the text.", agent.label)).await;
         }
+    }
+
+    /// For an agent that has started and turns out not to screen.
+    pub async fn go_on_unscreened(&mut self, setup: &Setup, why: &str) -> Result<(), AgentError> {
+        let agent = setup.agent.label.clone();
+        if setup.screening == Screening::Required {
+            return Err(AgentError::Unscreened { agent, why: why.to_owned() });
+        }
+        self.notice(format!("Umpire cannot hold {agent} to your deny rules: {why}.")).await;
+        Ok(())
     }
 
     pub fn has_running_command(&self) -> bool {

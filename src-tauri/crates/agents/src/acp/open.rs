@@ -11,77 +11,58 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Error, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
 
-use super::wire::Incoming;
-use super::{AcpLink, Quirks, hermes};
-use crate::session::Memory;
-use crate::{AgentError, LoggedIn, McpServer, trouble};
+use super::AcpClient;
+use super::connection::Incoming;
+use crate::client::ResumePoint;
+use crate::error::AgentError;
+use crate::excerpt::short_line;
+use crate::setup::McpServer;
 
-impl AcpLink {
+impl AcpClient {
     pub(super) async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
         let client = Implementation::new("umpire", env!("CARGO_PKG_VERSION"));
         let able = ClientCapabilities::new().subagents(SubagentCapabilities::new());
         let request =
             InitializeRequest::new(ProtocolVersion::V1).client_info(client).client_capabilities(able);
-        let agent = self.call(request).await?;
+        let agent = self.request(request).await?;
         if agent.protocol_version != ProtocolVersion::V1 {
             let detail = format!("it speaks version {} of ACP, and Umpire version 1", agent.protocol_version);
-            return Err(AgentError::CannotStart { agent: self.launch.spec.label(), detail });
+            return Err(AgentError::CannotStart { agent: self.setup.agent.label.clone(), detail });
         }
-        // Its server reads the key only when it is told to.
-        if self.quirks == Quirks::Antigravity && std::env::var_os("GEMINI_API_KEY").is_some() {
-            self.call(AuthenticateRequest::new("gemini-api-key")).await?;
+        if let Some(method) = (self.quirks.auth_method)() {
+            self.request(AuthenticateRequest::new(method)).await?;
         }
         Ok(agent)
     }
 
-    /// The agent's version and whether it is logged in, without a call to a model.
-    pub async fn probe(&mut self) -> Result<(Option<String>, LoggedIn), AgentError> {
-        let agent = self.initialize().await?;
-        let logged_in = match self.quirks {
-            // It offers its set-up, and its provider if it has one.
-            Quirks::Hermes if agent.auth_methods.len() > 1 => LoggedIn::Yes,
-            // Another version may list them otherwise, so only a conversation that fails says no.
-            Quirks::Hermes => match self.call(NewSessionRequest::new(self.launch.workspace.clone())).await {
-                Ok(_) => LoggedIn::Unknown,
-                Err(_) => LoggedIn::No,
-            },
-            // It finds out only when it is prompted.
-            Quirks::OpenCode => LoggedIn::Unknown,
-            _ => match self.call(NewSessionRequest::new(self.launch.workspace.clone())).await {
-                Ok(_) if self.quirks != Quirks::None => LoggedIn::Yes,
-                Err(AgentError::NotLoggedIn { .. }) => LoggedIn::No,
-                _ => LoggedIn::Unknown,
-            },
-        };
-        Ok((agent.agent_info.map(|info| info.version), logged_in))
-    }
-
-    pub(super) async fn open(&mut self, memory: &mut Memory) -> Result<SessionId, AgentError> {
+    pub(super) async fn open(&mut self, resume_point: &mut ResumePoint) -> Result<SessionId, AgentError> {
         let agent = self.initialize().await?;
         self.takes_images = agent.agent_capabilities.prompt_capabilities.image;
 
-        let (session, options) = match memory.id.clone() {
+        let (session, options) = match resume_point.id.clone() {
             None => {
-                let new = NewSessionRequest::new(self.launch.workspace.clone());
-                let new = self.call(new.mcp_servers(self.servers()).meta(self.meta())).await?;
-                (memory.id, self.totals.cost) = (Some(new.session_id.to_string()), Some(0.0));
+                let new = NewSessionRequest::new(self.setup.workspace.clone());
+                let new =
+                    self.request(new.mcp_servers(self.servers()).meta((self.quirks.session_meta)())).await?;
+                (resume_point.id, self.totals.cost) = (Some(new.session_id.to_string()), Some(0.0));
                 (new.session_id, new.config_options)
             }
             Some(id) => {
                 let id = SessionId::new(id);
                 let loaded = self.load(&id, &agent.agent_capabilities).await?;
-                (id, Some(loaded.ok_or_else(|| memory.lost(self.launch.spec.label()))?))
+                (id, Some(loaded.ok_or_else(|| resume_point.lost(self.setup.agent.label.clone()))?))
             }
         };
-        if let Some(mode) = self.quirks.mode() {
-            self.call(SetSessionModeRequest::new(session.clone(), mode)).await?;
+        if let Some(mode) = self.quirks.mode {
+            self.request(SetSessionModeRequest::new(session.clone(), mode)).await?;
         }
         self.choose_model(&session, options.unwrap_or_default()).await?;
-        if self.quirks == Quirks::Hermes && !self.launch.mcp_servers.is_empty() {
-            self.wire.process.let_log_catch_up().await;
-            hermes::check_mcp(&self.wire.process.log())?;
-            // A change of model drops its MCP tools, and a load brings them back.
-            if self.launch.model.is_some() {
+        if !self.setup.mcp_servers.is_empty() {
+            if let Some(check) = self.quirks.check_mcp_log {
+                self.connection.process.let_log_catch_up().await;
+                check(&self.connection.process.log())?;
+            }
+            if self.quirks.model_change_drops_mcp_tools && self.setup.model.is_some() {
                 self.load(&session, &agent.agent_capabilities).await?;
             }
         }
@@ -94,19 +75,19 @@ impl AcpLink {
         id: &SessionId,
         able: &AgentCapabilities,
     ) -> Result<Option<Vec<SessionConfigOption>>, AgentError> {
-        let (workspace, servers, meta) = (self.launch.workspace.clone(), self.servers(), self.meta());
+        let (workspace, servers, meta) =
+            (self.setup.workspace.clone(), self.servers(), (self.quirks.session_meta)());
         let options = if able.load_session {
             match self
-                .call(LoadSessionRequest::new(id.clone(), workspace).mcp_servers(servers).meta(meta))
+                .request(LoadSessionRequest::new(id.clone(), workspace).mcp_servers(servers).meta(meta))
                 .await
             {
-                // Hermes answers an unknown id with an empty success.
-                Ok(loaded) if self.quirks == Quirks::Hermes && loaded.modes.is_none() => return Ok(None),
+                Ok(loaded) if (self.quirks.loaded_nothing)(&loaded) => return Ok(None),
                 loaded => loaded.map(|loaded| loaded.config_options),
             }
         } else if able.session_capabilities.resume.is_some() {
             let resume = ResumeSessionRequest::new(id.clone(), workspace).mcp_servers(servers).meta(meta);
-            self.call(resume).await.map(|resumed| resumed.config_options)
+            self.request(resume).await.map(|resumed| resumed.config_options)
         } else {
             return Ok(None);
         };
@@ -117,13 +98,7 @@ impl AcpLink {
     }
 
     fn servers(&self) -> Vec<schema::McpServer> {
-        self.launch.mcp_servers.iter().map(stdio_server).collect()
-    }
-
-    /// With this tool on, Antigravity writes a skill file into the project.
-    fn meta(&self) -> Option<schema::Meta> {
-        let off = ("antigravity".to_owned(), json!({ "disabledTools": ["run_workflow"] }));
-        (self.quirks == Quirks::Antigravity).then(|| [off].into_iter().collect())
+        self.setup.mcp_servers.iter().map(stdio_server).collect()
     }
 
     async fn choose_model(
@@ -131,8 +106,7 @@ impl AcpLink {
         session: &SessionId,
         options: Vec<SessionConfigOption>,
     ) -> Result<(), AgentError> {
-        // Gemini CLI got its model on the command line.
-        let Some(model) = self.launch.model.clone().filter(|_| self.quirks != Quirks::Gemini) else {
+        let Some(model) = self.setup.model.clone().filter(|_| self.quirks.model_flag.is_none()) else {
             return Ok(());
         };
         let is_model =
@@ -142,37 +116,42 @@ impl AcpLink {
             Some(option) => {
                 let choose =
                     SetSessionConfigOptionRequest::new(session.clone(), option.id.clone(), model.as_str());
-                self.call(choose).await.map(drop)
+                self.request(choose).await.map(drop)
             }
             None => {
                 let params = json!({ "sessionId": session, "modelId": model });
-                self.call(UntypedMessage { method: "session/set_model".to_owned(), params }).await.map(drop)
+                self.request(UntypedMessage { method: "session/set_model".to_owned(), params })
+                    .await
+                    .map(drop)
             }
         };
         chosen.map_err(|error| match error {
             AgentError::Failed { agent, detail } => {
                 let offered = option.iter().flat_map(values).collect::<Vec<_>>().join(", ");
                 let why = if offered.is_empty() { detail } else { format!("it offers {offered}") };
-                let detail = trouble::brief(&format!("it did not take the model \"{model}\": {why}"));
+                let detail = short_line(&format!("it did not take the model \"{model}\": {why}"));
                 AgentError::Failed { agent, detail }
             }
             other => other,
         })
     }
 
-    async fn call<R: JsonRpcRequest + 'static>(&mut self, request: R) -> Result<R::Response, AgentError> {
-        let mut answer = self.wire.request(request);
-        let mut silence = self.wire.process.start_up_limit();
+    pub(super) async fn request<R: JsonRpcRequest + 'static>(
+        &mut self,
+        request: R,
+    ) -> Result<R::Response, AgentError> {
+        let mut answer = self.connection.request(request);
+        let mut silence = self.connection.process.start_up_limit();
         let answer: Option<Result<_, Error>> = loop {
             tokio::select! {
                 biased;
                 // Loading replays the whole conversation, which the journal already has.
-                Some(message) = self.wire.incoming.recv() => self.replayed(message),
+                Some(message) = self.connection.incoming.recv() => self.replayed(message),
                 answer = &mut answer => break answer,
                 error = &mut silence => return Err(error),
             }
         };
-        self.wire.settle(answer).await
+        self.connection.result_of(answer).await
     }
 
     fn replayed(&mut self, message: Incoming) {

@@ -9,12 +9,15 @@ use agent_client_protocol::v1::schema::{
 use futures::StreamExt;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::exchange::Exchange;
-use super::wire::Incoming;
-use super::{AcpLink, Quirks, hermes, retries};
-use crate::session::Played;
+use super::AcpClient;
+use super::connection::Incoming;
+use super::quirks::Ending;
+use super::reader::Reader;
+use crate::client::PromptOutcome;
+use crate::conversation::{Prompt, TurnUsage};
+use crate::error::AgentError;
+use crate::failure;
 use crate::turn::Turn;
-use crate::{AgentError, Prompt, TurnUsage, trouble};
 
 /// How often a turn is taken up again after the agent ended it because of a denial.
 const MOST_NUDGES: usize = 3;
@@ -22,118 +25,114 @@ const LOOK_AT_RETRIES: Duration = Duration::from_millis(500);
 
 pub(super) type Response = Option<Result<PromptResponse, Error>>;
 
-impl AcpLink {
+impl AcpClient {
     pub(super) async fn prompt(
         &mut self,
         session: SessionId,
         prompt: &Prompt,
         turn: &mut Turn,
-    ) -> Result<Played, AgentError> {
+    ) -> Result<PromptOutcome, AgentError> {
         let mut blocks = vec![ContentBlock::Text(TextContent::new(&prompt.text))];
         if self.takes_images {
             let images =
                 prompt.images.iter().map(|image| ImageContent::new(&image.base64, &image.media_type));
             blocks.extend(images.map(ContentBlock::Image));
         } else {
-            turn.leave_out_images(prompt, &self.launch.spec).await;
+            turn.leave_out_images(prompt, &self.setup.agent).await;
         }
-        let mut played = Played::default();
+        let mut outcome = PromptOutcome::default();
         for _ in 0..=MOST_NUDGES {
             turn.end_paragraph();
-            let (response, seen) = self.exchange(PromptRequest::new(session.clone(), blocks), turn).await?;
-            if self.quirks == Quirks::Hermes && response.usage.is_none() {
-                self.wire.process.let_log_catch_up().await;
+            let (response, reader) =
+                self.send_and_read(PromptRequest::new(session.clone(), blocks), turn).await?;
+            if self.quirks.logs_errors && response.usage.is_none() {
+                self.connection.process.let_log_catch_up().await;
             }
-            if let Some(error) = self.disguised_error(&response, &seen) {
-                return Err(trouble::explain(&self.launch.spec, &error));
+            if let Some(error) = self.disguised_error(&response, &reader) {
+                return Err(failure::reported(&self.setup.agent, &error));
             }
-            let usage = self.totals.turn(self.quirks, response.usage.as_ref(), seen.total_cost);
-            played.usage = TurnUsage::sum(played.usage, usage);
+            let usage = self.totals.turn(self.quirks.token_count, response.usage.as_ref(), reader.total_cost);
+            outcome.usage = TurnUsage::sum(outcome.usage, usage);
             // A new process forgets what was allowed for the session.
-            self.retired |= seen.allowed_always;
+            self.spent |= reader.allowed_always;
             if let Some(why) = cut_short(response.stop_reason) {
-                turn.notice(format!("{} {why}.", self.launch.spec.label())).await;
+                turn.notice(format!("{} {why}.", self.setup.agent.label)).await;
             }
-            if seen.delegated {
-                turn.notice(hermes::SUBAGENT_NOTICE).await;
-                played.restart_with = Some(hermes::SUBAGENT_PROMPT.into());
+            if let Some(stop) = self.quirks.stop_subagents.as_ref().filter(|_| reader.delegated) {
+                turn.notice(stop.notice).await;
+                outcome.restart_with = Some(stop.prompt.into());
             }
-            // These two end the turn at a denial, which would cost the player its round.
-            let (Quirks::Codex | Quirks::OpenCode, Some(reason)) = (self.quirks, seen.denial) else { break };
+            let Some(reason) = reader.denial.filter(|_| self.quirks.ends_turn_at_denial) else { break };
             let nudge = format!("That request was denied. {reason}\nGo on with the task without it.");
             blocks = vec![ContentBlock::Text(TextContent::new(nudge))];
         }
-        // Codex stops waiting for a slow command, which would then go on while the turn is judged.
-        self.retired |= self.quirks == Quirks::Codex && turn.has_running_command();
-        Ok(played)
+        self.spent |= self.quirks.leaves_commands_running && turn.has_running_command();
+        Ok(outcome)
     }
 
-    async fn exchange(
+    async fn send_and_read(
         &mut self,
         request: PromptRequest,
         turn: &mut Turn,
-    ) -> Result<(PromptResponse, Exchange), AgentError> {
+    ) -> Result<(PromptResponse, Reader), AgentError> {
         // What came between turns, or is left of a replay, is no part of this one.
-        while self.wire.incoming.try_recv().is_ok() {}
-        self.wire.process.take_log();
-        let mut seen = Exchange::new(&self.launch, self.quirks);
-        let pending = self.pending.insert(AbortOnDropHandle::new(tokio::spawn(self.wire.request(request))));
+        while self.connection.incoming.try_recv().is_ok() {}
+        self.connection.process.take_log();
+        let mut reader = Reader::new(&self.setup, self.quirks, &self.extensions);
+        let pending =
+            self.pending.insert(AbortOnDropHandle::new(tokio::spawn(self.connection.request(request))));
         let mut tick = tokio::time::interval(LOOK_AT_RETRIES);
         let response = loop {
             tokio::select! {
                 biased;
-                Some(answered) = seen.questions.next() => answered.into_iter().for_each(|answered| seen.note(answered)),
-                Some(message) = self.wire.incoming.recv() => seen.receive(message, turn).await,
+                Some(answered) = reader.questions.next() => answered.into_iter().for_each(|answered| reader.note(answered)),
+                Some(message) = self.connection.incoming.recv() => reader.receive(message, turn).await,
                 response = &mut *pending => break response.ok().flatten(),
                 _ = tick.tick() => {
-                    if self.quirks == Quirks::OpenCode {
-                        for error in retries::in_opencode_log(&self.wire.process.take_log()) {
-                            seen.retries.note(error, turn).await;
+                    if let Some(retries_in) = self.quirks.retries_in_log {
+                        for error in retries_in(&self.connection.process.take_log()) {
+                            reader.retries.note(error, turn).await;
                         }
                     }
-                    seen.retries.lasting_limit().map_or(Ok(()), Err)?;
+                    reader.retries.lasting_limit().map_or(Ok(()), Err)?;
                 }
             }
         };
         self.pending = None;
         // An update can slip in between the last look at the queue and the look at the response.
-        while let Ok(message) = self.wire.incoming.try_recv() {
-            if matches!(message, Incoming::Update(_)) || seen.subagents_at_work() {
-                seen.receive(message, turn).await;
+        while let Ok(message) = self.connection.incoming.try_recv() {
+            if matches!(message, Incoming::Update(_)) || reader.subagents_at_work() {
+                reader.receive(message, turn).await;
             }
         }
-        let response = self.wire.settle(response).await?;
-        while seen.subagents_at_work() && !seen.flagged_error {
+        let response = self.connection.result_of(response).await?;
+        while reader.subagents_at_work() && !reader.flagged_error {
             tokio::select! {
-                Some(_) = seen.questions.next() => {}
-                message = self.wire.incoming.recv() => match message {
-                    Some(message) => seen.receive(message, turn).await,
-                    None => return Err(self.wire.process.why_it_ended().await),
+                Some(_) = reader.questions.next() => {}
+                message = self.connection.incoming.recv() => match message {
+                    Some(message) => reader.receive(message, turn).await,
+                    None => return Err(self.connection.process.why_it_ended().await),
                 },
             }
         }
-        seen.questions.clear();
-        Ok((response, seen))
+        reader.questions.clear();
+        Ok((response, reader))
     }
 
     /// Some agents report a provider's error as a reply and a normal end of turn.
-    fn disguised_error(&self, response: &PromptResponse, seen: &Exchange) -> Option<String> {
-        let words = &seen.last_words;
-        match self.quirks {
-            _ if seen.flagged_error => Some(words.clone()),
-            _ if response.usage.is_some() => None,
-            Quirks::Hermes => {
-                let log = self.wire.process.log();
-                let broke_off =
-                    self.totals.tokens.map(|_| format!("the turn broke off: {}", trouble::brief(words)));
-                hermes::provider_error(words, &log).map(str::to_owned).or(broke_off)
-            }
-            Quirks::Antigravity if !seen.used_tools => {
-                let googles = ["API key not valid", "This model is currently experiencing high demand"];
-                googles.iter().any(|error| words.contains(error)).then(|| words.clone())
-            }
-            _ => None,
+    fn disguised_error(&self, response: &PromptResponse, reader: &Reader) -> Option<String> {
+        if reader.flagged_error {
+            return Some(reader.last_words.clone());
         }
+        if response.usage.is_some() {
+            return None;
+        }
+        (self.quirks.disguised_error)(&Ending {
+            last_words: &reader.last_words,
+            log: &self.connection.process.log(),
+            used_tools: reader.used_tools,
+            had_usage_before: self.totals.tokens.is_some(),
+        })
     }
 }
 

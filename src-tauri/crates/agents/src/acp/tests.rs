@@ -1,74 +1,46 @@
 use serde_json::{Value, json};
 
-use super::Quirks;
-use super::calls::Calls;
-use super::exchange::Exchange;
-use super::wire::Incoming;
-use crate::{AgentSpec, Launch, McpServer, mutate};
+use super::connection::Incoming;
+use super::quirks::AcpQuirks;
+use super::reader::Reader;
+use super::tool_calls::ToolCalls;
+use crate::fuzz;
+use crate::launch::Launch;
+use crate::profile::Protocol;
+use crate::profiles::{KnownAgent, acp_extensions};
+use crate::setup::{McpServer, Setup};
+use crate::spec::AgentSpec;
 
-fn launch() -> Launch {
+fn setup() -> Setup {
     let server = McpServer { name: "umpire".to_owned(), command: "x".into(), args: vec![], env: vec![] };
-    Launch { mcp_servers: vec![server], ..Launch::new(AgentSpec::default(), std::env::temp_dir(), "") }
+    Setup { mcp_servers: vec![server], ..Launch::new(AgentSpec::default(), std::env::temp_dir(), "").setup() }
 }
 
-fn action(quirks: Quirks, mut call: Value) -> Value {
-    call["toolCallId"] = "1".into();
-    let question = Calls::new(quirks, &launch()).question("1", serde_json::from_value(call).unwrap());
-    json!(question.map(|question| question.action))
+/// What the last of these questions about one call asks for.
+pub(crate) fn action(quirks: &'static AcpQuirks, questions: impl IntoIterator<Item = Value>) -> Value {
+    let (mut calls, mut last) = (ToolCalls::new(&setup(), quirks, &acp_extensions()), None);
+    for mut call in questions {
+        call["toolCallId"] = "1".into();
+        last = calls.question("1", serde_json::from_value(call).unwrap());
+    }
+    json!(last.map(|question| question.action))
 }
 
 #[test]
 fn only_a_shell_tool_asks_for_a_command() {
+    let asked = |call| action(&AcpQuirks::NONE, [call]);
     let words = json!({ "kind": "execute", "rawInput": { "command": ["sh", "-c", "a; b"] } });
-    assert_eq!(action(Quirks::None, words)["command"], "sh -c 'a; b'");
+    assert_eq!(asked(words)["command"], "sh -c 'a; b'");
     let other = json!({ "kind": "other", "title": "deploy", "rawInput": { "command": "ls" } });
-    assert_eq!(action(Quirks::None, other), json!({ "type": "other", "name": "deploy" }));
-    assert_eq!(action(Quirks::None, json!({ "kind": "execute", "title": "ls" }))["type"], "other");
-}
-
-#[test]
-fn codex_asks_for_the_script_that_it_runs() {
-    let asked = |started: &str, asked: &str| {
-        let mut calls = Calls::new(Quirks::Codex, &launch());
-        let [_, question] = [started, asked].map(|command| {
-            let call = json!({ "toolCallId": "1", "kind": "execute", "rawInput": { "command": command } });
-            calls.question("1", serde_json::from_value(call).unwrap())
-        });
-        json!(question.unwrap().action)["command"].clone()
-    };
-    let (script, quoted) = ("rm 'a' $b", r#""rm 'a' "'$b'"#);
-    assert_eq!(asked(script, quoted), script);
-    assert_eq!(asked(&format!("/bin/bash -lc {quoted}"), quoted), script);
-    assert_eq!(asked(quoted, quoted), quoted);
+    assert_eq!(asked(other), json!({ "type": "other", "name": "deploy" }));
+    assert_eq!(asked(json!({ "kind": "execute", "title": "ls" }))["type"], "other");
 }
 
 #[test]
 fn a_question_keeps_the_folder_that_its_call_gave() {
-    let mut calls = Calls::new(Quirks::OpenCode, &launch());
     let inputs = [json!({ "command": "ls", "workdir": "sub" }), json!({ "command": "ls" })];
-    let [_, question] = inputs.map(|input| {
-        let call = json!({ "toolCallId": "1", "kind": "execute", "rawInput": input });
-        calls.question("1", serde_json::from_value(call).unwrap())
-    });
-    assert_eq!(json!(question.unwrap().action)["cwd"], json!(std::env::temp_dir().join("sub")));
-}
-
-#[test]
-fn gemini_names_a_commands_folder_in_words() {
-    for words in ["[in app/[id]]", "[in app/[id]] (Lists [all] files)", "[in app/[id]] [background]"] {
-        let content = json!([{ "type": "content", "content": { "type": "text", "text": words } }]);
-        let asked = action(Quirks::Gemini, json!({ "kind": "execute", "title": "ls", "content": content }));
-        assert_eq!(asked["cwd"], json!(std::env::temp_dir().join("app/[id]")), "{words}");
-    }
-}
-
-#[test]
-fn only_umpires_own_tool_server_needs_no_approval() {
-    let codex = |server| json!({ "rawInput": { "server": server, "tool": "go" }, "_meta": { "is_mcp_tool_call": true } });
-    assert_eq!(action(Quirks::Codex, codex("umpire")), Value::Null);
-    assert_eq!(action(Quirks::Codex, codex("mail"))["name"], "mcp__mail__go");
-    let lookalike = json!({ "title": "go", "rawInput": { "server": "umpire", "tool": "go" } });
-    assert_eq!(action(Quirks::Codex, lookalike)["name"], "go");
+    let asked = action(&AcpQuirks::NONE, inputs.map(|input| json!({ "kind": "execute", "rawInput": input })));
+    assert_eq!(asked["cwd"], json!(std::env::temp_dir().join("sub")));
 }
 
 #[tokio::test]
@@ -94,14 +66,19 @@ async fn any_updates_make_a_sound_turn() {
         json!({ "sessionUpdate": "subagent_update", "sessionId": "child", "state": { "state": "running" } }),
         json!({ "sessionUpdate": "usage_update", "used": 1, "size": 2, "cost": { "amount": 1.5, "currency": "USD" } }),
     ];
-    let all = [Quirks::None, Quirks::Hermes, Quirks::Codex, Quirks::Gemini];
+    let known = KnownAgent::ALL.into_iter().filter_map(|agent| match agent.profile().protocol {
+        Protocol::Acp(quirks) => Some(quirks),
+        _ => None,
+    });
+    let (all, extensions) = (Vec::from_iter(known.chain([&AcpQuirks::NONE])), acp_extensions());
     let (mut sent, mut understood) = (0_u64, 0);
     for mut rng in umpire_seeded::cases(500) {
         let quirks = all[rng.usize(..all.len())];
-        let (mut seen, mut calls) = (Exchange::new(&launch(), quirks), Calls::new(quirks, &launch()));
-        let (mut turn, events) = mutate::turn();
+        let mut reader = Reader::new(&setup(), quirks, &extensions);
+        let mut calls = ToolCalls::new(&setup(), quirks, &extensions);
+        let (mut turn, events) = fuzz::turn();
         for _ in 0..12 {
-            let update = mutate::message(&mut rng, &updates);
+            let update = fuzz::message(&mut rng, &updates);
             if let Ok(call) = serde_json::from_value(update.clone()) {
                 let edits = calls.question("1", call).into_iter().flat_map(|question| question.edits);
                 edits.for_each(|edit| assert!(edit.path.has_root(), "{update}"));
@@ -112,10 +89,10 @@ async fn any_updates_make_a_sound_turn() {
                 serde_json::from_value(json!({ "sessionId": session, "update": update }))
             {
                 understood += 1;
-                seen.receive(Incoming::Update(notification), &mut turn).await;
+                reader.receive(Incoming::Update(notification), &mut turn).await;
             }
         }
-        mutate::check(turn, events).await;
+        fuzz::check(turn, events).await;
     }
     assert!(understood > sent / 4, "the samples no longer fit the schema");
 }

@@ -2,37 +2,36 @@
 
 use agent_client_protocol::v1::schema::Usage;
 
-use super::Quirks;
-use crate::TurnUsage;
+use super::quirks::TokenCount;
+use crate::conversation::TurnUsage;
 
+/// The last totals that an agent gave, to take from the next.
 #[derive(Default)]
-pub(super) struct Totals {
-    /// Hermes adds tokens up for as long as its process lives.
+pub(super) struct RunningTotals {
+    /// Input and output, if the agent adds them up.
     pub tokens: Option<(u64, u64)>,
     /// The conversation's cost so far. Unknown after a load, until the agent has said it.
     pub cost: Option<f64>,
 }
 
-impl Totals {
+impl RunningTotals {
     pub fn turn(
         &mut self,
-        quirks: Quirks,
+        count: TokenCount,
         usage: Option<&Usage>,
         total_cost: Option<f64>,
     ) -> Option<TurnUsage> {
         let mut tokens = usage.map(|usage| (input_with_cache(usage), usage.output_tokens));
-        match (quirks, tokens) {
-            (Quirks::Hermes, Some(total @ (input, output))) => {
+        match (count, tokens) {
+            (TokenCount::RunningTotal, Some(total @ (input, output))) => {
                 let (input_before, output_before) = self.tokens.replace(total).unwrap_or_default();
                 tokens = Some((input.saturating_sub(input_before), output.saturating_sub(output_before)));
             }
-            // It counts thoughts apart, and the others as output.
-            (Quirks::Gemini, Some((input, output))) => {
+            (TokenCount::ThoughtsApart, Some((input, output))) => {
                 let thoughts = usage.and_then(|usage| usage.thought_tokens).unwrap_or(0);
                 tokens = Some((input, output.saturating_add(thoughts)));
             }
-            // It counts only the last model call of the turn.
-            (Quirks::OpenCode, _) => tokens = None,
+            (TokenCount::LastCallOnly, _) => tokens = None,
             _ => {}
         }
         // Zero is what an agent says when it does not know the model's price.
@@ -67,8 +66,8 @@ mod tests {
     #[test]
     fn thoughts_are_counted_once() {
         let usage = Usage::new(110, 100, 10).thought_tokens(7);
-        let output = |quirks| Totals::default().turn(quirks, Some(&usage), None).unwrap().output_tokens;
-        assert_eq!((output(Quirks::Gemini), output(Quirks::Codex)), (Some(17), Some(10)));
+        let output = |count| RunningTotals::default().turn(count, Some(&usage), None).unwrap().output_tokens;
+        assert_eq!((output(TokenCount::ThoughtsApart), output(TokenCount::PerTurn)), (Some(17), Some(10)));
     }
 
     #[test]

@@ -1,5 +1,7 @@
-//! Claude Code's stream-json, and Amp's subset of it.
+//! stream-json: one JSON message a line, as Claude Code defines it.
 
+mod json;
+mod quirks;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -17,24 +19,21 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+pub(crate) use self::quirks::StreamQuirks;
 use self::reader::Reader;
+use crate::client::{Client, PromptOutcome, ResumePoint};
+use crate::conversation::Prompt;
+use crate::error::AgentError;
 use crate::process::AgentProcess;
 use crate::program::Program;
-use crate::session::{Link, Memory, Played};
+use crate::screening::Screening;
+use crate::setup::{McpServer, Setup};
 use crate::turn::Turn;
-use crate::{AgentError, Launch, McpServer, Prompt, Screening, screening};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    /// Two-way, and one process plays many turns.
-    Claude,
-    /// Takes one prompt as plain text, and asks nothing.
-    Amp,
-}
-
-pub(crate) struct StreamLink {
-    launch: Launch,
-    dialect: Dialect,
+/// The client for an agent that prints stream-json.
+pub(crate) struct StreamClient {
+    setup: Setup,
+    quirks: &'static StreamQuirks,
     process: AgentProcess,
     /// Dropping it closes the agent's input.
     input: Option<mpsc::UnboundedSender<String>>,
@@ -46,39 +45,35 @@ pub(crate) struct StreamLink {
     _mcp_config: Option<TempPath>,
 }
 
-impl StreamLink {
+impl StreamClient {
     pub fn start(
-        launch: &Launch,
+        setup: &Setup,
         mut program: Program,
-        dialect: Dialect,
+        quirks: &'static StreamQuirks,
         conversation: Option<&str>,
     ) -> Result<Self, AgentError> {
-        match (dialect, conversation) {
-            (Dialect::Claude, Some(id)) => program.push(format!("--resume={id}")),
-            (Dialect::Amp, Some(id)) => program.subcommand(&["threads", "continue", id]),
-            (_, None) => {}
+        if let Some(id) = conversation {
+            (quirks.resume)(&mut program, id);
         }
-        match (dialect, &launch.model) {
-            (Dialect::Claude, Some(model)) => program.push(format!("--model={model}")),
-            (Dialect::Amp, Some(mode)) => program.push(format!("--mode={mode}")),
-            (_, None) => {}
+        if let Some(model) = &setup.model {
+            program.arg(format!("{}={model}", quirks.model_flag));
         }
         let mut mcp_config = None;
-        if !launch.mcp_servers.is_empty() {
-            let file = write_mcp_config(&launch.mcp_servers, dialect)
+        if !setup.mcp_servers.is_empty() {
+            let file = write_mcp_config(&setup.mcp_servers, quirks)
                 .map_err(|error| AgentError::settings(std::env::temp_dir(), error))?;
-            program.push("--mcp-config");
-            program.push(mcp_config.insert(file));
+            program.arg("--mcp-config");
+            program.arg(mcp_config.insert(file));
         }
-        for server in launch.mcp_servers.iter().filter(|_| dialect == Dialect::Claude) {
-            program.push(format!("--allowedTools=mcp__{}", server.name));
+        for server in &setup.mcp_servers {
+            (quirks.allow_mcp_server)(&mut program, &server.name);
         }
-        let screens = dialect == Dialect::Claude && launch.screening != Screening::Off;
-        if screens {
-            // Its bare mode calls no hooks.
-            program.set("CLAUDE_CODE_SIMPLE", "0");
+        let enable_hooks = quirks.enable_hooks.filter(|_| setup.screening != Screening::Off);
+        let screens = enable_hooks.is_some();
+        if let Some(enable_hooks) = enable_hooks {
+            enable_hooks(&mut program);
         }
-        let mut process = program.start(launch)?;
+        let mut process = program.start(&setup.marker)?;
         let (input, mut queued) = mpsc::unbounded_channel::<String>();
         let mut stdin = process.stdin();
         let writer = tokio::spawn(async move {
@@ -95,8 +90,8 @@ impl StreamLink {
             let _ = input.send(format!("{message}\n"));
         }
         Ok(Self {
-            launch: launch.clone(),
-            dialect,
+            setup: setup.clone(),
+            quirks,
             output: process.json_lines("type"),
             process,
             input: Some(input),
@@ -114,8 +109,8 @@ impl StreamLink {
     }
 
     async fn send_prompt(&mut self, prompt: &Prompt, turn: &mut Turn) {
-        if self.dialect == Dialect::Amp {
-            turn.leave_out_images(prompt, &self.launch.spec).await;
+        if !self.quirks.two_way {
+            turn.leave_out_images(prompt, &self.setup.agent).await;
             return drop(self.input.take().map(|input| input.send(prompt.text.clone())));
         }
         let images = prompt.images.iter().map(|image| {
@@ -127,15 +122,15 @@ impl StreamLink {
 }
 
 #[async_trait]
-impl Link for StreamLink {
+impl Client for StreamClient {
     async fn play(
         &mut self,
         prompt: &Prompt,
-        memory: &mut Memory,
+        resume_point: &mut ResumePoint,
         turn: &mut Turn,
-    ) -> Result<Played, AgentError> {
+    ) -> Result<PromptOutcome, AgentError> {
         self.send_prompt(prompt, turn).await;
-        let mut reader = Reader::new(self.launch.spec.clone(), self.launch.workspace.clone());
+        let mut reader = Reader::new(&self.setup, self.quirks);
         let mut too_slow = self.process.start_up_limit();
         let outcome = loop {
             let line = tokio::select! {
@@ -150,15 +145,15 @@ impl Link for StreamLink {
             let Some(line) = line else { break Err(self.process.why_it_ended().await) };
             self.started = true;
             let message: Value = serde_json::from_str(&line).map_err(|error| AgentError::Garbage {
-                agent: self.launch.spec.label(),
+                agent: self.setup.agent.label.clone(),
                 detail: error.to_string(),
             })?;
             if let (true, Some(id)) = (message["subtype"] == "init", message["session_id"].as_str()) {
-                memory.id = Some(id.to_owned());
+                resume_point.id = Some(id.to_owned());
             }
             self.owes_hook &= message["request"]["subtype"] != "hook_callback";
             if message["type"] == "stream_event" && std::mem::take(&mut self.owes_hook) {
-                screening::go_on_without(&self.launch, "its hooks are turned off", turn).await?;
+                turn.go_on_unscreened(&self.setup, "its hooks are turned off").await?;
             }
             match reader.read(&message, turn).await {
                 Ok(false) => {}
@@ -166,11 +161,11 @@ impl Link for StreamLink {
             }
         };
         match outcome {
-            Ok(()) => Ok(Played { usage: reader.usage, restart_with: None }),
+            Ok(()) => Ok(PromptOutcome { usage: reader.usage, restart_with: None }),
             Err(AgentError::Failed { detail, .. } | AgentError::Crashed { detail, .. })
-                if memory.id.is_some() && is_about_a_lost_conversation(&detail) =>
+                if resume_point.id.is_some() && is_about_a_lost_conversation(&detail) =>
             {
-                Err(memory.lost(self.launch.spec.label()))
+                Err(resume_point.lost(self.setup.agent.label.clone()))
             }
             Err(error) => Err(error),
         }
@@ -180,7 +175,7 @@ impl Link for StreamLink {
         self.send(
             json!({ "type": "control_request", "request_id": "stop", "request": { "subtype": "interrupt" } }),
         );
-        // Claude Code saves the conversation and exits once its input has ended.
+        // The agent saves the conversation and exits once its input has ended.
         if self.input.take().is_some() {
             while self.output.next().await.is_some() {}
         }
@@ -203,19 +198,13 @@ fn is_about_a_lost_conversation(error: &str) -> bool {
 }
 
 /// A private file, since a server's variables may be secret and JSON does not survive a Windows shim.
-fn write_mcp_config(servers: &[McpServer], dialect: Dialect) -> std::io::Result<TempPath> {
+fn write_mcp_config(servers: &[McpServer], quirks: &StreamQuirks) -> std::io::Result<TempPath> {
     let describe = |server: &McpServer| {
         let env: Map<_, _> = server.env.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        let mut entry =
-            json!({ "command": server.command.to_string_lossy(), "args": server.args, "env": env });
-        if dialect == Dialect::Claude {
-            // Or else the model would have to search for the tools first.
-            entry["alwaysLoad"] = true.into();
-        }
+        let entry = json!({ "command": server.command.to_string_lossy(), "args": server.args, "env": env });
         (server.name.clone(), entry)
     };
-    let servers = Value::Object(servers.iter().map(describe).collect());
-    let config = if dialect == Dialect::Claude { json!({ "mcpServers": servers }) } else { servers };
+    let config = (quirks.mcp_config)(servers.iter().map(describe).collect());
     let mut file = tempfile::Builder::new().prefix("umpire-mcp-").suffix(".json").tempfile()?;
     file.write_all(config.to_string().as_bytes())?;
     Ok(file.into_temp_path())

@@ -9,14 +9,22 @@ use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::json::{list, text};
+use super::quirks::StreamQuirks;
 use super::{tools, usage};
+use crate::conversation::TurnUsage;
+use crate::error::AgentError;
+use crate::event::{Permit, ToolKind, ToolStatus};
+use crate::failure::{self, Identity};
+use crate::setup::Setup;
 use crate::turn::Turn;
-use crate::{AgentError, AgentSpec, Permit, ToolKind, ToolStatus, TurnUsage, trouble};
 
+/// Reports the messages of one prompt to the turn, and keeps what decides how the turn ends.
 pub(super) struct Reader {
     /// What to send back to the agent, as it becomes known.
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Value>>>,
-    spec: AgentSpec,
+    agent: Identity,
+    quirks: &'static StreamQuirks,
     workspace: PathBuf,
     withdrawals: HashMap<String, CancellationToken>,
     /// The current block of text has come in pieces, and will come again whole.
@@ -31,11 +39,12 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn new(spec: AgentSpec, workspace: PathBuf) -> Self {
+    pub fn new(setup: &Setup, quirks: &'static StreamQuirks) -> Self {
         Self {
             answers: FuturesUnordered::new(),
-            spec,
-            workspace,
+            agent: setup.agent.clone(),
+            quirks,
+            workspace: setup.workspace.clone(),
             withdrawals: HashMap::new(),
             streamed: false,
             subagents_at_work: false,
@@ -100,7 +109,8 @@ impl Reader {
                 }
                 "thinking" if !streamed => turn.thought(text(&block["thinking"])).await,
                 "tool_use" => {
-                    let mut tool = tools::describe(text(&block["name"]), &block["input"], &self.workspace);
+                    let mut tool =
+                        tools::describe(self.quirks, text(&block["name"]), &block["input"], &self.workspace);
                     (tool.id, tool.parent) = (text(&block["id"]).to_owned(), parent.map(str::to_owned));
                     turn.tool(tool).await;
                 }
@@ -116,7 +126,7 @@ impl Reader {
             let (call, screener) = (&request["input"], turn.screener());
             let is_tool = call["hook_event_name"] == "PreToolUse";
             let (tool, action) =
-                (text(&call["tool_name"]).to_owned(), tools::screened(call, &self.workspace));
+                (text(&call["tool_name"]).to_owned(), tools::screened(self.quirks, call, &self.workspace));
             return self.answers.push(Box::pin(async move {
                 // No decision leaves the call to its usual permissions.
                 let permit = if is_tool { screener.screen(&tool, action).await } else { Permit::Allow };
@@ -136,7 +146,7 @@ impl Reader {
             return self.answers.push(Box::pin(std::future::ready(Some(refusal))));
         }
         let input = request["input"].clone();
-        let question = tools::question(text(&request["tool_name"]), &input, &self.workspace);
+        let question = tools::question(self.quirks, text(&request["tool_name"]), &input, &self.workspace);
         // A write that is denied has no result to say what it would have replaced.
         if request["tool_name"] == "Write" && question.edits.iter().any(|edit| edit.old.is_some()) {
             turn.show_edits(text(&request["tool_use_id"]), &question.edits).await;
@@ -164,16 +174,20 @@ impl Reader {
                 let what = status.as_u64().map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
                 // It would wait for hours, and that wait is Umpire's to show.
                 if let resets_at @ Some(_) = time(&message["usage_limit"]["resets_at"]) {
-                    return Err(AgentError::UsageLimit { agent: self.spec.label(), detail: what, resets_at });
+                    return Err(AgentError::UsageLimit {
+                        agent: self.agent.label.clone(),
+                        detail: what,
+                        resets_at,
+                    });
                 }
                 // The first retry may renew a token. The other nine take minutes and cannot help.
                 if status == 401 && message["attempt"].as_u64() > Some(1) {
-                    return Err(trouble::explain(&self.spec, &format!("{what}: {kind}")));
+                    return Err(failure::reported(&self.agent, &format!("{what}: {kind}")));
                 }
-                turn.notice(format!("{} got {what} from its provider, and tries again.", self.spec.label()))
+                turn.notice(format!("{} got {what} from its provider, and tries again.", self.agent.label))
                     .await;
             }
-            // Amp reports some failures this way.
+            // Some failures come this way, and not as a result.
             subtype if subtype.starts_with("error") => return Err(self.failure(message)),
             _ => {}
         }
@@ -195,8 +209,8 @@ impl Reader {
         let words = said.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
         let words = if words.is_empty() { text(&message["subtype"]) } else { &words };
         let status = &message["api_error_status"];
-        let cause = trouble::cause_of(&format!("{words} {} HTTP {status}", self.error_kind));
-        let mut error = trouble::with_cause(&self.spec, cause, words);
+        let cause = failure::cause_of(&format!("{words} {} HTTP {status}", self.error_kind));
+        let mut error = failure::with_cause(&self.agent, cause, words);
         if let AgentError::UsageLimit { resets_at, .. } = &mut error {
             *resets_at = self.resets_at.or(*resets_at);
         }
@@ -220,12 +234,4 @@ async fn tool_results(message: &Value, workspace: &Path, turn: &mut Turn) {
 
 fn time(seconds: &Value) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.as_u64()?))
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -3,11 +3,23 @@ use std::time::{Duration, SystemTime};
 use futures::StreamExt;
 use serde_json::{Value, json};
 
-use super::Reader;
-use crate::{AgentError, AgentEvent, AgentSpec, KnownAgent, ToolKind, mutate};
+use super::{Reader, StreamQuirks};
+use crate::error::AgentError;
+use crate::event::{AgentEvent, ToolKind};
+use crate::fuzz;
+use crate::launch::Launch;
+use crate::profile::Protocol;
+use crate::profiles::KnownAgent;
+use crate::spec::AgentSpec;
+
+fn quirks(agent: KnownAgent) -> &'static StreamQuirks {
+    let Protocol::Stream(quirks) = agent.profile().protocol else { panic!("it speaks another protocol") };
+    quirks
+}
 
 fn reader() -> Reader {
-    Reader::new(AgentSpec::Known(KnownAgent::Claude), std::env::temp_dir())
+    let launch = Launch::new(AgentSpec::Known(KnownAgent::Claude), std::env::temp_dir(), "");
+    Reader::new(&launch.setup(), quirks(KnownAgent::Claude))
 }
 
 fn assistant(block: Value) -> Value {
@@ -39,7 +51,7 @@ fn withdrawal() -> Value {
 
 #[tokio::test]
 async fn a_turn_ends_only_when_its_subagents_have() {
-    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
     let mut over = Vec::new();
     for message in
         [tasks(&["local_agent", "local_bash"]), result(false, ""), tasks(&["local_bash"]), result(false, "")]
@@ -52,7 +64,7 @@ async fn a_turn_ends_only_when_its_subagents_have() {
 
 #[tokio::test]
 async fn a_limit_has_its_reset_time_and_a_warning_is_no_limit() {
-    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
     reader.read(&limit("allowed_warning"), &mut turn).await.unwrap();
     assert_eq!(reader.read(&result(false, "You've hit your limit"), &mut turn).await, Ok(true));
     reader.read(&limit("rejected"), &mut turn).await.unwrap();
@@ -63,7 +75,7 @@ async fn a_limit_has_its_reset_time_and_a_warning_is_no_limit() {
 
 #[tokio::test]
 async fn a_retry_that_waits_for_a_reset_is_a_limit() {
-    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
     let mut retry = json!({ "type": "system", "subtype": "api_retry", "attempt": 1, "error_status": 429 });
     assert_eq!(reader.read(&retry, &mut turn).await, Ok(false));
     retry["usage_limit"] = json!({ "resets_at": 1_900_000_000 });
@@ -74,7 +86,7 @@ async fn a_retry_that_waits_for_a_reset_is_a_limit() {
 
 #[tokio::test]
 async fn a_turn_does_not_wait_for_an_ambient_task() {
-    let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+    let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
     let mut watcher = tasks(&["monitor"]);
     watcher["tasks"][0]["ambient"] = true.into();
     reader.read(&watcher, &mut turn).await.unwrap();
@@ -84,7 +96,7 @@ async fn a_turn_does_not_wait_for_an_ambient_task() {
 #[tokio::test]
 async fn an_error_is_told_by_its_kind_or_its_status_when_its_words_say_nothing() {
     for (kind, status) in [("oauth_org_not_allowed", 403), ("verification_required", 403), ("unknown", 402)] {
-        let (mut reader, (mut turn, _events)) = (reader(), mutate::turn());
+        let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
         reader.read(&json!({ "type": "assistant", "error": kind }), &mut turn).await.unwrap();
         let mut failed = result(true, "No.");
         failed["api_error_status"] = json!(status);
@@ -96,13 +108,14 @@ async fn an_error_is_told_by_its_kind_or_its_status_when_its_words_say_nothing()
 #[test]
 fn each_of_amps_writing_tools_is_an_edit() {
     for name in ["create_file", "write_file", "edit_file", "apply_patch"] {
-        assert_eq!(super::tools::describe(name, &json!({}), &std::env::temp_dir()).kind, ToolKind::Edit);
+        let tool = super::tools::describe(quirks(KnownAgent::Amp), name, &json!({}), &std::env::temp_dir());
+        assert_eq!(tool.kind, ToolKind::Edit);
     }
 }
 
 #[tokio::test]
 async fn a_withdrawn_question_expires_and_gets_no_answer() {
-    let (mut reader, (mut turn, mut events)) = (reader(), mutate::turn());
+    let (mut reader, (mut turn, mut events)) = (reader(), fuzz::turn());
     reader.read(&question(), &mut turn).await.unwrap();
     reader.read(&withdrawal(), &mut turn).await.unwrap();
     assert_eq!(reader.answers.next().await, Some(None));
@@ -130,13 +143,13 @@ async fn any_messages_make_a_sound_turn() {
         withdrawal(),
     ];
     for mut rng in umpire_seeded::cases(500) {
-        let (mut reader, (mut turn, events)) = (reader(), mutate::turn());
+        let (mut reader, (mut turn, events)) = (reader(), fuzz::turn());
         for _ in 0..12 {
-            let message = mutate::message(&mut rng, &samples);
+            let message = fuzz::message(&mut rng, &samples);
             if reader.read(&message, &mut turn).await == Ok(true) {
                 assert!(message["type"] == "result" && message["is_error"] != true, "{message}");
             }
         }
-        mutate::check(turn, events).await;
+        fuzz::check(turn, events).await;
     }
 }

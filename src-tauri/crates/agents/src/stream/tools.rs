@@ -1,35 +1,36 @@
-//! What the tools of Claude Code and Amp do, from their names and arguments.
+//! What tools do, from their names and arguments.
 
 use std::path::Path;
 
 use serde_json::Value;
 use umpire_rules::Action;
 
-use super::reader::list;
+use super::json::list;
+use super::quirks::StreamQuirks;
+use crate::event::{ProposedEdit, ToolKind, ToolUpdate};
+use crate::excerpt::short_line;
+use crate::old_text;
 use crate::paths::absolute;
-use crate::trouble::brief;
 use crate::turn::Question;
-use crate::{ProposedEdit, ToolKind, ToolUpdate, replaced};
 
 const PATH: [&str; 3] = ["file_path", "notebook_path", "path"];
 
-pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdate {
+pub(super) fn describe(quirks: &StreamQuirks, name: &str, input: &Value, workspace: &Path) -> ToolUpdate {
     let kind = match name {
         "Read" => ToolKind::Read,
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
-        "create_file" | "write_file" | "edit_file" | "apply_patch" => ToolKind::Edit,
-        "Bash" | "PowerShell" | "shell_command" => ToolKind::Command,
-        "Glob" | "Grep" | "glob" | "finder" => ToolKind::Search,
-        "WebFetch" | "WebSearch" | "read_web_page" | "web_search" => ToolKind::Fetch,
+        "Bash" | "PowerShell" => ToolKind::Command,
+        "Glob" | "Grep" => ToolKind::Search,
+        "WebFetch" | "WebSearch" => ToolKind::Fetch,
         "Agent" | "Task" => ToolKind::Subagent,
-        _ => ToolKind::Other,
+        _ => (quirks.tool_kind)(name).unwrap_or(ToolKind::Other),
     };
     let command = first(input, &["command", "cmd"]).filter(|_| kind == ToolKind::Command);
     let path = first(input, &PATH);
     let title = match (command, first(input, &["pattern", "url", "query", "description", "command"]).or(path))
     {
-        (Some(command), _) => brief(command),
-        (None, Some(subject)) => brief(&format!("{name} {subject}")),
+        (Some(command), _) => short_line(command),
+        (None, Some(subject)) => short_line(&format!("{name} {subject}")),
         (None, None) => name.to_owned(),
     };
     let mut edits = Vec::new();
@@ -48,10 +49,10 @@ pub(super) fn describe(name: &str, input: &Value, workspace: &Path) -> ToolUpdat
     ToolUpdate { kind, title, command: command.map(str::to_owned), edits, ..Default::default() }
 }
 
-pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question {
-    let ToolUpdate { title, command, mut edits, .. } = describe(name, input, workspace);
+pub(super) fn question(quirks: &StreamQuirks, name: &str, input: &Value, workspace: &Path) -> Question {
+    let ToolUpdate { title, command, mut edits, .. } = describe(quirks, name, input, workspace);
     if let ("Write", [edit]) = (name, &mut edits[..]) {
-        edit.old = replaced::on_disk(&edit.path, workspace);
+        edit.old = old_text::on_disk(&edit.path, workspace);
     }
     let action = match (command, edits.first()) {
         (Some(command), _) => Action::Command { command, cwd: None },
@@ -62,10 +63,10 @@ pub(super) fn question(name: &str, input: &Value, workspace: &Path) -> Question 
 }
 
 /// The command or the edit of a call that a hook reports.
-pub(super) fn screened(call: &Value, workspace: &Path) -> Option<Action> {
+pub(super) fn screened(quirks: &StreamQuirks, call: &Value, workspace: &Path) -> Option<Action> {
     let folder = absolute(call["cwd"].as_str().unwrap_or_default(), workspace);
     let ToolUpdate { command, edits, .. } =
-        describe(call["tool_name"].as_str()?, &call["tool_input"], &folder);
+        describe(quirks, call["tool_name"].as_str()?, &call["tool_input"], &folder);
     let edit = || Some(Action::Edit { paths: vec![edits.first()?.path.clone()] });
     command.map(|command| Action::Command { command, cwd: Some(folder) }).or_else(edit)
 }
@@ -74,7 +75,7 @@ pub(super) fn screened(call: &Value, workspace: &Path) -> Option<Action> {
 pub(super) fn overwritten(result: &Value, workspace: &Path) -> Option<ProposedEdit> {
     let new = result["content"].as_str().filter(|_| result["type"] == "update")?.to_owned();
     let path = absolute(result["filePath"].as_str()?, workspace);
-    let old = replaced::as_reported(result["originalFile"].as_str(), &path, workspace);
+    let old = old_text::as_reported(result["originalFile"].as_str(), &path, workspace);
     Some(ProposedEdit { path, old: Some(old), new })
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::TurnUsage;
+use crate::conversation::TurnUsage;
 
 /// `total_cost_usd` is of no use: it includes earlier turns, and earlier processes that ended cleanly.
 pub(super) fn of_result(result: &Value) -> Option<TurnUsage> {

@@ -13,28 +13,28 @@ use futures::StreamExt;
 use futures::future::{BoxFuture, FutureExt, Shared};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{mpsc, oneshot};
-
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::AgentError;
+use crate::error::AgentError;
+use crate::failure::{self, Cause};
 use crate::process::AgentProcess;
-use crate::trouble::{self, Cause};
 
 const QUEUED_MESSAGES: usize = 16;
 
+/// A message that the agent sent of its own accord.
 pub(super) enum Incoming {
     Update(Box<SessionNotification>),
-    Permission(Box<RequestPermissionRequest>, Respond),
+    Permission(Box<RequestPermissionRequest>, PendingAnswer),
 }
 
 /// ACP wants an answer to every question, so dropping this answers "cancelled".
-pub(super) struct Respond {
+pub(super) struct PendingAnswer {
     responder: Option<Box<Responder<RequestPermissionResponse>>>,
     /// Fires when the agent takes its question back.
     pub withdrawn: RequestCancellation,
 }
 
-impl Respond {
+impl PendingAnswer {
     pub fn send(&mut self, option: Option<&PermissionOption>) {
         let outcome = option.map_or(RequestPermissionOutcome::Cancelled, |option| {
             RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone()))
@@ -45,20 +45,21 @@ impl Respond {
     }
 }
 
-impl Drop for Respond {
+impl Drop for PendingAnswer {
     fn drop(&mut self) {
         self.send(None);
     }
 }
 
-pub(super) struct Wire {
+/// A process, and the messages to and from it.
+pub(super) struct Connection {
     pub process: AgentProcess,
     pub incoming: mpsc::Receiver<Incoming>,
-    connection: Shared<oneshot::Receiver<ConnectionTo<Agent>>>,
+    peer: Shared<oneshot::Receiver<ConnectionTo<Agent>>>,
     driver: AbortOnDropHandle<()>,
 }
 
-impl Wire {
+impl Connection {
     pub fn new(mut process: AgentProcess) -> Self {
         // A failed write must not end the connection: what the agent printed before it left says why.
         let outgoing = futures::sink::unfold(process.stdin(), |mut stdin, line: String| async move {
@@ -77,7 +78,7 @@ impl Wire {
             }
         });
         let transport = Lines::new(Box::pin(outgoing), lines.boxed());
-        let (connected, connection) = oneshot::channel();
+        let (connected, peer) = oneshot::channel();
         // The handlers hold up the dispatch loop, so they only pass messages on.
         let client = Client
             .v1()
@@ -90,8 +91,10 @@ impl Wire {
             )
             .on_receive_request(
                 async move |request: RequestPermissionRequest, responder, _| {
-                    let respond =
-                        Respond { withdrawn: responder.cancellation(), responder: Some(Box::new(responder)) };
+                    let respond = PendingAnswer {
+                        withdrawn: responder.cancellation(),
+                        responder: Some(Box::new(responder)),
+                    };
                     let _ = questions.send(Incoming::Permission(Box::new(request), respond)).await;
                     Ok(())
                 },
@@ -107,7 +110,7 @@ impl Wire {
                 tracing::debug!(%error, "the ACP connection ended");
             }
         });
-        Self { process, incoming, connection: connection.shared(), driver: AbortOnDropHandle::new(driver) }
+        Self { process, incoming, peer: peer.shared(), driver: AbortOnDropHandle::new(driver) }
     }
 
     pub fn is_open(&self) -> bool {
@@ -119,7 +122,7 @@ impl Wire {
         &self,
         request: R,
     ) -> BoxFuture<'static, Option<Result<R::Response, Error>>> {
-        let connection = self.connection.clone();
+        let connection = self.peer.clone();
         Box::pin(async move {
             let connection = connection.await.ok()?;
             match connection.send_request(request).block_task().await {
@@ -132,19 +135,19 @@ impl Wire {
     }
 
     pub fn notify(&self, notification: impl JsonRpcNotification) {
-        if let Some(Ok(connection)) = self.connection.peek() {
+        if let Some(Ok(connection)) = self.peer.peek() {
             let _ = connection.send_notification(notification);
         }
     }
 
-    pub async fn settle<T>(&mut self, answer: Option<Result<T, Error>>) -> Result<T, AgentError> {
+    pub async fn result_of<T>(&mut self, answer: Option<Result<T, Error>>) -> Result<T, AgentError> {
         match answer {
-            Some(answer) => answer.map_err(|error| self.explain(&error)),
+            Some(answer) => answer.map_err(|error| self.reported(&error)),
             None => Err(self.process.why_it_ended().await),
         }
     }
 
-    pub fn explain(&self, error: &Error) -> AgentError {
+    fn reported(&self, error: &Error) -> AgentError {
         let text = match &error.data {
             Some(data) => format!("{}: {data}", error.message),
             None => error.message.clone(),
@@ -152,8 +155,8 @@ impl Wire {
         // Gemini CLI passes the provider's HTTP status on as the error's code.
         let by_code = match i32::from(error.code) {
             _ if error.code == ErrorCode::AUTH_REQUIRED => Some(Cause::NotLoggedIn),
-            code => trouble::cause_of(&format!("HTTP {code}")),
+            code => failure::cause_of(&format!("HTTP {code}")),
         };
-        trouble::with_cause(self.process.spec(), trouble::cause_of(&text).or(by_code), &text)
+        failure::with_cause(self.process.agent(), failure::cause_of(&text).or(by_code), &text)
     }
 }

@@ -10,34 +10,43 @@ use agent_client_protocol::v1::schema::{
 use serde_json::Value;
 use umpire_rules::Action;
 
-use super::{Quirks, hermes};
+use super::extension::{Extension, McpTool};
+use super::quirks::AcpQuirks;
+use crate::event::{ProposedEdit, ToolKind, ToolStatus};
+use crate::old_text;
 use crate::paths::absolute;
+use crate::setup::Setup;
 use crate::turn::{Question, Turn};
-use crate::{Launch, ProposedEdit, ToolKind, ToolStatus, replaced};
 
 /// The calls of one turn. An update names only the fields that changed, and so may a permission request.
-pub(super) struct Calls {
-    quirks: Quirks,
+pub(super) struct ToolCalls {
+    quirks: &'static AcpQuirks,
+    extensions: Vec<&'static Extension>,
     workspace: PathBuf,
     own_servers: Vec<String>,
-    open: HashMap<String, Call>,
+    open: HashMap<String, ToolCall>,
 }
 
+/// All that the agent has said of one call.
 #[derive(Default)]
-struct Call {
+struct ToolCall {
     fields: ToolCallUpdateFields,
     edits: Vec<ProposedEdit>,
     output: String,
-    /// Kept apart, since OpenCode's question replaces the call's input with one that has no folder.
+    /// Kept apart, since a question may replace the call's input with one that has no folder.
     cwd: Option<String>,
-    /// The server and the tool, if the call is to an MCP server.
-    mcp: Option<(String, String)>,
+    mcp: Option<McpTool>,
 }
 
-impl Calls {
-    pub fn new(quirks: Quirks, launch: &Launch) -> Self {
-        let own_servers = launch.mcp_servers.iter().map(|server| server.name.clone()).collect();
-        Self { quirks, workspace: launch.workspace.clone(), own_servers, open: HashMap::new() }
+impl ToolCalls {
+    pub fn new(setup: &Setup, quirks: &'static AcpQuirks, extensions: &[&'static Extension]) -> Self {
+        Self {
+            quirks,
+            extensions: extensions.to_vec(),
+            workspace: setup.workspace.clone(),
+            own_servers: setup.mcp_servers.iter().map(|server| server.name.clone()).collect(),
+            open: HashMap::new(),
+        }
     }
 
     pub async fn report(
@@ -57,8 +66,8 @@ impl Calls {
             _ => {}
         }
         let call = self.open.entry(id.to_owned()).or_default();
-        call.merge(update.fields, &meta, &tool.edits);
-        // OpenCode's question can overtake its call.
+        call.merge(update.fields, &meta, &tool.edits, &self.extensions);
+        // A question can overtake its call.
         if tool.title.is_empty() {
             tool.edits.clone_from(&call.edits);
         }
@@ -66,11 +75,9 @@ impl Calls {
         tool.kind =
             if call.mcp.is_some() { ToolKind::Other } else { call.fields.kind.map_or(tool.kind, kind_of) };
         tool.command = call.command(self.quirks).or(tool.command);
-        let named_parent = meta["claudeCode"]["parentToolUseId"].as_str().map(str::to_owned);
-        tool.parent = named_parent.or(parent).or(tool.parent);
-        if self.quirks == Quirks::Hermes {
-            hermes::mend_tool(&mut tool, &mut text);
-        }
+        let named_parent = self.extensions.iter().find_map(|extension| (extension.parent_call)(&meta));
+        tool.parent = named_parent.map(str::to_owned).or(parent).or(tool.parent);
+        (self.quirks.mend_call)(&mut tool, &mut text);
         if tool.title.is_empty() {
             tool.title = "Use a tool".to_owned();
         }
@@ -99,26 +106,28 @@ impl Calls {
     pub fn question(&mut self, id: &str, mut request: ToolCallUpdate) -> Option<Question> {
         let edits = edits_of(&request.fields, &self.workspace);
         let call = self.open.entry(id.to_owned()).or_default();
-        if self.quirks == Quirks::Gemini {
-            call.cwd = gemini_folder(&text_of(&request.fields)).map(str::to_owned);
+        if let Some(folder_in) = self.quirks.folder_in_question {
+            call.cwd = folder_in(&text_of(&request.fields)).map(str::to_owned);
         }
-        if self.quirks == Quirks::Codex
-            && let (Some(asked), Some(started)) = (&mut request.fields.raw_input, &call.fields.raw_input)
-            && let Some(script) = codex_script(asked, started)
+        if let (Some(asked), Some(started)) = (&mut request.fields.raw_input, &call.fields.raw_input)
+            && let Some(command) = (self.quirks.real_command)(asked, started)
         {
-            asked["command"] = script.into();
+            asked["command"] = command.into();
         }
-        call.merge(request.fields, &Value::Object(request.meta.unwrap_or_default()), &edits);
+        call.merge(
+            request.fields,
+            &Value::Object(request.meta.unwrap_or_default()),
+            &edits,
+            &self.extensions,
+        );
         let input = call.fields.raw_input.as_ref().unwrap_or(&Value::Null);
-        if self.quirks == Quirks::Hermes
-            && let Some(question) = hermes::question(input, &self.workspace)
-        {
+        if let Some(question) = (self.quirks.read_question)(input, &self.workspace) {
             return Some(question);
         }
         let title = call.fields.title.clone().unwrap_or_else(|| "Use a tool".to_owned());
-        if let Some((server, tool)) = &call.mcp {
+        if let Some(McpTool { server, name }) = &call.mcp {
             // Named as Claude Code names it, so that one rule serves both.
-            let action = Action::Other { name: format!("mcp__{server}__{tool}") };
+            let action = Action::Other { name: format!("mcp__{server}__{name}") };
             return (!self.own_servers.contains(server)).then_some(Question { action, title, edits });
         }
         let paths = call.paths(&self.workspace);
@@ -129,23 +138,25 @@ impl Calls {
             }
             _ => Action::Other { name: call.fields.name.clone().unwrap_or_else(|| title.clone()) },
         };
-        // Codex gives a file that it overwrites as a new one.
+        // An agent may give a file that it overwrites as a new one.
         for edit in call.edits.iter_mut().filter(|edit| edit.old.is_none()) {
-            edit.old = replaced::on_disk(&edit.path, &self.workspace);
+            edit.old = old_text::on_disk(&edit.path, &self.workspace);
         }
         Some(Question { action, title, edits: call.edits.clone() })
     }
 }
 
-impl Call {
-    fn merge(&mut self, new: ToolCallUpdateFields, meta: &Value, edits: &[ProposedEdit]) {
-        let names =
-            |server: &Value, tool: &Value| Some((server.as_str()?.to_owned(), tool.as_str()?.to_owned()));
-        let gemini = &meta["gemini-cli"]["mcp"];
-        let codex = new.raw_input.as_ref().filter(|_| meta["is_mcp_tool_call"] == true);
-        let named = codex.and_then(|input| names(&input["server"], &input["tool"]));
-        self.mcp = named.or_else(|| names(&gemini["server_name"], &gemini["tool_name"])).or(self.mcp.take());
+impl ToolCall {
+    fn merge(
+        &mut self,
+        new: ToolCallUpdateFields,
+        meta: &Value,
+        edits: &[ProposedEdit],
+        extensions: &[&Extension],
+    ) {
         let input = new.raw_input.as_ref().unwrap_or(&Value::Null);
+        self.mcp =
+            extensions.iter().find_map(|extension| (extension.mcp_tool)(meta, input)).or(self.mcp.take());
         let cwd = ["cwd", "workdir"].iter().find_map(|key| input[key].as_str());
         self.cwd = cwd.map(str::to_owned).or(self.cwd.take());
         let old = &mut self.fields;
@@ -160,7 +171,7 @@ impl Call {
     }
 
     /// Another tool's argument that happens to be called `command` must not pass for a shell command.
-    fn command(&self, quirks: Quirks) -> Option<String> {
+    fn command(&self, quirks: &AcpQuirks) -> Option<String> {
         if !matches!(self.fields.kind, Some(schema::ToolKind::Execute) | None) {
             return None;
         }
@@ -169,8 +180,7 @@ impl Call {
             Value::Array(words) => {
                 shlex::try_join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?).ok()
             }
-            // Gemini CLI gives the command only as the title.
-            _ => self.fields.title.clone().filter(|_| quirks == Quirks::Gemini),
+            _ => self.fields.title.clone().filter(|_| quirks.title_is_command),
         }
     }
 
@@ -181,21 +191,6 @@ impl Call {
         paths.dedup();
         paths
     }
-}
-
-/// Gemini CLI names a command's folder only in words: `[in sub] (why)`.
-fn gemini_folder(explanation: &str) -> Option<&str> {
-    let rest = explanation.strip_prefix("[in ")?;
-    rest.split_once("] ").map(|(folder, _)| folder).or_else(|| rest.strip_suffix(']'))
-}
-
-/// Codex's adapter takes `bash -lc` off a command and leaves mixed quotes on, so that rules would see one
-/// word. A script can be one quoted word in itself, so the call as it started has to agree.
-fn codex_script(asked: &Value, started: &Value) -> Option<String> {
-    let [script]: [String; 1] = shlex::split(asked["command"].as_str()?)?.try_into().ok()?;
-    let started = started["command"].as_str()?;
-    let wrapped = matches!(shlex::split(started).as_deref(), Some([_, _, inner]) if *inner == script);
-    (wrapped || started == script).then_some(script)
 }
 
 /// Picks by kind, since ids differ between agents. An agent's own "always" is broad and cannot be taken

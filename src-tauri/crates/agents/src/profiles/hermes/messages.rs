@@ -8,16 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use umpire_rules::Action;
 
+use crate::acp::Ending;
+use crate::error::AgentError;
+use crate::event::{ProposedEdit, ToolKind, ToolUpdate};
+use crate::excerpt::short_line;
 use crate::paths::absolute;
 use crate::turn::Question;
-use crate::{AgentError, ProposedEdit, ToolKind, ToolUpdate};
 
-pub(super) const SUBAGENT_NOTICE: &str = "Hermes started a subagent, which asks for no approval and whose result \
-     never comes back. Umpire stopped it.";
-pub(super) const SUBAGENT_PROMPT: &str = "Your subagent was stopped: its result cannot reach you here. Check what \
-     it left, and finish the task yourself, without delegate_task.";
-
-/// A call as Umpire's plugin describes it.
+/// A call as the approvals plugin describes it.
 #[derive(Deserialize)]
 struct PluginCall {
     tool: String,
@@ -26,7 +24,7 @@ struct PluginCall {
 }
 
 /// Hermes shortens a command in the title, and gives the whole of it as the call's first content.
-pub(super) fn mend_tool(tool: &mut ToolUpdate, content: &mut String) {
+pub(super) fn mend_call(tool: &mut ToolUpdate, content: &mut String) {
     if tool.title.starts_with("delegate") {
         tool.kind = ToolKind::Subagent;
     } else if tool.kind == ToolKind::Command && tool.command.is_none() && content.starts_with("$ ") {
@@ -55,8 +53,8 @@ pub(super) fn question(input: &Value, workspace: &Path) -> Option<Question> {
     Some(Question { action: Action::Edit { paths }, title: "Apply a patch".to_owned(), edits })
 }
 
-pub(super) fn is_from_plugin(input: Option<&Value>) -> bool {
-    input.and_then(plugin_call).is_some()
+pub(super) fn is_from_plugin(input: &Value) -> bool {
+    plugin_call(input).is_some()
 }
 
 /// The plugin writes the call's bytes as numbers, because Hermes masks whatever looks like a secret.
@@ -77,9 +75,15 @@ pub(super) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
         .flat_map(|header| (1..=3).filter_map(move |i| Some(header.get(i)?.as_str().trim())))
 }
 
+pub(super) fn disguised_error(ending: &Ending) -> Option<String> {
+    let broke_off = || format!("the turn broke off: {}", short_line(ending.last_words));
+    let error = provider_error(ending.last_words, ending.log).map(str::to_owned);
+    error.or_else(|| ending.had_usage_before.then(broke_off))
+}
+
 /// The provider's error in a turn that ended without usage. Hermes sends it as the reply, unless it has
 /// already sent some text: then only its log has it.
-pub(super) fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str> {
+fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str> {
     static IN_REPLY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"\A(HTTP \d{3}\b|Error( code)?: |API call failed|Billing or credits|Invalid API response)",
@@ -98,7 +102,7 @@ pub(super) fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str
 }
 
 /// Installed without its `mcp` extra, Hermes takes MCP servers and starts none. Only its log tells.
-pub(super) fn check_mcp(log: &str) -> Result<(), AgentError> {
+pub(super) fn check_mcp_log(log: &str) -> Result<(), AgentError> {
     if log.contains("after ACP MCP registration") && !log.contains("MCP server '") {
         return Err(AgentError::NotInstalled {
             agent: "Hermes's support for MCP".to_owned(),

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use crate::process::last_lines;
-use crate::program::{self, Program};
-use crate::{AgentError, AgentSpec};
+use super::PROFILE;
+use crate::error::AgentError;
+use crate::excerpt::last_lines;
+use crate::program::Program;
 
 const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
-const PATIENCE: Duration = Duration::from_secs(180);
+const SETTINGS_LIMIT: Duration = Duration::from_secs(180);
 
-pub(crate) async fn make_it_ask(spec: &AgentSpec, program: &mut Program) -> Result<(), AgentError> {
-    let settings = settings(spec, program).await?;
+pub(super) async fn make_it_ask(program: &mut Program) -> Result<(), AgentError> {
+    let settings = settings(program).await?;
     let own = std::env::var(CONTENT).ok().filter(|text| !text.trim().is_empty());
     let own = own.map_or(Ok(Map::new()), |text| serde_json::from_str(&text));
     let mut content = Value::Object(own.map_err(|error| AgentError::settings(CONTENT, error))?);
@@ -30,20 +31,18 @@ pub(crate) async fn make_it_ask(spec: &AgentSpec, program: &mut Program) -> Resu
         rules.insert("ta?k".into(), "deny".into());
         content["agent"][agent]["permission"] = rules.into();
     }
-    program.set(CONTENT, content.to_string());
+    program.env(CONTENT, content.to_string());
     Ok(())
 }
 
 /// They come from files, variables and an organisation's server, so OpenCode adds them up itself.
-async fn settings(spec: &AgentSpec, program: &Program) -> Result<Value, AgentError> {
+async fn settings(program: &Program) -> Result<Value, AgentError> {
     let failed = |detail: &str| AgentError::CannotStart {
-        agent: spec.label(),
+        agent: PROFILE.label.to_owned(),
         detail: format!("`opencode debug config` did not give its settings: {detail}"),
     };
-    let command = program.bare.clone().args(["debug", "config"]);
-    let output =
-        tokio::time::timeout(PATIENCE, command.output(b"")).await.map_err(|_| failed("no answer"))?;
-    let output = output.map_err(|error| program::explain(spec, error))?;
+    let output = tokio::time::timeout(SETTINGS_LIMIT, program.output(&["debug", "config"])).await;
+    let output = output.map_err(|_| failed("no answer"))??;
     let printed = String::from_utf8_lossy(&output.stdout);
     // A plugin may print before or after them.
     let starts = printed.match_indices('{').map(|(at, _)| at);

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use umpire_seeded::Rng;
 
+use crate::event::{AgentEvent, ToolStatus};
 use crate::turn::Turn;
-use crate::{AgentEvent, ToolStatus};
 
 /// One of the samples, changed in up to three places.
 pub(crate) fn message(rng: &mut Rng, samples: &[Value]) -> Value {

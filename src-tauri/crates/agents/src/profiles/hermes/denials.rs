@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use async_trait::async_trait;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde::Deserialize;
@@ -16,18 +18,21 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use umpire_rules::Action;
 
-use super::hermes::patched_files;
+use super::messages::patched_files;
+use crate::acp::ScreeningPlugin;
+use crate::event::Permit;
+use crate::lines::LINE_LIMIT;
 use crate::paths::absolute;
 use crate::program::Program;
 use crate::screening::Screener;
-use crate::{LINE_LIMIT, Permit};
 
 const BUNDLED: &str = "HERMES_BUNDLED_PLUGINS";
 const NAME: &str = "umpire-denials";
 
 pub(super) const NOT_LOADED: &str = "it did not load Umpire's plugin, and runs most commands without asking";
 
-pub(super) struct HermesScreen {
+/// The plugin's folder, and the port on which it asks.
+pub(super) struct DenialsPlugin {
     folder: TempDir,
     listener: TcpListener,
     /// Other users of the machine can reach the port, and cannot read this.
@@ -35,6 +40,7 @@ pub(super) struct HermesScreen {
     workspace: PathBuf,
 }
 
+/// A tool call as the plugin sends it.
 #[derive(Deserialize)]
 struct Call {
     key: String,
@@ -43,8 +49,8 @@ struct Call {
     cwd: Option<String>,
 }
 
-impl HermesScreen {
-    pub fn attach(program: &mut Program, workspace: &Path) -> io::Result<Self> {
+impl DenialsPlugin {
+    pub fn attach(program: &mut Program, workspace: &Path) -> io::Result<Arc<dyn ScreeningPlugin>> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let key = format!("{:x}", RandomState::new().hash_one(NAME));
@@ -57,28 +63,16 @@ impl HermesScreen {
         let folder = builder.prefix("umpire-hermes-").tempdir()?;
         let plugin = folder.path().join(NAME);
         std::fs::create_dir(&plugin)?;
-        std::fs::write(plugin.join("plugin.yaml"), include_str!("../../plugins/denials/plugin.yaml"))?;
-        std::fs::write(plugin.join("__init__.py"), include_str!("../../plugins/denials/__init__.py"))?;
+        std::fs::write(plugin.join("plugin.yaml"), include_str!("plugins/denials/plugin.yaml"))?;
+        std::fs::write(plugin.join("__init__.py"), include_str!("plugins/denials/__init__.py"))?;
         std::fs::write(plugin.join("umpire.json"), settings.to_string())?;
-        program.set(BUNDLED, folder.path());
-        Ok(Self { folder, listener: TcpListener::from_std(listener)?, key, workspace: workspace.into() })
-    }
-
-    pub fn is_loaded(&self) -> bool {
-        self.folder.path().join(NAME).join("loaded").exists()
-    }
-
-    /// Answers the plugin for as long as it is polled. A call that gets no answer is blocked.
-    pub async fn serve(&self, screener: Screener) -> Infallible {
-        let mut open = FuturesUnordered::new();
-        loop {
-            tokio::select! {
-                accepted = self.listener.accept() => {
-                    open.extend(accepted.map(|(stream, _)| self.answer(stream, &screener)));
-                }
-                Some(_) = open.next() => {}
-            }
-        }
+        program.env(BUNDLED, folder.path());
+        Ok(Arc::new(Self {
+            folder,
+            listener: TcpListener::from_std(listener)?,
+            key,
+            workspace: workspace.into(),
+        }))
     }
 
     async fn answer(&self, mut stream: TcpStream, screener: &Screener) -> io::Result<()> {
@@ -93,6 +87,26 @@ impl HermesScreen {
             Permit::Deny { reason } => Some(reason),
         };
         stream.write_all(json!(denial).to_string().as_bytes()).await
+    }
+}
+
+#[async_trait]
+impl ScreeningPlugin for DenialsPlugin {
+    fn why_unscreened(&self) -> Option<&'static str> {
+        (!self.folder.path().join(NAME).join("loaded").exists()).then_some(NOT_LOADED)
+    }
+
+    /// A call that gets no answer is blocked.
+    async fn serve(&self, screener: Screener) -> Infallible {
+        let mut open = FuturesUnordered::new();
+        loop {
+            tokio::select! {
+                accepted = self.listener.accept() => {
+                    open.extend(accepted.map(|(stream, _)| self.answer(stream, &screener)));
+                }
+                Some(_) = open.next() => {}
+            }
+        }
     }
 }
 

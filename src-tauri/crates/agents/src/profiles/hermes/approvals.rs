@@ -7,22 +7,21 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::process::last_lines;
-use crate::program::{self, Program};
-use crate::{AgentError, AgentSpec, KnownAgent, Launch, paths};
+use super::PROFILE;
+use crate::error::AgentError;
+use crate::excerpt::last_lines;
+use crate::paths;
+use crate::program::Program;
 
 /// What to tell the user before asking.
 pub const CONSENT: &str = "Hermes runs most commands without asking. Umpire can put a small plugin into Hermes's \
      own folder and enable it in Hermes's config.yaml, so that it asks before every command. Your deny \
      rules hold without it. It does nothing when you start Hermes yourself, and you can remove it at any time.";
 
-pub(crate) const WITHOUT_ASKING: &str =
-    "Reads files and uses its web tools. Umpire's plugin makes it ask for commands.";
-
 const NAME: &str = "umpire-approvals";
 const FILES: [(&str, &str); 2] = [
-    ("plugin.yaml", include_str!("../plugins/approvals/plugin.yaml")),
-    ("__init__.py", include_str!("../plugins/approvals/__init__.py")),
+    ("plugin.yaml", include_str!("plugins/approvals/plugin.yaml")),
+    ("__init__.py", include_str!("plugins/approvals/__init__.py")),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -66,15 +65,13 @@ pub async fn remove(hermes: Option<&Path>) -> Result<(), AgentError> {
 }
 
 fn find(hermes: Option<&Path>) -> Result<Program, AgentError> {
-    let launch = Launch::new(AgentSpec::Known(KnownAgent::Hermes), ".", "");
-    Program::find(&Launch { program: hermes.map(Path::to_owned), ..launch })
+    let command = PROFILE.command(hermes).cwd(".").envs(PROFILE.env.iter().copied());
+    Program::find(&PROFILE.identity(), command, &[])
 }
 
 /// Hermes edits its own configuration.
 async fn switch(hermes: Program, verb: &str) -> Result<(), AgentError> {
-    let spec = AgentSpec::Known(KnownAgent::Hermes);
-    let output = hermes.bare.args(["plugins", verb, NAME]).output(b"").await;
-    let output = output.map_err(|error| program::explain(&spec, error))?;
+    let output = hermes.output(&["plugins", verb, NAME]).await?;
     if output.status.success() && (status() == PluginStatus::Missing) == (verb == "disable") {
         return Ok(());
     }

@@ -11,14 +11,18 @@ use futures::stream::FuturesUnordered;
 use serde_json::Value;
 use umpire_rules::Action;
 
-use super::calls::{Calls, choose};
-use super::retries::{self, Retries};
-use super::wire::{Incoming, Respond};
-use super::{Quirks, hermes};
+use super::connection::{Incoming, PendingAnswer};
+use super::extension::Extension;
+use super::quirks::AcpQuirks;
+use super::retries::Retries;
+use super::tool_calls::{ToolCalls, choose};
+use crate::event::{Permit, ToolKind, ToolStatus, ToolUpdate};
+use crate::excerpt::short_line;
+use crate::setup::Setup;
 use crate::turn::Turn;
-use crate::{Launch, Permit, ToolKind, ToolStatus, ToolUpdate, trouble};
 
-pub(super) struct Exchange {
+/// Reports the messages of one prompt to the turn, and keeps what decides how the turn ends.
+pub(super) struct Reader {
     pub questions: FuturesUnordered<BoxFuture<'static, Option<Answered>>>,
     pub retries: Retries,
     /// Why the last question was denied, if the agent has said nothing since.
@@ -28,30 +32,32 @@ pub(super) struct Exchange {
     pub total_cost: Option<f64>,
     pub flagged_error: bool,
     pub used_tools: bool,
-    /// Hermes has started a subagent.
+    /// A tool call has started a subagent.
     pub delegated: bool,
     /// The agent was given a permission that it remembers.
     pub allowed_always: bool,
-    quirks: Quirks,
-    calls: Calls,
+    quirks: &'static AcpQuirks,
+    extensions: Vec<&'static Extension>,
+    calls: ToolCalls,
     message: Option<MessageId>,
     /// Whether each subagent's session is at work.
     subagents: HashMap<SessionId, bool>,
-    /// Commands allowed through the Hermes plugin. Hermes asks again for one that it rates dangerous.
+    /// Allowed commands that the agent may ask about once more.
     just_allowed: Vec<String>,
 }
 
+/// A question that has had its answer.
 pub(super) struct Answered {
     permit: Permit,
-    plugin_command: Option<String>,
+    repeatable_command: Option<String>,
     always: bool,
 }
 
-impl Exchange {
-    pub fn new(launch: &Launch, quirks: Quirks) -> Self {
+impl Reader {
+    pub fn new(setup: &Setup, quirks: &'static AcpQuirks, extensions: &[&'static Extension]) -> Self {
         Self {
             questions: FuturesUnordered::new(),
-            retries: Retries::new(launch.spec.clone()),
+            retries: Retries::new(setup.agent.clone()),
             denial: None,
             last_words: String::new(),
             total_cost: None,
@@ -60,7 +66,8 @@ impl Exchange {
             delegated: false,
             allowed_always: false,
             quirks,
-            calls: Calls::new(quirks, launch),
+            extensions: extensions.to_vec(),
+            calls: ToolCalls::new(setup, quirks, extensions),
             message: None,
             subagents: HashMap::new(),
             just_allowed: Vec::new(),
@@ -74,7 +81,7 @@ impl Exchange {
     pub async fn receive(&mut self, message: Incoming, turn: &mut Turn) {
         match message {
             Incoming::Update(notification) => self.update(*notification, turn).await,
-            Incoming::Permission(request, respond) => self.ask(*request, respond, turn).await,
+            Incoming::Permission(request, pending) => self.ask(*request, pending, turn).await,
         }
     }
 
@@ -105,7 +112,7 @@ impl Exchange {
             }
             (SessionUpdate::AgentThoughtChunk(chunk), None) => {
                 let text = text_of(chunk);
-                match retries::in_gemini_thought(&text).filter(|_| self.quirks == Quirks::Gemini) {
+                match (self.quirks.retry_in_thought)(&text) {
                     Some(error) => self.retries.note(error, turn).await,
                     None => {
                         self.retries.forget();
@@ -119,11 +126,9 @@ impl Exchange {
             }
             (SessionUpdate::SessionInfoUpdate(info), None) => {
                 let meta = Value::Object(info.meta.unwrap_or_default());
-                self.flagged_error |= meta["codex"]["threadStatus"]["type"] == "systemError";
-                let error = &meta["codex"]["error"];
-                let words = error["additionalDetails"].as_str().or(error["message"].as_str());
-                if let Some(words) = words.filter(|_| error["willRetry"] == true) {
-                    self.retries.note(words, turn).await;
+                self.flagged_error |= self.extensions.iter().any(|extension| (extension.turn_failed)(&meta));
+                if let Some(error) = self.extensions.iter().find_map(|extension| (extension.retry)(&meta)) {
+                    self.retries.note(error, turn).await;
                 }
             }
             _ => {}
@@ -135,7 +140,7 @@ impl Exchange {
         self.calls.report(&id, parent, update, turn).await;
         self.used_tools = true;
         let tool = turn.tool_state(&id);
-        self.delegated |= self.quirks == Quirks::Hermes && tool.kind == ToolKind::Subagent;
+        self.delegated |= tool.kind == ToolKind::Subagent;
     }
 
     /// A subagent's session is shown as a tool call, and its text as that call's output.
@@ -149,7 +154,7 @@ impl Exchange {
             return;
         }
         if let Some(title) = update.title.value() {
-            tool.title = trouble::brief(title);
+            tool.title = short_line(title);
         }
         if tool.title.is_empty() {
             tool.title = "Subagent".to_owned();
@@ -157,15 +162,14 @@ impl Exchange {
         turn.tool(ToolUpdate { parent, kind: ToolKind::Subagent, ..tool }).await;
     }
 
-    async fn ask(&mut self, request: RequestPermissionRequest, mut respond: Respond, turn: &mut Turn) {
+    async fn ask(&mut self, request: RequestPermissionRequest, mut pending: PendingAnswer, turn: &mut Turn) {
         let RequestPermissionRequest { session_id, tool_call, options, .. } = request;
         let parent = self.subagents.contains_key(&session_id).then(|| session_id.to_string());
-        let from_plugin =
-            self.quirks == Quirks::Hermes && hermes::is_from_plugin(tool_call.fields.raw_input.as_ref());
+        let may_repeat = tool_call.fields.raw_input.as_ref().is_some_and(self.quirks.may_ask_again);
         let id = call_id(&tool_call, parent.as_deref());
         let shown = self.calls.edits(&id);
         let Some(question) = self.calls.question(&id, tool_call) else {
-            return respond.send(choose(&options, true));
+            return pending.send(choose(&options, true));
         };
         if question.edits != shown {
             turn.show_edits(&id, &question.edits).await;
@@ -175,35 +179,35 @@ impl Exchange {
             _ => None,
         };
         let repeated = self.just_allowed.iter().position(|allowed| Some(allowed) == command.as_ref());
-        if let Some(index) = repeated.filter(|_| !from_plugin) {
+        if let Some(index) = repeated.filter(|_| !may_repeat) {
             self.just_allowed.swap_remove(index);
-            return respond.send(choose(&options, true));
+            return pending.send(choose(&options, true));
         }
         let Some(yes) = choose(&options, true) else {
-            let title = trouble::brief(&question.title);
+            let title = short_line(&question.title);
             turn.notice(format!("Denied, because the agent offered no way to allow it: {title}")).await;
-            return respond.send(choose(&options, false));
+            return pending.send(choose(&options, false));
         };
         let always = yes.kind == PermissionOptionKind::AllowAlways;
         if always {
             turn.notice("The agent cannot allow this just once. If you allow it, it may not ask again.")
                 .await;
         }
-        let answer = turn.ask(question, self.quirks.patience()).await;
+        let answer = turn.ask(question, self.quirks.answer_limit).await;
         self.questions.push(Box::pin(async move {
             let permit = tokio::select! {
                 permit = answer => permit?,
-                () = respond.withdrawn.cancelled() => return None,
+                () = pending.withdrawn.cancelled() => return None,
             };
-            respond.send(choose(&options, permit == Permit::Allow));
-            Some(Answered { permit, plugin_command: command.filter(|_| from_plugin), always })
+            pending.send(choose(&options, permit == Permit::Allow));
+            Some(Answered { permit, repeatable_command: command.filter(|_| may_repeat), always })
         }));
     }
 
-    pub fn note(&mut self, Answered { permit, plugin_command, always }: Answered) {
+    pub fn note(&mut self, Answered { permit, repeatable_command, always }: Answered) {
         match permit {
             Permit::Allow => {
-                self.just_allowed.extend(plugin_command);
+                self.just_allowed.extend(repeatable_command);
                 self.allowed_always |= always;
             }
             Permit::Deny { reason } => self.denial = Some(reason),

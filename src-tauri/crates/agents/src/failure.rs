@@ -5,12 +5,20 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use regex::Regex;
+use umpire_process::SpawnError;
 
-use crate::profile::Profile;
-use crate::{AgentError, AgentSpec};
+use crate::error::AgentError;
+use crate::excerpt::short_line;
 
-pub(crate) const DETAIL_LIMIT: usize = 400;
+/// What messages call an agent, and the fixes that they offer. A fix is empty if Umpire knows none.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub label: String,
+    pub install: &'static str,
+    pub log_in: &'static str,
+}
 
+/// Why an agent's provider would not serve it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     AccountDisabled,
@@ -51,16 +59,16 @@ pub(crate) fn cause_of(text: &str) -> Option<Cause> {
 }
 
 /// The error for what an agent reported.
-pub(crate) fn explain(spec: &AgentSpec, text: &str) -> AgentError {
-    with_cause(spec, cause_of(text), text)
+pub(crate) fn reported(agent: &Identity, text: &str) -> AgentError {
+    with_cause(agent, cause_of(text), text)
 }
 
-pub(crate) fn with_cause(spec: &AgentSpec, cause: Option<Cause>, text: &str) -> AgentError {
-    let (agent, detail) = (spec.label(), brief(text));
+pub(crate) fn with_cause(agent: &Identity, cause: Option<Cause>, text: &str) -> AgentError {
+    let (log_in, agent, detail) = (agent.log_in, agent.label.clone(), short_line(text));
     match cause {
         Some(Cause::AccountDisabled) => AgentError::AccountDisabled { agent, detail },
         Some(Cause::NotLoggedIn) => {
-            let fix = match Profile::of(spec).log_in {
+            let fix = match log_in {
                 "" => "Log in with the agent's own program, then resume the run.".to_owned(),
                 command => format!("Run `{command}`, then resume the run."),
             };
@@ -74,15 +82,30 @@ pub(crate) fn with_cause(spec: &AgentSpec, cause: Option<Cause>, text: &str) -> 
     }
 }
 
-/// One line of limited length, with no control characters.
-pub(crate) fn brief(text: &str) -> String {
-    let plain = umpire_process::plain_text(&text[..text.floor_char_boundary(10 * DETAIL_LIMIT)]);
-    let mut line = plain.split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.len() > DETAIL_LIMIT {
-        line.truncate(line.floor_char_boundary(DETAIL_LIMIT));
-        line.push('…');
-    }
-    line
+pub(crate) fn crashed(agent: &Identity, code: Option<i32>, last_words: &str) -> AgentError {
+    let ending = code.map_or("it closed its output".to_owned(), |code| format!("exit code {code}"));
+    let detail = if last_words.is_empty() { ending } else { format!("{ending}: {last_words}") };
+    AgentError::Crashed { agent: agent.label.clone(), detail }
+}
+
+pub(crate) fn not_installed(agent: &Identity, detail: String) -> AgentError {
+    let fix = match agent.install {
+        "" => "Install it, or give its full path.".to_owned(),
+        page if page.starts_with("https:") => format!("Get it from {page} and put its folder on the PATH."),
+        command => format!("Install it with `{command}`."),
+    };
+    AgentError::NotInstalled { agent: agent.label.clone(), detail, fix }
+}
+
+pub(crate) fn not_started(agent: &Identity, error: SpawnError) -> AgentError {
+    let detail = match error {
+        SpawnError::NotFound { program, searched } => {
+            return not_installed(agent, format!("there is no `{program}` (searched: {searched})"));
+        }
+        SpawnError::Start { source, .. } => source.to_string(),
+        other => other.to_string().trim_end_matches('.').to_owned(),
+    };
+    AgentError::CannotStart { agent: agent.label.clone(), detail }
 }
 
 /// Reads `"resets_at": 1767225600` and `try again in 2h 5m`.
@@ -107,6 +130,8 @@ fn reset_time(text: &str, now: SystemTime) -> Option<SystemTime> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::excerpt::DETAIL_LIMIT;
+    use crate::spec::AgentSpec;
 
     #[test]
     fn errors_are_told_apart() {
@@ -162,14 +187,8 @@ mod tests {
         ];
         for mut rng in umpire_seeded::cases(500) {
             let text = umpire_seeded::text(&mut rng, &pieces, 0..12).repeat(rng.usize(1..40));
-            let message = explain(&AgentSpec::default(), &text).to_string();
+            let message = reported(&AgentSpec::default().identity(), &text).to_string();
             assert!(message.len() < 2 * DETAIL_LIMIT && !message.contains(char::is_control), "{text:?}");
         }
-    }
-
-    #[test]
-    fn a_detail_is_one_short_plain_line() {
-        assert_eq!(brief("\x1b[31mno\x1b[0m\r\n  key\x07"), "no key");
-        assert_eq!(brief(&"测".repeat(9000)), "测".repeat(133) + "…");
     }
 }
