@@ -15,6 +15,9 @@ name: string,
  */
 program?: string | null, model?: string | null, };
 
+/**
+ * What is known of one agent on this machine.
+ */
 export type AgentStatus = {
 /**
  * What `--agent` takes.
@@ -345,6 +348,9 @@ export type LeftOut = "untracked" | "secret" | "large" | "tangled" | "inSubmodul
 
 export type LineKind = "context" | "added" | "removed";
 
+/**
+ * Whether an agent is logged in, as far as it tells without a call to a model.
+ */
 export type LoggedIn = "yes" | "no" | "unknown";
 
 /**
@@ -537,6 +543,9 @@ hasMemory: boolean, conversation: string | null,
  */
 briefed: boolean, };
 
+/**
+ * Whether the user's Hermes has the approvals plugin.
+ */
 export type PluginStatus = "missing" | "outdated" | "installed";
 
 export type Project = { id: number, root: string, name: string, openedAt: number, };
@@ -554,6 +563,9 @@ setupCommand: string | null,
  */
 problem: string | null, };
 
+/**
+ * An image that goes with a prompt.
+ */
 export type PromptImage = { mediaType: string, base64: string, };
 
 /**
@@ -926,8 +938,14 @@ export type TextTail = { path: string, text: string,
  */
 cut: boolean, };
 
+/**
+ * What a tool call does.
+ */
 export type ToolKind = "read" | "edit" | "command" | "search" | "fetch" | "subagent" | "other";
 
+/**
+ * How far a tool call has come.
+ */
 export type ToolStatus = "running" | "done" | "failed" | "ended";
 
 /**

@@ -25,6 +25,7 @@ impl<T: Into<String>> From<T> for Prompt {
     }
 }
 
+/// An image that goes with a prompt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PromptImage {

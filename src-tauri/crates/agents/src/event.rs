@@ -39,6 +39,7 @@ pub struct ToolUpdate {
     pub output: Option<String>,
 }
 
+/// What a tool call does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum ToolKind {
@@ -52,6 +53,7 @@ pub enum ToolKind {
     Other,
 }
 
+/// How far a tool call has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum ToolStatus {

@@ -18,6 +18,7 @@ use crate::spec::AgentSpec;
 const PROBE_LIMIT: Duration = Duration::from_secs(90);
 const NOT_TRIED: &str = "Not tried against the real program.";
 
+/// What is known of one agent on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentStatus {

@@ -24,6 +24,7 @@ const FILES: [(&str, &str); 2] = [
     ("__init__.py", include_str!("plugins/approvals/__init__.py")),
 ];
 
+/// Whether the user's Hermes has the approvals plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum PluginStatus {
