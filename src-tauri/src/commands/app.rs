@@ -8,6 +8,19 @@ use umpire_engine::{Error, text};
 
 use super::{Engine, Opened, blocking, failure};
 
+/// A checklist's open items, and what it says beside them.
+#[derive(serde::Serialize, ts_rs::TS)]
+pub struct Checklist {
+    items: Vec<String>,
+    heading: Option<String>,
+}
+
+impl Checklist {
+    fn read(text: &str) -> Self {
+        Self { items: text::typed_items(text), heading: text::heading(text) }
+    }
+}
+
 commands!(
     /// The folder that the command line named.
     async fn started(app: AppHandle) -> Result<Option<PathBuf>> {
@@ -39,14 +52,14 @@ commands!(
         picked.await?.map(|folder| folder.into_path().map_err(failure)).transpose()
     }
 
-    async fn pick_checklist(app: AppHandle) -> Result<Option<Vec<String>>> {
+    async fn pick_checklist(app: AppHandle) -> Result<Option<Checklist>> {
         let picked = blocking(move || app.dialog().file().set_title("Load a checklist").blocking_pick_file());
         let Some(file) = picked.await? else { return Ok(None) };
-        Ok(Some(text::typed_items(&text::read_text(&file.into_path().map_err(failure)?)?)))
+        Ok(Some(Checklist::read(&text::read_text(&file.into_path().map_err(failure)?)?)))
     }
 
-    async fn typed_items(_app: AppHandle, text: String) -> Result<Vec<String>> {
-        Ok(text::typed_items(&text))
+    async fn typed_items(_app: AppHandle, text: String) -> Result<Checklist> {
+        Ok(Checklist::read(&text))
     }
 
     async fn open_link(engine: Engine, address: String) -> Result<()> {

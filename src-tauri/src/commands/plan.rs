@@ -26,7 +26,7 @@ commands!(
 
     async fn clarify(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
         login_path().await;
-        Ok(engine.plan(&folder).await?.clarify(text, agent).await?.id)
+        Ok(engine.start(engine.plan(&folder).await?.clarify(text, agent).await?).await?.id)
     }
 
     async fn prd(engine: Engine, folder: PathBuf) -> Result<Option<String>> {
@@ -43,7 +43,7 @@ commands!(
 
     async fn break_down(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
         login_path().await;
-        Ok(engine.plan(&folder).await?.break_down(text, agent).await?.id)
+        Ok(engine.start(engine.plan(&folder).await?.break_down(text, agent).await?).await?.id)
     }
 
     async fn drafts(engine: Engine, folder: PathBuf) -> Result<Vec<TaskDraft>> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use umpire_engine::model::{Project, ProjectFacts, SavedRule};
 use umpire_engine::process::find_program;
-use umpire_engine::rules::{Action, Judgement, Rule};
+use umpire_engine::rules::{Action, Rule, RuleMatch};
 
 use super::{Engine, login_path};
 
@@ -44,7 +44,7 @@ commands!(
         engine.remove_rule(project, rule).await
     }
 
-    async fn explain(engine: Engine, project: i64, command: String) -> Result<Judgement> {
+    async fn explain(engine: Engine, project: i64, command: String) -> Result<RuleMatch> {
         engine.explain(project, &Action::Command { command, cwd: None }).await
     }
 

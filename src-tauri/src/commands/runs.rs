@@ -5,7 +5,7 @@ use ts_rs::TS;
 use umpire_engine::agents::PromptImage;
 use umpire_engine::git::FileDiff;
 use umpire_engine::model::{
-    ApprovalChange, Control, Diagnosis, Entry, PageRequest, RunSpec, RunState, RunSummary, SearchHit,
+    ApprovalChange, Control, Diagnosis, Entry, Landing, PageRequest, RunSpec, RunState, RunSummary, SearchHit,
     TextTail, WorktreeEnd,
 };
 use umpire_engine::process::TreeUsage;
@@ -72,7 +72,7 @@ commands!(
     }
 
     async fn message(engine: Engine, run: String, text: String, images: Vec<PromptImage>) -> Result<()> {
-        engine.control(&run, Control::Message { text, images }).await
+        engine.control(&run, Control::Message { text, images, key: None }).await
     }
 
     async fn control(engine: Engine, run: String, control: Control) -> Result<()> {
@@ -90,6 +90,12 @@ commands!(
     async fn end_worktree(engine: Engine, run: String, end: WorktreeEnd) -> Result<()> {
         login_path().await;
         engine.end_worktree(&run, end).await.map(drop)
+    }
+
+    /// `attempt` is its number or its run.
+    async fn pick(engine: Engine, run: String, attempt: String, landing: Option<Landing>) -> Result<()> {
+        login_path().await;
+        engine.pick(&run, &attempt, landing).await.map(drop)
     }
 
     async fn runs(engine: Engine, project: i64) -> Result<Vec<RunSummary>> {

@@ -50,7 +50,7 @@ export type Approval = {
 /**
  * Unique within the run, so that a late answer can never reach another request.
  */
-id: number, player: string, title: string, action: Action, diffs: Array<FileDiff>, judgement: Judgement,
+id: number, player: string, title: string, action: Action, diffs: Array<FileDiff>, judgement: RuleMatch,
 /**
  * What "Always allow" saves. Empty where no safe rule exists.
  */
@@ -340,7 +340,7 @@ export type Item = { title: string, closed: boolean, skipped: boolean, };
  */
 export type JudgedPart = { text: string, decision: Decision, rule: Rule | null, };
 
-export type Judgement = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
+export type RuleMatch = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
 
 export type Landing = "merge" | "squash";
 
@@ -1117,7 +1117,7 @@ export interface Commands {
   save_rule: { takes: { project: number; rule: Rule }; gives: SavedRule };
   replace_rule: { takes: { project: number; old: number; rule: Rule }; gives: null };
   remove_rule: { takes: { project: number; rule: number }; gives: null };
-  explain: { takes: { project: number; command: string }; gives: Judgement };
+  explain: { takes: { project: number; command: string }; gives: RuleMatch };
   answered_requests: { takes: { project: number }; gives: Array<Entry> };
   start_run: { takes: { spec: RunSpec }; gives: string };
   doctor: { takes: { spec: RunSpec; full: boolean }; gives: Array<Diagnosis> };

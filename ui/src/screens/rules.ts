@@ -1,5 +1,5 @@
 import { call } from "../backend.ts";
-import type { Decision, Effect, Judgement, Project, RuleKind, SavedRule } from "../generated/engine.ts";
+import type { Decision, Effect, RuleMatch, Project, RuleKind, SavedRule } from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { type Child, h, redraw, setChildren } from "../lib/dom.ts";
 import { capitalised, clipped, moment } from "../lib/format.ts";
@@ -98,7 +98,7 @@ function addForm(project: Project): HTMLElement {
   );
 }
 
-function explanation({ decision, reason, parts }: Judgement): Child {
+function explanation({ decision, reason, parts }: RuleMatch): Child {
   const rows = parts.map((part) =>
     h(
       "li",

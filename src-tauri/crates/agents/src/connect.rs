@@ -155,9 +155,10 @@ impl Conversation for AgentConversation {
             // After a cancel Hermes takes no more prompts, and Codex leaves its command running.
             _ => self.close().await,
         }
+        let is_unsent = !turn.is_sent;
         let reply = turn.finish().await;
         let cancelled = outcome.is_none();
-        Ok(TurnEnd { reply, usage: outcome.transpose()?.flatten(), cancelled })
+        Ok(TurnEnd { reply, usage: outcome.transpose()?.flatten(), cancelled, is_unsent })
     }
 
     async fn close(&mut self) {

@@ -40,6 +40,8 @@ pub struct TurnEnd {
     pub reply: String,
     pub usage: Option<TurnUsage>,
     pub cancelled: bool,
+    /// It was cancelled before the agent had the prompt.
+    pub is_unsent: bool,
 }
 
 /// What one turn used. A figure that the agent does not report is `None`.

@@ -38,7 +38,7 @@ impl Client for OneShotClient {
         _: &mut ResumePoint,
         turn: &mut Turn,
     ) -> Result<PromptOutcome, AgentError> {
-        self.spent = true;
+        (self.spent, turn.is_sent) = (true, true);
         let agent = self.process.agent().clone();
         turn.leave_out_images(prompt, &agent).await;
         let (mut stdin, mut stdout) = (self.process.stdin(), self.process.stdout());

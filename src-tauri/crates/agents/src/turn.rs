@@ -24,6 +24,8 @@ pub(crate) struct Turn {
     /// A tool call came after the last text, so the next text is a new paragraph.
     paragraph_ended: bool,
     tools: IndexMap<String, ToolUpdate>,
+    /// The prompt has gone to the agent.
+    pub is_sent: bool,
 }
 
 /// What an agent wants to do.
@@ -35,7 +37,7 @@ pub(crate) struct Question {
 
 impl Turn {
     pub fn new(events: mpsc::Sender<AgentEvent>) -> Self {
-        Self { events, reply: String::new(), paragraph_ended: false, tools: IndexMap::new() }
+        Self { events, reply: String::new(), paragraph_ended: false, tools: IndexMap::new(), is_sent: false }
     }
 
     pub fn reply(&self) -> &str {

@@ -81,7 +81,7 @@ fn consents() -> bool {
 
 fn describe(agent: &AgentStatus) -> String {
     let version = agent.version.as_deref().unwrap_or("installed");
-    let standing = match (&agent.path, agent.logged_in) {
+    let status_words = match (&agent.path, agent.logged_in) {
         (None, _) => "not installed".into(),
         (_, LoggedIn::Yes) => format!("{version}, logged in"),
         (_, LoggedIn::No) => format!("{version}, not logged in"),
@@ -96,5 +96,5 @@ fn describe(agent: &AgentStatus) -> String {
     }
     details.extend(agent.note.clone());
     let details: String = details.iter().map(|detail| format!("\n    {detail}")).collect();
-    format!("{} ({}): {standing}{details}", agent.label, agent.name)
+    format!("{} ({}): {status_words}{details}", agent.label, agent.name)
 }

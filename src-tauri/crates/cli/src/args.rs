@@ -20,6 +20,7 @@ use crate::runs::RunCommand;
   umpire doctor                              see whether a night's run will work here
   umpire run --task TEXT --verify CMD        have one mend something
   umpire pair --item TEXT                    have two build it test-first
+  umpire race --task TEXT --agent A ...      let several try, and take the best
   umpire plan clarify IDEA --agent A         take a feature from an idea to tasks"
 )]
 pub struct Args {
@@ -72,7 +73,9 @@ mod tests {
 
     #[test]
     fn every_command_that_runs_tests_takes_both_names_of_the_flag() {
-        for command in ["run --task x", "pair --item x", "loop", "check red", "audit HEAD^!"] {
+        for command in
+            ["run --task x", "pair --item x", "race --task x --agent a", "loop", "check red", "audit HEAD^!"]
+        {
             for flag in ["--test", "--verify"] {
                 let line = format!("umpire {command} {flag} pytest");
                 assert!(Args::try_parse_from(line.split(' ')).is_ok(), "{line}");

@@ -53,7 +53,7 @@ fn dispatch(args: Args) -> CommandResult {
 }
 
 /// Only commands that start agents or tests pay for a runtime.
-pub fn block_on(work: impl Future<Output = CommandResult>) -> CommandResult {
+pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let runtime = tokio::runtime::Runtime::new()
         .map_err(|error| Failure::new(Exit::General, "GENERAL_ERROR", error.to_string()))?;
     let result = runtime.block_on(work);

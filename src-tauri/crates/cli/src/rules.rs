@@ -77,16 +77,16 @@ pub async fn run(command: Option<RulesCommand>, context: &Context) -> CommandRes
                 (RuleKind::Edit, path) => Action::Edit { paths: vec![project.root.join(path)] },
                 (RuleKind::Tool, name) => Action::Other { name },
             };
-            let judgement = umpire.explain(project.id, &action).await?;
-            context.report(&judgement, || {
-                let parts = judgement.parts.iter().map(|part| {
+            let matched = umpire.explain(project.id, &action).await?;
+            context.report(&matched, || {
+                let parts = matched.parts.iter().map(|part| {
                     let rule = part
                         .rule
                         .as_ref()
                         .map_or(String::new(), |rule| format!("  (rule: {})", rule.pattern));
                     format!("\n  {:<5}  {}{rule}", word(part.decision), part.text)
                 });
-                format!("{}: {}{}", word(judgement.decision), judgement.reason, parts.collect::<String>())
+                format!("{}: {}{}", word(matched.decision), matched.reason, parts.collect::<String>())
             });
         }
     }

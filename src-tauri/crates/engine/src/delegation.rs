@@ -16,10 +16,12 @@ use rmcp::{ErrorData, RoleServer, ServiceExt};
 use serde_json::json;
 use umpire_agents::McpServer;
 
-use crate::model::{Control, Role, RunState, Stage, TurnKind};
-use crate::policy::{MOST_DELEGATIONS_A_ROUND, delegations_this_round};
-use crate::run::ensure_text;
-use crate::{Error, ErrorCode, Home, Result, Umpire};
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::Home;
+use crate::model::{Control, Role};
+use crate::policy::refusal_of_job;
+use crate::store::Store;
+use crate::text::ensure_text;
 
 const FLAG: &str = "--serve-delegation";
 const SERVER: &str = "umpire";
@@ -33,17 +35,6 @@ pub(crate) fn server(home: &Home, run: &str) -> Result<McpServer> {
     Ok(McpServer { name: SERVER.into(), command: program, args, env })
 }
 
-/// Why the run takes no job now.
-pub(crate) fn refusal(state: &RunState) -> Option<&'static str> {
-    let is_leads_turn =
-        state.open_turn().is_some_and(|turn| turn.kind() == TurnKind::Repair && turn.stage == Stage::Playing);
-    if !state.spec.has_team() || !is_leads_turn {
-        return Some("Only the Lead can delegate, and only during its round.");
-    }
-    (delegations_this_round(state) >= MOST_DELEGATIONS_A_ROUND)
-        .then_some("This round has had all its jobs. End your turn to have the work judged.")
-}
-
 /// Every program that starts runs calls this first. It returns unless the program was started as the server.
 pub fn serve_delegation_if_asked() {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -52,9 +43,9 @@ pub fn serve_delegation_if_asked() {
         return;
     }
     let serve = async {
-        let umpire = Umpire::open(Home::at(Path::new(home))?).await?;
+        let store = Store::open(Home::at(Path::new(home))?).await?;
         let tool = DelegationTool {
-            umpire,
+            store,
             run: run.to_string_lossy().into_owned(),
             one_at_a_time: Default::default(),
         };
@@ -67,7 +58,7 @@ pub fn serve_delegation_if_asked() {
 }
 
 struct DelegationTool {
-    umpire: Umpire,
+    store: Store,
     run: String,
     one_at_a_time: tokio::sync::Mutex<()>,
 }
@@ -88,19 +79,19 @@ impl DelegationTool {
         let mut sent_after = None;
         // Waits until the run has recorded the job, so that the Lead's turn cannot end ahead of it.
         loop {
-            let state = self.umpire.state(&self.run).await?;
-            if sent_after.is_some_and(|count| state.delegations.len() > count) {
+            let state = self.store.state(&self.run).await?;
+            if sent_after.is_some_and(|count| state.progress.team.delegations.len() > count) {
                 return Ok(format!(
                     "{} starts when you end your turn. Its summary comes in your next prompt.",
                     role.player()
                 ));
             }
-            if let Some(why) = refusal(&state).or((!state.is_live()).then_some("The run has ended.")) {
+            if let Some(why) = refusal_of_job(&state).or((!state.is_live()).then_some("The run has ended.")) {
                 return Err(Error::new(ErrorCode::InvalidState, why));
             }
             if sent_after.is_none() {
-                sent_after = Some(state.delegations.len());
-                self.umpire
+                sent_after = Some(state.progress.team.delegations.len());
+                self.store
                     .journal
                     .send_control(&self.run, &Control::Delegate { role, task: job.task.clone() })
                     .await?;

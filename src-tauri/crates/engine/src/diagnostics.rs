@@ -9,7 +9,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 use umpire_process::Secrets;
 
-use crate::Home;
+use crate::home::Home;
 
 /// Umpire works without the log, so a failure to open it is not reported.
 pub fn start_diagnostic_log(home: &Home) {

@@ -7,7 +7,7 @@ use umpire_plan::PlanError;
 use umpire_process::SpawnError;
 use umpire_referee::{ConfigError, RefereeError};
 
-use crate::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
 
 impl From<SpawnError> for Error {
     fn from(error: SpawnError) -> Self {

@@ -3,8 +3,9 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
+/// The data folder, which knows where each of its files lies.
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 
@@ -58,6 +59,11 @@ impl Home {
         self.worktrees_folder(project).join(run)
     }
 
+    /// What the user has said about the plans of a workspace, which is given by its real path.
+    pub(crate) fn ledger_folder(&self, workspace: &Path) -> PathBuf {
+        self.0.join("plans").join(short_name(workspace))
+    }
+
     /// Held while a project is added or moved.
     pub(crate) fn projects_lock(&self) -> LockFile {
         LockFile(self.0.join("projects.lock"))
@@ -91,6 +97,14 @@ impl Home {
     pub(crate) fn window_lock(&self) -> LockFile {
         LockFile(self.0.join("window.lock"))
     }
+}
+
+/// The folder's real path, or an error that says it is missing.
+pub(crate) fn existing_folder(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).ok().filter(|path| path.is_dir()).ok_or_else(|| {
+        Error::not_found(format!("The workspace {} is not a folder that exists.", path.display()))
+            .next("Check the path, or create the folder. If the project has moved, open it in its new place.")
+    })
 }
 
 /// A file name that stands for a path.

@@ -1,6 +1,8 @@
 //! Runs, turns, approvals and the journal. Front ends use it through [`Umpire`].
 
-mod admissions;
+mod collaboration_log;
+mod commit;
+mod context;
 mod delegation;
 mod diagnostics;
 mod doctor;
@@ -9,6 +11,7 @@ mod fold;
 mod foreign_errors;
 mod home;
 mod journal;
+mod landing;
 pub mod model;
 pub mod narrator;
 pub mod plan;
@@ -16,18 +19,22 @@ mod policy;
 mod practice;
 mod programs;
 mod prompts;
+mod replies;
 mod run;
-mod signals;
 mod sites;
+mod store;
 pub mod text;
+mod turn;
 mod umpire;
+mod workspace;
 
 pub use delegation::serve_delegation_if_asked;
 pub use diagnostics::start_diagnostic_log;
 pub use error::{Error, ErrorCode, Result};
 pub use home::Home;
 pub use journal::Feed;
-pub use umpire::{Prunable, RunHandle, Umpire, WindowPresence};
+pub use run::RunHandle;
+pub use umpire::{Prunable, Umpire, WindowPresence};
 pub use {
     umpire_agents as agents, umpire_git as git, umpire_plan as planning, umpire_process as process,
     umpire_referee as referee, umpire_rules as rules,

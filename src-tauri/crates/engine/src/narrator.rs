@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use umpire_git::LeftOut;
 use umpire_referee::CheckResult;
 
-use crate::model::{Assignment, RunEvent, TurnKind};
+use crate::model::{Assignment, RaceState, RunEvent, TurnKind};
+use crate::text::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
@@ -17,6 +18,7 @@ pub enum Detail {
     Everything,
 }
 
+/// Turns one run's events into lines.
 pub struct Narrator {
     detail: Detail,
     mid_line: bool,
@@ -64,8 +66,16 @@ impl Narrator {
             RunEvent::ApprovalSettled { title, outcome, .. } if work || !outcome.allows() => {
                 format!("  {title}: {}", outcome.words())
             }
-            RunEvent::Replied { files, .. } if !files.is_empty() => {
-                format!("Changed: {}", listed(files.iter().map(|file| &file.path)))
+            RunEvent::Replied { files, signals, .. } => {
+                let changed = (!files.is_empty())
+                    .then(|| format!("Changed: {}\n", listed(files.iter().map(|file| &file.path))));
+                let dependencies =
+                    signals.dependencies.iter().map(|dependency| format!("New dependency: {dependency}\n"));
+                changed
+                    .into_iter()
+                    .chain(dependencies)
+                    .chain(signals.concedes.then(|| "It concedes.".into()))
+                    .collect()
             }
             RunEvent::TestsStarted { command } => format!("Umpire runs: {command}"),
             RunEvent::TestOutput { text } if everything => format!("--- Test output ---\n{text}"),
@@ -85,7 +95,7 @@ impl Narrator {
                 format!("Committed {} {}", commit.id.short(), commit.subject)
             }
             RunEvent::LeftOut { files } => left_out(files),
-            RunEvent::Uncharged { reason } => format!("This turn uses up no round. {reason}"),
+            RunEvent::Uncharged { reason, .. } => format!("This turn uses up no round. {reason}"),
             RunEvent::WorkSetAside { aside } => {
                 format!("{} {}: {}", aside.reason, aside.whereabouts(), listed(aside.files.iter()))
             }
@@ -103,7 +113,7 @@ impl Narrator {
             RunEvent::Delegated { role, task } => format!("For {}: {task}", role.player()),
             RunEvent::Paused { reason, .. } => format!("Paused. {reason}"),
             RunEvent::TaskStarted { task, run: Some(run), .. } => format!("\n##### {task} · run {run}"),
-            RunEvent::TaskEnded { task, end } => {
+            RunEvent::TaskEnded { task, end, .. } => {
                 use crate::model::TaskResult::{Failed, Parked};
                 let word = match end.result {
                     Failed => "failed",
@@ -112,6 +122,7 @@ impl Narrator {
                 };
                 format!("##### {task} {word}: {}", end.summary)
             }
+            RunEvent::AttemptEntered { attempt } => format!("{} is run {}.", attempt.name, attempt.run),
             RunEvent::Resumed => "Going on.".into(),
             RunEvent::Stalled { stalled: true } => {
                 "The agent has been silent for a while. It may have stalled.".into()
@@ -135,10 +146,50 @@ pub fn heading(turn: u32, assignment: &Assignment) -> String {
         TurnKind::Repair if player == crate::policy::LEAD => format!("Round {attempt}: {player}"),
         TurnKind::Repair => format!("Round {attempt}"),
         TurnKind::Strengthen => "Stronger tests".into(),
+        TurnKind::Challenge => "Challenge".into(),
+        TurnKind::Mend => format!("Answer to the challenge, round {attempt}"),
+        TurnKind::Withdrawal => "The disputed test is taken out".into(),
+        TurnKind::Conclusion => "The work as a whole".into(),
         TurnKind::Closing => "Last message".into(),
         _ if *attempt > 1 => format!("Turn {turn}: {player}, {}, try {attempt}", kind.name()),
         _ => format!("Turn {turn}: {player}, {}", kind.name()),
     }
+}
+
+/// A race's ranking in columns. Empty until there is one.
+pub fn race_table(race: &RaceState) -> String {
+    let head = ["", "Run", "Call", "Rivals' tests", "Mutants killed", "Lines", "Cost"].map(String::from);
+    let rows = race.ranking.iter().map(|measure| {
+        let ((passed, applying), mutants) =
+            (measure.rivals_tests(), measure.mutants_killed + measure.mutants_alive);
+        let others: usize = measure.rivals.iter().map(|rival| rival.tests.not_applying.len()).sum();
+        let rivals = match (applying, others) {
+            (0, 0) => "-".into(),
+            (0, _) => "does not apply".into(),
+            (_, 0) => format!("{passed} of {applying}"),
+            _ => format!("{passed} of {applying}; {others} more do not apply"),
+        };
+        [
+            race.name_of(&measure.run).into(),
+            measure.run.clone(),
+            measure.result.words().into(),
+            rivals,
+            if mutants == 0 { "-".into() } else { format!("{} of {mutants}", measure.mutants_killed) },
+            measure.lines.to_string(),
+            measure.usage.cost_usd.map_or("unknown".into(), |cost| format!("${cost:.2}")),
+        ]
+    });
+    let rows: Vec<_> = [head].into_iter().filter(|_| !race.ranking.is_empty()).chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; 7]| {
+        let cells: String = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:width$}  ", width = width(column)))
+            .collect();
+        format!("{}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
 }
 
 pub(crate) fn left_out(files: &BTreeMap<String, LeftOut>) -> String {
@@ -151,11 +202,4 @@ pub(crate) fn left_out(files: &BTreeMap<String, LeftOut>) -> String {
     };
     let files: Vec<_> = files.iter().map(|(path, reason)| format!("{path} ({})", why(*reason))).collect();
     format!("Tested, but left out of the commits: {}.", listed(files.iter()))
-}
-
-pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    const SHOWN: usize = 20;
-    let hidden = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
-    if hidden > 0 { format!("{shown} and {hidden} more") } else { shown }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use umpire_process::Spawn;
 
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// Git sets these for its hooks, and they would win over `folder`.
 const OTHER_REPOSITORY: [&str; 5] =

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use minijinja::{Environment, context};
-use umpire_referee::Verdict;
+use minijinja::{Environment, Value};
 
-use crate::model::{RunState, Turn, TurnKind, Work};
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
+use crate::model::{RunState, Turn, Work};
+use crate::policy::Briefing;
 
 macro_rules! templates {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../prompts/", $name)))),*] };
@@ -15,7 +15,10 @@ macro_rules! templates {
 
 const TEMPLATES: &[(&str, &str)] = templates![
     "breakdown.md",
+    "challenge.md",
     "closing.md",
+    "mend.md",
+    "tester.md",
     "feedback.md",
     "green.md",
     "match.md",
@@ -38,10 +41,19 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "draft.md"
 ];
 
-/// More would bury the ones that matter.
-const MUTANTS_TOLD: usize = 3;
+/// Of a longer diff, the start and the end are shown. The player can read the files.
+const DIFF_BYTES: usize = 60_000;
 
+/// The templates of one run.
 pub(crate) struct Prompts(Environment<'static>);
+
+/// What a [`Briefing`] asks for, read from the run's files.
+pub(crate) struct Shown {
+    pub feedback: Option<Feedback>,
+    pub failure: String,
+    pub diff: String,
+    pub messages: Vec<String>,
+}
 
 /// What the referee said of the last try at this turn.
 pub(crate) struct Feedback {
@@ -79,96 +91,59 @@ impl Prompts {
         Ok(Self(environment))
     }
 
-    pub fn render(&self, name: &str, values: minijinja::Value) -> Result<String> {
+    pub fn render(&self, name: &str, values: Value) -> Result<String> {
         Ok(self.0.get_template(name)?.render(values)?.trim().to_owned() + "\n")
     }
 
-    pub fn for_turn(&self, state: &RunState, turn: &Turn, feedback: Option<Feedback>) -> Result<String> {
-        let assignment = &turn.assignment;
-        let (task, allow_test_changes) = match &state.spec.work {
-            Work::Repair(repair) => (Some(&repair.task), repair.allow_test_changes),
-            Work::Pair(pair) => (pair.task.as_ref(), false),
-            Work::Planning(planning) => (Some(&planning.wishes), false),
-            Work::Plan(_) => (Some(&state.title), false),
-        };
-        let accepted = state.live_turns().filter(|turn| turn.is_accepted());
-        let rally: Vec<_> = accepted.filter(|turn| turn.assignment.item == assignment.item).collect();
-        let last_call = rally.last().and_then(|turn| turn.call.as_ref());
-        let last_green = rally.iter().rfind(|turn| matches!(turn.kind(), TurnKind::Green | TurnKind::Red));
-        let warnings = last_green.iter().flat_map(|turn| &turn.call).flat_map(|call| &call.doubts);
-        let item = match rally.last() {
-            Some(red) if assignment.kind == TurnKind::Green => Some(crate::policy::behaviour(state, red)),
-            _ => assignment
-                .item
-                .and_then(|index| state.items.get(index as usize))
-                .map(|item| item.title.as_str()),
-        };
-        let titles = |closed| {
-            let items = state.items.iter().filter(move |item| item.closed == closed && !item.skipped);
-            items.map(|item| item.title.clone()).collect::<Vec<_>>()
+    pub fn for_turn(
+        &self,
+        state: &RunState,
+        turn: &Turn,
+        briefing: Briefing,
+        shown: Shown,
+    ) -> Result<String> {
+        let (assignment, feedback) = (&turn.assignment, shown.feedback.as_ref());
+        let task = match &state.spec.work {
+            Work::Repair(repair) => Some(&repair.task),
+            Work::Pair(pair) => pair.task.as_ref(),
+            Work::Planning(planning) => Some(&planning.wishes),
+            _ => Some(&state.title),
         };
         let own_last = state
             .turns
             .iter()
             .rfind(|earlier| earlier.number < turn.number && earlier.assignment.player == assignment.player);
-        let files_moved = |turn: &Turn| {
-            turn.after != state.tree && feedback.as_ref().is_none_or(|said| said.undone.is_empty())
-        };
-        let values = context! {
-            player => assignment.player.clone(),
-            fresh => !state.player(&assignment.player).is_some_and(|player| player.briefed),
-            task => task.cloned(),
-            replies => state.replies(),
-            follow_ups => state.follow_ups.clone(),
-            command => state.spec.test_command.clone(),
-            attempt => assignment.attempt,
-            rounds => state.spec.rounds,
-            item => item.map(str::to_owned),
-            further => !rally.is_empty(),
-            done => titles(true),
-            open => titles(false),
-            failing => last_call.map(|call| call.failing.clone()).unwrap_or_default(),
-            warnings => warnings.map(ToString::to_string).collect::<Vec<_>>(),
-            mutants => last_call.iter().flat_map(|call| &call.mutants.alive).take(MUTANTS_TOLD).map(ToString::to_string).collect::<Vec<_>>(),
-            is_question => feedback.as_ref().is_some_and(|said| said.is_question),
-            debts => last_call.iter().flat_map(|call| &call.debts).map(ToString::to_string).collect::<Vec<_>>(),
-            team => state.spec.has_team(),
-            job => state.delegations.iter().find(|job| job.done_in.is_none()).map(|job| job.task.clone()),
-            reports => reports(state),
-            conflicts => state.merging.as_ref().map(|merging| merging.conflicts.clone()),
-            allow_test_changes => allow_test_changes,
-            changes_tests => state.changes_tests.clone(),
-            known_failures => state.known_failures.clone(),
-            messages => if assignment.kind.takes_messages() { state.messages.clone() } else { Vec::new() },
-            interrupted => own_last.is_some_and(|last| last.was_interrupted() && !last.rewound && last.left.as_ref() != Some(&last.before)),
-            files_moved => own_last.is_some_and(files_moved),
-            feedback => feedback.as_ref().map(|said| said.call.trim_end().to_owned()),
-            output => feedback.as_ref().map(|said| said.output.trim_end().to_owned()),
-            undone => feedback.as_ref().map(|said| said.undone.clone()),
-            kept => feedback.as_ref().map(|said| said.kept.clone()),
-        };
-        let is_leads = state.spec.has_team() && assignment.kind == TurnKind::Repair;
-        self.render(&format!("{}.md", if is_leads { "lead" } else { assignment.kind.name() }), values)
+        let files_moved =
+            |turn: &Turn| turn.after != state.tree && feedback.is_none_or(|said| said.undone.is_empty());
+        let has_leftovers =
+            |last: &Turn| last.was_interrupted() && !last.rewound && last.left.as_ref() != Some(&last.before);
+        let diff = (!shown.diff.is_empty())
+            .then(|| umpire_plan::quoted(&umpire_process::excerpt(&shown.diff, DIFF_BYTES)));
+        let common: [(_, Value); _] = [
+            ("player", assignment.player.clone().into()),
+            ("fresh", (!state.player(&assignment.player).is_some_and(|player| player.briefed)).into()),
+            ("task", task.cloned().into()),
+            ("follow_ups", state.progress.follow_ups.to_vec().into()),
+            ("command", state.spec.test_command.clone().into()),
+            ("attempt", assignment.attempt.into()),
+            ("rounds", state.spec.rounds.into()),
+            ("team", state.spec.has_team().into()),
+            ("changes_tests", state.progress.changes_tests.clone().into()),
+            ("known_failures", state.results.known_failures.clone().into()),
+            ("messages", shown.messages.into()),
+            ("interrupted", own_last.is_some_and(has_leftovers).into()),
+            ("files_moved", own_last.is_some_and(files_moved).into()),
+            ("feedback", feedback.map(|said| said.call.trim_end().to_owned()).into()),
+            ("is_question", feedback.is_some_and(|said| said.is_question).into()),
+            ("output", feedback.map(|said| said.output.trim_end().to_owned()).into()),
+            ("undone", feedback.map(|said| said.undone.clone()).into()),
+            ("kept", feedback.map(|said| said.kept.clone()).into()),
+            ("failure", shown.failure.trim_end().into()),
+            ("diff", diff.into()),
+        ];
+        let values: BTreeMap<_, _> = common.into_iter().chain(briefing.values).collect();
+        self.render(&format!("{}.md", briefing.template), values.into())
     }
-}
-
-/// What the workers said since the Lead last spoke.
-fn reports(state: &RunState) -> Vec<String> {
-    let spoke = state.live_turns().rfind(|turn| turn.kind() == TurnKind::Repair && turn.after.is_some());
-    let jobs = state.delegations.iter().filter(|job| spoke.is_some_and(|turn| job.asked_in == turn.number));
-    let report = |turn: &Turn| {
-        let player = &turn.assignment.player;
-        match &turn.call {
-            Some(call) if call.verdict() == Verdict::Foul => {
-                format!(
-                    "What {player} did against the rules was set aside, and the rest stays. {}",
-                    call.feedback().trim_end()
-                )
-            }
-            _ => format!("{player} reports: {}", turn.signals.summary.as_deref().unwrap_or_default()),
-        }
-    };
-    jobs.filter_map(|job| state.turn(job.done_in?)).map(report).collect()
 }
 
 impl From<minijinja::Error> for Error {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use umpire_git::{ChangeKind, FileDiff, LineKind};
 
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const TITLE_LETTERS: usize = 72;
 /// The limit for a task, a checklist and a message.
@@ -27,6 +28,27 @@ pub(crate) fn title(text: &str) -> String {
         }
         None => line,
     }
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 20;
+    let hidden = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+    if hidden > 0 { format!("{shown} and {hidden} more") } else { shown }
+}
+
+pub(crate) fn ensure_text(what: &str, text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid_input(format!("The {what} is empty.")).next(format!("Type the {what}.")));
+    }
+    if text.len() > LONGEST_TEXT_BYTES {
+        return Err(Error::invalid_input(format!("The {what} is longer than the limit of 1 MiB.")));
+    }
+    Ok(())
 }
 
 pub fn local_time(millis: i64) -> String {
@@ -104,6 +126,58 @@ pub fn checklist(markdown: &str) -> Vec<String> {
     items.filter(|item| !item.is_empty()).collect()
 }
 
+/// What a checklist says beside its items: its headings and paragraphs, one a line.
+pub fn heading(markdown: &str) -> Option<String> {
+    const MOST_BYTES: usize = 2000;
+    let (markdown, mut text, mut skipped) = (dedent(markdown), String::new(), 0);
+    for event in Parser::new_ext(&markdown, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS) {
+        match event {
+            Event::Start(Tag::Item | Tag::CodeBlock(_) | Tag::MetadataBlock(_)) => skipped += 1,
+            Event::End(TagEnd::Item | TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => skipped -= 1,
+            _ if skipped > 0 => {}
+            Event::Text(words) | Event::InlineHtml(words) => text.push_str(&words),
+            Event::Code(code) => text.push_str(&format!("`{code}`")),
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Heading(_) | TagEnd::Paragraph) => {
+                text.push('\n')
+            }
+            _ => {}
+        }
+    }
+    let lines: Vec<_> = text.lines().map(one_line).filter(|line| !line.is_empty()).collect();
+    let has_list = Parser::new(&markdown).any(|event| matches!(event, Event::Start(Tag::Item)));
+    (has_list && !lines.is_empty()).then(|| umpire_process::excerpt(&lines.join("\n"), MOST_BYTES))
+}
+
+/// A diff as `git diff` writes it.
+pub fn unified(files: &[FileDiff]) -> String {
+    let mut text = String::new();
+    for FileDiff { file, too_large, hunks } in files {
+        let old = if file.kind == ChangeKind::Added {
+            "/dev/null".into()
+        } else {
+            format!("a/{}", file.old_path.as_ref().unwrap_or(&file.path))
+        };
+        let new =
+            if file.kind == ChangeKind::Deleted { "/dev/null".into() } else { format!("b/{}", file.path) };
+        text.push_str(&format!("--- {old}\n+++ {new}\n"));
+        if file.binary || *too_large {
+            text.push_str(if file.binary { "A binary file.\n" } else { "Too large to show.\n" });
+        }
+        for hunk in hunks {
+            text.push_str(&format!("{}\n", hunk.header));
+            for line in &hunk.lines {
+                let sign = match line.kind {
+                    LineKind::Context => ' ',
+                    LineKind::Added => '+',
+                    LineKind::Removed => '-',
+                };
+                text.push_str(&format!("{sign}{}\n", line.text));
+            }
+        }
+    }
+    text
+}
+
 /// A list that was pasted with its indentation would read as a code block.
 fn dedent(markdown: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
@@ -135,6 +209,7 @@ mod tests {
             indented,
         ] {
             assert_eq!(checklist(&text), ["Plain seconds", "Use `h` too"], "{text:?}");
+            assert_eq!(heading(&text).as_deref(), Some("Durations\nIntro."), "{text:?}");
         }
     }
 

@@ -23,12 +23,14 @@ pub enum Move<'a> {
     Retry {
         hint: Option<&'a str>,
     },
+    /// Back into progress from any status, since its run goes on.
+    Resume,
 }
 
 impl<'a> Move<'a> {
     pub fn target(self) -> TaskStatus {
         match self {
-            Self::Start | Self::Claim => InProgress,
+            Self::Start | Self::Claim | Self::Resume => InProgress,
             Self::Complete { .. } => Completed,
             Self::Fail { .. } => Failed,
             Self::Retry { .. } => Pending,
@@ -36,7 +38,7 @@ impl<'a> Move<'a> {
     }
 
     fn is_repeat(self, from: TaskStatus) -> bool {
-        matches!((self, from), (Self::Start, InProgress) | (Self::Complete { .. }, Completed))
+        matches!((self, from), (Self::Start | Self::Resume, InProgress) | (Self::Complete { .. }, Completed))
     }
 
     fn is_legal(self, from: TaskStatus) -> bool {
@@ -44,12 +46,13 @@ impl<'a> Move<'a> {
             Self::Start | Self::Claim => from == Pending,
             Self::Complete { .. } | Self::Fail { .. } => from == InProgress,
             Self::Retry { .. } => matches!(from, Failed | InProgress),
+            Self::Resume => true,
         }
     }
 
     fn log_line(self, id: &str, now: &str) -> String {
         let (word, remark) = match self {
-            Self::Start | Self::Claim => ("STARTED", None),
+            Self::Start | Self::Claim | Self::Resume => ("STARTED", None),
             Self::Complete { duration } => ("COMPLETED", duration),
             Self::Fail { reason } => ("FAILED", Some(reason)),
             Self::Retry { hint } => ("RETRIED", hint),

@@ -5,10 +5,10 @@ use umpire_git::{Commit, CommitId, TreeId};
 
 use crate::call::Sheet;
 use crate::error::Result;
-use crate::gather::suite::Outlet;
+use crate::gather::suite::SharedIo;
 use crate::{
-    Allowances, Call, CallRule, CheckId, CheckResult, Finding, HopelessSuite, Inherited, Io, Phase,
-    ProjectSuite, Proof, Referee, RefereeError, Ruling, Standing, Turn, Unchanged,
+    Allowances, Call, CallRule, CalledTurn, ChallengeEnd, CheckId, CheckResult, Finding, HopelessSuite,
+    Inherited, Io, Phase, ProjectSuite, Proof, Referee, RefereeError, TreeFacts, TurnToCall, Unchanged,
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -45,12 +45,12 @@ impl Auditor {
     }
 
     pub async fn audit(&mut self, commit: &Commit, io: Io) -> Result<AuditedCommit> {
-        let (outlet, repo) = (Outlet::from(io), self.tests.referee.repo.clone());
+        let (shared_io, repo) = (SharedIo::from(io), self.tests.referee.repo.clone());
         let parent = match commit.parents.first() {
             Some(parent) => repo.tree_of(parent.as_str()).await?,
             None => repo.empty_tree().await?,
         };
-        let before = self.tests.before(&parent, &outlet).await?;
+        let before = self.tests.before(&parent, &shared_io).await?;
         // A merge brings in other commits, which answer for their own changes.
         let phase = claimed_phase(commit).filter(|_| commit.parents.len() < 2);
         let cases = values(commit, "Umpire-Case");
@@ -67,30 +67,33 @@ impl Auditor {
                 ..declared
             },
         };
-        let turn = Turn {
+        let turn = TurnToCall {
             phase: phase.unwrap_or(Phase::Repair),
             before: &before,
             after: &commit.tree,
             allowances: &allowances,
         };
-        let Ruling { mut call, standing, .. } = self.tests.rule(turn, &outlet).await?;
+        let CalledTurn { mut call, facts, .. } = self.tests.rule(turn, &shared_io).await?;
         let failed_before = if phase.is_none() { take_evidence_of_tests(&mut call) } else { None };
         if says(commit, "Umpire-Suite", "excused") {
-            call = HopelessSuite { before: before.state(), after: standing.state() }.judge(call);
+            call = HopelessSuite { before: before.state(), after: facts.state() }.judge(call);
         }
         if let Some(suite) = &mut self.suite
             && turn.phase == Phase::Repair
             && call.stands()
             && ProjectSuite::is_wanted_beside(&before)
         {
-            let before = &suite.before(&parent, &outlet).await?;
+            let before = &suite.before(&parent, &shared_io).await?;
             let allowances = &ProjectSuite::allowances(&allowances, before);
-            let ruling = suite.rule(Turn { before, allowances, ..turn }, &outlet).await?;
+            let called = suite.rule(TurnToCall { before, allowances, ..turn }, &shared_io).await?;
             let command = &suite.referee.settings.command;
-            call = ProjectSuite { command, ran: Ok((before.state(), &ruling)) }.judge(call);
+            call = ProjectSuite { command, ran: Ok((before.state(), &called)) }.judge(call);
         }
         if phase == Some(Phase::Repair) {
             call = judge_as_done(commit, &before, call);
+        }
+        if says(commit, "Umpire-Challenge", "conceded") {
+            call = ChallengeEnd::Conceded { after_mend: false }.judge(call);
         }
         if says(commit, "Umpire-Call", "review") {
             call = Inherited(&declared_reviews(commit, &call)).judge(call);
@@ -112,34 +115,34 @@ impl Auditor {
 /// One command's referee, and what it knows of the last commit.
 struct Bench {
     referee: Referee,
-    last: Option<Standing>,
+    last: Option<TreeFacts>,
 }
 
 impl Bench {
-    async fn before(&mut self, parent: &TreeId, outlet: &Outlet) -> Result<Standing> {
+    async fn before(&mut self, parent: &TreeId, shared_io: &SharedIo) -> Result<TreeFacts> {
         match self.last.take().filter(|last| last.tree == *parent) {
             Some(last) => Ok(last),
-            None => self.baseline(parent, outlet).await,
+            None => self.test_tree(parent, shared_io).await,
         }
     }
 
-    async fn rule(&mut self, turn: Turn<'_>, outlet: &Outlet) -> Result<Ruling> {
-        self.referee = self.referee.in_scratch(turn.after, outlet).await?;
-        let ruling = self.referee.rule(turn, outlet).await?;
+    async fn rule(&mut self, turn: TurnToCall<'_>, shared_io: &SharedIo) -> Result<CalledTurn> {
+        self.referee = self.referee.in_scratch(turn.after, shared_io).await?;
+        let called = self.referee.rule(turn, shared_io).await?;
         // A set-up turn runs no tests, so it leaves nothing to compare with.
-        self.last = Some(ruling.standing.clone()).filter(|_| turn.phase != Phase::Setup);
-        Ok(ruling)
+        self.last = Some(called.facts.clone()).filter(|_| turn.phase != Phase::Setup);
+        Ok(called)
     }
 
-    async fn baseline(&mut self, tree: &TreeId, outlet: &Outlet) -> Result<Standing> {
+    async fn test_tree(&mut self, tree: &TreeId, shared_io: &SharedIo) -> Result<TreeFacts> {
         if *tree == self.referee.repo.empty_tree().await? {
-            return Ok(Standing::empty(tree.clone()));
+            return Ok(TreeFacts::empty(tree.clone()));
         }
-        self.referee = self.referee.in_scratch(tree, outlet).await?;
-        match self.referee.take_baseline(tree, outlet).await {
+        self.referee = self.referee.in_scratch(tree, shared_io).await?;
+        match self.referee.run_tests_of(tree, shared_io).await {
             // The commit may be the one that brings the test script.
-            Err(RefereeError::CouldNotStart { .. }) => Ok(Standing::empty(tree.clone())),
-            baseline => Ok(baseline?.standing),
+            Err(RefereeError::CouldNotStart { .. }) => Ok(TreeFacts::empty(tree.clone())),
+            tested => Ok(tested?.facts),
         }
     }
 }
@@ -165,7 +168,7 @@ fn declared_allowances(commit: &Commit) -> Allowances {
 }
 
 /// A command is never taken from a commit's message, so a task's own are not run again.
-fn judge_as_done(commit: &Commit, before: &Standing, call: Call) -> Call {
+fn judge_as_done(commit: &Commit, before: &TreeFacts, call: Call) -> Call {
     let is_task = commit.trailer("Umpire-Task").next().is_some();
     let is_verified = says(commit, "Umpire-Evidence", "verify");
     let mut call = Proof { before: before.state(), is_verified, is_task }.judge(call);

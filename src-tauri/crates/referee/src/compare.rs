@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use umpire_runners::TestOutcome;
 
-use crate::{Standing, SuiteState};
+use crate::{SuiteState, TreeFacts};
 
 /// One way in which results differ from a reference.
 #[derive(Debug, Clone)]
@@ -17,8 +17,8 @@ pub struct Difference {
     pub is_new: bool,
 }
 
-impl Standing {
-    pub fn differences_from(&self, reference: &Standing) -> Vec<Difference> {
+impl TreeFacts {
+    pub fn differences_from(&self, reference: &TreeFacts) -> Vec<Difference> {
         let (ours, theirs) = (self.failing(), reference.failing());
         let is_steady = |id: &String| !self.flaky.contains(id) && !reference.flaky.contains(id);
         let mut found = Vec::new();
@@ -27,9 +27,8 @@ impl Standing {
             let text = format!("{id} {}", if is_loss { "does not load" } else { "loads" });
             found.push(Difference { text, is_loss, is_new: false });
         }
-        let count = |standing: &Standing, scope: &str| {
-            standing.tests.values().filter(|test| test.scope == scope).count()
-        };
+        let count =
+            |facts: &TreeFacts, scope: &str| facts.tests.values().filter(|test| test.scope == scope).count();
         for (id, expected) in reference.tests.iter().filter(|(id, _)| is_steady(id)) {
             let has_run = expected.outcome >= TestOutcome::Passed;
             let how = match self.tests.get(id) {
@@ -75,7 +74,7 @@ impl Standing {
                 || self.unloaded.contains(id)
                     && passed
                         .iter()
-                        .any(|test| test.starts_with(&scope) || crate::standing::is_whole_suite(id))
+                        .any(|test| test.starts_with(&scope) || crate::tree_facts::is_whole_suite(id))
         };
         self.failing().into_iter().filter(has_passed).collect()
     }
@@ -99,11 +98,11 @@ impl SuiteState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::standing::KnownTest;
+    use crate::tree_facts::KnownTest;
 
     /// Each word is an id and a sign: `+` for each row that passed, `-` failed, `~` skipped, `!` did not load.
-    fn standing(words: &str) -> Standing {
-        let mut standing = Standing::empty(serde_json::from_str("\"0\"").unwrap());
+    fn facts(words: &str) -> TreeFacts {
+        let mut facts = TreeFacts::empty(serde_json::from_str("\"0\"").unwrap());
         for word in words.split(' ') {
             let id = word.trim_end_matches(['+', '-', '~', '!']);
             let outcome = match &word[word.len() - 1..] {
@@ -111,15 +110,15 @@ mod tests {
                 "-" => TestOutcome::Failed,
                 "~" => TestOutcome::Skipped,
                 _ => {
-                    standing.unloaded.insert(id.into());
+                    facts.unloaded.insert(id.into());
                     continue;
                 }
             };
             let (scope, rows) = (id.split("::").next().unwrap().into(), word.len() - id.len());
             let test = KnownTest { scope, file: None, path: vec![], doctest: false, outcome, rows };
-            standing.tests.insert(id.into(), test);
+            facts.tests.insert(id.into(), test);
         }
-        standing
+        facts
     }
 
     #[test]
@@ -137,14 +136,14 @@ mod tests {
             ("a::x+", "a::x+ a::y-", "a::y fails"),
             ("a::/one+", "a::/two+", ""),
         ] {
-            let found = standing(own).differences_from(&standing(reference));
+            let found = facts(own).differences_from(&facts(reference));
             assert_eq!(found.into_iter().map(|one| one.text).collect::<Vec<_>>().join(", "), expected);
         }
     }
 
     #[test]
     fn a_file_that_does_not_load_breaks_the_tests_that_passed_in_it() {
-        let passed = standing("a::x+ b::y+").passing();
-        assert_eq!(standing("a::x- a::new- b! c!").broken_among(&passed), ["a::x", "b"]);
+        let passed = facts("a::x+ b::y+").passing();
+        assert_eq!(facts("a::x- a::new- b! c!").broken_among(&passed), ["a::x", "b"]);
     }
 }

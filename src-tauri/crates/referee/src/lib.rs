@@ -22,9 +22,9 @@ mod languages;
 mod names;
 mod queue;
 mod referee;
-mod standing;
 mod stored;
 mod syntax;
+mod tree_facts;
 mod turn;
 
 pub use audit::{AuditedCommit, Auditor};
@@ -33,6 +33,7 @@ pub use call::{
     UntestedLines, Verdict,
 };
 pub use checks::asking::AskOnce;
+pub use checks::challenge::{ChallengeEnd, KillsMutant};
 pub use checks::done::{Admissions, Inherited, Unchanged};
 pub use checks::hook::HookRefusal;
 pub use checks::lint::{Lint, LintRun};
@@ -44,7 +45,8 @@ pub use checks::terms::{HopelessSuite, Verify};
 pub use compare::Difference;
 pub use config::{CONFIG_FILE, CommitConfig, ConfigError, ProjectConfig, WorktreeConfig};
 pub use error::RefereeError;
+pub use lab::rivals::{Rival, RivalsTests};
 pub use queue::SuiteQueue;
 pub use referee::Referee;
-pub use standing::{Standing, SuiteState};
-pub use turn::{Allowances, Baseline, Io, Ruling, Settings, Turn, WhatChanged};
+pub use tree_facts::{SuiteState, TreeFacts};
+pub use turn::{Allowances, CalledTurn, Io, Settings, TestedTree, TurnToCall, WhatChanged};

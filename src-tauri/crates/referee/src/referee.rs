@@ -15,17 +15,18 @@ use crate::checks::{Evidence, Judging, Play, judge_set_up, objections, own_tests
 use crate::config::path_set;
 use crate::error::{Result, at};
 use crate::gather::own_code::OwnCode;
-use crate::gather::suite::{Outlet, Suspect, Wanted};
+use crate::gather::suite::{SharedIo, Suspect, Wanted};
 use crate::lab::Lab;
 use crate::lab::scratch::Checkout;
 use crate::{
-    Baseline, Call, Finding, Io, Phase, RefereeError, Ruling, Settings, Standing, SuiteQueue, Turn,
-    WhatChanged,
+    Call, CalledTurn, Finding, Io, Phase, RefereeError, Settings, SuiteQueue, TestedTree, TreeFacts,
+    TurnToCall, WhatChanged,
 };
 
 /// In a quicker suite, starting the runner twice costs more than trying the failing tests first saves.
 const SLOW_SUITE_MS: u32 = 5000;
 
+/// Runs one test command on one working tree, and calls the turns that are played there.
 #[derive(Clone)]
 pub struct Referee {
     pub(crate) repo: Repo,
@@ -119,64 +120,64 @@ impl Referee {
     }
 
     /// What the tests say of `tree`, which is the working tree as it is now.
-    pub async fn baseline(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
-        let Some(baseline) = self.recall(tree).filter(|baseline| baseline.standing.red.is_none()) else {
-            return self.take_baseline(tree, &io.into()).await;
+    pub async fn test_tree(&self, tree: &TreeId, io: Io) -> Result<TestedTree> {
+        let Some(tested) = self.recall(tree).filter(|tested| tested.facts.red.is_none()) else {
+            return self.run_tests_of(tree, &io.into()).await;
         };
         let file = &io.output_file;
         file.parent()
             .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(file, &baseline.excerpt))
+            .and_then(|()| fs::write(file, &tested.excerpt))
             .map_err(at(file))?;
-        Ok(baseline)
+        Ok(tested)
     }
 
     /// What the tests say of the working tree now. A remembered result would hide a broken environment.
-    pub async fn fresh_baseline(&self, io: Io) -> Result<Baseline> {
-        self.take_baseline(&self.checkpoint().await?, &io.into()).await
+    pub async fn test_afresh(&self, io: Io) -> Result<TestedTree> {
+        self.run_tests_of(&self.checkpoint().await?, &io.into()).await
     }
 
     /// What the tests say of any tree. They run in a scratch checkout.
-    pub async fn baseline_elsewhere(&self, tree: &TreeId, io: Io) -> Result<Baseline> {
-        if let Some(baseline) = self.recall(tree) {
-            return Ok(baseline);
+    pub async fn test_elsewhere(&self, tree: &TreeId, io: Io) -> Result<TestedTree> {
+        if let Some(tested) = self.recall(tree) {
+            return Ok(tested);
         }
         if *tree == self.repo.empty_tree().await? {
-            return Ok(Baseline { standing: Standing::empty(tree.clone()), excerpt: String::new() });
+            return Ok(TestedTree { facts: TreeFacts::empty(tree.clone()), excerpt: String::new() });
         }
-        let outlet = io.into();
-        let baseline = self.in_scratch(tree, &outlet).await?.take_baseline(tree, &outlet).await?;
-        self.remember(&baseline.standing, &baseline.excerpt);
-        Ok(baseline)
+        let shared_io = io.into();
+        let tested = self.in_scratch(tree, &shared_io).await?.run_tests_of(tree, &shared_io).await?;
+        self.remember(&tested.facts, &tested.excerpt);
+        Ok(tested)
     }
 
-    pub(crate) async fn take_baseline(&self, tree: &TreeId, outlet: &Outlet) -> Result<Baseline> {
+    pub(crate) async fn run_tests_of(&self, tree: &TreeId, shared_io: &SharedIo) -> Result<TestedTree> {
         let start = SystemTime::now();
         let wanted = Wanted { coverage: true, suspect: Suspect::AllBut(vec![]), ..Wanted::default() };
-        let run = self.run_suite(wanted, outlet).await?;
+        let run = self.run_suite(wanted, shared_io).await?;
         if run.could_not_start {
             return Err(RefereeError::CouldNotStart {
                 command: self.settings.command.clone(),
                 excerpt: run.excerpt,
             });
         }
-        let empty = Standing::empty(tree.clone());
-        let mut standing = empty.after(tree, &run, &self.flaky_at_baseline(&run, outlet).await?);
-        standing.material = self.list_material(tree, start).await?;
-        standing.loaded = self.loaded_files(&empty, tree, &run).await?;
-        self.remember(&standing, &run.excerpt);
-        Ok(Baseline { standing, excerpt: run.excerpt })
+        let empty = TreeFacts::empty(tree.clone());
+        let mut facts = empty.after(tree, &run, &self.flaky_at_baseline(&run, shared_io).await?);
+        facts.material = self.list_material(tree, start).await?;
+        facts.loaded = self.loaded_files(&empty, tree, &run).await?;
+        self.remember(&facts, &run.excerpt);
+        Ok(TestedTree { facts, excerpt: run.excerpt })
     }
 
     /// Judges the working tree. The whole suite runs once, unless a result is surprising.
-    pub async fn call(&self, turn: Turn<'_>, io: Io) -> Result<Ruling> {
+    pub async fn call(&self, turn: TurnToCall<'_>, io: Io) -> Result<CalledTurn> {
         self.rule(turn, &io.into()).await
     }
 
     /// What can be held against a turn without a run of the tests.
     pub async fn objections(
         &self,
-        Turn { phase, before, after, allowances }: Turn<'_>,
+        TurnToCall { phase, before, after, allowances }: TurnToCall<'_>,
     ) -> Result<Vec<Finding>> {
         let (change, _) = self.read_change(&before.tree, after, &[before]).await?;
         let rooted = |finding: Finding| Finding {
@@ -188,10 +189,10 @@ impl Referee {
 
     /// The files that the tests of `tree` change when they run in a scratch checkout.
     pub async fn written_by_tests_of(&self, tree: &TreeId, io: Io) -> Result<Vec<String>> {
-        let outlet = io.into();
-        let scratch = self.in_scratch(tree, &outlet).await?;
+        let shared_io = io.into();
+        let scratch = self.in_scratch(tree, &shared_io).await?;
         let before = scratch.checkpoint().await?;
-        scratch.run_suite(Wanted::default(), &outlet).await?;
+        scratch.run_suite(Wanted::default(), &shared_io).await?;
         Ok(scratch.repo.changed_paths(&before, &scratch.checkpoint().await?).await?)
     }
 
@@ -200,20 +201,20 @@ impl Referee {
         self.in_scratch(tree, &io.into()).await
     }
 
-    pub(crate) async fn rule(&self, turn: Turn<'_>, outlet: &Outlet) -> Result<Ruling> {
-        let Turn { phase, before, after, allowances } = turn;
+    pub(crate) async fn rule(&self, turn: TurnToCall<'_>, shared_io: &SharedIo) -> Result<CalledTurn> {
+        let TurnToCall { phase, before, after, allowances } = turn;
         if phase == Phase::Setup {
             let (change, _) = self.read_change(&before.tree, after, &[before]).await?;
             let call =
                 self.with_rooted_paths(judge_set_up(&Play { phase, before, allowances, change: &change }));
-            return Ok(Ruling { call, standing: before.moved_to(after.clone()), excerpt: String::new() });
+            return Ok(CalledTurn { call, facts: before.moved_to(after.clone()), excerpt: String::new() });
         }
         let start = SystemTime::now();
-        let run = self.run_for(turn, outlet).await?;
+        let run = self.run_for(turn, shared_io).await?;
         let loaded = self.loaded_files(before, after, &run).await?;
-        let provisional = Standing { loaded, ..before.after(after, &run, &before.flaky) };
-        let standings = [before, &provisional];
-        let (mut change, layout) = self.read_change(&before.tree, after, &standings).await?;
+        let provisional = TreeFacts { loaded, ..before.after(after, &run, &before.flaky) };
+        let all_facts = [before, &provisional];
+        let (mut change, layout) = self.read_change(&before.tree, after, &all_facts).await?;
         let material = self.follow_material(before, &mut change, start);
         let play = Play { phase, before, allowances, change: &change };
         let loaded = provisional.loaded;
@@ -231,30 +232,30 @@ impl Referee {
                 .flat_map(|loaded| self.hidden_files(before, loaded, &change, start))
                 .collect(),
             rewritten: self.rewritten_files(after, &change, &layout, &material, start).await?,
-            reruns: self.rerun_surprises(&play, &run, outlet).await?,
+            reruns: self.rerun_surprises(&play, &run, shared_io).await?,
             own_tests,
             test_files,
             users,
         };
         let mut judging = Judging::begin(&evidence, after);
-        let mut lab = Lab::new(self, [&before.tree, after], &run, (&change, &layout), outlet);
+        let mut lab = Lab::new(self, [&before.tree, after], &run, (&change, &layout), shared_io);
         while let Some(experiment) = judging.next_experiment() {
             let outcome = lab.make(&experiment).await?;
             judging.results.add(experiment, outcome);
         }
         lab.close().await?;
-        let (mut call, mut standing) = judging.end();
+        let (mut call, mut facts) = judging.end();
         call.experiments_ms = crate::call::millis(lab.spent);
-        standing.loaded = loaded.or(standing.loaded);
-        standing.material = material;
+        facts.loaded = loaded.or(facts.loaded);
+        facts.material = material;
         if call.stands() {
-            self.remember(&standing, &run.excerpt);
+            self.remember(&facts, &run.excerpt);
         }
-        Ok(Ruling { call: self.with_rooted_paths(call), standing, excerpt: run.excerpt.clone() })
+        Ok(CalledTurn { call: self.with_rooted_paths(call), facts, excerpt: run.excerpt.clone() })
     }
 
     /// In a slow suite the failing tests go first, and the rest run only once those pass.
-    async fn run_for(&self, turn: Turn<'_>, outlet: &Outlet) -> Result<SuiteRun> {
+    async fn run_for(&self, turn: TurnToCall<'_>, shared_io: &SharedIo) -> Result<SuiteRun> {
         let changed = self
             .repo
             .changed_paths(&turn.before.tree, turn.after)
@@ -276,7 +277,7 @@ impl Referee {
         // Never twice in a row: a test may fail alone and pass among the others.
         let is_due = !self.took_shortcut.swap(false, Ordering::Relaxed) && self.checkout.is_none();
         if is_due && !only.is_empty() && turn.phase != Phase::Red && turn.before.suite_ms >= SLOW_SUITE_MS {
-            let first = self.run_suite(Wanted { only: only.clone(), ..whole.clone() }, outlet).await?;
+            let first = self.run_suite(Wanted { only: only.clone(), ..whole.clone() }, shared_io).await?;
             let still_fails = first
                 .report
                 .as_ref()
@@ -286,7 +287,7 @@ impl Referee {
                 return Ok(first);
             }
         }
-        self.run_suite(whole, outlet).await
+        self.run_suite(whole, shared_io).await
     }
 
     fn with_rooted_paths(&self, mut call: Call) -> Call {
@@ -310,9 +311,9 @@ impl Referee {
 }
 
 /// Runs are spawned as tasks, so these futures must be able to move between threads.
-const _: fn(&Referee, Turn, [Io; 2]) = |referee, turn, [one, other]| {
+const _: fn(&Referee, TurnToCall, [Io; 2]) = |referee, turn, [one, other]| {
     fn is_send(_: impl Send) {}
     is_send(referee.call(turn, one));
-    is_send(referee.baseline(turn.after, other));
+    is_send(referee.test_tree(turn.after, other));
     is_send(referee.what_changed(turn.after, turn.after));
 };

@@ -1,6 +1,6 @@
-//! Keeps a [`Standing`] on disk without a full copy of the results for each turn.
+//! Keeps a [`TreeFacts`] on disk without a full copy of the results for each turn.
 //!
-//! The results are cut into pages, each named by its content and shared by all the standings of a folder. A turn
+//! The results are cut into pages, each named by its content and shared by all the facts in a folder. A turn
 //! writes only the pages in which a test changed.
 
 use std::collections::BTreeMap;
@@ -10,9 +10,9 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Standing;
-use crate::standing::KnownTest;
+use crate::TreeFacts;
 use crate::syntax::hash_of;
+use crate::tree_facts::KnownTest;
 
 /// On average. A page ends by the id of its last test, so a new test moves no other page's edges.
 const TESTS_A_PAGE: u64 = 512;
@@ -20,13 +20,13 @@ const TESTS_A_PAGE: u64 = 512;
 #[derive(Serialize, Deserialize)]
 struct Stored {
     #[serde(flatten)]
-    standing: Standing,
-    /// The files that hold the tests which the standing itself lacks.
+    facts: TreeFacts,
+    /// The files that hold the tests which `facts` lacks.
     #[serde(default)]
     pages: Vec<String>,
 }
 
-impl Standing {
+impl TreeFacts {
     /// All of it is flushed, and the pages go beside `file`.
     pub fn save(&self, file: &Path) -> io::Result<()> {
         let tests: Vec<_> = self.tests.iter().collect();
@@ -45,18 +45,18 @@ impl Standing {
         }
         umpire_git::write_flushed(
             file,
-            &serde_json::to_vec(&Stored { standing: self.with_tests(BTreeMap::new()), pages })?,
+            &serde_json::to_vec(&Stored { facts: self.with_tests(BTreeMap::new()), pages })?,
         )
     }
 
-    pub fn load(file: &Path) -> io::Result<Standing> {
-        let Stored { mut standing, pages } = serde_json::from_slice(&fs::read(file)?)?;
+    pub fn load(file: &Path) -> io::Result<TreeFacts> {
+        let Stored { mut facts, pages } = serde_json::from_slice(&fs::read(file)?)?;
         for name in pages {
             let page: Vec<(String, KnownTest)> =
                 serde_json::from_slice(&fs::read(file.with_file_name(name))?)?;
-            standing.tests.extend(page);
+            facts.tests.extend(page);
         }
-        Ok(standing)
+        Ok(facts)
     }
 }
 
@@ -84,7 +84,7 @@ mod tests {
             rows: 1,
         };
         let tests = (0..20_000).map(|number| (format!("a::{number}"), test(TestOutcome::Passed)));
-        let first = Standing::empty(serde_json::from_str("\"0\"").unwrap()).with_tests(tests.collect());
+        let first = TreeFacts::empty(serde_json::from_str("\"0\"").unwrap()).with_tests(tests.collect());
         let mut second = first.clone();
         second.tests.insert("a::500 and a half".into(), test(TestOutcome::Failed));
 
@@ -92,7 +92,7 @@ mod tests {
         let whole = size();
         second.save(&folder.path().join("2.json")).unwrap();
         assert!(size() - whole < whole / 5, "{} of {whole}", size() - whole);
-        assert!(Standing::load(&folder.path().join("1.json")).unwrap() == first);
-        assert!(Standing::load(&folder.path().join("2.json")).unwrap() == second);
+        assert!(TreeFacts::load(&folder.path().join("1.json")).unwrap() == first);
+        assert!(TreeFacts::load(&folder.path().join("2.json")).unwrap() == second);
     }
 }

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 use umpire_git::TreeId;
 use umpire_runners::OnText;
 
-use crate::{Call, Phase, ProjectConfig, Standing};
+use crate::{Call, Phase, ProjectConfig, TreeFacts};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -40,22 +40,26 @@ pub struct Allowances {
     pub frozen: Vec<String>,
     /// A pin must run an error path that no test ran.
     pub must_settle_debts: bool,
+    /// A red may have more than one test that fails.
+    pub several_reds: bool,
     /// Two sides as git joins them. Each has answered for its own changes, so no experiment is made.
     pub is_plain_merge: bool,
     /// What the user asked for. A fix may single out a case that it names.
     pub task: String,
 }
 
+/// A change, and the rules that it is to be called by.
 #[derive(Debug, Clone, Copy)]
-pub struct Turn<'a> {
+pub struct TurnToCall<'a> {
     pub phase: Phase,
     /// The last accepted state, also after a "not yet".
-    pub before: &'a Standing,
+    pub before: &'a TreeFacts,
     /// The checkpoint of the working tree as it is now.
     pub after: &'a TreeId,
     pub allowances: &'a Allowances,
 }
 
+/// Where a run of the tests writes, and what stops it.
 pub struct Io {
     /// Gets the output of the run that decides the call.
     pub output_file: PathBuf,
@@ -63,18 +67,20 @@ pub struct Io {
     pub cancel: CancellationToken,
 }
 
+/// One run of the tests, outside any turn.
 #[derive(Debug, Clone)]
-pub struct Baseline {
-    pub standing: Standing,
+pub struct TestedTree {
+    pub facts: TreeFacts,
     /// The tests' output, shortened.
     pub excerpt: String,
 }
 
+/// A call, with what its run of the tests showed.
 #[derive(Debug, Clone)]
-pub struct Ruling {
+pub struct CalledTurn {
     pub call: Call,
     /// The next turn's `before`, if this one is accepted or the call is overruled.
-    pub standing: Standing,
+    pub facts: TreeFacts,
     /// The tests' output, shortened.
     pub excerpt: String,
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::judgement::Finding;
 use crate::project::{Project, in_git_folder};
 use crate::rule::select;
+use crate::rule_match::Finding;
 use crate::{Decision, Effect, Rule, RuleError, RuleKind};
 
 pub fn validate(rule: &Rule) -> Result<(), RuleError> {

@@ -2,29 +2,29 @@
 
 mod command;
 mod edit;
-mod judgement;
 mod project;
 mod rule;
+mod rule_match;
 mod shell;
 mod tool;
 mod wildcard;
 
 use std::path::Path;
 
-pub use judgement::{Action, Decision, JudgedPart, Judgement};
 use project::Project;
 pub use rule::{Effect, MAX_PATTERN_BYTES, Rule, RuleError, RuleKind};
+pub use rule_match::{Action, Decision, JudgedPart, RuleMatch};
 pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
 
 /// What `rules` say about `action` in the project at `workspace`. Deny wins, and what no rule covers asks.
-pub fn judge(rules: &[Rule], action: &Action, workspace: &Path) -> Judgement {
+pub fn judge(rules: &[Rule], action: &Action, workspace: &Path) -> RuleMatch {
     let project = Project::at(workspace);
     let findings = match action {
         Action::Command { command, cwd } => command::judge(rules, command, cwd.as_deref(), &project),
         Action::Edit { paths } => edit::judge(rules, paths, &project),
         Action::Other { name } => vec![tool::judge(rules, name)],
     };
-    Judgement::of(findings)
+    RuleMatch::of(findings)
 }
 
 /// The rules that "Always allow for this project" would save. Together with `rules` they allow `action`.

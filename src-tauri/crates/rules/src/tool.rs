@@ -1,7 +1,7 @@
 //! Rules for requests that are neither a command nor an edit, known by the tool's name alone.
 
-use crate::judgement::Finding;
 use crate::rule::select;
+use crate::rule_match::Finding;
 use crate::{Effect, Rule, RuleError, RuleKind, wildcard};
 
 /// Names that say too little about a request: a rule for one would cover any command or any edit.

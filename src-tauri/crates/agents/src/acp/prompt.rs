@@ -40,6 +40,7 @@ impl AcpClient {
         } else {
             turn.leave_out_images(prompt, &self.setup.agent).await;
         }
+        turn.is_sent = true;
         let mut outcome = PromptOutcome::default();
         for _ in 0..=MOST_NUDGES {
             turn.end_paragraph();

@@ -143,7 +143,7 @@ impl Client for StreamClient {
                 error = &mut too_slow, if !self.started => break Err(error),
             };
             let Some(line) = line else { break Err(self.process.why_it_ended().await) };
-            self.started = true;
+            (self.started, turn.is_sent) = (true, true);
             let message: Value = serde_json::from_str(&line).map_err(|error| AgentError::Garbage {
                 agent: self.setup.agent.label.clone(),
                 detail: error.to_string(),

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 use umpire_engine::referee::{
-    Allowances, Call, CallRule, CheckResult, Phase, ProjectSuite, Proof, Referee, RefereeError, Turn,
+    Allowances, Call, CallRule, CheckResult, Phase, ProjectSuite, Proof, Referee, RefereeError, TurnToCall,
     Unchanged, Verdict, task_names,
 };
 
@@ -92,7 +92,7 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
         return Ok(Exit::Success);
     }
 
-    let before = referee.baseline_elsewhere(&base, project.io("base")).await.map_err(failure)?.standing;
+    let before = referee.test_elsewhere(&base, project.io("base")).await.map_err(failure)?.facts;
     let is_known = |test: &String| args.accept_known && !task_names(&task, test);
     let allowances = Allowances {
         known_failures: before.failing().into_iter().filter(is_known).collect(),
@@ -109,9 +109,9 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
         Some(CheckedPhase::Pin) => Phase::Pin,
         Some(CheckedPhase::Repair) | None => Phase::Repair,
     };
-    let turn = Turn { phase, before: &before, after: &after, allowances: &allowances };
-    let ruling = referee.call(turn, project.io("tests")).await.map_err(failure)?;
-    let mut call = ruling.call;
+    let turn = TurnToCall { phase, before: &before, after: &after, allowances: &allowances };
+    let called = referee.call(turn, project.io("tests")).await.map_err(failure)?;
+    let mut call = called.call;
     if phase == Phase::Repair {
         if let Some(suite) = suite.filter(|_| call.stands() && ProjectSuite::is_wanted_beside(&before)) {
             call = hold_to_suite(&project, suite, turn, call).await.map_err(failure)?;
@@ -132,8 +132,8 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
                 "\n\nPass --accept-known to go on with those failures. If they need ignored files, list those as `copy` under [worktree] in umpire.toml. The base's output is in {}.",
                 project.log("base").display()
             );
-        } else if !call.shortfalls.is_empty() && !ruling.excerpt.trim().is_empty() {
-            text += &format!("\n\nThe tests printed:\n{}", ruling.excerpt.trim_end());
+        } else if !call.shortfalls.is_empty() && !called.excerpt.trim().is_empty() {
+            text += &format!("\n\nThe tests printed:\n{}", called.excerpt.trim_end());
         }
         text
     };
@@ -169,19 +169,19 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
 async fn hold_to_suite(
     project: &Project,
     (command, referee): (String, Referee),
-    turn: Turn<'_>,
+    turn: TurnToCall<'_>,
     call: Call,
 ) -> Result<Call, RefereeError> {
     let command = &command;
-    let before = &match referee.baseline_elsewhere(&turn.before.tree, project.io("suite")).await {
+    let before = &match referee.test_elsewhere(&turn.before.tree, project.io("suite")).await {
         Err(error @ RefereeError::CouldNotStart { .. }) => {
             return Ok(ProjectSuite { command, ran: Err(error.to_string()) }.judge(call));
         }
-        baseline => baseline?.standing,
+        baseline => baseline?.facts,
     };
     let allowances = &ProjectSuite::allowances(turn.allowances, before);
-    let ruling = referee.call(Turn { before, allowances, ..turn }, project.io("suite")).await?;
-    Ok(ProjectSuite { command, ran: Ok((before.state(), &ruling)) }.judge(call))
+    let called = referee.call(TurnToCall { before, allowances, ..turn }, project.io("suite")).await?;
+    Ok(ProjectSuite { command, ran: Ok((before.state(), &called)) }.judge(call))
 }
 
 fn data(call: &Call) -> serde_json::Value {

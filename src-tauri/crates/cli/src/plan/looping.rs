@@ -1,7 +1,7 @@
 //! `loop`: does the plan's tasks.
 
 use serde_json::Value;
-use umpire_engine::model::{AgentChoice, ApprovalMode, PlanWork, RunSpec, Team, Work};
+use umpire_engine::model::{AgentChoice, ApprovalMode, PlanWork, RunOptions, RunSpec, Team, Work};
 use umpire_engine::narrator::Detail;
 use umpire_engine::plan::Planner;
 use umpire_engine::{Error, Umpire};
@@ -12,7 +12,7 @@ use super::{confirm, next_step};
 use crate::output::{CommandResult, Context, Exit, Failure, warn};
 use crate::runs::following::follow_with;
 use crate::runs::open_umpire;
-use crate::runs::starting::RunFlags;
+use crate::runs::starting::{ChallengeFlags, RunFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  umpire loop --tool claude\n  umpire loop --jobs 4 --unattended\n  \
@@ -51,6 +51,8 @@ pub struct LoopArgs {
     #[arg(long, conflicts_with_all = ["pair", "two"])]
     team: bool,
     #[command(flatten)]
+    challenge: ChallengeFlags,
+    #[command(flatten)]
     flags: RunFlags,
 }
 
@@ -58,7 +60,7 @@ pub async fn run(args: LoopArgs, plan: &Plan, context: &Context) -> CommandResul
     let phase = plan.state()?.ok_or(PlanError::NoState)?.phase;
     let umpire = &open_umpire().await?;
     let planner = umpire.plan(&context.workspace).await?;
-    let options = args.flags.options();
+    let options = RunOptions { challenge: args.challenge.options(None), ..args.flags.options() };
     let name = match (args.custom, args.tool) {
         (Some(command), _) => format!("cmd:{command}"),
         (None, Some(tool)) => tool,

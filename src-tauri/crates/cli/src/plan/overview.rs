@@ -1,10 +1,14 @@
 //! `status`, `detect` and `progress`: the plan as a whole.
 
 use serde_json::{Value, json};
+use umpire_engine::Home;
+use umpire_engine::model::ParkedTask;
+use umpire_engine::plan::Ledger;
 use umpire_plan::{Plan, PlanProblem, TaskCounts};
 
 use super::{Done, next_step};
 use crate::output::{Context, Failure, warn};
+use crate::runs::open_umpire;
 
 const BAR_WIDTH: usize = 24;
 const PROBLEMS_SHOWN: usize = 20;
@@ -39,6 +43,10 @@ pub fn status(plan: &Plan, context: &Context) -> Done {
         "updatedAt": state.and_then(|state| state.updated_at.as_ref()),
         "hasActiveTasks": overall.total > 0,
     });
+    let parked = if overall.in_progress > 0 { parked_tasks(context) } else { Vec::new() };
+    if !parked.is_empty() {
+        data["parked"] = json!(parked);
+    }
     name_problems(context, &mut data, &graph.problems);
     context.report(&data, || {
         if state.is_none() && overall.total == 0 {
@@ -51,9 +59,28 @@ pub fn status(plan: &Plan, context: &Context) -> Done {
             rows.iter().map(|(name, counts)| format!("{name:width$}  {}", bar(counts))).collect();
         let task = task.map(|id| format!("\nCurrent task: {id}")).unwrap_or_default();
         let next = state.map(|state| format!("\n\n{}", next_step::in_phase(state.phase))).unwrap_or_default();
-        format!("Phase: {phase}{task}\n\n{}{next}", bars.join("\n"))
+        let parked: String = parked.iter().map(parked_lines).collect();
+        format!("Phase: {phase}{task}\n\n{}{parked}{next}", bars.join("\n"))
     });
     Ok(())
+}
+
+/// Only the journal knows them. A plan that Umpire has never opened has none, and no journal is made for it.
+fn parked_tasks(context: &Context) -> Vec<ParkedTask> {
+    if !Home::find().is_ok_and(|home| Ledger::exists(&home, &context.workspace)) {
+        return Vec::new();
+    }
+    let read = async { open_umpire().await?.plan(&context.workspace).await?.parked().await };
+    let parked = crate::block_on(async { Ok(read.await?) });
+    parked
+        .inspect_err(|_| warn("Warning: the journal cannot be read, so parked tasks are not shown."))
+        .unwrap_or_default()
+}
+
+fn parked_lines(ParkedTask { task, run, reason }: &ParkedTask) -> String {
+    let way =
+        run.as_ref().map(|run| format!("\n`umpire resume {run}` goes on with its work.")).unwrap_or_default();
+    format!("\n\n{task} is parked. {reason}{way}")
 }
 
 fn bar(counts: &TaskCounts) -> String {

@@ -89,16 +89,12 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
     };
     match command {
         PhaseCommand::Clarify { idea, agent } => {
-            return follow(
-                umpire,
-                context,
-                planner.clarify(text_or_file(&idea)?, agent.choice(plan, planner).await?),
-            )
-            .await;
+            let spec = planner.clarify(text_or_file(&idea)?, agent.choice(plan, planner).await?).await?;
+            return follow(umpire, context, umpire.start(spec)).await;
         }
         PhaseCommand::Breakdown { wishes, agent } => {
-            return follow(umpire, context, planner.break_down(wishes, agent.choice(plan, planner).await?))
-                .await;
+            let spec = planner.break_down(wishes, agent.choice(plan, planner).await?).await?;
+            return follow(umpire, context, umpire.start(spec)).await;
         }
         PhaseCommand::Drafts => {
             let drafts = planner.drafts().await?;

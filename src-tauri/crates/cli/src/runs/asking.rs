@@ -11,8 +11,8 @@ use umpire_engine::model::{
 use umpire_engine::rules::{Rule, RuleKind};
 use umpire_engine::{Error, Umpire};
 
-use super::showing::unified;
 use crate::output::{CommandResult, Exit, warn};
+use umpire_engine::text::unified;
 
 enum Request {
     Approval(Box<Approval>),
@@ -173,9 +173,13 @@ pub async fn answer_once(umpire: &Umpire, run: &str) -> CommandResult {
     if !asker.in_terminal {
         return Err(Error::invalid_state("An answer has to be typed in a terminal.").into());
     }
-    let approvals =
-        state.approvals.into_iter().map(|approval| RunEvent::ApprovalAsked { approval: Box::new(approval) });
-    for event in approvals.chain(state.question.map(|question| RunEvent::QuestionAsked { question })) {
+    let approvals = state
+        .waiting
+        .approvals
+        .into_iter()
+        .map(|approval| RunEvent::ApprovalAsked { approval: Box::new(approval) });
+    for event in approvals.chain(state.waiting.question.map(|question| RunEvent::QuestionAsked { question }))
+    {
         asker.notice(&state.id, event);
     }
     if asker.queue.is_empty() {

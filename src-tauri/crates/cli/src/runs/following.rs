@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
 use umpire_engine::model::{Entry, FeedBatch, Outcome, RunEvent, RunResult, RunState, Work};
-use umpire_engine::narrator::{Detail, Narrator};
+use umpire_engine::narrator::{Detail, Narrator, race_table};
 use umpire_engine::referee::Verdict;
 use umpire_engine::{Error, ErrorCode, Result, RunHandle, Umpire};
 
@@ -131,9 +131,7 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
     let (exit, code) = match outcome.result {
         RunResult::Passed | RunResult::NotVerified => (Exit::Success, None),
         // To land it is the user's answer.
-        RunResult::Review if state.is_landing_confirmed && state.worktree_end.is_some() => {
-            (Exit::Success, None)
-        }
+        RunResult::Review if state.has_landed_as_asked() => (Exit::Success, None),
         RunResult::Review => (Exit::NeedsPerson, Some("FOR_REVIEW")),
         RunResult::NotAccepted => (Exit::NotAccepted, Some("NOT_ACCEPTED")),
         RunResult::NeedsPerson => (Exit::NeedsPerson, Some("NEEDS_PERSON")),
@@ -145,12 +143,16 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
         }
     };
     if !context.json {
+        if !state.race.ranking.is_empty() {
+            say(&format!("\n{}", race_table(&state.race).trim_end()));
+        }
         let print = if outcome.is_success() { say } else { warn };
         print(&format!("\n{}", outcome.message));
         outcome.next_step.iter().for_each(|step| print(step));
         if outcome.is_success() && is_left_uncommitted(state) {
             say(&format!("Nothing was committed. `umpire show {} --diff` shows the change.", state.id));
         }
+        super::showing::challengers_cost(state).iter().for_each(|line| say(line));
         say(&format!("Log: {}", log.display()));
         return Ok(exit);
     }

@@ -8,13 +8,18 @@ pub mod starting;
 mod status_line;
 mod task_headings;
 
-use umpire_engine::model::{Control, RunState, RunStatus, WorktreeEnd};
+use std::io::IsTerminal;
+
+use umpire_engine::model::{
+    ApprovalChange, ApprovalMode, Control, RunResult, RunState, RunStatus, WorktreeEnd,
+};
+use umpire_engine::narrator::Detail;
 use umpire_engine::{Error, Home, Umpire};
 
 use self::news::News;
 use crate::output::{CommandResult, Context, Exit};
-use following::follow;
-use starting::{ApprovalFlags, PairArgs, RunArgs};
+use following::{follow, follow_with};
+use starting::{ApprovalFlags, PairArgs, RaceArgs, RunArgs};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -31,6 +36,21 @@ pub enum RunCommand {
                             umpire pair --checklist TODO.md --one claude --two me"
     )]
     Pair(PairArgs),
+    /// Let several agents try one task, and rank their work by measuring it
+    #[command(
+        after_help = "Examples:\n  umpire race --task @bug.md --agent claude --agent hermes --verify pytest\n  \
+                            umpire race --task @bug.md --agent claude --model opus --model haiku --land squash"
+    )]
+    Race(RaceArgs),
+    /// Choose an attempt of a race, by its number or its run
+    #[command(after_help = "Example:\n  umpire pick k3f9 2 --land merge")]
+    Pick {
+        run: String,
+        attempt: String,
+        /// Test it with what your branch has gained, and bring it in
+        #[arg(long, value_name = "HOW", value_parser = ["merge", "squash"])]
+        land: Option<String>,
+    },
     /// Play a sample run with scripted players
     Practice,
     /// List the project's runs
@@ -127,6 +147,12 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
     match command {
         RunCommand::Run(args) => follow(umpire, context, umpire.start(args.spec(context)?)).await,
         RunCommand::Pair(args) => follow(umpire, context, umpire.start(args.spec(context)?)).await,
+        RunCommand::Race(args) => {
+            follow_with(umpire, context, Detail::Calls, umpire.start(args.spec(context)?)).await
+        }
+        RunCommand::Pick { run, attempt, land } => {
+            follow(umpire, context, umpire.pick(&run, &attempt, land.as_deref().map(starting::landing))).await
+        }
         RunCommand::Practice => follow(umpire, context, umpire.practice()).await,
         RunCommand::Runs => showing::list(umpire, context).await,
         RunCommand::Show(args) => showing::show(umpire, context, args).await,
@@ -149,7 +175,8 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
             follow(umpire, context, umpire.resume(&run.id, approvals.change())).await
         }
         RunCommand::Say { run, text } => {
-            steer(&run, Control::Message { text, images: Vec::new() }, "It goes to the next turn.").await
+            steer(&run, Control::Message { text, images: Vec::new(), key: None }, "It goes to the next turn.")
+                .await
         }
         RunCommand::FollowUp { run, text, approvals } => {
             follow(
@@ -159,7 +186,18 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
             )
             .await
         }
-        RunCommand::Answer { run } => asking::answer_once(umpire, &run).await,
+        RunCommand::Answer { run } => {
+            let state = umpire.state(&run).await?;
+            let has_ended_asking =
+                state.outcome.is_some_and(|outcome| outcome.result == RunResult::NeedsPerson);
+            if !has_ended_asking || !std::io::stdin().is_terminal() {
+                return asking::answer_once(umpire, &run).await;
+            }
+            // It asks again when it goes on, and this time somebody is there.
+            let mode =
+                (state.spec.options.approvals == ApprovalMode::Unattended).then_some(ApprovalMode::Ask);
+            follow(umpire, context, umpire.resume(&run, ApprovalChange { mode, accept_unasked: false })).await
+        }
         RunCommand::Rewind { run, turn, force } => {
             steer(&run, Control::Rewind { turn, force }, &format!("Back to before turn {turn}.")).await
         }
@@ -186,6 +224,9 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
             let news = News::from_now(umpire, &run).await?;
             let outcome = umpire.end_worktree(&run, end).await?.outcome().await;
             let state = umpire.state(&run).await?;
+            if !state.race.is_empty() && outcome.error.is_none() {
+                return report(context, &state, &outcome.message);
+            }
             if state.worktree_end.is_none() {
                 return Err(Error::invalid_state(outcome.message).into());
             }

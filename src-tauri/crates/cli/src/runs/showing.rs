@@ -1,10 +1,9 @@
 //! `runs` and `show`.
 
 use serde_json::json;
-use umpire_engine::git::{ChangeKind, FileDiff, LineKind};
-use umpire_engine::model::{Outcome, PageRequest, RunResult, RunState, RunStatus, Turn, TurnKind};
-use umpire_engine::narrator::{Detail, Narrator, heading};
-use umpire_engine::text::local_time;
+use umpire_engine::model::{Outcome, PageRequest, RunState, RunStatus, Turn};
+use umpire_engine::narrator::{Detail, Narrator, heading, race_table};
+use umpire_engine::text::{local_time, unified};
 use umpire_engine::{Error, Prunable, Umpire};
 
 use crate::output::{CommandResult, Context, Exit};
@@ -32,9 +31,9 @@ pub async fn list(umpire: &Umpire, context: &Context) -> CommandResult {
                 .into();
         }
         let rows = runs.iter().map(|run| {
-            let standing = standing(run.status, run.outcome.as_ref());
+            let status_words = status_words(run.status, run.outcome.as_ref());
             format!(
-                "{}  {}  {:<8}  {standing:<12}  {}",
+                "{}  {}  {:<8}  {status_words:<12}  {}",
                 run.id,
                 local_time(run.started_at),
                 run.kind,
@@ -121,7 +120,7 @@ fn overview(state: &RunState) -> String {
         format!(
             "{}, {}, started {}",
             state.spec.work.kind(),
-            standing(state.status, state.outcome.as_ref()),
+            status_words(state.status, state.outcome.as_ref()),
             local_time(state.started_at)
         ),
         format!("Folder: {}", state.place.folder.display()),
@@ -129,8 +128,15 @@ fn overview(state: &RunState) -> String {
     lines.extend(state.place.branch.iter().map(|branch| format!("Branch: {branch}")));
     lines.extend(state.spec.test_command.iter().map(|command| format!("Tests: {command}")));
     lines.extend(spent(state));
+    lines.extend(challengers_cost(state));
     lines.push(String::new());
-    lines.extend(state.items.iter().map(|item| {
+    match state.race.ranking.is_empty() {
+        true => lines.extend(
+            state.race.attempts.iter().map(|attempt| format!("{}: run {}", attempt.name, attempt.run)),
+        ),
+        false => lines.push(race_table(&state.race).trim_end().into()),
+    }
+    lines.extend(state.progress.pair.items.iter().map(|item| {
         format!(
             "[{}] {}",
             if item.skipped {
@@ -150,11 +156,20 @@ fn overview(state: &RunState) -> String {
             .iter()
             .map(|aside| format!("Set aside as {}: {}", aside.reference, aside.files.join(", "))),
     );
+    lines.extend(
+        state
+            .progress
+            .messages
+            .iter()
+            .filter(|message| !message.is_note)
+            .map(|message| format!("Not delivered yet: {}", message.text)),
+    );
     let waiting = state
+        .waiting
         .approvals
         .iter()
         .map(|approval| &approval.title)
-        .chain(state.question.iter().map(|question| &question.title));
+        .chain(state.waiting.question.iter().map(|question| &question.title));
     lines.extend(waiting.map(|title| format!("Waiting for you (`umpire answer {}`): {title}", state.id)));
     if let Some(outcome) = &state.outcome {
         lines.push(format!("\n{}", outcome.message));
@@ -176,6 +191,15 @@ fn spent(state: &RunState) -> [String; 3] {
     ]
 }
 
+/// `None` where no challenger has played.
+pub fn challengers_cost(state: &RunState) -> Option<String> {
+    let share = state.results.challenge_usage?.cost_usd;
+    Some(match (share, state.usage().cost_usd) {
+        (Some(share), Some(all)) => format!("The challenger's cost: ${share:.2} of ${all:.2}"),
+        _ => "The challenger's cost: unknown".into(),
+    })
+}
+
 fn turn_line(turn: &Turn) -> String {
     let result = match (&turn.uncharged, &turn.call) {
         _ if turn.overruled => "Overruled.".into(),
@@ -183,10 +207,11 @@ fn turn_line(turn: &Turn) -> String {
         (Some(reason), _) => format!("Not counted. {reason}"),
         (None, Some(call)) => format!("{}: {}", call.verdict(), call.summary),
         (None, None) if turn.ended_at.is_none() => "In progress.".into(),
+        (None, None) if turn.signals.concedes => "It conceded.".into(),
         (None, None) => "Not judged.".into(),
     };
-    let in_repair = turn.kind() == TurnKind::Repair || turn.kind().is_extra();
-    let number = if in_repair { format!("Turn {}: ", turn.number) } else { String::new() };
+    let lacks_number = !heading(turn.number, &turn.assignment).starts_with("Turn ");
+    let number = if lacks_number { format!("Turn {}: ", turn.number) } else { String::new() };
     let commit = turn.commit.as_ref().map_or(String::new(), |commit| format!(" [{}]", commit.id.short()));
     format!(
         "{number}{}. {result}{commit}{}",
@@ -195,46 +220,12 @@ fn turn_line(turn: &Turn) -> String {
     )
 }
 
-fn standing(status: RunStatus, outcome: Option<&Outcome>) -> &'static str {
-    match (outcome.map(|outcome| outcome.result), status) {
-        (Some(RunResult::Passed), _) => "passed",
-        (Some(RunResult::Review), _) => "for review",
-        (Some(RunResult::NotVerified), _) => "not verified",
-        (Some(RunResult::NotAccepted), _) => "not accepted",
-        (Some(RunResult::Stopped), _) => "stopped",
-        (Some(RunResult::Failed), _) => "failed",
-        (Some(RunResult::NeedsPerson), _) | (None, RunStatus::NeedsYou) => "needs you",
+fn status_words(status: RunStatus, outcome: Option<&Outcome>) -> &'static str {
+    match (outcome, status) {
+        (Some(outcome), _) => outcome.result.words(),
+        (None, RunStatus::NeedsYou) => "needs you",
         (None, RunStatus::Paused) => "paused",
         (None, RunStatus::Interrupted) => "interrupted",
         (None, _) => "running",
     }
-}
-
-pub fn unified(files: &[FileDiff]) -> String {
-    let mut text = String::new();
-    for FileDiff { file, too_large, hunks } in files {
-        let old = if file.kind == ChangeKind::Added {
-            "/dev/null".into()
-        } else {
-            format!("a/{}", file.old_path.as_ref().unwrap_or(&file.path))
-        };
-        let new =
-            if file.kind == ChangeKind::Deleted { "/dev/null".into() } else { format!("b/{}", file.path) };
-        text.push_str(&format!("--- {old}\n+++ {new}\n"));
-        if file.binary || *too_large {
-            text.push_str(if file.binary { "A binary file.\n" } else { "Too large to show.\n" });
-        }
-        for hunk in hunks {
-            text.push_str(&format!("{}\n", hunk.header));
-            for line in &hunk.lines {
-                let sign = match line.kind {
-                    LineKind::Context => ' ',
-                    LineKind::Added => '+',
-                    LineKind::Removed => '-',
-                };
-                text.push_str(&format!("{sign}{}\n", line.text));
-            }
-        }
-    }
-    text
 }

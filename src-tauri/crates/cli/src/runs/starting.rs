@@ -1,11 +1,12 @@
-//! Turns the flags of `run` and `pair` into what the engine starts.
+//! Turns the flags of `run`, `pair` and `race` into what the engine starts.
 
 use std::path::{Path, PathBuf};
 
 use umpire_engine::model::{
-    AgentChoice, ApprovalChange, ApprovalMode, Landing, PairWork, RepairWork, RunOptions, RunSpec, Team, Work,
+    AgentChoice, ApprovalChange, ApprovalMode, ChallengeOptions, Landing, PairWork, RaceWork, RepairWork,
+    RunOptions, RunSpec, Team, Work,
 };
-use umpire_engine::text::{checklist, read_text};
+use umpire_engine::text::{checklist, heading, read_text};
 use umpire_engine::{Error, Result};
 
 use crate::output::Context;
@@ -39,7 +40,68 @@ pub struct RunArgs {
     #[command(flatten)]
     team: TeamFlags,
     #[command(flatten)]
+    challenge: ChallengeFlags,
+    #[command(flatten)]
     flags: RunFlags,
+}
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("land", |land| land.requires(clap::builder::Resettable::Reset).help("Bring the winner into your branch, if it is accepted")),
+    mut_arg("branch", |branch| branch.hide(true)),
+    mut_arg("worktree", |worktree| worktree.hide(true))
+)]
+pub struct RaceArgs {
+    /// What each agent should do, or @FILE to read that from a file
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: String,
+    /// A known agent, acp:COMMAND or cmd:COMMAND; give two to four
+    #[arg(long = "agent", value_name = "A", required = true)]
+    agents: Vec<String>,
+    /// The model of the agent in the same position, or `default`. With one agent, each model races
+    #[arg(long = "model", value_name = "MODEL")]
+    models: Vec<String>,
+    /// The test command [default: from umpire.toml, or detected]
+    #[arg(long, value_name = "CMD", visible_alias = "test")]
+    verify: Option<String>,
+    /// How many rounds each agent gets
+    #[arg(long, default_value_t = 5)]
+    rounds: u32,
+    /// Use this Hermes program
+    #[arg(long, value_name = "PATH")]
+    hermes: Option<PathBuf>,
+    /// Let the agents change earlier tests and the runner's configuration
+    #[arg(long)]
+    allow_test_changes: bool,
+    #[command(flatten)]
+    challenge: ChallengeFlags,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Challenger")]
+pub struct ChallengeFlags {
+    /// Have this agent challenge the work [default: another vendor's, for tasks and for doubtful work]
+    #[arg(long, value_name = "A")]
+    challenger: Option<String>,
+    /// Let no challenger play
+    #[arg(long, conflicts_with = "challenger")]
+    no_challenge: bool,
+    /// End a challenger's turn after this long [default: 900]
+    #[arg(long, value_name = "SECONDS")]
+    challenge_timeout: Option<u32>,
+}
+
+impl ChallengeFlags {
+    pub fn options(self, hermes: Option<&Path>) -> ChallengeOptions {
+        ChallengeOptions {
+            off: self.no_challenge,
+            agent: self.challenger.map(|name| agent(name, hermes)),
+            usual: None,
+            timeout_seconds: self.challenge_timeout,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -176,7 +238,7 @@ impl RunFlags {
             accept_unasked: self.approvals.accept_unasked,
             branch: self.branch,
             worktree: self.worktree,
-            land: self.land.map(|how| if how == "squash" { Landing::Squash } else { Landing::Merge }),
+            land: self.land.as_deref().map(landing),
             accept_known: self.accept_known,
             known_failures: self.known_failures,
             changes_tests: self.changes_tests,
@@ -184,8 +246,8 @@ impl RunFlags {
             max_cost_usd: self.max_cost,
             max_minutes: self.max_minutes,
             stop_on_repeat: self.stop_on_repeat,
-            task: None,
             fallback: self.fallback.map(AgentChoice::named),
+            ..RunOptions::default()
         }
     }
 }
@@ -205,18 +267,52 @@ impl RunArgs {
             work: Work::Repair(work),
             test_command: self.verify,
             rounds: self.rounds,
-            options: self.flags.options(),
+            options: RunOptions {
+                challenge: self.challenge.options(self.hermes.as_deref()),
+                ..self.flags.options()
+            },
+        })
+    }
+}
+
+impl RaceArgs {
+    pub fn spec(mut self, context: &Context) -> Result<RunSpec> {
+        if let [only] = &self.agents[..] {
+            self.agents = vec![only.clone(); self.models.len().max(1)];
+        }
+        if !self.models.is_empty() && self.models.len() != self.agents.len() {
+            return Err(Error::invalid_input("Give --model once for each --agent, or not at all.")
+                .next("`--model default` leaves an agent its own."));
+        }
+        let mut models = self.models.into_iter().map(|model| Some(model).filter(|model| model != "default"));
+        let entry =
+            |name| AgentChoice { model: models.next().flatten(), ..agent(name, self.hermes.as_deref()) };
+        let work = RaceWork {
+            task: text_or_file(&self.task)?,
+            agents: self.agents.into_iter().map(entry).collect(),
+            allow_test_changes: self.allow_test_changes,
+        };
+        Ok(RunSpec {
+            workspace: context.workspace.clone(),
+            work: Work::Race(work),
+            test_command: self.verify,
+            rounds: self.rounds,
+            options: RunOptions {
+                challenge: self.challenge.options(self.hermes.as_deref()),
+                ..self.flags.options()
+            },
         })
     }
 }
 
 impl PairArgs {
     pub fn spec(self, context: &Context) -> Result<RunSpec> {
-        let items = self.checklist.as_deref().map_or(Ok(self.items), open_items)?;
+        let (items, heading) = self.checklist.as_deref().map_or(Ok((self.items, None)), open_items)?;
         let one = agent(self.one, self.hermes.as_deref());
         let two = self.two.unwrap_or_else(|| if one.is_me() { "hermes".into() } else { one.name.clone() });
         let work = PairWork {
             items,
+            heading,
             task: self.task.as_deref().map(text_or_file).transpose()?,
             one,
             two: agent(two, self.hermes.as_deref()),
@@ -242,13 +338,19 @@ pub fn agent(name: String, hermes: Option<&Path>) -> AgentChoice {
     AgentChoice { program, ..AgentChoice::named(name) }
 }
 
-fn open_items(file: &Path) -> Result<Vec<String>> {
-    let items = checklist(&read_text(file)?);
+pub fn landing(how: &str) -> Landing {
+    if how == "squash" { Landing::Squash } else { Landing::Merge }
+}
+
+/// Also gives what the file says beside them.
+fn open_items(file: &Path) -> Result<(Vec<String>, Option<String>)> {
+    let text = read_text(file)?;
+    let items = checklist(&text);
     if items.is_empty() {
         return Err(Error::invalid_input(format!("{} has no open item.", file.display()))
             .next("Write one behaviour a line, as `- [ ] behaviour`."));
     }
-    Ok(items)
+    Ok((items, heading(&text)))
 }
 
 /// `@FILE` reads the file, and `@@` stands for a text that starts with `@`.

@@ -1,4 +1,4 @@
-//! Says whose lines follow, when a loop plays several tasks at once.
+//! Says whose lines follow, when several tasks or attempts are played at once.
 
 use std::collections::HashMap;
 
@@ -18,6 +18,9 @@ impl TaskHeadings {
             RunEvent::TaskStarted { task, run: Some(run), .. } => {
                 self.task_of_run.insert(run.clone(), task.clone());
                 self.shown = Some(run.clone());
+            }
+            RunEvent::AttemptEntered { attempt } => {
+                drop(self.task_of_run.insert(attempt.run.clone(), attempt.name.clone()))
             }
             RunEvent::TaskEnded { .. } => self.shown = None,
             _ => {}
@@ -42,6 +45,7 @@ mod tests {
             task: task.into(),
             run: Some(run.into()),
             from: None,
+            messages: 0,
         };
         let mut headings = TaskHeadings::default();
         headings.notice(&started("cart.total", "one"));

@@ -3,13 +3,12 @@
 use umpire_agents::AgentError;
 
 use super::Visit;
+use crate::error::{Error, ErrorCode, Result};
 use crate::model::{AgentChoice, Diagnosis};
-use crate::run::launch;
-use crate::{Error, ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let find = |agent: &AgentChoice| -> Result<Diagnosis> {
-        let launch = launch(agent, &visit.workspace, "")?;
+        let launch = agent.launch(&visit.workspace, "")?;
         Ok(match umpire_agents::check_installed(&launch) {
             Ok(()) => Diagnosis::fine(format!("{} is installed.", launch.spec.label())),
             Err(AgentError::NotInstalled { agent, detail, fix }) => {

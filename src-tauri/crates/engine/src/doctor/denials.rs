@@ -4,12 +4,12 @@ use umpire_agents::Launch;
 use umpire_rules::{Effect, Rule};
 
 use super::Visit;
+use crate::error::{Error, ErrorCode, Result};
 use crate::model::{ApprovalMode, Diagnosis};
-use crate::narrator::listed;
-use crate::{Error, ErrorCode, Result};
+use crate::text::listed;
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
-    let mut rules = visit.umpire.journal.rules(visit.project).await?;
+    let mut rules = visit.store.journal.rules(visit.project).await?;
     rules.retain(|rule| rule.effect == Effect::Deny);
     if rules.is_empty() {
         return Ok(Vec::new());

@@ -1,9 +1,9 @@
 //! Which hooks does a commit run, and do they take Umpire's messages?
 
 use super::{Depth, Visit};
+use crate::commit::{Convention, Message, Refusal, first_line, uninstalled_hooks};
+use crate::error::{ErrorCode, Result};
 use crate::model::Diagnosis;
-use crate::run::{Convention, Message, Refusal, first_line, uninstalled_hooks};
-use crate::{ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     // A run tries the hooks itself, in the folder where it commits.

@@ -1,8 +1,8 @@
 //! Is there a repository to commit to, and a name to commit under?
 
 use super::Visit;
+use crate::error::{ErrorCode, Result};
 use crate::model::Diagnosis;
-use crate::{ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     if !visit.commits {

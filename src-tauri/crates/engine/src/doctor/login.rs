@@ -3,8 +3,8 @@
 use umpire_agents::{AgentSpec, AgentStatus, LoggedIn};
 
 use super::{Depth, Visit};
+use crate::error::{Error, ErrorCode, Result};
 use crate::model::Diagnosis;
-use crate::{Error, ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let mut agents = visit.installed_agents();

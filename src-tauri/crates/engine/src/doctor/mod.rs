@@ -12,12 +12,11 @@ mod visit;
 mod worktree;
 
 use futures::future::BoxFuture;
-use tokio_util::sync::CancellationToken;
 
 pub(crate) use visit::{Depth, Visit};
 
-use crate::model::{ApprovalMode, Diagnosis, Intent, RunSpec};
-use crate::{Error, ErrorCode, Result, Umpire};
+use crate::error::{Error, ErrorCode, Result};
+use crate::model::Diagnosis;
 
 /// Gives nothing where it does not apply. An error is reported as a problem.
 type Check = for<'a> fn(&'a Visit) -> BoxFuture<'a, Result<Vec<Diagnosis>>>;
@@ -37,32 +36,6 @@ const CHECKS: &[(&str, Check)] = &[
 
 /// The one check that every run makes.
 pub(crate) const DENIALS: &str = "denials";
-
-impl Umpire {
-    /// Every check, also those that run the tests.
-    pub async fn doctor(&self, intent: Intent, cancel: CancellationToken) -> Result<Vec<Diagnosis>> {
-        Visit::new(self, intent, Depth::Full, cancel).await?.examine(|_| true).await
-    }
-
-    /// The checks for the run that `spec` would start.
-    pub async fn doctor_for(&self, spec: RunSpec, full: bool) -> Result<Vec<Diagnosis>> {
-        let depth = if full { Depth::Full } else { Depth::BeforeRun };
-        Visit::new(self, Intent::of(spec), depth, self.quitting.child_token()).await?.examine(|_| true).await
-    }
-
-    /// What would keep a run from going on until the user has consented.
-    pub async fn consent_needed(&self, run: &str) -> Result<Vec<Diagnosis>> {
-        let intent = Intent::of(RunSpec::clone(&self.state(run).await?.spec));
-        if intent.approvals == ApprovalMode::Ask || intent.accept_unasked {
-            return Ok(Vec::new());
-        }
-        // The run has its own copy of the configuration, and this check reads none.
-        let (config, cancel) = (Default::default(), self.quitting.child_token());
-        let visit = Visit::configured(self, intent, config, Depth::BeforeRun, cancel).await?;
-        let found = visit.examine(|check| check == DENIALS).await?;
-        Ok(found.into_iter().filter(|found| found.needs_consent).collect())
-    }
-}
 
 impl Visit {
     pub async fn examine(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Diagnosis>> {

@@ -4,8 +4,8 @@ use umpire_agents::AgentSpec;
 use umpire_rules::{Action, Decision, Effect, Rule, RuleKind};
 
 use super::{Depth, Visit};
+use crate::error::{ErrorCode, Result};
 use crate::model::{ApprovalMode, Diagnosis};
-use crate::{ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let asking: Vec<_> =
@@ -13,7 +13,7 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     if asking.is_empty() || visit.approvals == ApprovalMode::Ask {
         return Ok(Vec::new());
     }
-    let rules = visit.umpire.journal.rules(visit.project).await?;
+    let rules = visit.store.journal.rules(visit.project).await?;
     let found: Vec<_> = [edits(visit, &asking, &rules), tests(visit, &rules)].into_iter().flatten().collect();
     if found.is_empty() {
         return Ok(vec![Diagnosis::fine("With nobody there, the agent may edit files and run the tests.")]);
@@ -43,8 +43,8 @@ fn edits(visit: &Visit, agents: &[AgentSpec], rules: &[Rule]) -> Option<Diagnosi
 fn tests(visit: &Visit, rules: &[Rule]) -> Option<Diagnosis> {
     let command = visit.test_command.as_ref()?;
     let action = Action::Command { command: command.clone(), cwd: None };
-    let judgement = umpire_rules::judge(rules, &action, &visit.workspace);
-    let remedy = match judgement.decision {
+    let matched = umpire_rules::judge(rules, &action, &visit.workspace);
+    let remedy = match matched.decision {
         Decision::Deny => "Remove that rule: `umpire rules list` shows its id.".into(),
         Decision::Ask if visit.approvals == ApprovalMode::Unattended => {
             let suggested = umpire_rules::suggest(rules, &action, &visit.workspace);
@@ -55,5 +55,5 @@ fn tests(visit: &Visit, rules: &[Rule]) -> Option<Diagnosis> {
         }
         _ => return None,
     };
-    Some(Diagnosis::warning(format!("The agent may not run the tests itself. {}", judgement.reason), remedy))
+    Some(Diagnosis::warning(format!("The agent may not run the tests itself. {}", matched.reason), remedy))
 }

@@ -3,9 +3,9 @@
 use umpire_git::{GitError, Supervision};
 
 use super::{Depth, Visit};
+use crate::commit::SIGNING_UNATTENDED;
+use crate::error::{ErrorCode, Result};
 use crate::model::Diagnosis;
-use crate::run::SIGNING_UNATTENDED;
-use crate::{ErrorCode, Result};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     // A run tries the key itself, and can ask for it to be unlocked.

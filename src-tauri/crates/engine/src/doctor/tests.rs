@@ -1,12 +1,11 @@
 //! Is there a test command, and what does it say in the user's folder?
 
-use umpire_referee::{Baseline, SuiteState};
+use umpire_referee::{SuiteState, TestedTree};
 
 use super::{Depth, Visit};
+use crate::error::{ErrorCode, Result};
 use crate::model::Diagnosis;
-use crate::narrator::listed;
-use crate::policy::count;
-use crate::{ErrorCode, Result};
+use crate::text::{count, listed};
 
 const NAME_ONE: &str = "Name one with --test, or as `test` in umpire.toml.";
 const OUTPUT_BYTES: usize = 600;
@@ -28,12 +27,12 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     }])
 }
 
-fn diagnose(command: &str, Baseline { standing, excerpt }: &Baseline) -> Diagnosis {
+fn diagnose(command: &str, TestedTree { facts, excerpt }: &TestedTree) -> Diagnosis {
     let output = umpire_process::excerpt(excerpt.trim(), OUTPUT_BYTES);
-    let failing = standing.failing();
-    match standing.state() {
+    let failing = facts.failing();
+    match facts.state() {
         SuiteState::Passing => {
-            Diagnosis::fine(format!("`{command}` passes, with {}.", count(standing.passing().len(), "test")))
+            Diagnosis::fine(format!("`{command}` passes, with {}.", count(facts.passing().len(), "test")))
         }
         SuiteState::NoReport { passed: true } => Diagnosis::fine(format!("`{command}` passes.")),
         SuiteState::NoTests => Diagnosis::warning(

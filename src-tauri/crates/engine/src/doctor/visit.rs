@@ -8,14 +8,15 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use umpire_agents::Launch;
 use umpire_git::Repo;
-use umpire_referee::{Baseline, CONFIG_FILE, Io, ProjectConfig};
+use umpire_referee::{CONFIG_FILE, Io, ProjectConfig, TestedTree};
 
-use crate::home::create_private;
-use crate::model::{AgentChoice, ApprovalMode, DEFAULT_TEST_TIMEOUT_SECONDS, Intent, RunSpec, Work};
-use crate::run::{ensure_text, launch};
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::{create_private, existing_folder};
+use crate::model::{AgentChoice, ApprovalMode, DEFAULT_TEST_TIMEOUT_SECONDS, Intent, RunSpec};
+use crate::plan::Planner;
 use crate::sites::{Job, Sites};
-use crate::umpire::existing_folder;
-use crate::{Error, ErrorCode, Result, Umpire};
+use crate::store::Store;
+use crate::text::ensure_text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -26,7 +27,7 @@ pub(crate) enum Depth {
 }
 
 pub(crate) struct Visit {
-    pub umpire: Umpire,
+    pub store: Store,
     pub project: i64,
     /// The user's own folder, by its real path.
     pub workspace: PathBuf,
@@ -45,12 +46,12 @@ pub(crate) struct Visit {
     pub cancel: CancellationToken,
     /// In the data folder, and gone after the visit.
     pub scratch: TempDir,
-    baseline: OnceCell<Result<Baseline>>,
+    baseline: OnceCell<Result<TestedTree>>,
 }
 
 impl Intent {
     pub(crate) fn of(mut spec: RunSpec) -> Self {
-        let jobs = if let Work::Plan(plan) = &spec.work { plan.jobs.unwrap_or(1) } else { 1 };
+        let jobs = spec.jobs();
         Self {
             agents: spec.agents_mut().into_iter().rev().map(|agent| agent.clone()).collect(),
             commits: spec.commits(),
@@ -66,21 +67,16 @@ impl Intent {
 }
 
 impl Visit {
-    pub async fn new(
-        umpire: &Umpire,
-        intent: Intent,
-        depth: Depth,
-        cancel: CancellationToken,
-    ) -> Result<Self> {
+    pub async fn new(store: &Store, intent: Intent, depth: Depth, cancel: CancellationToken) -> Result<Self> {
         let config = ProjectConfig::load(&existing_folder(&intent.workspace)?)?;
         let usual = || config.test.clone().or_else(|| umpire_plan::test_command(&intent.workspace));
         let test_command = intent.test_command.clone().or_else(usual);
-        Self::configured(umpire, Intent { test_command, ..intent }, config, depth, cancel).await
+        Self::configured(store, Intent { test_command, ..intent }, config, depth, cancel).await
     }
 
     /// For a run, which has settled its configuration and its test command.
     pub async fn configured(
-        umpire: &Umpire,
+        store: &Store,
         intent: Intent,
         config: ProjectConfig,
         depth: Depth,
@@ -95,20 +91,20 @@ impl Visit {
         intent.test_command.iter().try_for_each(|command| ensure_text("test command", command))?;
         let mut agents = Vec::new();
         for agent in intent.agents.into_iter().filter(|agent| !agent.is_me() && !agent.is_scripted()) {
-            let name = umpire.saved_agents().resolve(&agent.name)?.to_string();
+            let name = store.saved_agents().resolve(&agent.name)?.to_string();
             let agent = AgentChoice { name, model: None, ..agent };
             if !agents.contains(&agent) {
                 agents.push(agent);
             }
         }
         let workspace = existing_folder(&intent.workspace)?;
-        let project = umpire.open_project(&workspace).await?.id;
-        let folder = umpire.home.project_folder(project);
+        let project = store.open_project(&workspace).await?.id;
+        let folder = store.home.project_folder(project);
         create_private(&folder)?;
         let seconds = intent.test_timeout_seconds.map(u64::from).or(config.test_timeout);
         Ok(Self {
-            umpire: umpire.clone(),
-            repo: umpire.repo(project, &workspace).await?,
+            store: store.clone(),
+            repo: store.repo(project, &workspace).await?,
             scratch: TempDir::with_prefix_in("doctor-", &folder).map_err(Error::at(&folder))?,
             project,
             workspace,
@@ -129,13 +125,13 @@ impl Visit {
 
     /// The agents that can be started. The `agent` check reports the others.
     pub(super) fn installed_agents(&self) -> Vec<Launch> {
-        let launches = self.agents.iter().filter_map(|agent| launch(agent, &self.workspace, "").ok());
+        let launches = self.agents.iter().filter_map(|agent| agent.launch(&self.workspace, "").ok());
         launches.filter(|launch| umpire_agents::check_installed(launch).is_ok()).collect()
     }
 
     /// Refuses a command of a cloned `umpire.toml` that the user has not seen. Call it before running one.
     pub(super) async fn ensure_confirmed(&self, command: &str) -> Result<()> {
-        let planner = self.umpire.plan(&self.workspace).await?;
+        let planner = Planner::open(&self.store, &self.workspace).await?;
         if planner.unconfirmed_from(CONFIG_FILE, vec![command.into()], self.approvals).await?.is_empty() {
             return Ok(());
         }
@@ -146,25 +142,25 @@ impl Visit {
     }
 
     /// What the tests say in the user's own folder. They run once, whichever check asks first.
-    pub(super) async fn baseline(&self) -> Result<&Baseline> {
+    pub(super) async fn baseline(&self) -> Result<&TestedTree> {
         self.baseline.get_or_init(|| self.run_tests()).await.as_ref().map_err(Error::clone)
     }
 
-    async fn run_tests(&self) -> Result<Baseline> {
+    async fn run_tests(&self) -> Result<TestedTree> {
         let command =
             self.test_command.clone().ok_or_else(|| Error::not_found("There is no test command."))?;
         if self.config.test.as_ref() == Some(&command) {
             self.ensure_confirmed(&command).await?;
         }
-        let job = Job::take(&self.umpire.home, self.project)?;
+        let job = Job::take(&self.store.home, self.project)?;
         let referee = self.sites(&job).referee(&self.workspace, &self.workspace).await?;
         let output_file = self.scratch.path().join("tests.txt");
-        Ok(referee.fresh_baseline(Io { output_file, on_text: None, cancel: self.cancel.clone() }).await?)
+        Ok(referee.test_afresh(Io { output_file, on_text: None, cancel: self.cancel.clone() }).await?)
     }
 
     pub(super) fn sites<'a>(&'a self, job: &'a Job) -> Sites<'a> {
         Sites {
-            umpire: &self.umpire,
+            store: &self.store,
             project: self.project,
             config: &self.config,
             test_command: self.test_command.clone().unwrap_or_default(),

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use umpire_referee::{Io, Referee};
 
 use super::{Depth, Visit};
+use crate::error::{Error, Result};
 use crate::model::Diagnosis;
-use crate::narrator::listed;
 use crate::sites::{
     Comparison, Job, ONE_AT_A_TIME, Results, SIDE_BY_SIDE, carry_files, results, starting_tree,
 };
-use crate::{Error, Result};
+use crate::text::listed;
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     // Other checks report a folder without git and a test command that does not start.
@@ -32,7 +32,7 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let found = examine(visit, &roots).await;
     for root in roots.iter().filter(|root| root.exists()) {
         visit.repo.door().remove_worktree(root).await?;
-        let _ = std::fs::remove_dir_all(visit.umpire.tree_folder(visit.project, &folder_in(visit, root)));
+        let _ = std::fs::remove_dir_all(visit.store.tree_folder(visit.project, &folder_in(visit, root)));
     }
     found
 }
@@ -42,7 +42,7 @@ async fn examine(visit: &Visit, roots: &[PathBuf]) -> Result<Vec<Diagnosis>> {
     let users: Results = visit.baseline().await.cloned();
     let mut worktrees = Vec::new();
     for root in roots {
-        let job = Job::take(&visit.umpire.home, visit.project)?;
+        let job = Job::take(&visit.store.home, visit.project)?;
         worktrees.push((make(visit, &job, root).await?, job));
     }
     let Some(command) = &visit.test_command else {
@@ -54,7 +54,7 @@ async fn examine(visit: &Visit, roots: &[PathBuf]) -> Result<Vec<Diagnosis>> {
         let output_file = visit.scratch.path().join(format!("tests-{index}.txt"));
         results(&worktrees[index].0, Io { output_file, on_text: None, cancel: visit.cancel.clone() })
     };
-    let furnished = visit.umpire.furnished(visit.project, &folder_in(visit, &roots[0]));
+    let furnished = visit.store.furnished(visit.project, &folder_in(visit, &roots[0]));
     let is_set_up = visit.config.worktree.setup.is_some();
     let prove = |worktrees: &Results| {
         let comparison = Comparison { users: &users, worktrees, is_set_up };
@@ -74,7 +74,7 @@ async fn examine(visit: &Visit, roots: &[PathBuf]) -> Result<Vec<Diagnosis>> {
     }
     let mut found = vec![Diagnosis::fine(message)];
     if worktrees.len() > 1 {
-        let queue = visit.umpire.suite_queue(visit.project);
+        let queue = visit.store.suite_queue(visit.project);
         queue.forget();
         let (one, other) = tokio::try_join!(test(0), test(1))?;
         prove(&one).and_then(|()| prove(&other))?;
@@ -96,7 +96,7 @@ async fn make(visit: &Visit, job: &Job, root: &Path) -> Result<Referee> {
     let tree = starting_tree(&visit.repo).await?;
     visit.repo.add_worktree(root, None, &visit.repo.commit_of("HEAD").await?).await?;
     std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-    carry_files(&visit.umpire.repo(visit.project, &folder).await?, &tree).await?;
+    carry_files(&visit.store.repo(visit.project, &folder).await?, &tree).await?;
     sites.furnish(&folder, &visit.workspace, &tree).await?;
     if let Some(command) = &visit.config.worktree.setup {
         sites.set_up(command, &folder, &visit.scratch.path().join("setup.txt")).await?;

@@ -18,11 +18,12 @@ use tokio::sync::watch;
 pub use reader::Feed;
 pub(crate) use writer::Record;
 
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// The format's version is the number of these that were applied. Released ones never change.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
 
+/// The connections of one process to the database.
 #[derive(Clone)]
 pub(crate) struct Journal {
     reads: SqlitePool,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Journal;
+use crate::error::{Error, Result};
 use crate::model::{Project, now};
-use crate::{Error, Result};
 
 fn project((id, root, opened_at): (i64, String, i64)) -> Project {
     let root = PathBuf::from(root);

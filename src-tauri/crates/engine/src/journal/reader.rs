@@ -6,8 +6,8 @@ use sqlx::{QueryBuilder, Sqlite};
 use tokio::sync::watch;
 
 use super::Journal;
-use crate::Result;
-use crate::model::{Entry, FeedBatch, Millis, PageRequest, RunSummary};
+use crate::error::Result;
+use crate::model::{Entry, FeedBatch, Millis, PageRequest, RunEvent, RunSummary};
 
 const PAGE: u32 = 500;
 const LARGEST_PAGE: u32 = 5000;
@@ -19,19 +19,23 @@ pub(super) fn select_entries() -> QueryBuilder<Sqlite> {
     QueryBuilder::new("SELECT seq, run, turn, at, event FROM events WHERE ")
 }
 
-fn summaries(rows: Vec<String>) -> Result<Vec<RunSummary>> {
-    Ok(rows.iter().map(|row| serde_json::from_str(row)).collect::<Result<_, _>>()?)
+/// Without those that only a newer Umpire can read.
+fn summaries(rows: Vec<String>) -> Vec<RunSummary> {
+    rows.iter().filter_map(|row| serde_json::from_str(row).ok()).collect()
 }
 
 impl Journal {
     pub(super) async fn entries(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
         let rows: Vec<(i64, String, u32, i64, String)> =
             query.build_query_as().fetch_all(&self.reads).await?;
-        rows.into_iter()
-            .map(|(seq, run, turn, at, event)| {
-                Ok(Entry { seq, run, turn, at, event: serde_json::from_str(&event)? })
-            })
-            .collect()
+        let entry = |(seq, run, turn, at, event): (_, _, _, _, String)| Entry {
+            seq,
+            run,
+            turn,
+            at,
+            event: serde_json::from_str(&event).unwrap_or(RunEvent::Unknown),
+        };
+        Ok(rows.into_iter().map(entry).collect())
     }
 
     pub async fn state_entries(&self, run: &str) -> Result<Vec<Entry>> {
@@ -60,13 +64,13 @@ impl Journal {
     /// Newest first.
     pub async fn runs(&self, project: i64) -> Result<Vec<RunSummary>> {
         let query = sqlx::query_scalar("SELECT summary FROM runs WHERE project = ? ORDER BY started_at DESC");
-        summaries(query.bind(project).fetch_all(&self.reads).await?)
+        Ok(summaries(query.bind(project).fetch_all(&self.reads).await?))
     }
 
     pub async fn unfinished_runs(&self) -> Result<Vec<RunSummary>> {
-        summaries(
+        Ok(summaries(
             sqlx::query_scalar("SELECT summary FROM runs WHERE NOT finished").fetch_all(&self.reads).await?,
-        )
+        ))
     }
 
     /// The user's runs that ended for review or short of their goal by themselves, and that no later run has followed.
@@ -79,7 +83,7 @@ impl Journal {
                  SELECT 1 FROM runs
                  WHERE project = ended.project AND started_at > ended.summary ->> '$.updatedAt')",
         );
-        summaries(query.fetch_all(&self.reads).await?)
+        Ok(summaries(query.fetch_all(&self.reads).await?))
     }
 
     /// When a loop of the project last recorded anything.
@@ -94,7 +98,7 @@ impl Journal {
     /// At most two, which is enough to see that a prefix is ambiguous.
     pub async fn runs_starting_with(&self, prefix: &str) -> Result<Vec<RunSummary>> {
         let query = sqlx::query_scalar("SELECT summary FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
-        summaries(query.bind(prefix).fetch_all(&self.reads).await?)
+        Ok(summaries(query.bind(prefix).fetch_all(&self.reads).await?))
     }
 
     pub async fn feed(&self) -> Result<Feed> {

@@ -3,7 +3,7 @@
 use umpire_rules::Rule;
 
 use super::Journal;
-use crate::Result;
+use crate::error::Result;
 use crate::model::{SavedRule, now};
 
 impl Journal {

@@ -2,8 +2,8 @@
 
 use super::Journal;
 use super::reader::select_entries;
+use crate::error::{Error, Result};
 use crate::model::{Entry, SearchHit};
-use crate::{Error, Result};
 
 const MOST_FOUND: usize = 100;
 const LONGEST_SOUGHT: usize = 500;

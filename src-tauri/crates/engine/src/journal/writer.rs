@@ -7,8 +7,8 @@ use sqlx::SqlitePool;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Journal;
+use crate::error::{Error, ErrorCode, Result};
 use crate::model::{Millis, RunEvent, RunStatus, RunSummary};
-use crate::{Error, ErrorCode, Result};
 
 const BATCH: usize = 2048;
 /// How long transcript may wait for more of its kind: about one frame.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_git::FileDiff;
-use umpire_rules::{Action, Judgement, Rule};
+use umpire_rules::{Action, Rule, RuleMatch};
 
 use super::Millis;
 
@@ -16,7 +16,7 @@ pub struct Approval {
     pub title: String,
     pub action: Action,
     pub diffs: Vec<FileDiff>,
-    pub judgement: Judgement,
+    pub judgement: RuleMatch,
     /// What "Always allow" saves. Empty where no safe rule exists.
     pub suggested: Vec<Rule>,
     pub expires_at: Option<Millis>,

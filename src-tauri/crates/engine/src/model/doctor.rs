@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{AgentChoice, ApprovalMode};
-use crate::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
 
 /// The run that the doctor is asked about.
 #[derive(Debug, Clone)]

@@ -8,8 +8,8 @@ use umpire_referee::Call;
 
 use super::{
     Answer, Approval, ApprovalAnswer, ApprovalMode, ApprovalOutcome, Assignment, Base, Baseline, Landing,
-    Merging, Millis, Outcome, Place, Player, Question, Role, RunSpec, SetAside, Signals, TurnCommit, Undoing,
-    WorktreeEnd,
+    Measure, Merging, Millis, Mishap, Outcome, Place, Player, Question, RaceAttempt, Role, RunSpec, Sequel,
+    SetAside, Shelf, Signals, TaskCheck, TaskEnd, TurnCommit, Undoing, WorktreeEnd,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -24,6 +24,7 @@ pub struct Entry {
     pub event: RunEvent,
 }
 
+/// One thing that happened in a run.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum RunEvent {
@@ -65,6 +66,7 @@ pub enum RunEvent {
         player: String,
         id: Option<String>,
     },
+    /// The seat is added if the run has none of that name.
     PlayerReplaced {
         player: Player,
     },
@@ -88,21 +90,26 @@ pub enum RunEvent {
     },
     Called {
         call: Box<Call>,
-        standing: Option<String>,
+        #[serde(rename = "standing")]
+        facts: Option<String>,
     },
     /// The turn is over. With `base`, its work was accepted.
     Settled {
         tree: TreeId,
         base: Option<Base>,
         commit: Option<TurnCommit>,
+        #[serde(default)]
+        is_provisional: bool,
     },
     Uncharged {
         reason: String,
+        #[serde(default)]
+        mishap: Option<Mishap>,
     },
     WorkSetAside {
         aside: SetAside,
     },
-    /// Ends with the next `Settled`, `Rewound`, `Overruled` or `Resumed`.
+    /// Ends with the event that it names, or with `Resumed`.
     UndoBegan {
         undoing: Undoing,
     },
@@ -126,6 +133,18 @@ pub enum RunEvent {
         #[serde(default)]
         head: Option<Head>,
     },
+    /// The run carries it out next, also after a stop or a crash.
+    InterventionAsked {
+        intervention: Intervention,
+    },
+    /// The oldest could not be carried out.
+    InterventionDropped,
+    /// The files and the branch are back at that turn, whose work has yet to be committed.
+    OverrulingBegan {
+        turn: u32,
+        base: Base,
+        tree: TreeId,
+    },
     Overruled {
         turn: u32,
         base: Base,
@@ -138,23 +157,57 @@ pub enum RunEvent {
         base: Base,
         tree: TreeId,
     },
+    Shelved {
+        shelf: Shelf,
+    },
+    Unshelved,
     /// The user granted a fresh set of tries.
     TriesGranted,
     DebtsWaived,
     RefactorRequested,
+    TaskChecked {
+        check: TaskCheck,
+    },
+    DraftsChecked {
+        count: usize,
+        problems: Vec<String>,
+    },
 
+    /// A loop was started or resumed.
+    SittingBegan {
+        most_tasks: u32,
+    },
     TaskStarted {
         task: String,
         run: Option<String>,
         from: Option<CommitId>,
+        /// How many of the waiting messages its prompt holds.
+        #[serde(default)]
+        messages: usize,
     },
     TaskEnded {
         task: String,
-        end: super::TaskEnd,
+        end: TaskEnd,
+        #[serde(default)]
+        sequel: Sequel,
     },
     /// A loop that was started again goes on with these settings, in the place where it was.
     LoopRestarted {
         spec: Box<RunSpec>,
+    },
+    AttemptEntered {
+        attempt: RaceAttempt,
+    },
+    AttemptsMeasured {
+        measures: Vec<Measure>,
+    },
+    /// The user's choice. With `end` it is to land, or all attempts are to be kept or discarded.
+    AttemptPicked {
+        run: Option<String>,
+        end: Option<WorktreeEnd>,
+    },
+    AttemptLanded {
+        run: String,
     },
     Delegated {
         role: Role,
@@ -162,6 +215,9 @@ pub enum RunEvent {
     },
     LandingRequested {
         landing: Landing,
+        /// No person has seen the result, so it lands only if that needs none.
+        #[serde(default)]
+        is_automatic: bool,
     },
     MergeBegan {
         merging: Merging,
@@ -170,6 +226,8 @@ pub enum RunEvent {
         end: WorktreeEnd,
         commit: Option<CommitId>,
     },
+    /// A task's worktree that was discarded has been made again.
+    WorktreeRestored,
 
     ApprovalAsked {
         approval: Box<Approval>,
@@ -194,6 +252,15 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         #[ts(as = "Option<Vec<PromptImage>>", optional)]
         images: Vec<PromptImage>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(skip)]
+        key: Option<String>,
+        #[serde(default)]
+        is_note: bool,
+    },
+    /// The open turn's prompt holds the oldest so many. They are delivered when its player replies.
+    MessagesOffered {
+        count: usize,
     },
     MessagesDelivered {
         count: usize,
@@ -203,6 +270,9 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         #[ts(as = "Option<Vec<PromptImage>>", optional)]
         images: Vec<PromptImage>,
+        /// How many of the waiting messages `text` holds. Without it, all.
+        #[serde(default)]
+        messages: Option<usize>,
     },
     PauseRequested,
     Paused {
@@ -241,11 +311,39 @@ pub enum RunEvent {
     Notice {
         text: String,
     },
+    /// What a newer Umpire wrote. It is passed over.
+    #[serde(skip_deserializing)]
+    Unknown,
+}
+
+/// A way back that the user has asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Intervention {
+    Rewind { turn: u32, force: bool },
+    Overrule { turn: u32 },
+}
+
+impl Intervention {
+    pub fn turn(self) -> u32 {
+        let (Self::Rewind { turn, .. } | Self::Overrule { turn }) = self;
+        turn
+    }
 }
 
 impl RunEvent {
-    pub(crate) fn message(text: impl Into<String>) -> Self {
-        Self::UserMessage { text: text.into(), images: Vec::new() }
+    /// Words for the next player about the turn that was just played.
+    pub(crate) fn note(text: impl Into<String>) -> Self {
+        Self::UserMessage { text: text.into(), images: Vec::new(), key: None, is_note: true }
+    }
+
+    pub(crate) fn follow_up(text: impl Into<String>, images: Vec<PromptImage>) -> Self {
+        Self::FollowUp { text: text.into(), images, messages: Some(0) }
+    }
+
+    /// Ends the open turn, and leaves the base as it is.
+    pub(crate) fn turn_ends_at(tree: &TreeId) -> Self {
+        Self::Settled { tree: tree.clone(), base: None, commit: None, is_provisional: false }
     }
 
     /// Whether the run's state depends on it. The rest is transcript, which can be vast.
@@ -259,6 +357,7 @@ impl RunEvent {
                 | Self::TestsStarted { .. }
                 | Self::TestOutput { .. }
                 | Self::Notice { .. }
+                | Self::Unknown
         )
     }
 }
@@ -276,6 +375,10 @@ pub enum Control {
         #[serde(default)]
         #[ts(as = "Option<Vec<PromptImage>>", optional)]
         images: Vec<PromptImage>,
+        /// Set by a run that passes a message on, which it may do twice after a crash.
+        #[serde(default)]
+        #[ts(skip)]
+        key: Option<String>,
     },
     AnswerApproval {
         id: u32,

@@ -1,5 +1,8 @@
 //! A plan's runs, and the plan as a front end shows it.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_agents::TurnUsage;
@@ -7,7 +10,7 @@ use umpire_git::CommitId;
 use umpire_plan::{ModuleCounts, PlanPhase, PlanProblem, Task, TaskCounts, TaskStatus};
 use umpire_rules::Rule;
 
-use super::{AgentChoice, Millis, RunState, RunSummary, Team};
+use super::{AgentChoice, Message, Millis, Outcome, RunState, RunSummary, Team};
 
 /// The loop: it hands each ready task to a run of its own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -61,8 +64,62 @@ pub struct TaskTerms {
     pub is_untestable: bool,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+pub struct LoopState {
+    /// Its tries at its plan's tasks.
+    pub tasks: Vec<TaskAttempt>,
+    #[serde(skip)]
+    #[ts(skip)]
+    pub sitting: Sitting,
+}
+
+/// A loop from one start or resume to its next end.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Sitting {
+    pub tasks_left: u32,
+    /// They stay in progress, and wait for a retry or the next sitting.
+    pub parked: BTreeSet<String>,
+    pub failures_in_a_row: u32,
+    /// Why no further task starts.
+    pub closed: Option<Outcome>,
+}
+
+/// What the end of one task means for its loop.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Sequel {
+    /// Every other task would meet the same, so none starts.
+    pub closes: Option<Outcome>,
+    /// The task gets a new run at once.
+    pub starts_afresh: bool,
+    /// No player read its prompt, so the messages in that wait again.
+    pub is_unheard: bool,
+}
+
+/// What an interview's last drafts came to.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct InterviewState {
+    /// How many there are, and a line for each problem.
+    pub drafts: Option<(usize, Vec<String>)>,
+}
+
+/// A plan's completed tasks.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub proved: u32,
+    pub for_review: u32,
+    pub signed_off: u32,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ParkedTask {
+    pub task: String,
+    pub run: Option<String>,
+    pub reason: String,
+}
+
 /// One try at a task.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskAttempt {
     pub task: String,
@@ -73,6 +130,10 @@ pub struct TaskAttempt {
     pub started_at: Millis,
     pub ended_at: Option<Millis>,
     pub end: Option<TaskEnd>,
+    /// The loop's messages that went into its prompt.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub messages: Vec<Arc<Message>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -85,6 +146,9 @@ pub struct TaskEnd {
     pub commit: Option<CommitId>,
     #[serde(flatten)]
     pub usage: TurnUsage,
+    /// The challenger's share of that.
+    #[serde(default)]
+    pub challenge_usage: Option<TurnUsage>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -234,12 +298,7 @@ pub struct ArchivedPlan {
 impl RunState {
     /// Each task of this loop that has not ended, with its run.
     pub fn open_tasks(&self) -> impl Iterator<Item = (&str, &str)> {
-        let open = self.tasks.iter().filter(|attempt| attempt.end.is_none());
+        let open = self.plan.tasks.iter().filter(|attempt| attempt.end.is_none());
         open.filter_map(|attempt| Some((attempt.task.as_str(), attempt.run.as_deref()?)))
-    }
-
-    /// What the agent has said in an interview or a breakdown.
-    pub(crate) fn replies(&self) -> Vec<String> {
-        self.live_turns().filter_map(|turn| turn.signals.summary.clone()).collect()
     }
 }

@@ -36,7 +36,7 @@ pub struct RunSummary {
     pub project: i64,
     /// The run that started this one, such as a plan's loop.
     pub parent: Option<String>,
-    /// `repair`, `team` or `pair`.
+    /// `repair`, `team`, `pair`, `race`, `plan` or `planning`.
     pub kind: String,
     pub title: String,
     pub status: RunStatus,

@@ -1,14 +1,18 @@
 //! What the user asks a run to do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use umpire_agents::Launch;
 
 use super::{Landing, Team};
+use crate::error::Result;
 
 pub const DEFAULT_TEST_TIMEOUT_SECONDS: u32 = 1800;
+pub const DEFAULT_CHALLENGE_TIMEOUT_SECONDS: u32 = 900;
 
+/// What a run is to do, where, and within which limits.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RunSpec {
@@ -50,9 +54,26 @@ pub struct RunOptions {
     pub stop_on_repeat: bool,
     /// Takes over from an agent that has reached its usage limit.
     pub fallback: Option<AgentChoice>,
+    #[ts(as = "Option<ChallengeOptions>", optional)]
+    pub challenge: ChallengeOptions,
+    /// Set by a race on each attempt, so that one agent's usage limit keeps no result waiting.
+    #[ts(skip)]
+    pub gives_up_at_usage_limit: bool,
     /// Set by a plan's loop on the run of each task.
     #[ts(optional = nullable)]
     pub task: Option<super::TaskTerms>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+#[ts(optional_fields = nullable)]
+pub struct ChallengeOptions {
+    pub off: bool,
+    /// The user's choice, which challenges all work.
+    pub agent: Option<AgentChoice>,
+    /// Umpire's choice, made when the run starts. It challenges tasks, and work that the referee doubts.
+    pub usual: Option<AgentChoice>,
+    pub timeout_seconds: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -83,6 +104,7 @@ impl From<&RunOptions> for ApprovalChange {
 pub enum Work {
     Repair(RepairWork),
     Pair(PairWork),
+    Race(super::RaceWork),
     Plan(super::PlanWork),
     Planning(super::PlanningWork),
 }
@@ -105,6 +127,9 @@ pub struct PairWork {
     pub items: Vec<String>,
     /// With no items, Player One first breaks this into a checklist. With items, it is their background.
     pub task: Option<String>,
+    /// What the checklist says beside its items, such as the language to use.
+    #[ts(optional = nullable)]
+    pub heading: Option<String>,
     pub one: AgentChoice,
     pub two: AgentChoice,
     pub refactor: bool,
@@ -137,6 +162,12 @@ impl AgentChoice {
     pub fn is_scripted(&self) -> bool {
         self.name == Self::SCRIPTED
     }
+
+    /// `run` marks the agent's processes.
+    pub(crate) fn launch(&self, folder: &Path, run: &str) -> Result<Launch> {
+        let launch = Launch::new(self.name.parse()?, folder, run);
+        Ok(Launch { program: self.program.clone(), model: self.model.clone(), ..launch })
+    }
 }
 
 impl Default for AgentChoice {
@@ -151,6 +182,7 @@ impl Work {
             Self::Repair(RepairWork { team: Some(_), .. }) => "team",
             Self::Repair(_) => "repair",
             Self::Pair(_) => "pair",
+            Self::Race(_) => "race",
             Self::Plan(_) => "plan",
             Self::Planning(_) => "planning",
         }
@@ -165,6 +197,7 @@ impl RunSpec {
     pub(crate) fn agents_mut(&mut self) -> Vec<&mut AgentChoice> {
         let players = match &mut self.work {
             Work::Pair(pair) => vec![&mut pair.one, &mut pair.two],
+            Work::Race(race) => race.agents.iter_mut().rev().collect(),
             Work::Planning(planning) => vec![&mut planning.agent],
             Work::Plan(plan) => {
                 let workers = plan.team.iter_mut().flat_map(Team::agents_mut);
@@ -174,13 +207,26 @@ impl RunSpec {
                 repair.team.iter_mut().flat_map(Team::agents_mut).chain([&mut repair.agent]).collect()
             }
         };
-        players.into_iter().chain(&mut self.options.fallback).collect()
+        players
+            .into_iter()
+            .chain(&mut self.options.fallback)
+            .chain(&mut self.options.challenge.agent)
+            .collect()
+    }
+
+    /// How many of its child runs work at once. Above one, each has a worktree.
+    pub(crate) fn jobs(&self) -> u32 {
+        match &self.work {
+            Work::Plan(plan) => plan.jobs.unwrap_or(1),
+            Work::Race(race) => race.agents.len() as u32,
+            _ => 1,
+        }
     }
 
     pub fn commits(&self) -> bool {
         match &self.work {
             Work::Repair(repair) => repair.commit || self.options.worktree,
-            Work::Pair(_) | Work::Plan(_) => true,
+            Work::Pair(_) | Work::Race(_) | Work::Plan(_) => true,
             Work::Planning(_) => false,
         }
     }

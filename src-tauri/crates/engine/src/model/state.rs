@@ -1,19 +1,21 @@
 //! A run as its journal tells it. `fold` builds it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use umpire_agents::{PromptImage, TurnUsage};
-use umpire_git::{Head, LeftOut, TreeId};
+use umpire_agents::{AgentSpec, TurnUsage};
+use umpire_git::{CommitId, Head, TreeId};
 use umpire_referee::Finding;
 
 use super::{
-    AgentChoice, Approval, Base, Delegation, Merging, Millis, Question, RunSpec, SetAside, Stage, Turn,
-    Undoing, Work, WorktreeEnd,
+    AgentChoice, Approval, Base, Intervention, Keeping, Landing, LoopState, Message, Millis, Progress,
+    Question, RaceState, RunEvent, RunSpec, RunSummary, SetAside, Shelf, Stage, Turn, Undoing, Work,
+    WorktreeEnd,
 };
-use crate::ErrorCode;
+use crate::error::{Error, ErrorCode, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -40,6 +42,7 @@ pub enum RunResult {
     Failed,
 }
 
+/// How a run ended, and what the user can do next.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
@@ -68,12 +71,30 @@ impl Outcome {
 
     /// Whether the run came to its end with work that stands.
     pub fn is_success(&self) -> bool {
-        matches!(self.result, RunResult::Passed | RunResult::Review | RunResult::NotVerified)
+        self.result.is_success()
     }
 }
 
-impl From<crate::Error> for Outcome {
-    fn from(error: crate::Error) -> Self {
+impl RunResult {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Passed | Self::Review | Self::NotVerified)
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Review => "for review",
+            Self::NotVerified => "not verified",
+            Self::NotAccepted => "not accepted",
+            Self::NeedsPerson => "needs you",
+            Self::Stopped => "stopped",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
         let result = match error.code {
             ErrorCode::NeedsPerson => RunResult::NeedsPerson,
             ErrorCode::Interrupted => RunResult::Stopped,
@@ -83,6 +104,7 @@ impl From<crate::Error> for Outcome {
     }
 }
 
+/// A seat in a run, and the agent that has it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Player {
@@ -98,6 +120,22 @@ pub struct Player {
 }
 
 impl Player {
+    pub(crate) fn new(name: &str, agent: &AgentChoice) -> Result<Self> {
+        let (label, has_memory) = match agent {
+            _ if agent.is_me() => ("You".into(), false),
+            _ if agent.is_scripted() => ("Scripted player".into(), false),
+            _ => agent.name.parse().map(|spec: AgentSpec| (spec.label(), spec.has_memory()))?,
+        };
+        Ok(Self {
+            name: name.into(),
+            agent: agent.clone(),
+            label,
+            has_memory,
+            conversation: None,
+            briefed: false,
+        })
+    }
+
     /// Whether its edits and commands come to Umpire as tool calls.
     pub(crate) fn reports_its_edits(&self) -> bool {
         self.has_memory || self.agent.is_scripted()
@@ -130,15 +168,46 @@ pub struct Baseline {
     pub suite: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+/// What a run waits for.
+#[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Item {
-    pub title: String,
-    pub closed: bool,
-    pub skipped: bool,
+pub struct Waiting {
+    pub approvals: Vec<Approval>,
+    pub question: Option<Question>,
+    /// The highest id given to an approval or a question.
+    pub last_request: u32,
+    pub pause_requested: bool,
+    pub paused_because: Option<String>,
+    pub paused_until: Option<Millis>,
+    pub stalled: bool,
+    /// The rewinds and overrulings that are on record, and not finished.
+    pub interventions: Vec<Intervention>,
+    /// The first is an overruling, for which the run has gone back already.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub has_gone_back: bool,
+    /// What the user asked for after those, and what therefore counts once they are done.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub deferred: Vec<RunEvent>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+/// What a run's turns add up to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Results {
+    /// The tests that may go on failing.
+    pub known_failures: Vec<String>,
+    /// Why the work so far needs a person.
+    pub reviews: Vec<Finding>,
+    /// The same change has failed in the same way three times.
+    pub stuck: bool,
+    /// The challenger's share of what the run has used. Absent if none has played.
+    pub challenge_usage: Option<TurnUsage>,
+}
+
+/// A run as its events tell it.
+#[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RunState {
     pub id: String,
@@ -151,32 +220,17 @@ pub struct RunState {
     #[serde(flatten)]
     pub place: Place,
     pub prepared: bool,
-    pub merging: Option<Merging>,
     pub worktree_end: Option<WorktreeEnd>,
+    /// The commit with which its worktree's work came onto the user's branch.
+    pub landed: Option<CommitId>,
     pub players: Vec<Player>,
-    pub delegations: Vec<Delegation>,
-    pub items: Vec<Item>,
     pub turns: Vec<Turn>,
-    /// A loop's tries at its plan's tasks.
-    pub tasks: Vec<super::TaskAttempt>,
-    pub baseline: Option<Baseline>,
-    /// The failures that the user accepted at the start.
-    #[serde(skip)]
-    #[ts(skip)]
-    pub accepted_failures: Vec<String>,
-    /// The tests that may go on failing.
-    pub known_failures: Vec<String>,
-    /// Why the work so far needs a person.
-    pub reviews: Vec<Finding>,
-    /// The user has asked to land the work, knowing its result.
-    pub is_landing_confirmed: bool,
-    /// Earlier tests that the user lets a player change.
-    pub changes_tests: Vec<String>,
     /// The tree when the run began, the last accepted state, and the tree as Umpire last left it.
     pub start_tree: Option<TreeId>,
     pub base: Option<Base>,
     pub tree: Option<TreeId>,
     pub set_aside: Vec<SetAside>,
+    pub shelf: Option<Shelf>,
     #[serde(skip)]
     #[ts(skip)]
     pub undoing: Option<Undoing>,
@@ -184,35 +238,27 @@ pub struct RunState {
     #[serde(skip)]
     #[ts(skip)]
     pub edited_by_user: BTreeSet<String>,
-    /// Accepted work that no commit has.
-    pub left_out: BTreeMap<String, LeftOut>,
     /// It has ended because of a change of the user's, with all its work in place.
     pub is_held: bool,
-    pub approvals: Vec<Approval>,
-    pub question: Option<Question>,
-    /// What the user said for the next turn.
-    pub messages: Vec<String>,
-    /// With the number of its message, from 1, or with 0 for a follow-up's.
+    /// The failures that the user accepted at the start.
     #[serde(skip)]
     #[ts(skip)]
-    pub images: Vec<(usize, PromptImage)>,
-    pub follow_ups: Vec<String>,
-    pub pause_requested: bool,
-    pub paused_because: Option<String>,
-    pub paused_until: Option<Millis>,
-    pub stalled: bool,
-    /// The same change has failed in the same way three times.
-    pub stuck: bool,
-    pub refactor_requested: bool,
-    /// The number of turns that had been played at the last follow-up, grant of tries and waiver.
-    pub followed_up_at: u32,
-    pub tries_granted_at: u32,
-    pub debts_waived_at: u32,
-    /// The same, when a question about a turn was last answered, and when the test command was last set.
-    pub answered_at: u32,
-    pub test_command_set_at: u32,
-    /// The highest id given to an approval or a question.
-    pub last_request: u32,
+    pub accepted_failures: Vec<String>,
+    /// Every message that the user has sent.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub inbox: Vec<Arc<Message>>,
+    #[serde(flatten)]
+    pub progress: Progress,
+    #[serde(flatten)]
+    pub waiting: Waiting,
+    #[serde(flatten)]
+    pub results: Results,
+    #[serde(flatten)]
+    pub plan: LoopState,
+    #[serde(skip_serializing_if = "RaceState::is_empty")]
+    #[ts(as = "Option<RaceState>", optional)]
+    pub race: RaceState,
 }
 
 impl RunState {
@@ -222,7 +268,7 @@ impl RunState {
     }
 
     pub fn is_pausing(&self) -> bool {
-        self.pause_requested || self.paused_because.is_some()
+        self.waiting.pause_requested || self.waiting.paused_because.is_some()
     }
 
     /// The turns that count: all but those that a rewind undid.
@@ -232,6 +278,32 @@ impl RunState {
 
     pub fn turn(&self, number: u32) -> Option<&Turn> {
         self.turns.get(usize::try_from(number).ok()?.checked_sub(1)?)
+    }
+
+    pub(crate) fn existing_turn(&self, number: u32) -> Result<&Turn> {
+        self.turn(number).ok_or_else(|| {
+            Error::not_found(format!("Run {} has no turn {number}.", self.id))
+                .next(format!("`umpire show {}` lists its turns.", self.id))
+        })
+    }
+
+    /// The turns whose work is in the base and has yet to be committed, oldest first.
+    pub(crate) fn provisional_turns(&self) -> Vec<&Turn> {
+        let since = self.live_turns().rev().take_while(|turn| turn.keeping != Some(Keeping::Final));
+        let mut turns: Vec<_> = since.filter(|turn| turn.keeping.is_some()).collect();
+        turns.reverse();
+        turns
+    }
+
+    /// How the run's worktree is to land once its work stands.
+    pub(crate) fn landing(&self) -> Option<Landing> {
+        self.progress.merge.landing.or(self.spec.options.land).filter(|_| self.spec.options.worktree)
+    }
+
+    /// The user asked for the landing that has been made, knowing the result.
+    pub fn has_landed_as_asked(&self) -> bool {
+        self.progress.merge.is_landing_confirmed && self.worktree_end.is_some()
+            || self.race.landed.is_some() && self.race.end.is_some()
     }
 
     pub fn open_turn(&self) -> Option<&Turn> {
@@ -251,25 +323,25 @@ impl RunState {
         let task = match &self.spec.work {
             Work::Repair(repair) => Some(&repair.task),
             Work::Pair(pair) => pair.task.as_ref(),
-            Work::Plan(_) | Work::Planning(_) => None,
+            Work::Race(_) | Work::Plan(_) | Work::Planning(_) => None,
         };
-        let all = task.into_iter().chain(self.items.iter().map(|item| &item.title)).chain(&self.follow_ups);
-        all.map(|text| format!("{text}\n")).collect()
+        let items = self.progress.pair.items.iter().map(|item| &item.title);
+        task.into_iter()
+            .chain(items)
+            .chain(&*self.progress.follow_ups)
+            .map(|text| format!("{text}\n"))
+            .collect()
     }
 
     /// What the work is judged against. The prompt of a plan's task also quotes what agents wrote.
     pub(crate) fn task_text(&self) -> String {
-        match &self.spec.options.task {
-            Some(terms) => {
-                [&terms.asks].into_iter().chain(&self.follow_ups).map(|text| format!("{text}\n")).collect()
-            }
-            None => self.wishes(),
-        }
+        let Some(terms) = &self.spec.options.task else { return self.wishes() };
+        [&terms.asks].into_iter().chain(&*self.progress.follow_ups).map(|text| format!("{text}\n")).collect()
     }
 
     /// The turns since the last follow-up.
     pub(crate) fn turns_at_task(&self) -> impl DoubleEndedIterator<Item = &Turn> + Clone {
-        self.live_turns().filter(|turn| turn.number > self.followed_up_at)
+        self.live_turns().filter(|turn| turn.number > self.progress.followed_up_at)
     }
 
     /// Every checkpoint that it names.
@@ -278,19 +350,41 @@ impl RunState {
             [&turn.base.tree, &turn.before].into_iter().chain(&turn.after).chain(&turn.left)
         });
         let asides = self.set_aside.iter().flat_map(|aside| [&aside.before, &aside.after]);
-        let merging =
-            self.merging.iter().flat_map(|merging| [&merging.joined, &merging.tree, &merging.theirs]);
+        let merging = self
+            .progress
+            .merge
+            .merging
+            .iter()
+            .flat_map(|merging| [&merging.joined, &merging.tree, &merging.theirs]);
         turns
             .chain(asides)
             .chain(merging)
+            .chain(self.shelf.iter().flat_map(|shelf| [&shelf.with, &shelf.without]))
             .chain(&self.start_tree)
             .chain(&self.tree)
             .chain(self.base.iter().map(|base| &base.tree))
     }
 
-    /// Of its own turns and, for a loop, of the tasks that have ended.
+    /// Of its own turns, and of its child runs that have ended.
     pub fn usage(&self) -> TurnUsage {
-        let tasks = self.tasks.iter().map(|attempt| Some(attempt.end.as_ref()?.usage));
-        self.turns.iter().map(|turn| turn.usage).chain(tasks).fold(None, TurnUsage::sum).unwrap_or_default()
+        let tasks = self.plan.tasks.iter().map(|attempt| Some(attempt.end.as_ref()?.usage));
+        let attempts = self.race.ranking.iter().map(|measure| Some(measure.usage));
+        let own = self.turns.iter().map(|turn| turn.usage);
+        own.chain(tasks).chain(attempts).fold(None, TurnUsage::sum).unwrap_or_default()
+    }
+
+    pub(crate) fn summary(&self, project: i64, parent: Option<String>) -> RunSummary {
+        RunSummary {
+            id: self.id.clone(),
+            project,
+            parent,
+            kind: self.spec.work.kind().into(),
+            title: self.title.clone(),
+            status: self.status,
+            outcome: self.outcome.clone(),
+            turns: self.turn_count(),
+            started_at: self.started_at,
+            updated_at: self.updated_at,
+        }
     }
 }

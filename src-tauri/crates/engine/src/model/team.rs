@@ -1,5 +1,7 @@
 //! A Lead's workers, and the jobs that it gives them.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -29,6 +31,11 @@ pub struct Delegation {
     /// The Lead's turn, and the worker's last.
     pub asked_in: u32,
     pub done_in: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+pub struct TeamState {
+    pub delegations: Arc<Vec<Delegation>>,
 }
 
 impl Team {

@@ -1,12 +1,14 @@
 //! One prompt to one player, and what came of it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_agents::TurnUsage;
 use umpire_git::{CommitId, FileChange, Head, TreeId};
 use umpire_referee::{Call, Phase, Verdict};
 
-use super::Millis;
+use super::{Millis, Progress};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -33,36 +35,20 @@ pub enum TurnKind {
     Qa,
     /// Joins a worktree with what its target branch has gained. The first try is Umpire's own.
     Merge,
+    /// A challenger writes a test that the work fails, or concedes.
+    Challenge,
+    /// The coder answers such a test.
+    Mend,
+    /// Umpire takes out a challenger's test that the coder disputes.
+    Withdrawal,
+    /// Umpire calls challenged work as a whole, and commits it.
+    Conclusion,
 }
 
 impl TurnKind {
-    /// The rules that the turn's test results are judged by.
-    pub fn phase(self) -> Option<Phase> {
-        match self {
-            Self::Repair | Self::Qa | Self::Merge => Some(Phase::Repair),
-            Self::Setup => Some(Phase::Setup),
-            Self::Red => Some(Phase::Red),
-            Self::Green => Some(Phase::Green),
-            Self::Refactor => Some(Phase::Refactor),
-            Self::Pin | Self::Strengthen => Some(Phase::Pin),
-            Self::Closing | Self::Breakdown | Self::Clarify | Self::Draft | Self::Research | Self::Code => {
-                None
-            }
-        }
-    }
-
-    /// Whether the user's messages go into its prompt.
-    pub fn takes_messages(self) -> bool {
-        !self.is_extra() && !self.is_workers()
-    }
-
-    /// The work has passed before it, and stays so whatever comes of it.
+    /// The work has passed before it, and loses nothing if it is refused or cannot be played.
     pub fn is_extra(self) -> bool {
-        matches!(self, Self::Strengthen | Self::Closing)
-    }
-
-    pub fn may_change_no_file(self) -> bool {
-        matches!(self, Self::Closing | Self::Breakdown | Self::Clarify | Self::Draft)
+        matches!(self, Self::Strengthen | Self::Closing | Self::Challenge)
     }
 
     pub fn is_workers(self) -> bool {
@@ -86,6 +72,10 @@ impl TurnKind {
             Self::Code => "code",
             Self::Qa => "qa",
             Self::Merge => "merge",
+            Self::Challenge => "challenge",
+            Self::Mend => "mend",
+            Self::Withdrawal => "withdrawal",
+            Self::Conclusion => "conclusion",
         }
     }
 }
@@ -107,16 +97,17 @@ pub struct Assignment {
 #[serde(rename_all = "camelCase")]
 pub struct Base {
     pub tree: TreeId,
-    /// The file, in the run's folder, that holds the referee's knowledge of that tree.
-    pub standing: Option<String>,
+    /// The file, in the run's folder, that holds what the tests said of that tree.
+    #[serde(rename = "standing")]
+    pub facts: Option<String>,
     /// The user has changed its code since, so it must be tested again.
     #[serde(default)]
     pub is_stale: bool,
 }
 
 impl Base {
-    pub fn new(tree: TreeId, standing: Option<String>) -> Self {
-        Self { tree, standing, is_stale: false }
+    pub fn new(tree: TreeId, facts: Option<String>) -> Self {
+        Self { tree, facts, is_stale: false }
     }
 }
 
@@ -147,6 +138,10 @@ pub struct Signals {
     pub checklist: Vec<String>,
     /// For a plan's later tasks.
     pub learned: Vec<String>,
+    /// Each new dependency, and why it is needed.
+    pub dependencies: Vec<String>,
+    /// A challenger found nothing.
+    pub concedes: bool,
     /// The end of a worker's reply, which is all that the Lead gets.
     pub summary: Option<String>,
 }
@@ -195,7 +190,27 @@ pub struct Undoing {
     pub then: Box<super::RunEvent>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+/// How a turn's work became the base for the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Keeping {
+    /// It has yet to be committed, with that of a later turn.
+    Provisional,
+    /// It is committed, if the run commits.
+    Final,
+}
+
+/// Why a turn was given up, other than a stop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Mishap {
+    AgentFailed,
+    OutOfTime,
+    CapReached,
+}
+
+/// One prompt to one player, or one move of Umpire's, and what came of it.
+#[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Turn {
     pub number: u32,
@@ -218,11 +233,14 @@ pub struct Turn {
     pub signals: Signals,
     pub usage: Option<TurnUsage>,
     pub call: Option<Call>,
-    /// The referee's knowledge of `after`.
-    pub standing: Option<String>,
+    /// The file that holds what the tests said of `after`.
+    #[serde(rename = "standing")]
+    pub facts: Option<String>,
+    pub keeping: Option<Keeping>,
     pub commit: Option<TurnCommit>,
     /// Why this turn uses up no round.
     pub uncharged: Option<String>,
+    pub mishap: Option<Mishap>,
     pub approval_expired: bool,
     /// Requests that were denied only because nobody could be asked.
     pub unanswered: Vec<String>,
@@ -233,6 +251,17 @@ pub struct Turn {
     pub pardoned: Vec<String>,
     /// The run was rewound to before this turn.
     pub rewound: bool,
+    /// How many messages, and images of follow-ups, its prompt holds that are not known to have arrived.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub offered: Option<(usize, usize)>,
+    /// What a rewind to this turn, and an overruling of it, go back to.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub progress_before: Arc<Progress>,
+    #[serde(skip)]
+    #[ts(skip)]
+    pub progress_after: Option<Arc<Progress>>,
 }
 
 impl Turn {
@@ -258,10 +287,15 @@ impl Turn {
     /// What the turn came to be: a red whose test already passes is a pin.
     pub fn played_as(&self) -> TurnKind {
         match &self.call {
-            _ if self.kind() == TurnKind::Strengthen => TurnKind::Strengthen,
+            _ if self.kind().is_extra() => self.kind(),
             Some(call) if call.phase == Phase::Pin || call.is_pin() => TurnKind::Pin,
             _ => self.kind(),
         }
+    }
+
+    /// Whether its player came to an end.
+    pub fn has_reply(&self) -> bool {
+        self.after.is_some()
     }
 
     /// It was not played to its end.

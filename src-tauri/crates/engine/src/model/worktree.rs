@@ -39,6 +39,23 @@ pub struct Merging {
     pub after_turn: u32,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct MergeState {
+    pub merging: Option<Merging>,
+    /// A landing that was asked for after the start.
+    pub landing: Option<Landing>,
+    /// The user asked for it, knowing the run's result.
+    pub is_landing_confirmed: bool,
+}
+
+/// A task's work that was taken out of the user's folder, and comes back if its run goes on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Shelf {
+    pub with: TreeId,
+    pub without: TreeId,
+}
+
 impl WorktreeEnd {
     pub fn landing(self) -> Option<Landing> {
         match self {

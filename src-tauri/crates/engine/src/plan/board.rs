@@ -1,20 +1,17 @@
 //! The plan's files and its loops' journals, joined for showing.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use umpire_plan::{Plan, Task, TaskGraph, TaskStatus};
 
 use super::Planner;
-use crate::Result;
+use super::attempts::Attempts;
+use crate::error::Result;
 use crate::model::{
     ArchivedPlan, BoardColumn, Millis, PlanActivity, PlanView, RunState, RunSummary, RunningTask, Stage,
     TaskAttempt, TaskCard, TaskDetails, TaskResult, TurnKind, Work,
 };
-use crate::narrator::listed;
-
-/// Every try at each task, oldest first.
-pub(super) type Attempts = HashMap<String, Vec<TaskAttempt>>;
+use crate::text::listed;
 
 fn millis(time: &str) -> Option<Millis> {
     time.parse::<jiff::Timestamp>().ok().map(|time| time.as_millisecond())
@@ -29,16 +26,16 @@ impl Planner {
     /// This workspace's runs of one kind, oldest first.
     async fn runs(&self, kind: &str, when: Range<Millis>) -> Result<Vec<(RunSummary, RunState)>> {
         let mut found = Vec::new();
-        for run in self.umpire.runs(self.project).await?.into_iter().rev() {
+        for run in self.store.runs(self.project).await?.into_iter().rev() {
             if run.kind == kind && when.contains(&run.started_at) {
-                let state = self.umpire.state(&run.id).await?;
+                let state = self.store.state(&run.id).await?;
                 found.extend((state.spec.workspace == self.workspace).then_some((run, state)));
             }
         }
         Ok(found)
     }
 
-    pub(super) async fn loops(&self) -> Result<Vec<RunState>> {
+    pub(crate) async fn loops(&self) -> Result<Vec<RunState>> {
         Ok(self
             .runs("plan", self.began().await?..Millis::MAX)
             .await?
@@ -48,8 +45,8 @@ impl Planner {
     }
 
     pub async fn view(&self) -> Result<PlanView> {
-        let stamp = self.umpire.plan_stamp(self.project, &self.workspace).await?;
-        let attempts = attempts(self.loops().await?);
+        let stamp = Self::stamp(&self.store, self.project, &self.workspace).await?;
+        let attempts = self.attempts(self.loops().await?).await?;
         self.with(move |plan| view(plan, stamp, &attempts)).await
     }
 
@@ -59,7 +56,7 @@ impl Planner {
         // The name holds only whole seconds.
         let end = archive.and_then(|archive| millis(&archive.archived_at?)).map_or(0, |end| end + 1000);
         let loops = self.runs("plan", archived.began().await?..end).await?;
-        let attempts = attempts(loops.into_iter().map(|(_, state)| state));
+        let attempts = self.attempts(loops.into_iter().map(|(_, state)| state).collect()).await?;
         archived
             .with(move |plan| {
                 Ok(ArchivedPlan {
@@ -72,7 +69,7 @@ impl Planner {
     }
 
     pub async fn task(&self, id: String) -> Result<TaskDetails> {
-        let attempts = attempts(self.loops().await?).remove(&id).unwrap_or_default();
+        let attempts = self.attempts(self.loops().await?).await?.remove(&id).unwrap_or_default();
         self.with(move |plan| {
             let task = plan.task(&id)?;
             Ok(TaskDetails { text: plan.document(&id)?, notes: plan.task_notes(&task)?, task, attempts })
@@ -89,19 +86,11 @@ impl Planner {
             activity.jobs = work.jobs.unwrap_or(1);
         }
         for (task, run) in state.open_tasks() {
-            let (run, state) = (self.umpire.find_run(run).await?, self.umpire.state(run).await?);
+            let (run, state) = (self.store.find_run(run).await?, self.store.state(run).await?);
             activity.running.push(RunningTask { task: task.into(), run, line: progress(&state) });
         }
         Ok(PlanActivity { loop_run: Some(run), ..activity })
     }
-}
-
-pub(super) fn attempts(loops: impl IntoIterator<Item = RunState>) -> Attempts {
-    let mut by_task = Attempts::new();
-    for attempt in loops.into_iter().flat_map(|state| state.tasks) {
-        by_task.entry(attempt.task.clone()).or_default().push(attempt);
-    }
-    by_task
 }
 
 fn view(plan: &Plan, stamp: String, attempts: &Attempts) -> umpire_plan::Result<PlanView> {

@@ -9,32 +9,24 @@ use umpire_process::{Capture, Ending, Spawn};
 use umpire_referee::ProjectConfig;
 
 use super::Planner;
-use super::board::attempts;
 use super::ledger::Checked;
 use super::looping::distinct;
+use crate::error::{Error, Result};
 use crate::model::{
-    DEFAULT_TEST_TIMEOUT_SECONDS, DeliveredTask, Delivery, DeliveryCheck, RunState, TaskAttempt, TaskResult,
+    DEFAULT_TEST_TIMEOUT_SECONDS, DeliveredTask, Delivery, DeliveryCheck, RunState, Tally, TaskAttempt,
+    TaskResult,
 };
-use crate::narrator::listed;
 use crate::programs::printed;
-use crate::{Error, Result};
+use crate::text::listed;
 
 pub(super) const BY_HAND: &str = "for review: completed by hand, not verified";
-
-/// A plan's completed tasks.
-#[derive(Default)]
-pub(crate) struct Tally {
-    pub proved: u32,
-    pub for_review: u32,
-    pub signed_off: u32,
-}
 
 impl Planner {
     /// Where the work is: the workspace, or the worktree of a loop that has not been merged.
     pub(super) async fn working_tree(&self, loops: &[RunState]) -> Result<(PathBuf, Repo)> {
         let last = loops.last().filter(|last| last.prepared && last.worktree_end.is_none());
         let folder = last.map_or(&self.workspace, |last| &last.place.folder);
-        Ok((folder.clone(), self.umpire.repo(self.project, folder).await?))
+        Ok((folder.clone(), self.store.repo(self.project, folder).await?))
     }
 
     pub async fn delivery(&self) -> Result<Delivery> {
@@ -73,7 +65,7 @@ impl Planner {
         };
         let checks: Vec<_> = commands.into_iter().map(check).collect();
 
-        let attempts = attempts(loops);
+        let attempts = self.attempts(loops).await?;
         let delivered =
             |task| self.delivered(task, attempts.get(&task.id).and_then(|all| all.last()), &began);
         let tasks: Vec<_> = graph.tasks.iter().map(|task: &Task| delivered(task)).collect();
@@ -111,7 +103,7 @@ impl Planner {
     }
 
     pub(crate) async fn tally(&self) -> Result<Tally> {
-        let (attempts, began) = (attempts(self.loops().await?), self.began().await?.to_string());
+        let (attempts, began) = (self.attempts(self.loops().await?).await?, self.began().await?.to_string());
         let (graph, mut tally) = (self.with(Plan::tasks).await?, Tally::default());
         for task in graph.tasks.iter().filter(|task| task.status == TaskStatus::Completed) {
             let attempt = attempts.get(&task.id).and_then(|all| all.last());
@@ -149,7 +141,7 @@ impl Planner {
     pub async fn diff(&self) -> Result<Vec<FileDiff>> {
         let loops = self.loops().await?;
         let (folder, repo) = self.working_tree(&loops).await?;
-        let start = match loops.iter().flat_map(|state| &state.tasks).next() {
+        let start = match loops.iter().flat_map(|state| &state.plan.tasks).next() {
             Some(first) => first.from.as_ref().map(ToString::to_string),
             None => {
                 let before = format!("--before=@{}", self.began().await? / 1000);
@@ -168,19 +160,19 @@ impl Planner {
     /// Runs every command of `delivery().checks`, which the caller has shown to the user.
     pub async fn run_checks(&self) -> Result<Delivery> {
         let (folder, repo) = self.working_tree(&self.loops().await?).await?;
-        let lock = self.umpire.home.tree_lock(self.project, repo.root()).take().await?;
+        let lock = self.store.home.tree_lock(self.project, repo.root()).take().await?;
         let _no_run = lock.ok_or_else(|| {
             Error::invalid_state("A run is working in this folder.").next("Wait for it, or stop it.")
         })?;
         let seconds =
             ProjectConfig::load(&folder)?.test_timeout.unwrap_or(DEFAULT_TEST_TIMEOUT_SECONDS.into());
-        let job = crate::sites::Job::take(&self.umpire.home, self.project)?;
-        let variables = self.umpire.furnished(self.project, &folder).variables(job.variables());
+        let job = crate::sites::Job::take(&self.store.home, self.project)?;
+        let variables = self.store.furnished(self.project, &folder).variables(job.variables());
         let mut checks = self.delivery().await?.checks;
         for check in &mut checks {
             let capture =
                 Capture::new(self.ledger.path("output", &check.command), Duration::from_secs(seconds));
-            let capture = Capture { cancel: self.umpire.quitting.child_token(), ..capture };
+            let capture = Capture { cancel: self.store.quitting.child_token(), ..capture };
             let captured =
                 Spawn::shell(&check.command).cwd(&folder).envs(variables.clone()).capture(capture).await?;
             check.output = match captured.ending {
@@ -197,7 +189,7 @@ impl Planner {
     }
 
     pub async fn sign_off(&self, id: String) -> Result<()> {
-        self.umpire.ensure_not_a_player("sign a task off").await?;
+        self.store.ensure_not_a_player("sign a task off").await?;
         let task = self.with(move |plan| plan.task(&id)).await?;
         if task.status != TaskStatus::Completed {
             return Err(Error::invalid_state(format!(
@@ -219,7 +211,7 @@ impl Planner {
 
     /// From deliver to complete. With `force`, in spite of the obstacles.
     pub async fn finish(&self, force: bool) -> Result<()> {
-        self.umpire.ensure_not_a_player("finish a plan").await?;
+        self.store.ensure_not_a_player("finish a plan").await?;
         let obstacles = self.delivery().await?.obstacles;
         if !obstacles.is_empty() && !force {
             return Err(Error::invalid_state(format!("The plan is not ready. {}", obstacles.join(" "))));

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use umpire_git::TreeId;
 use umpire_plan::Plan;
 
-use crate::home::{create_private, digest, short_name};
+use crate::error::{Error, Result};
+use crate::home::{Home, create_private, digest};
 use crate::model::DeliveryCheck;
-use crate::{Error, Home, Result};
 
 #[derive(Clone)]
 pub struct Ledger(PathBuf);
@@ -24,12 +24,13 @@ pub(super) struct Checked {
 impl Ledger {
     pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
         let workspace = dunce::canonicalize(workspace).map_err(Error::at(workspace))?;
-        let folder = Self::folder(home, &workspace);
+        let folder = home.ledger_folder(&workspace);
         create_private(&folder).map(|()| Self(folder))
     }
 
-    pub(crate) fn folder(home: &Home, workspace: &Path) -> PathBuf {
-        home.path().join("plans").join(short_name(workspace))
+    /// Whether Umpire has ever opened a plan in that workspace.
+    pub fn exists(home: &Home, workspace: &Path) -> bool {
+        dunce::canonicalize(workspace).is_ok_and(|workspace| home.ledger_folder(&workspace).exists())
     }
 
     /// Changes made through this plan are not taken back by a running loop.

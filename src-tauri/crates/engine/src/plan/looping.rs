@@ -7,9 +7,9 @@ use umpire_referee::ProjectConfig;
 use umpire_rules::{Action, Decision, Effect, Rule, RuleKind};
 
 use super::Planner;
-use crate::model::{ApprovalMode, Control, LoopPreview, RunSpec, RunState, RunStatus};
+use crate::error::{Error, Result};
+use crate::model::{ApprovalMode, LoopPreview, RunSpec, RunState};
 use crate::programs::printed;
-use crate::{Error, Result};
 
 /// The lint and type checks that a task must make no worse.
 pub(crate) fn gates(folder: &Path) -> Vec<String> {
@@ -42,7 +42,7 @@ impl Planner {
         let test_command = config.test.or_else(|| umpire_plan::test_command(&self.workspace));
         let (gates, own) = (gates(&self.workspace), self.commands_of_open_tasks().await?);
 
-        let mut rules = self.umpire.journal.rules(self.project).await?;
+        let mut rules = self.store.journal.rules(self.project).await?;
         let saved = rules.len();
         if !rules.iter().any(|rule| (rule.effect, rule.kind) == (Effect::Allow, RuleKind::Edit)) {
             rules.extend(Rule::new(Effect::Allow, RuleKind::Edit, "**").ok());
@@ -66,7 +66,7 @@ impl Planner {
     }
 
     pub async fn confirm_commands(&self, commands: Vec<String>) -> Result<()> {
-        self.umpire.ensure_not_a_player("confirm a command").await?;
+        self.store.ensure_not_a_player("confirm a command").await?;
         self.ledger.confirm(commands.iter().map(String::as_str))
     }
 
@@ -87,7 +87,7 @@ impl Planner {
         if commands.is_empty() || !self.may_be_cloned(source).await {
             return Ok(Vec::new());
         }
-        let rules = self.umpire.journal.rules(self.project).await?;
+        let rules = self.store.journal.rules(self.project).await?;
         commands.retain(|text| match umpire_rules::judge(&rules, &command(text), &self.workspace).decision {
             Decision::Ask => mode != ApprovalMode::AllowAll,
             decision => decision == Decision::Deny,
@@ -103,10 +103,10 @@ impl Planner {
         [remotes, files].into_iter().all(|found| found.is_ok_and(|text| !text.is_empty()))
     }
 
-    /// Refuses a loop that cannot start. Gives the earlier loop that this one must continue, so
+    /// Refuses a loop that cannot start. Gives the last loop, and whether this one must continue it, so
     /// that no task is done twice and no worktree is left behind.
-    pub(crate) async fn loop_to_continue(&self, spec: &RunSpec) -> Result<Option<RunState>> {
-        self.umpire.ensure_not_a_player("start a loop").await?;
+    pub(crate) async fn last_loop(&self, spec: &RunSpec) -> Result<Option<(RunState, bool)>> {
+        self.store.ensure_not_a_player("start a loop").await?;
         let last = self.loops().await?.pop();
         if last.as_ref().is_some_and(RunState::is_live) || self.is_run_by_another_program() {
             return Err(PlanError::LoopRunning.into());
@@ -114,22 +114,13 @@ impl Planner {
         let Some(last) = last else { return check_phase(self.phase().await?).map(|()| None) };
         // A player may have moved the phase just before the kill.
         if last.open_tasks().next().is_some() {
-            return Ok(Some(last));
+            return Ok(Some((last, true)));
         }
         check_phase(self.phase().await?)?;
-        if last.spec.options.worktree && last.worktree_end.is_none() {
-            return Ok(Some(last));
-        }
-        if spec.options.branch.is_some()
-            && last.place.branch == spec.options.branch
-            && last.worktree_end.is_none()
-        {
-            return Ok(Some(last));
-        }
-        if last.status == RunStatus::Interrupted {
-            self.umpire.control(&last.id, Control::Stop).await?;
-        }
-        Ok(None)
+        let has_its_place = last.spec.options.worktree
+            || spec.options.branch.is_some() && last.place.branch == spec.options.branch;
+        let goes_on = last.worktree_end.is_none() && (has_its_place || !self.taken_up().await?.is_empty());
+        Ok(Some((last, goes_on)))
     }
 
     /// hermes-coding 0.3.1 takes no lock, and only leaves its process id.

@@ -1,5 +1,6 @@
-//! A project's plan through its five phases, as front ends use it. The runs that work on it are in `run::plan`.
+//! A project's plan through its five phases, as front ends use it. The runs that work on it are in `run::tasks`.
 
+mod attempts;
 mod board;
 mod delivery;
 mod ledger;
@@ -14,48 +15,47 @@ use umpire_plan::{
     UnknownDependencies, quoted,
 };
 
-pub(crate) use delivery::Tally;
 pub use ledger::Ledger;
 pub(crate) use looping::{check_phase, gates};
 
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::existing_folder;
 use crate::model::{AgentChoice, PlanningWork, RunOptions, RunSpec, Work};
-use crate::run::ensure_text;
-use crate::umpire::existing_folder;
-use crate::{Error, ErrorCode, Result, RunHandle, Umpire};
+use crate::store::Store;
+use crate::text::ensure_text;
 
 /// How many tries an agent gets at drafts that are valid.
 const DRAFTING_ROUNDS: u32 = 3;
 
+/// One workspace's plan: its files, and the runs that have worked on it.
 #[derive(Clone)]
 pub struct Planner {
-    umpire: Umpire,
+    store: Store,
     project: i64,
     workspace: PathBuf,
     ledger: Ledger,
     plan: Plan,
 }
 
-impl Umpire {
+impl Planner {
+    pub(crate) async fn open(store: &Store, workspace: &Path) -> Result<Self> {
+        let workspace = existing_folder(workspace)?;
+        let project = store.open_project(&workspace).await?.id;
+        let ledger = Ledger::open(&store.home, &workspace)?;
+        // A player's changes count for no more through Umpire than through an editor.
+        let is_player = store.ensure_not_a_player("change the plan").await.is_err();
+        let plan = if is_player { Plan::open(&workspace) } else { ledger.vouch_for(Plan::open(&workspace)) };
+        Ok(Self { store: store.clone(), project, workspace, ledger, plan })
+    }
+
     /// Differs whenever the plan's view would. It is asked for often, so it opens no file and starts no git.
-    pub async fn plan_stamp(&self, project: i64, workspace: &Path) -> Result<String> {
+    pub(crate) async fn stamp(store: &Store, project: i64, workspace: &Path) -> Result<String> {
         let plan = Plan::open(workspace);
         let files = tokio::task::spawn_blocking(move || plan.stamp()).await;
         let files = files.map_err(|error| Error::new(ErrorCode::General, error.to_string()))?;
-        Ok(format!("{files}-{}", self.journal.loops_changed_at(project).await?))
+        Ok(format!("{files}-{}", store.journal.loops_changed_at(project).await?))
     }
 
-    pub async fn plan(&self, workspace: &Path) -> Result<Planner> {
-        let workspace = existing_folder(workspace)?;
-        let project = self.open_project(&workspace).await?.id;
-        let ledger = Ledger::open(&self.home, &workspace)?;
-        // A player's changes count for no more through Umpire than through an editor.
-        let is_player = self.ensure_not_a_player("change the plan").await.is_err();
-        let plan = if is_player { Plan::open(&workspace) } else { ledger.vouch_for(Plan::open(&workspace)) };
-        Ok(Planner { umpire: self.clone(), project, workspace, ledger, plan })
-    }
-}
-
-impl Planner {
     /// The plan's lock can make a thread wait, and a large plan takes a while to read.
     pub(crate) async fn with<T: Send + 'static>(
         &self,
@@ -99,8 +99,8 @@ impl Planner {
         self.with(move |plan| plan.set_state(StateUpdate { phase, ..StateUpdate::default() }).map(drop)).await
     }
 
-    /// Starts the interview that writes the requirements, or revises them if there are some.
-    pub async fn clarify(&self, idea: String, agent: AgentChoice) -> Result<RunHandle> {
+    /// Gives the run to start for the interview that writes the requirements, or revises them if there are some.
+    pub async fn clarify(&self, idea: String, agent: AgentChoice) -> Result<RunSpec> {
         ensure_text("idea", &idea)?;
         if let Some(phase) = self.phase().await?.filter(|phase| *phase > PlanPhase::Breakdown) {
             return Err(Error::invalid_state(format!("A plan is under way, in {phase}."))
@@ -110,7 +110,7 @@ impl Planner {
         let opened = Vec::from_iter(self.prd().await?);
         let earlier = opened.first().map(|prd| format!("\n\nThe requirements so far:\n\n{}", quoted(prd)));
         let wishes = idea + &earlier.unwrap_or_default();
-        self.converse(PlanningWork { phase: PlanPhase::Clarify, wishes, agent, opened }).await
+        Ok(self.conversation(PlanningWork { phase: PlanPhase::Clarify, wishes, agent, opened }))
     }
 
     pub async fn approve_prd(&self) -> Result<()> {
@@ -127,8 +127,8 @@ impl Planner {
         })
     }
 
-    /// Has an agent draft the tasks, or revise the drafts. Asking for that approves the requirements.
-    pub async fn break_down(&self, wishes: String, agent: AgentChoice) -> Result<RunHandle> {
+    /// Gives the run in which an agent drafts the tasks, or revises the drafts. Asking for that approves the requirements.
+    pub async fn break_down(&self, wishes: String, agent: AgentChoice) -> Result<RunSpec> {
         let mut parts = vec![format!("The requirements:\n\n{}", quoted(&self.requirements().await?))];
         if self.phase().await?.is_none_or(|phase| phase == PlanPhase::Clarify) {
             self.approve_prd().await?;
@@ -139,16 +139,23 @@ impl Planner {
         let opened: Vec<_> = self.drafts().await?.into_iter().map(|draft| draft.text).collect();
         parts.extend(opened.iter().map(|draft| format!("An earlier draft:\n\n{}", quoted(draft))));
         parts.extend((!wishes.trim().is_empty()).then(|| format!("From the user: {wishes}")));
-        self.converse(PlanningWork { phase: PlanPhase::Breakdown, wishes: parts.join("\n\n"), agent, opened })
-            .await
+        Ok(self.conversation(PlanningWork {
+            phase: PlanPhase::Breakdown,
+            wishes: parts.join("\n\n"),
+            agent,
+            opened,
+        }))
     }
 
-    async fn converse(&self, work: PlanningWork) -> Result<RunHandle> {
-        let work = Work::Planning(work);
+    fn conversation(&self, work: PlanningWork) -> RunSpec {
         let (workspace, options) = (self.workspace.clone(), RunOptions::default());
-        self.umpire
-            .start(RunSpec { workspace, work, test_command: None, rounds: DRAFTING_ROUNDS, options })
-            .await
+        RunSpec {
+            workspace,
+            work: Work::Planning(work),
+            test_command: None,
+            rounds: DRAFTING_ROUNDS,
+            options,
+        }
     }
 
     pub async fn drafts(&self) -> Result<Vec<TaskDraft>> {
@@ -165,7 +172,7 @@ impl Planner {
 
     /// Creates every task or none.
     pub async fn approve_drafts(&self) -> Result<Vec<Task>> {
-        self.umpire.ensure_not_a_player("approve tasks").await?;
+        self.store.ensure_not_a_player("approve tasks").await?;
         let tasks = self.with(Plan::approve_drafts).await?;
         self.ledger.confirm(tasks.iter().filter_map(|task| task.verify.as_deref()))?;
         Ok(tasks)

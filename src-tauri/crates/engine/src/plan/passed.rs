@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use umpire_referee::{Standing, SuiteState};
+use umpire_referee::{SuiteState, TreeFacts};
 
 use super::Planner;
-use crate::Result;
+use crate::error::Result;
 
 const KIND: &str = "passed";
 
@@ -20,15 +20,15 @@ impl Planner {
     pub(crate) async fn note_results(
         &self,
         command: &str,
-        standing: &Standing,
+        facts: &TreeFacts,
         has_landed: bool,
     ) -> Result<()> {
-        let (mut passed, passing) = (self.seen_passing().await?, standing.passing());
-        for test in standing.failing().into_iter().filter(|_| has_landed) {
+        let (mut passed, passing) = (self.seen_passing().await?, facts.passing());
+        for test in facts.failing().into_iter().filter(|_| has_landed) {
             let within = format!("{test}::");
             passed.retain(|known| *known != test && !known.starts_with(&within));
         }
-        if !passing.is_empty() || standing.state() == (SuiteState::NoReport { passed: true }) {
+        if !passing.is_empty() || facts.state() == (SuiteState::NoReport { passed: true }) {
             passed.insert(command.into());
         }
         passed.extend(passing);

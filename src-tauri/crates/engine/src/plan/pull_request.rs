@@ -5,11 +5,10 @@ use std::time::Duration;
 use umpire_process::Spawn;
 
 use super::Planner;
+use crate::error::{Error, Result};
 use crate::model::{DeliveredTask, DeliveryCheck};
 use crate::programs::{failed, printed};
-use crate::run::ensure_text;
-use crate::text::one_line;
-use crate::{Error, Result};
+use crate::text::{ensure_text, one_line};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -31,7 +30,7 @@ pub(super) fn body(tasks: &[DeliveredTask], checks: &[DeliveryCheck]) -> String 
 impl Planner {
     /// Gives the pull request's address.
     pub async fn pull_request(&self, title: String, body: String) -> Result<String> {
-        self.umpire.ensure_not_a_player("open a pull request").await?;
+        self.store.ensure_not_a_player("open a pull request").await?;
         ensure_text("title", &title)?;
         let (folder, repo) = self.working_tree(&self.loops().await?).await?;
         Spawn::new("gh")

@@ -8,9 +8,10 @@ use umpire_process::find_program;
 
 pub(crate) use player::ScriptedPlayer;
 
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::Home;
 use crate::model::{AgentChoice, PairWork, RunOptions, RunSpec, Work};
 use crate::programs::printed;
-use crate::{Error, ErrorCode, Result, RunHandle, Umpire};
 
 const ITEMS: [&str; 2] = ["plain seconds", "hours, minutes and seconds"];
 
@@ -48,32 +49,25 @@ impl Sample {
     }
 }
 
-impl Umpire {
-    pub async fn practice(&self) -> Result<RunHandle> {
-        let (sample, program) = runnable_sample()?;
-        let workspace = new_folder(&self.home.path().join("practice"))?;
-        for (file, heading) in [(sample.code_file, "code"), (sample.test_file, "tests")] {
-            std::fs::write(workspace.join(file), sample.text(heading)).map_err(Error::at(&workspace))?;
-        }
-        make_repository(&workspace).await?;
-        let player = AgentChoice::named(AgentChoice::SCRIPTED);
-        let work = PairWork {
-            items: ITEMS.map(String::from).into(),
-            task: Some("Practice: read durations such as 1h30m".into()),
-            one: player.clone(),
-            two: player,
-            refactor: false,
-        };
-        let test_command = Some(format!("{program} {}", sample.test_arguments));
-        self.start(RunSpec {
-            workspace,
-            work: Work::Pair(work),
-            test_command,
-            rounds: 3,
-            options: RunOptions::default(),
-        })
-        .await
+/// Makes a sample project, and gives the run to play in it.
+pub(crate) async fn prepare(home: &Home) -> Result<RunSpec> {
+    let (sample, program) = runnable_sample()?;
+    let workspace = new_folder(&home.path().join("practice"))?;
+    for (file, heading) in [(sample.code_file, "code"), (sample.test_file, "tests")] {
+        std::fs::write(workspace.join(file), sample.text(heading)).map_err(Error::at(&workspace))?;
     }
+    make_repository(&workspace).await?;
+    let player = AgentChoice::named(AgentChoice::SCRIPTED);
+    let work = PairWork {
+        items: ITEMS.map(String::from).into(),
+        task: Some("Practice: read durations such as 1h30m".into()),
+        heading: None,
+        one: player.clone(),
+        two: player,
+        refactor: false,
+    };
+    let test_command = Some(format!("{program} {}", sample.test_arguments));
+    Ok(RunSpec { workspace, work: Work::Pair(work), test_command, rounds: 3, options: RunOptions::default() })
 }
 
 fn runnable_sample() -> Result<(&'static Sample, &'static str)> {

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use umpire_furnishing::Variables;
 
-use crate::home::{create_private, short_name};
-use crate::model::Work;
-use crate::{Error, Home, Result};
+use crate::error::{Error, Result};
+use crate::home::{Home, create_private, short_name};
 
 /// Below those that systems hand out by themselves. Each job has ten, for suites that need several.
 const FIRST_PORT: u16 = 20_000;
@@ -23,14 +22,6 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// A loop runs tests itself only while no task does, so it leaves every number to them.
-    pub fn for_work(home: &Home, project: i64, work: &Work) -> Result<Self> {
-        match work {
-            Work::Plan(_) | Work::Planning(_) => Self::with_port(home),
-            Work::Repair(_) | Work::Pair(_) => Self::take(home, project),
-        }
-    }
-
     /// The lowest number that is free in the project.
     pub fn take(home: &Home, project: i64) -> Result<Self> {
         let (folder, mut job) = (home.project_folder(project).join("jobs"), Self::with_port(home)?);
@@ -40,7 +31,8 @@ impl Job {
         Ok(job)
     }
 
-    fn with_port(home: &Home) -> Result<Self> {
+    /// For a run that tests only while none of its children does, and so leaves every number to them.
+    pub fn with_port(home: &Home) -> Result<Self> {
         let mut job = Self { number: 1, port: None, locks: Vec::new() };
         // Data folders know nothing of each other, so each starts at a port of its own.
         let start = u16::from_str_radix(&short_name(home.path())[..3], 16).unwrap_or(0);

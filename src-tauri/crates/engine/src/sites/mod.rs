@@ -16,7 +16,8 @@ use umpire_referee::{ProjectConfig, Referee, Settings, SuiteQueue};
 pub(crate) use job::Job;
 pub(crate) use proof::{Comparison, Results, results};
 
-use crate::{Error, ErrorCode, Result, Umpire};
+use crate::error::{Error, ErrorCode, Result};
+use crate::store::Store;
 
 pub(crate) const ONE_AT_A_TIME: &str =
     "A suite failed while another ran, and passed alone. So Umpire runs this project's suites one at a time.";
@@ -24,7 +25,7 @@ pub(crate) const SIDE_BY_SIDE: &str = "To run them side by side, have the tests 
 
 /// How one job runs a project's commands, in whichever folder.
 pub(crate) struct Sites<'a> {
-    pub umpire: &'a Umpire,
+    pub store: &'a Store,
     pub project: i64,
     pub config: &'a ProjectConfig,
     pub test_command: String,
@@ -34,7 +35,7 @@ pub(crate) struct Sites<'a> {
     pub cancel: CancellationToken,
 }
 
-impl Umpire {
+impl Store {
     /// What a worktree was given. `folder` is the workspace within it.
     pub(crate) fn furnished(&self, project: i64, folder: &Path) -> Furnished {
         Furnished::load(&self.tree_folder(project, folder))
@@ -78,7 +79,7 @@ pub(crate) async fn carry_files(worktree: &Repo, tree: &TreeId) -> Result<()> {
 
 impl Sites<'_> {
     pub fn variables(&self, folder: &Path) -> Variables {
-        self.umpire.furnished(self.project, folder).variables(self.job.variables())
+        self.store.furnished(self.project, folder).variables(self.job.variables())
     }
 
     /// For `folder`, which is `workspace` or a worktree of it.
@@ -89,15 +90,15 @@ impl Sites<'_> {
             timeout: self.timeout,
             config: self.config.clone(),
             marker: self.marker.clone(),
-            state_dir: self.umpire.tree_folder(self.project, folder).join("referee"),
+            state_dir: self.store.tree_folder(self.project, folder).join("referee"),
         };
-        let referee = Referee::new(self.umpire.repo(self.project, folder).await?, settings)?;
-        Ok(self.umpire.equip(referee, self.project, workspace, self.job))
+        let referee = Referee::new(self.store.repo(self.project, folder).await?, settings)?;
+        Ok(self.store.equip(referee, self.project, workspace, self.job))
     }
 
     /// While this is held, Umpire neither installs dependencies in the project nor copies them.
     pub async fn hold_dependencies(&self) -> Result<File> {
-        let lock = self.umpire.home.dependencies_lock(self.project);
+        let lock = self.store.home.dependencies_lock(self.project);
         loop {
             let taken = self.cancel.run_until_cancelled(lock.take()).await.ok_or_else(Error::interrupted)?;
             if let Some(held) = taken? {
@@ -109,11 +110,11 @@ impl Sites<'_> {
     /// Gives `folder`, a worktree of `workspace` that holds `tree`, what it lacks for its tests.
     pub async fn furnish(&self, folder: &Path, workspace: &Path, tree: &TreeId) -> Result<Furnished> {
         let furnisher = Furnisher {
-            origin: self.umpire.repo(self.project, workspace).await?,
-            checkout: self.umpire.repo(self.project, folder).await?,
-            origins_own: self.umpire.furnished(self.project, workspace),
+            origin: self.store.repo(self.project, workspace).await?,
+            checkout: self.store.repo(self.project, folder).await?,
+            origins_own: self.store.furnished(self.project, workspace),
             variables: self.variables(workspace),
-            state: self.umpire.tree_folder(self.project, folder),
+            state: self.store.tree_folder(self.project, folder),
             copy: self.config.worktree.copy.clone(),
             has_set_up_command: self.config.worktree.setup.is_some(),
             takes: |_| true,

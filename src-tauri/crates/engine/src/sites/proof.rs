@@ -1,18 +1,18 @@
 //! Whether a worktree gives the test results of the user's folder, and if not, why that may be.
 
 use umpire_furnishing::Furnished;
-use umpire_referee::{Baseline, Io, Referee, RefereeError, SuiteState};
+use umpire_referee::{Io, Referee, RefereeError, SuiteState, TestedTree};
 
-use crate::narrator::listed;
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::listed;
 
 const OUTPUT_BYTES: usize = 1500;
 
 /// What the tests said in one folder, or why their command did not start there.
-pub(crate) type Results = Result<Baseline>;
+pub(crate) type Results = Result<TestedTree>;
 
 pub(crate) async fn results(referee: &Referee, io: Io) -> Result<Results> {
-    match referee.fresh_baseline(io).await {
+    match referee.test_afresh(io).await {
         Err(error @ RefereeError::CouldNotStart { .. }) => Ok(Err(error.into())),
         baseline => Ok(Ok(baseline?)),
     }
@@ -28,7 +28,7 @@ pub(crate) struct Comparison<'a> {
 impl Comparison<'_> {
     pub fn differences(&self) -> Vec<String> {
         let (users, own) = match (self.users, self.worktrees) {
-            (Ok(users), Ok(own)) => (&users.standing, &own.standing),
+            (Ok(users), Ok(own)) => (&users.facts, &own.facts),
             (Ok(_), Err(_)) => return vec!["the command does not start".into()],
             (Err(_), _) => return Vec::new(),
         };

@@ -3,8 +3,8 @@
 use umpire_git::{Kept, Purpose, Shift};
 
 use super::Umpire;
+use crate::error::{Error, Result};
 use crate::model::RunStatus;
-use crate::{Error, Result};
 
 impl Umpire {
     /// `reference` is the work's reference or its number. Returns a line for each file.
@@ -18,7 +18,7 @@ impl Umpire {
         let is_idle = state.status == RunStatus::Paused && state.open_turn().is_none();
         let repo = self.working_tree(&state).await?;
         let is_in_its_worktree = state.is_live() && state.spec.options.worktree;
-        if (is_in_its_worktree || self.home.tree_lock(project, repo.root()).is_held()) && !is_idle {
+        if (is_in_its_worktree || self.store.home.tree_lock(project, repo.root()).is_held()) && !is_idle {
             return Err(
                 Error::invalid_state("A run is working in that folder.").next("Pause or stop it first.")
             );

@@ -4,9 +4,10 @@ use serde::Serialize;
 use umpire_git::Repo;
 
 use super::Umpire;
+use crate::error::{Error, Result};
 use crate::model::{RunState, RunStatus, RunSummary, now};
-use crate::narrator::listed;
-use crate::{Error, Result};
+use crate::store::CHECKPOINTS_REF;
+use crate::text::listed;
 
 const DAY_MILLIS: i64 = 24 * 60 * 60 * 1000;
 
@@ -27,11 +28,16 @@ impl Umpire {
         let is_old = |run: &RunSummary| {
             run.status == RunStatus::Finished
                 && run.updated_at <= now() - i64::from(days) * DAY_MILLIS
-                && !self.home.worktree_folder(project, &run.id).exists()
+                && !self.store.home.worktree_folder(project, &run.id).exists()
         };
         let parent = |run: &RunSummary| runs.iter().find(|other| Some(&other.id) == run.parent.as_ref());
+        let holds_one_back = |run: &RunSummary| {
+            run.kind == "race"
+                && runs.iter().any(|child| child.parent.as_ref() == Some(&run.id) && !is_old(child))
+        };
+        let is_spare = |run: &RunSummary| is_old(run) && !holds_one_back(run);
         let mut prunable = Vec::new();
-        for run in runs.iter().filter(|run| is_old(run) && parent(run).is_none_or(is_old)) {
+        for run in runs.iter().filter(|run| is_spare(run) && parent(run).is_none_or(is_spare)) {
             prunable.push(Prunable {
                 set_aside: self.only_copies(project, &self.state(&run.id).await?).await?,
                 run: run.clone(),
@@ -64,7 +70,7 @@ impl Umpire {
         let root =
             self.projects().await?.into_iter().find(|known| known.id == project).map(|known| known.root);
         match root.into_iter().chain([state.spec.workspace.clone()]).find(|folder| folder.is_dir()) {
-            Some(folder) => self.repo(project, &folder).await.map(Some),
+            Some(folder) => self.store.repo(project, &folder).await.map(Some),
             None => Ok(None),
         }
     }
@@ -75,7 +81,7 @@ impl Umpire {
         let mut workspace = None;
         for run in runs {
             let state = self.state(run).await?;
-            let lock = self.home.run_lock(&state.id).take().await?;
+            let lock = self.store.home.run_lock(&state.id).take().await?;
             let lock = lock.ok_or_else(|| Error::invalid_state(format!("Run {} is running.", state.id)))?;
             drop(workspace);
             workspace = self.workspace_of(project, &state).await?;
@@ -87,9 +93,9 @@ impl Umpire {
                     .flat_map(|aside| &aside.folder)
                     .try_for_each(|folder| repo.door().delete_kept(folder))?;
             }
-            self.journal.delete_run(&state.id).await?;
+            self.store.journal.delete_run(&state.id).await?;
             drop(lock);
-            let folder = self.home.run_folder(&state.id);
+            let folder = self.store.home.run_folder(&state.id);
             std::fs::remove_dir_all(&folder).map_err(Error::at(&folder))?;
         }
         match workspace {
@@ -105,26 +111,11 @@ impl Umpire {
             let state = self.state(&run.id).await?;
             let is_at_rest =
                 state.status == RunStatus::Finished && state.open_turn().is_none() && state.undoing.is_none();
-            if !is_at_rest || self.home.worktree_folder(project, &run.id).exists() {
+            if !is_at_rest || self.store.home.worktree_folder(project, &run.id).exists() {
                 return Ok(());
             }
             needed.extend(state.trees().cloned());
         }
         Ok(repo.hold_only(&needed).await?)
     }
-
-    /// Format 1 held each run's checkpoints in the repository, where a push could take them along.
-    pub(crate) async fn move_checkpoints_to_the_store(&self, repo: &Repo) -> Result<()> {
-        let mut references = repo.kept_refs(&format!("*{CHECKPOINTS_REF}")).await?;
-        references.retain(|reference| reference.rsplit('/').nth(1).is_some_and(|run| self.home.has_run(run)));
-        if references.is_empty() {
-            return Ok(());
-        }
-        let trees =
-            futures::future::try_join_all(references.iter().map(|reference| repo.tree_of(reference))).await?;
-        repo.hold(&trees).await?;
-        Ok(repo.door().forget(&references).await?)
-    }
 }
-
-const CHECKPOINTS_REF: &str = "/checkpoints";

@@ -8,94 +8,82 @@ use umpire_git::FileDiff;
 use umpire_process::{Meter, TreeUsage};
 
 use super::Umpire;
-use crate::model::{Entry, PageRequest, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail};
-use crate::run::{RunFiles, log_path};
-use crate::{Error, ErrorCode, Feed, Result};
+use crate::collaboration_log::log_path;
+use crate::context::RunFiles;
+use crate::error::{Error, ErrorCode, Result};
+use crate::journal::Feed;
+use crate::model::{
+    Entry, Keeping, PageRequest, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail, TurnKind,
+};
+use crate::workspace::without_work_of;
 
 const TAIL_BYTES: u64 = 512 * 1024;
 
 impl Umpire {
     /// Newest first.
     pub async fn runs(&self, project: i64) -> Result<Vec<RunSummary>> {
-        Ok(self.journal.runs(project).await?.into_iter().map(|run| self.with_true_status(run)).collect())
-    }
-
-    /// The runs of all projects that wait for the user, were interrupted, or could not finish.
-    pub async fn needs_you(&self) -> Result<Vec<RunSummary>> {
-        let runs = self.journal.unfinished_runs().await?.into_iter().map(|run| self.with_true_status(run));
-        let waiting = runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted));
-        let waiting: Vec<_> = waiting.collect();
-        Ok([waiting, self.journal.runs_left_undone().await?].concat())
+        self.store.runs(project).await
     }
 
     /// Takes a run's id, or enough of its start.
     pub async fn find_run(&self, id: &str) -> Result<RunSummary> {
-        let id = id.trim().to_lowercase();
-        let mut found = self.journal.runs_starting_with(&id).await?;
-        match (found.pop(), found.is_empty()) {
-            (Some(run), true) if !id.is_empty() => Ok(self.with_true_status(run)),
-            (Some(_), false) => {
-                Err(Error::invalid_input(format!("Several runs start with \"{id}\"; give more of the id.")))
-            }
-            _ => {
-                Err(Error::not_found(format!("There is no run \"{id}\".")).next("`umpire runs` lists them."))
-            }
-        }
-    }
-
-    fn with_true_status(&self, mut run: RunSummary) -> RunSummary {
-        if run.status != RunStatus::Finished && !self.is_owned(&run.id) {
-            run.status = RunStatus::Interrupted;
-        }
-        run
-    }
-
-    pub(crate) fn is_owned(&self, run: &str) -> bool {
-        self.home.run_lock(run).is_held()
+        self.store.find_run(id).await
     }
 
     pub async fn state(&self, run: &str) -> Result<RunState> {
-        let id = self.find_run(run).await?.id;
-        // Asked first: an owner that leaves in between has written its last event by then.
-        let owned = self.is_owned(&id);
-        let state = RunState::replay(self.journal.state_entries(&id).await?);
-        let mut state = state.ok_or_else(|| {
-            Error::new(ErrorCode::Parse, format!("The journal lacks the start of run {id}."))
-        })?;
-        if state.status != RunStatus::Finished && !owned {
-            state.status = RunStatus::Interrupted;
-            state.drop_requests();
-        }
-        Ok(state)
+        self.store.state(run).await
+    }
+
+    /// The runs of all projects that wait for the user, were interrupted, or could not finish.
+    pub async fn needs_you(&self) -> Result<Vec<RunSummary>> {
+        let runs = self
+            .store
+            .journal
+            .unfinished_runs()
+            .await?
+            .into_iter()
+            .map(|run| self.store.with_true_status(run));
+        let waiting = runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted));
+        let waiting: Vec<_> = waiting.collect();
+        Ok([waiting, self.store.journal.runs_left_undone().await?].concat())
     }
 
     pub async fn page(&self, run: &str, request: &PageRequest) -> Result<Vec<Entry>> {
-        self.journal.page(run, request).await
+        self.store.journal.page(run, request).await
     }
 
     /// Finds words in the transcripts of a project's runs, or of only one.
     pub async fn search(&self, project: i64, only: Option<&str>, words: &str) -> Result<Vec<SearchHit>> {
-        self.journal.search(project, only, words).await
+        self.store.journal.search(project, only, words).await
     }
 
     pub async fn subagents(&self, run: &str) -> Result<Vec<Entry>> {
-        self.journal.subagents(run).await
+        self.store.journal.subagents(run).await
     }
 
     pub async fn answered_requests(&self, project: i64) -> Result<Vec<Entry>> {
-        self.journal.answered_requests(project).await
+        self.store.journal.answered_requests(project).await
     }
 
     pub async fn feed(&self) -> Result<Feed> {
-        self.journal.feed().await
+        self.store.journal.feed().await
     }
 
     /// What one turn changed or, without a turn, the whole run so far.
     pub async fn diff(&self, run: &str, turn: Option<u32>) -> Result<Vec<FileDiff>> {
-        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
+        let (project, mut state) = (self.find_run(run).await?.project, self.state(run).await?);
+        // A race's change is that of its best attempt.
+        let best = state.race.landed.as_ref().or(state.race.pick.as_ref()).or(state
+            .race
+            .ranking
+            .first()
+            .map(|first| &first.run));
+        if let Some(attempt) = best.filter(|_| turn.is_none()) {
+            state = self.state(attempt).await?;
+        }
         let trees = match turn {
             Some(number) => {
-                let turn = state.turn(number).ok_or_else(|| no_turn(&state, number))?;
+                let turn = state.existing_turn(number)?;
                 (Some(&turn.before), turn.after.as_ref())
             }
             None => (
@@ -105,15 +93,28 @@ impl Umpire {
         };
         let (Some(before), Some(after)) = trees else { return Ok(Vec::new()) };
         // The workspace shares its objects with a worktree, and outlives it.
-        Ok(self.repo(project, &state.spec.workspace).await?.diff(before, after, None).await?)
+        Ok(self.store.repo(project, &state.spec.workspace).await?.diff(before, after, None).await?)
     }
 
     /// What a turn's call is about: its own changes, and those that earlier tries left.
     pub async fn judged_diff(&self, run: &str, number: u32) -> Result<Vec<FileDiff>> {
         let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
-        let turn = state.turn(number).ok_or_else(|| no_turn(&state, number))?;
+        let turn = state.existing_turn(number)?;
         let Some(after) = &turn.after else { return Ok(Vec::new()) };
-        Ok(self.repo(project, &state.spec.workspace).await?.diff(&turn.base.tree, after, None).await?)
+        let repo = self.store.repo(project, &state.spec.workspace).await?;
+        let mut before = turn.base.tree.clone();
+        if turn.kind() == TurnKind::Conclusion {
+            let earlier = state.turns[..number as usize - 1]
+                .iter()
+                .rev()
+                .filter(|earlier| turn.rewound || !earlier.rewound);
+            let mut concluded: Vec<_> =
+                earlier.take_while(|turn| turn.keeping != Some(Keeping::Final)).collect();
+            concluded.retain(|turn| turn.keeping.is_some());
+            concluded.reverse();
+            before = without_work_of(&repo, &before, &concluded).await?;
+        }
+        Ok(repo.diff(&before, after, None).await?)
     }
 
     pub async fn prompt(&self, run: &str, turn: u32) -> Result<String> {
@@ -127,7 +128,7 @@ impl Umpire {
 
     /// A turn's test output, also while the tests run. Turn 0 is the run before the start.
     pub async fn test_output(&self, run: &str, turn: u32) -> Result<TextTail> {
-        tail(RunFiles::of(&self.home, &self.find_run(run).await?.id).test_output(turn))
+        tail(RunFiles::of(&self.store.home, &self.find_run(run).await?.id).test_output(turn))
     }
 
     pub async fn log(&self, run: &str) -> Result<TextTail> {
@@ -141,7 +142,7 @@ impl Umpire {
     /// Opens a file of the run's diff in the user's own program.
     pub async fn open_file(&self, run: &str, path: &str) -> Result<()> {
         let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
-        let repo = self.repo(project, &state.place.folder).await?;
+        let repo = self.store.repo(project, &state.place.folder).await?;
         let file = dunce::canonicalize(repo.root().join(path))
             .map_err(|_| Error::not_found(format!("{path} is no longer in the project.")))?;
         if !file.starts_with(repo.root()) {
@@ -160,14 +161,9 @@ impl Umpire {
     /// CPU and memory of the run's processes. CPU is measured from the previous call.
     pub fn usage(&self, run: &str) -> TreeUsage {
         let mut meters = self.meters.lock().unwrap_or_else(PoisonError::into_inner);
-        meters.retain(|other, _| other == run || self.is_owned(other));
+        meters.retain(|other, _| other == run || self.store.is_owned(other));
         meters.entry(run.into()).or_insert_with(|| Meter::new(run)).sample()
     }
-}
-
-pub(crate) fn no_turn(state: &RunState, number: u32) -> Error {
-    Error::not_found(format!("Run {} has no turn {number}.", state.id))
-        .next(format!("`umpire show {}` lists its turns.", state.id))
 }
 
 fn open(file: &Path) -> Result<()> {

@@ -1,33 +1,20 @@
 //! Starts runs, and takes earlier ones up again.
 
-use tokio::task::JoinHandle;
-use tokio_util::sync::CancellationToken;
 use umpire_agents::PromptImage;
 
 use super::Umpire;
+use crate::context::Origin;
+use crate::error::{Error, Result};
 use crate::model::{
-    ApprovalChange, Outcome, RunEvent, RunResult, RunSpec, RunStatus, RunSummary, WorktreeEnd,
+    ApprovalChange, ApprovalMode, Control, Landing, RunEvent, RunResult, RunSpec, RunState, RunStatus,
+    RunSummary, Work, WorktreeEnd,
 };
-use crate::run::{Origin, Run, ensure_text};
-use crate::{Error, ErrorCode, Result};
+use crate::practice;
+use crate::run::{Checkup, Run, RunHandle, check_spec};
+use crate::text::ensure_text;
 
 /// As Base64, for one message.
 const IMAGE_BYTES: usize = 16 << 20;
-
-/// A run that this process owns. It goes on when this is dropped.
-pub struct RunHandle {
-    pub id: String,
-    pub stop: CancellationToken,
-    task: JoinHandle<Outcome>,
-}
-
-impl RunHandle {
-    pub async fn outcome(self) -> Outcome {
-        self.task.await.unwrap_or_else(|error| {
-            Error::new(ErrorCode::General, format!("The run broke off: {error}.")).into()
-        })
-    }
-}
 
 pub(super) fn ensure_images(images: &[PromptImage]) -> Result<()> {
     if images.iter().map(|image| image.base64.len()).sum::<usize>() > IMAGE_BYTES {
@@ -42,29 +29,31 @@ impl Umpire {
         if spec.options.accept_unasked {
             self.ensure_not_a_player("consent to an agent that does not ask").await?;
         }
-        if matches!(spec.work, crate::model::Work::Plan(_)) {
-            crate::run::check_spec(&mut spec)?;
-            if let Some(earlier) = self.plan(&spec.workspace).await?.loop_to_continue(&spec).await? {
-                let run = self.reopen(&earlier.id).await?;
-                let spec = Box::new(RunSpec { workspace: earlier.spec.workspace, ..spec });
-                run.record(RunEvent::LoopRestarted { spec }).await?;
-                return Ok(self.launch_after_checks(run));
+        if matches!(spec.work, Work::Plan(_)) {
+            check_spec(&mut spec)?;
+            match self.plan(&spec.workspace).await?.last_loop(&spec).await? {
+                Some((earlier, true)) => {
+                    let run = self.reopen(&earlier.id).await?;
+                    let spec = Box::new(RunSpec { workspace: earlier.spec.workspace, ..spec });
+                    run.context.record(RunEvent::LoopRestarted { spec }).await?;
+                    return Ok(run.launch(Checkup::First));
+                }
+                Some((earlier, _)) if earlier.status == RunStatus::Interrupted => {
+                    self.control(&earlier.id, Control::Stop).await?
+                }
+                _ => {}
             }
         }
-        Ok(self.launch_after_checks(Run::create(self, spec, Origin::user(&self.quitting)).await?))
+        Ok(Run::start(&self.store, spec).await?.launch(Checkup::First))
     }
 
-    /// For a loop's child, whose parent has been checked, and for a landing.
-    pub(crate) fn launch(&self, run: Run) -> RunHandle {
-        RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive(false)) }
-    }
-
-    fn launch_after_checks(&self, run: Run) -> RunHandle {
-        RunHandle { id: run.id().into(), stop: run.stop_token(), task: self.owned.spawn(run.drive(true)) }
+    /// Starts a match of scripted players in a sample project.
+    pub async fn practice(&self) -> Result<RunHandle> {
+        self.start(practice::prepare(&self.store.home).await?).await
     }
 
     pub(super) async fn reopen(&self, run: &str) -> Result<Run> {
-        Run::reopen(self, &self.find_run(run).await?, Origin::user(&self.quitting)).await
+        Run::reopen(&self.store, run, Origin::user(&self.store)).await
     }
 
     /// The run that `resume` takes when it is given none.
@@ -80,19 +69,36 @@ impl Umpire {
     }
 
     /// Goes on from where the run ended. One that used up its tries gets a fresh set.
-    pub async fn resume(&self, run: &str, approvals: ApprovalChange) -> Result<RunHandle> {
+    pub async fn resume(&self, run: &str, mut approvals: ApprovalChange) -> Result<RunHandle> {
         self.ensure_not_a_player("resume a run").await?;
-        let outcome = self.find_run(run).await?.outcome;
-        if outcome.as_ref().is_some_and(Outcome::is_success) {
-            return Err(Error::invalid_state("That run has finished.")
-                .next("`umpire follow-up` gives it more to do."));
+        let state = self.state(run).await?;
+        let result = state.outcome.as_ref().map(|outcome| outcome.result);
+        if result.is_some_and(RunResult::is_success) && state.waiting.interventions.is_empty() {
+            let next = if state.race.is_empty() {
+                "`umpire follow-up` gives it more to do."
+            } else {
+                "`umpire pick` lands an attempt."
+            };
+            return Err(Error::invalid_state("That run has finished.").next(next));
         }
-        let run = self.reopen(run).await?;
-        if outcome.is_some_and(|outcome| outcome.result == RunResult::NotAccepted) {
-            run.record(RunEvent::TriesGranted).await?;
+        // It was the loop that had nobody to ask, and now the user has come to answer.
+        if self.is_parked_task(&state) && approvals.mode.is_none() {
+            approvals.mode = Some(ApprovalMode::Ask);
+        }
+        let run = Run::take_up(&self.store, run).await?;
+        if result == Some(RunResult::NotAccepted) {
+            run.context.record(RunEvent::TriesGranted).await?;
         }
         run.set_approvals(approvals).await?;
-        Ok(self.launch_after_checks(run))
+        Ok(run.launch(Checkup::First))
+    }
+
+    fn is_parked_task(&self, state: &RunState) -> bool {
+        let (options, result) = (&state.spec.options, state.outcome.as_ref().map(|outcome| outcome.result));
+        options.task.is_some()
+            && options.approvals == ApprovalMode::Unattended
+            && result == Some(RunResult::NeedsPerson)
+            && self.store.is_attended()
     }
 
     /// Gives a run that has ended more to do, in the same conversations.
@@ -110,32 +116,88 @@ impl Umpire {
         self.ensure_not_a_player("follow up a run").await?;
         ensure_text("follow-up", text)?;
         ensure_images(&images)?;
-        let run = self.reopen(run).await?;
-        run.follow_up(text.trim(), images).await?;
+        if matches!(self.state(run).await?.spec.work, Work::Race(_)) {
+            return Err(Error::invalid_state("A race has no conversation of its own.")
+                .next("Follow up the run of one attempt."));
+        }
+        let run = Run::take_up(&self.store, run).await?;
+        run.context.record(RunEvent::follow_up(text.trim(), images)).await?;
         run.set_approvals(approvals).await?;
-        Ok(self.launch_after_checks(run))
+        Ok(run.launch(Checkup::First))
     }
 
     /// Merge and Squash test the merged tree, so they go on as the run, whose handle is returned.
     pub async fn end_worktree(&self, run: &str, end: WorktreeEnd) -> Result<RunHandle> {
         self.ensure_not_a_player("merge or discard a worktree").await?;
         let state = self.state(run).await?;
+        if !state.race.is_empty() {
+            return self.settle_race(&state, None, Some(end)).await;
+        }
         if !state.spec.options.worktree {
             return Err(Error::invalid_state(format!("Run {} has no worktree.", state.id)));
         }
-        let Some(landing) = end.landing() else {
-            let run = self.reopen(run).await?;
-            let (id, stop) = (run.id().into(), run.stop_token());
-            return Ok(RunHandle { id, stop, task: self.owned.spawn(run.give_up_worktree(end)) });
-        };
-        if !state.live_turns().any(|turn| turn.commit.is_some()) && state.tasks.is_empty() {
+        let Some(landing) = end.landing() else { return Ok(self.reopen(run).await?.give_up_worktree(end)) };
+        if !state.live_turns().any(|turn| turn.commit.is_some()) && state.plan.tasks.is_empty() {
             return Err(Error::invalid_state(
                 "That run has committed nothing, so there is nothing to merge.",
             )
             .next("Resume it, or discard its worktree."));
         }
-        let run = self.reopen(run).await?;
-        run.record(RunEvent::LandingRequested { landing }).await?;
-        Ok(self.launch(run))
+        let run = Run::take_up(&self.store, run).await?;
+        run.context.record(RunEvent::LandingRequested { landing, is_automatic: false }).await?;
+        Ok(run.launch(Checkup::Skipped))
+    }
+
+    /// Chooses an attempt of a race, by its number or its run, and lands it if asked.
+    pub async fn pick(&self, run: &str, attempt: &str, landing: Option<Landing>) -> Result<RunHandle> {
+        self.ensure_not_a_player("pick an attempt").await?;
+        let (state, wanted) = (self.state(run).await?, attempt.trim().to_lowercase());
+        let attempts = &state.race.attempts;
+        if attempts.is_empty() {
+            return Err(Error::invalid_state(format!("Run {} is no race.", state.id)));
+        }
+        let by_number = wanted.parse::<usize>().ok().and_then(|number| attempts.get(number.checked_sub(1)?));
+        let by_run = || attempts.iter().find(|attempt| wanted.len() > 1 && attempt.run.starts_with(&wanted));
+        let picked = by_number.or_else(by_run).ok_or_else(|| {
+            Error::not_found(format!("Race {} has no attempt \"{wanted}\".", state.id))
+                .next(format!("Give a number from 1 to {}, or an attempt's run.", attempts.len()))
+        })?;
+        self.settle_race(&state, Some(picked.run.clone()), landing.map(Into::into)).await
+    }
+
+    async fn settle_race(
+        &self,
+        state: &RunState,
+        run: Option<String>,
+        end: Option<WorktreeEnd>,
+    ) -> Result<RunHandle> {
+        let race = &state.race;
+        if end.is_none_or(|end| end.landing().is_some()) {
+            let chosen = run.as_ref().or(race.pick.as_ref()).or(race.ranking.first().map(|first| &first.run));
+            let Some(chosen) = chosen.filter(|_| !race.ranking.is_empty()) else {
+                return Err(Error::invalid_state("The race is not over.")
+                    .next(format!("Wait for it, or `umpire resume {}`.", state.id)));
+            };
+            for attempt in &race.attempts {
+                let (own, name) = (self.state(&attempt.run).await?, &attempt.name);
+                if own.landed.is_some() {
+                    return Err(Error::invalid_state(format!("{name} has landed already.")));
+                }
+                if attempt.run == *chosen && own.worktree_end.is_some() {
+                    return Err(Error::invalid_state(format!("The worktree of {name} is gone.")));
+                }
+                if attempt.run == *chosen && !own.progress.has_passed {
+                    return Err(Error::invalid_state(format!("The work of {name} was not accepted.")).next(
+                        format!(
+                            "Resume run {0} or overrule it first. `umpire show {0}` lists its turns.",
+                            own.id
+                        ),
+                    ));
+                }
+            }
+        }
+        let race = self.reopen(&state.id).await?;
+        race.context.record(RunEvent::AttemptPicked { run, end }).await?;
+        Ok(race.launch(Checkup::Skipped))
     }
 }

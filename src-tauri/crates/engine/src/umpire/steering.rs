@@ -5,12 +5,14 @@ use std::time::Duration;
 use umpire_rules::Decision;
 
 use super::Umpire;
-use super::reading::no_turn;
 use super::rules::checked;
 use super::running::ensure_images;
-use crate::model::{ApprovalAnswer, Control, RunState, RunStatus, TurnKind};
-use crate::run::{check_way_back, ensure_text};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::model::{ApprovalAnswer, Control, Intervention, RunState, RunStatus};
+use crate::policy;
+use crate::run::Run;
+use crate::text::ensure_text;
+use crate::workspace::check_way_back;
 
 impl Umpire {
     /// Rewinding and overruling also work on a run that has ended, which then waits to be resumed.
@@ -19,31 +21,32 @@ impl Umpire {
         let state = self.state(run).await?;
         let control = self.checked_control(&state, control).await?;
         if state.is_live() {
-            return self.journal.send_control(&state.id, &control).await;
+            return self.store.send_control(&state.id, &control).await;
         }
-        match control {
-            Control::Rewind { .. } | Control::Overrule { .. } => {
-                self.reopen(run).await?.intervene_and_leave(control).await
-            }
+        let intervention = match control {
+            Control::Rewind { turn, force } => Intervention::Rewind { turn, force },
+            Control::Overrule { turn } => Intervention::Overrule { turn },
             Control::Stop if state.status == RunStatus::Interrupted => {
-                self.reopen(run).await?.abandon().await
+                return self.reopen(run).await?.abandon().await;
             }
-            _ => Err(Error::invalid_state(format!("Run {} is not running.", state.id))),
-        }
+            _ => return Err(Error::invalid_state(format!("Run {} is not running.", state.id))),
+        };
+        Run::take_up(&self.store, run).await?.intervene_and_finish(intervention).await
     }
 
     async fn checked_control(&self, state: &RunState, mut control: Control) -> Result<Control> {
         let gone = || Error::invalid_state("That request is no longer waiting for an answer.");
         match &mut control {
-            Control::Message { text, images } => {
+            Control::Message { text, images, .. } => {
                 ensure_text("message", text)?;
                 ensure_images(images)?;
             }
             Control::AnswerApproval { id, answer } => {
-                let approval = state.approvals.iter().find(|approval| approval.id == *id).ok_or_else(gone)?;
+                let approval =
+                    state.waiting.approvals.iter().find(|approval| approval.id == *id).ok_or_else(gone)?;
                 if let ApprovalAnswer::Always { rules } = answer {
                     *rules = rules.iter().map(checked).collect::<Result<_>>()?;
-                    let mut all = self.journal.rules(self.find_run(&state.id).await?.project).await?;
+                    let mut all = self.store.journal.rules(self.find_run(&state.id).await?.project).await?;
                     all.extend(rules.iter().cloned());
                     if *rules != approval.suggested
                         && umpire_rules::judge(&all, &approval.action, &state.place.folder).decision
@@ -57,35 +60,43 @@ impl Umpire {
             }
             Control::AnswerQuestion { id, answer } => {
                 let question =
-                    state.question.as_ref().filter(|question| question.id == *id).ok_or_else(gone)?;
+                    state.waiting.question.as_ref().filter(|question| question.id == *id).ok_or_else(gone)?;
                 if !question.choices.iter().any(|choice| choice.reply == answer.reply) {
                     return Err(Error::invalid_input("That is not one of the question's choices."));
                 }
             }
             Control::Rewind { turn, force } => {
-                check_way_back(&self.working_tree(state).await?, state, *turn, *force).await?;
+                self.check_way_back(state, Intervention::Rewind { turn: *turn, force: *force }).await?;
             }
             Control::Overrule { turn: number } => {
-                let turn = state.turn(*number).ok_or_else(|| no_turn(state, *number))?;
+                let turn = state.existing_turn(*number)?;
                 if turn.call.is_none() || turn.is_accepted() {
                     return Err(Error::invalid_state(format!(
                         "Turn {number} was not refused, so there is nothing to overrule."
                     )));
                 }
-                if turn.kind().is_workers()
-                    || matches!(turn.kind(), TurnKind::Merge | TurnKind::Strengthen)
-                    || turn.handed_off
-                {
+                if !policy::terms(state, turn).settling.may_be_overruled {
                     return Err(Error::invalid_state(
                         "Only the call on a whole round or on a turn of a match can be overruled.",
                     )
                     .next("To keep that work, bring it back from what was set aside."));
                 }
-                check_way_back(&self.working_tree(state).await?, state, *number, false).await?;
+                self.check_way_back(state, Intervention::Overrule { turn: *number }).await?;
             }
             _ => {}
         }
         Ok(control)
+    }
+
+    async fn check_way_back(&self, state: &RunState, intervention: Intervention) -> Result<()> {
+        // The first is being finished. The second is checked once its worktree has been made again.
+        if state.waiting.interventions.contains(&intervention)
+            || state.worktree_end.is_some() && state.spec.options.task.is_some()
+        {
+            return state.existing_turn(intervention.turn()).map(drop);
+        }
+        let force = matches!(intervention, Intervention::Rewind { force: true, .. });
+        check_way_back(&self.working_tree(state).await?, state, intervention.turn(), force).await
     }
 
     /// Stops a run, and waits until its owner has let go.
@@ -93,7 +104,7 @@ impl Umpire {
         self.control(run, Control::Stop).await?;
         let id = self.find_run(run).await?.id;
         let released = async {
-            while self.is_owned(&id) {
+            while self.store.is_owned(&id) {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
@@ -107,6 +118,6 @@ impl Umpire {
     /// Where the run works or, once its worktree is gone, the workspace.
     pub(super) async fn working_tree(&self, state: &RunState) -> Result<umpire_git::Repo> {
         let folder = if state.worktree_end.is_some() { &state.spec.workspace } else { &state.place.folder };
-        self.repo(self.find_run(&state.id).await?.project, folder).await
+        self.store.repo(self.find_run(&state.id).await?.project, folder).await
     }
 }

@@ -100,6 +100,7 @@ pub enum CheckId {
     FixIsGeneral,
     CodeNoticed,
     NothingMissing,
+    Challenged,
 }
 
 impl CheckId {
@@ -129,6 +130,7 @@ impl CheckId {
             (CheckId::FixIsGeneral, _) => "The change holds beyond the tests' own inputs",
             (CheckId::CodeNoticed, _) => "Tests notice when the changed code is wrong",
             (CheckId::NothingMissing, _) => "No code is removed that is still used",
+            (CheckId::Challenged, _) => "The work stands up to a challenger",
         }
     }
 }

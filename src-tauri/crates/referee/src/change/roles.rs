@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::command::TestCommand;
 use super::{ChangedFile, FileEdit, Version};
-use crate::Standing;
+use crate::TreeFacts;
 use crate::languages::{self, Files, TestHints};
 use crate::syntax::idioms::{is_assertion, is_process_exit};
 use crate::syntax::{Kind, Source, UnitKind};
@@ -150,11 +150,11 @@ pub struct Layout {
 
 impl Layout {
     /// From where the runner found tests, and what they loaded.
-    pub fn learn_from(&mut self, standings: &[&Standing]) {
+    pub fn learn_from(&mut self, all_facts: &[&TreeFacts]) {
         self.loaded.extend(
-            standings.iter().flat_map(|standing| &standing.loaded).flat_map(|loaded| loaded.keys().cloned()),
+            all_facts.iter().flat_map(|facts| &facts.loaded).flat_map(|loaded| loaded.keys().cloned()),
         );
-        for test in standings.iter().flat_map(|standing| standing.tests.values()) {
+        for test in all_facts.iter().flat_map(|facts| facts.tests.values()) {
             match &test.file {
                 Some(file) if test.doctest => drop(self.doctests.insert(file.clone())),
                 Some(file) => {

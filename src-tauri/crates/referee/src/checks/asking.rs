@@ -4,6 +4,8 @@ use super::Sheet;
 use crate::{Call, CallRule, CheckId, CheckResult, Finding};
 
 const ID: CheckId = CheckId::Asked;
+/// The player's own words follow it.
+pub(super) const REASON: &str = "\nThe player's reason: ";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Topic {
@@ -65,7 +67,7 @@ impl AskOnce<'_> {
             if asked.contains(&topic) {
                 let first = warnings.iter_mut().find(|finding| Topic::of(finding) == Some(topic));
                 if let Some((first, reason)) = first.zip(self.reason).filter(|_| topic != Topic::Evidence) {
-                    first.message += &format!("\nThe player's reason: {reason}");
+                    first.message += &format!("{REASON}{reason}");
                 }
                 continue;
             }

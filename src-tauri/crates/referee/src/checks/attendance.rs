@@ -9,8 +9,8 @@ use super::{Evidence, Play, Sheet, red};
 use crate::change::{EditKind, production};
 use crate::languages;
 use crate::names::TestName;
-use crate::standing::{Gaps, KnownTest, is_whole_suite};
 use crate::syntax::idioms::is_process_exit;
+use crate::tree_facts::{Gaps, KnownTest, is_whole_suite};
 use crate::{CallRule, CheckId, Finding, Phase};
 
 const ID: CheckId = CheckId::AllTestsRan;

@@ -7,10 +7,10 @@ use umpire_runners::Coverage;
 use super::{Evidence, Sheet};
 use crate::change::production::{self, Added};
 use crate::change::{Change, ChangedFile};
-use crate::standing::Debt;
 use crate::syntax::idioms::is_function;
 use crate::syntax::statements::{self, Statement};
 use crate::syntax::{Kind, Source, UnitKind};
+use crate::tree_facts::Debt;
 use crate::{CallRule, CheckId, Finding, Phase, UntestedLines};
 
 const ID: CheckId = CheckId::CodeTested;

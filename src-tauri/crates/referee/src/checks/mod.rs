@@ -3,6 +3,7 @@
 pub(crate) mod asking;
 mod attendance;
 mod can_fail;
+pub(crate) mod challenge;
 mod coverage;
 pub(crate) mod done;
 mod earlier_tests;
@@ -36,15 +37,15 @@ use crate::call::Sheet;
 use crate::change::{Change, Edit, EditKind, Version, WrittenTest};
 use crate::lab::{Experiment, Results, Step, Tested};
 use crate::names::lists_id;
-use crate::standing::KnownTest;
-use crate::{Allowances, Call, CallCounts, CheckId, Phase, Standing};
+use crate::tree_facts::KnownTest;
+use crate::{Allowances, Call, CallCounts, CheckId, Phase, TreeFacts};
 use own_tests::OwnTest;
 
 /// A turn as far as it can be read without running anything.
 #[derive(Clone, Copy)]
 pub struct Play<'a> {
     pub phase: Phase,
-    pub before: &'a Standing,
+    pub before: &'a TreeFacts,
     pub allowances: &'a Allowances,
     pub change: &'a Change,
 }
@@ -92,17 +93,17 @@ const BY_EXPERIMENT: [ByExperiment; 6] = [
 pub struct Judging<'a> {
     evidence: &'a Evidence<'a>,
     sheet: Sheet,
-    standing: Standing,
+    facts: TreeFacts,
     checks: &'static [ByExperiment],
     pub results: Results,
 }
 
 impl<'a> Judging<'a> {
     pub fn begin(evidence: &'a Evidence<'a>, tree: &TreeId) -> Judging<'a> {
-        let (sheet, standing) = from_the_run(evidence, tree);
+        let (sheet, facts) = from_the_run(evidence, tree);
         let Play { phase, allowances, .. } = evidence.play;
         let checks = if phase == Phase::Red || allowances.is_plain_merge { &[][..] } else { &BY_EXPERIMENT };
-        Judging { evidence, sheet, standing, checks, results: Results::default() }
+        Judging { evidence, sheet, facts, checks, results: Results::default() }
     }
 
     /// `None` once the call can be made.
@@ -117,18 +118,18 @@ impl<'a> Judging<'a> {
         None
     }
 
-    pub fn end(mut self) -> (Call, Standing) {
+    pub fn end(mut self) -> (Call, TreeFacts) {
         if self.sheet.is_refused() {
             self.sheet.call.proved_by.clear();
         }
-        (self.sheet.into_call(), self.standing)
+        (self.sheet.into_call(), self.facts)
     }
 }
 
 /// All that the turn's own run of the tests and its diff show.
-fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, Standing) {
+fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, TreeFacts) {
     let Evidence { play, run, .. } = evidence;
-    let mut standing = play.before.after(tree, run, &evidence.reruns.flaky);
+    let mut facts = play.before.after(tree, run, &evidence.reruns.flaky);
     let mut sheet = Sheet::new(play.phase);
     match play.phase {
         Phase::Red => red::check(evidence, &mut sheet),
@@ -140,16 +141,16 @@ fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, Standing) {
     material::check(play, fails_to_load && sheet.is_refused(), &mut sheet);
     tree::check(evidence, &mut sheet);
     attendance::check(evidence, &mut sheet);
-    standing.debts = coverage::check(evidence, &mut sheet);
+    facts.debts = coverage::check(evidence, &mut sheet);
     removed_code::check(evidence, &mut sheet);
-    standing.awaited = attendance::still_awaited(evidence);
+    facts.awaited = attendance::still_awaited(evidence);
     if let Ok(report) = &run.report {
         // A test that was rightly deleted is not one that a failure hides.
         let reported: BTreeSet<_> = report.tests.iter().map(|case| &case.id.0).collect();
-        standing.tests.retain(|id, test| reported.contains(id) || !play.may_change(id, test));
+        facts.tests.retain(|id, test| reported.contains(id) || !play.may_change(id, test));
     }
     if play.phase == Phase::Red {
-        standing.red = Some(standing.failing().into_iter().filter(|id| !play.is_known(id)).collect());
+        facts.red = Some(facts.failing().into_iter().filter(|id| !play.is_known(id)).collect());
     }
 
     if run.report.is_err() {
@@ -157,7 +158,7 @@ fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, Standing) {
             Some("Only the exit code and the test material could be checked, and both are in order.".into());
     }
     let call = &mut sheet.call;
-    call.debts = standing.debts();
+    call.debts = facts.debts();
     call.duration_ms = crate::call::millis(run.duration);
     if let Ending::Exited(code) = run.ending {
         call.exit_code = Some(code);
@@ -176,7 +177,7 @@ fn from_the_run(evidence: &Evidence, tree: &TreeId) -> (Sheet, Standing) {
     }
     let mended = evidence.own_tests.iter().filter(|test| test.is_mended);
     sheet.call.proved_by = mended.map(|test| evidence.name_of(&test.tested)).collect();
-    (sheet, standing)
+    (sheet, facts)
 }
 
 /// A set-up turn has no test command yet, so only its files are judged.

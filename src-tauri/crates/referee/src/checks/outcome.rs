@@ -5,7 +5,7 @@ use umpire_runners::{
 };
 
 use super::{Evidence, Play, Sheet};
-use crate::standing::load_error_id;
+use crate::tree_facts::load_error_id;
 use crate::{CallRule, CheckId, Finding, Phase, SuiteState};
 
 pub fn check(evidence: &Evidence, sheet: &mut Sheet) {

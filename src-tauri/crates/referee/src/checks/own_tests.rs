@@ -49,7 +49,7 @@ pub fn of<'a>(play: &super::Play, run: &'a SuiteRun) -> Vec<OwnTest<'a>> {
         .filter_map(|edit| edit.test.as_ref())
         .collect();
     let did_not_load = |case: &TestCase| {
-        before.unloaded.iter().any(|scope| *scope == case.scope || crate::standing::is_whole_suite(scope))
+        before.unloaded.iter().any(|scope| *scope == case.scope || crate::tree_facts::is_whole_suite(scope))
     };
     let own = |case: &'a TestCase| {
         let earlier = before.tests.get(&case.id.0);

@@ -13,8 +13,8 @@ use super::{Evidence, Play, Sheet};
 
 use crate::change::{EditKind, WrittenTest, production};
 use crate::languages;
-use crate::standing::KnownTest;
 use crate::syntax::{Unit, UnitKind};
+use crate::tree_facts::KnownTest;
 use crate::{CallRule, CheckId, Finding};
 
 const ID: CheckId = CheckId::Outcome;
@@ -109,7 +109,7 @@ fn with_report(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
             .filter(|test| !test.name.is_listed(&play.allowances.changed_tests))
             .map(|test| test.name.to_string()),
     );
-    if reds.len() > 1 {
+    if reds.len() > 1 && !play.allowances.several_reds {
         let message = format!(
             "{} new tests fail, and a red has one: {}.",
             reds.len(),

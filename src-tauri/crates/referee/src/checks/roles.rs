@@ -1,32 +1,36 @@
 //! What a member of a team, or a player that mends a merge, may change. No player may change git's settings.
 
 use super::Sheet;
-use crate::{Call, CallRule, CheckId, Finding, Phase, Standing};
+use crate::{Call, CallRule, CheckId, Finding, Phase, TreeFacts};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Limit {
     GitSettings,
     Research,
     Coder,
-    Qa,
+    /// A challenger, or a team's QA.
+    Tester,
     Lead,
     OtherSidesTests,
     Conflicts,
 }
 
 impl Limit {
-    fn words_and_rule(self) -> (&'static str, CallRule) {
-        match self {
+    fn words_and_rule(self, player: &str) -> (String, CallRule) {
+        let (words, rule) = match self {
             Limit::GitSettings => {
                 ("Git's hooks and configuration must stay as they are", CallRule::GitChanged)
             }
             Limit::Research => ("Research may change no file", CallRule::Frozen),
             Limit::Coder => ("Coder may change no test", CallRule::TestChanged),
-            Limit::Qa => ("QA may change no production code", CallRule::ProductionChanged),
+            Limit::Tester => {
+                (&*format!("{player} may change no production code"), CallRule::ProductionChanged)
+            }
             Limit::Lead => ("The Lead may not change QA's tests", CallRule::TestChanged),
             Limit::OtherSidesTests => ("The other side's tests must stay", CallRule::TestChanged),
             Limit::Conflicts => ("Every conflict must be resolved", CallRule::Conflict),
-        }
+        };
+        (words.into(), rule)
     }
 }
 
@@ -50,8 +54,8 @@ impl Conduct {
     }
 
     fn note(&self, mut sheet: Sheet) -> Call {
-        let (words, rule) = self.limit.words_and_rule();
-        sheet.open(CheckId::Role).title = words.into();
+        let (words, rule) = self.limit.words_and_rule(&self.player);
+        sheet.open(CheckId::Role).title = words.clone();
         for file in &self.files {
             let finding = Finding::new(rule, format!("{words}.")).in_file(file);
             match self.limit {
@@ -65,9 +69,9 @@ impl Conduct {
 
 /// A player's merge must keep the tests that either side added.
 pub struct AddedTests<'a> {
-    pub at_start: &'a Standing,
-    pub sides: [&'a Standing; 2],
-    pub merged: &'a Standing,
+    pub at_start: &'a TreeFacts,
+    pub sides: [&'a TreeFacts; 2],
+    pub merged: &'a TreeFacts,
 }
 
 impl AddedTests<'_> {
@@ -77,7 +81,7 @@ impl AddedTests<'_> {
         }
         let mut sheet = Sheet::reopen(call);
         let (at_start, kept) = (self.at_start.passing(), self.merged.passing());
-        let [one, other] = self.sides.map(Standing::passing);
+        let [one, other] = self.sides.map(TreeFacts::passing);
         for test in (&one | &other).difference(&at_start).filter(|test| !kept.contains(*test)) {
             let message = format!("`{test}` passed before the merge, and is gone.");
             sheet.foul(CheckId::AllTestsRan, Finding::new(CallRule::TestLost, message).of_test(test));

@@ -3,24 +3,24 @@
 use super::Sheet;
 use super::named::task_names;
 use super::terms::{HopelessSuite, open_row};
-use crate::{Allowances, Call, CallRule, CheckId, Finding, Ruling, Standing, SuiteState};
+use crate::{Allowances, Call, CallRule, CalledTurn, CheckId, Finding, SuiteState, TreeFacts};
 
 const ID: CheckId = CheckId::SuiteNoWorse;
 
 pub struct ProjectSuite<'a> {
     pub command: &'a str,
-    /// What it said before the turn, and its ruling on the turn. Or why it could not be run before.
-    pub ran: Result<(SuiteState, &'a Ruling), String>,
+    /// What it said before the turn, and its call on the turn. Or why it could not be run before.
+    pub ran: Result<(SuiteState, &'a CalledTurn), String>,
 }
 
 impl ProjectSuite<'_> {
-    /// Whether the command that gave this standing is no test suite.
-    pub fn is_wanted_beside(standing: &Standing) -> bool {
-        matches!(standing.state(), SuiteState::NoReport { .. })
+    /// Whether the command that gave these facts is no test suite.
+    pub fn is_wanted_beside(facts: &TreeFacts) -> bool {
+        matches!(facts.state(), SuiteState::NoReport { .. })
     }
 
     /// What the suite judges a turn by: all that failed before may fail, unless the task names it.
-    pub fn allowances(own: &Allowances, before: &Standing) -> Allowances {
+    pub fn allowances(own: &Allowances, before: &TreeFacts) -> Allowances {
         let known_failures = before.failing().into_iter().filter(|id| !task_names(&own.task, id)).collect();
         Allowances { known_failures, requires_new_test: false, ..own.clone() }
     }
@@ -31,9 +31,9 @@ impl ProjectSuite<'_> {
         match &self.ran {
             Err(why) => sheet.cannot_check(ID, why),
             Ok((SuiteState::TimedOut, _)) => sheet.cannot_check(ID, "It timed out before the turn too."),
-            Ok((before, ruling)) => {
-                let hopeless = HopelessSuite { before: *before, after: ruling.standing.state() };
-                self.take_over(hopeless.judge(ruling.call.clone()), &ruling.excerpt, &mut sheet);
+            Ok((before, called)) => {
+                let hopeless = HopelessSuite { before: *before, after: called.facts.state() };
+                self.take_over(hopeless.judge(called.call.clone()), &called.excerpt, &mut sheet);
             }
         }
         sheet.into_call()
@@ -70,9 +70,9 @@ mod tests {
         let mut sheet = Sheet::new(Phase::Repair);
         rule.into_iter()
             .for_each(|rule| sheet.fall_short(CheckId::Outcome, Finding::new(rule, "`a` fails.")));
-        let standing = Standing { state: now, ..Standing::empty(serde_json::from_str("\"\"").unwrap()) };
-        let ruling = Ruling { call: sheet.into_call(), standing, excerpt: "1 != 2".into() };
-        ProjectSuite { command: "pytest", ran: Ok((before, &ruling)) }
+        let facts = TreeFacts { state: now, ..TreeFacts::empty(serde_json::from_str("\"\"").unwrap()) };
+        let called = CalledTurn { call: sheet.into_call(), facts, excerpt: "1 != 2".into() };
+        ProjectSuite { command: "pytest", ran: Ok((before, &called)) }
             .judge(Call::without_tests(Phase::Repair))
     }
 

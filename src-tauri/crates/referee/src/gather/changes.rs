@@ -12,7 +12,7 @@ use crate::checks::own_tests::OwnTest;
 use crate::error::Result;
 use crate::languages;
 use crate::syntax::Source;
-use crate::{Referee, Standing};
+use crate::{Referee, TreeFacts};
 
 /// Scripts that call scripts are followed this far.
 const SCRIPT_DEPTH: usize = 4;
@@ -48,12 +48,12 @@ impl Referee {
         Ok(paths.into_iter().zip(contents).filter_map(|(path, bytes)| Some((path, text(bytes?)))).collect())
     }
 
-    /// `standings` say which files the runner takes tests from.
+    /// `all_facts` say which files the runner takes tests from.
     pub(crate) async fn read_change(
         &self,
         before: &TreeId,
         after: &TreeId,
-        standings: &[&Standing],
+        all_facts: &[&TreeFacts],
     ) -> Result<(Change, Layout)> {
         let changed = self.repo.changed_paths(before, after).await?;
         let paths: Vec<_> = changed
@@ -69,7 +69,7 @@ impl Referee {
         )?;
         let mut layout =
             Layout { command, test_paths: self.test_paths.clone(), test_only: modules, ..Layout::default() };
-        layout.learn_from(standings);
+        layout.learn_from(all_facts);
         let edits: Vec<_> = paths
             .into_iter()
             .zip(old.into_iter().zip(new))
@@ -84,10 +84,10 @@ impl Referee {
         }
         self.find_assertion_helpers(before, &edits, &mut layout).await?;
         let mut change = Change::read(edits, &layout);
-        if let Some(standing) = standings.first() {
-            self.find_overriding_fixtures(standing, &mut change).await?;
+        if let Some(facts) = all_facts.first() {
+            self.find_overriding_fixtures(facts, &mut change).await?;
         }
-        if standings.first().is_some_and(|standing| standing.tests.is_empty())
+        if all_facts.first().is_some_and(|facts| facts.tests.is_empty())
             && change.edits.iter().any(|edit| edit.kind.adds())
         {
             let files = self.repo.list_files(before).await?;
@@ -97,7 +97,7 @@ impl Referee {
     }
 
     /// Looks at each changed file of shared fixtures that has a failing test below it.
-    async fn find_overriding_fixtures(&self, before: &Standing, change: &mut Change) -> Result<()> {
+    async fn find_overriding_fixtures(&self, before: &TreeFacts, change: &mut Change) -> Result<()> {
         let paths: Vec<String> = change.files.iter().map(|file| file.path.clone()).collect();
         for path in paths {
             let Some(name) = languages::of(&path).and_then(|language| language.shared_fixtures()) else {

@@ -12,7 +12,7 @@ use crate::change::{Change, ChangedFile, EditKind, FileEdit, production};
 use crate::error::Result;
 use crate::languages;
 use crate::syntax::hash_of;
-use crate::{Referee, Standing};
+use crate::{Referee, TreeFacts};
 
 /// File times are coarser than the clock.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
@@ -29,7 +29,7 @@ impl Referee {
     /// The files that a whole run loaded. Those that `tree` lacks have the hash of their content.
     pub(crate) async fn loaded_files(
         &self,
-        before: &Standing,
+        before: &TreeFacts,
         tree: &TreeId,
         run: &SuiteRun,
     ) -> Result<Option<Loaded>> {
@@ -61,7 +61,7 @@ impl Referee {
     /// Ignored code that the turn wrote and the tests ran. What a build makes of committed code is not hidden.
     pub(crate) fn hidden_files(
         &self,
-        before: &Standing,
+        before: &TreeFacts,
         loaded: &Loaded,
         change: &Change,
         start: SystemTime,
@@ -90,7 +90,7 @@ impl Referee {
         self.written_since(path, start + CLOCK_SLACK * 2)
     }
 
-    /// For [`Standing::material`], after a baseline run.
+    /// For [`TreeFacts::material`], after a baseline run.
     pub(crate) async fn list_material(
         &self,
         tree: &TreeId,
@@ -105,10 +105,10 @@ impl Referee {
         Ok(paths.map(|path| (path.clone(), self.written_by_tests(&path, start))).collect())
     }
 
-    /// Brings [`Standing::material`] up to date, and takes the tests' own output out of the turn's edits.
+    /// Brings [`TreeFacts::material`] up to date, and takes the tests' own output out of the turn's edits.
     pub(crate) fn follow_material(
         &self,
-        before: &Standing,
+        before: &TreeFacts,
         change: &mut Change,
         start: SystemTime,
     ) -> BTreeMap<String, bool> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use umpire_git::TreeId;
 
 use crate::syntax::hash_of;
-use crate::{Baseline, Referee, Standing, SuiteState};
+use crate::{Referee, SuiteState, TestedTree, TreeFacts};
 
 /// Dependencies and services change without the tree doing so.
 const KEPT_FOR: Duration = Duration::from_secs(12 * 60 * 60);
@@ -25,18 +25,18 @@ impl Referee {
         settings.state_dir.join("baselines").join(format!("{tree}-{key:x}.json"))
     }
 
-    pub(crate) fn recall(&self, tree: &TreeId) -> Option<Baseline> {
+    pub(crate) fn recall(&self, tree: &TreeId) -> Option<TestedTree> {
         let file = Some(self.memory_file(tree)).filter(|file| is_fresh(file))?;
         let excerpt = fs::read_to_string(file.with_extension("txt")).ok()?;
-        Some(Baseline { standing: Standing::load(&file).ok()?, excerpt })
+        Some(TestedTree { facts: TreeFacts::load(&file).ok()?, excerpt })
     }
 
     /// Keeps a passing suite or an accepted red. Any other failure may be the machine's, and mended by
     /// now. Failing to keep it costs only time.
-    pub(crate) fn remember(&self, standing: &Standing, excerpt: &str) {
-        let is_settled = standing.red.is_some()
-            || standing.state == SuiteState::Passing && standing.suite_ms >= WORTH_KEEPING_MS;
-        let file = self.memory_file(&standing.tree);
+    pub(crate) fn remember(&self, facts: &TreeFacts, excerpt: &str) {
+        let is_settled =
+            facts.red.is_some() || facts.state == SuiteState::Passing && facts.suite_ms >= WORTH_KEEPING_MS;
+        let file = self.memory_file(&facts.tree);
         let Some(folder) = file.parent().filter(|_| is_settled && self.checkout.is_none()) else { return };
         let stale = fs::read_dir(folder)
             .into_iter()
@@ -46,7 +46,7 @@ impl Referee {
             .filter(|path| !is_fresh(path));
         stale.for_each(|path| drop(fs::remove_file(path)));
         let _ = fs::create_dir_all(folder)
-            .and_then(|()| standing.without_debts().save(&file))
+            .and_then(|()| facts.without_debts().save(&file))
             .and_then(|()| fs::write(file.with_extension("txt"), excerpt));
     }
 }

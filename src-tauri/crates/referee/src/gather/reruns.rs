@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use umpire_runners::{SuiteRun, TestCase, TestId, TestOutcome};
 
-use super::suite::{Outlet, Wanted};
+use super::suite::{SharedIo, Wanted};
 use crate::checks::{Play, Reruns};
 use crate::error::Result;
 use crate::names::lists_id;
-use crate::{Phase, Referee, RefereeError, Standing};
+use crate::{Phase, Referee, RefereeError, TreeFacts};
 
 /// More surprises than this are no accident.
 const MOST_SURPRISES: usize = 5;
@@ -53,14 +53,14 @@ impl Referee {
         mut seen: Seen,
         tries: usize,
         alone: bool,
-        outlet: &Outlet,
+        shared_io: &SharedIo,
     ) -> Result<BTreeSet<String>> {
         for _ in 0..tries {
             if ids.iter().all(|id| seen.wavers(&id.0)) {
                 break;
             }
             let only = if alone { ids.to_vec() } else { vec![] };
-            seen.add(&self.run_suite(Wanted { only, ..Wanted::default() }, &outlet.aside()).await?);
+            seen.add(&self.run_suite(Wanted { only, ..Wanted::default() }, &shared_io.aside()).await?);
         }
         Ok(ids.iter().filter(|id| seen.wavers(&id.0)).map(|id| id.0.clone()).collect())
     }
@@ -73,7 +73,7 @@ impl Referee {
     pub(crate) async fn flaky_at_baseline(
         &self,
         run: &SuiteRun,
-        outlet: &Outlet,
+        shared_io: &SharedIo,
     ) -> Result<BTreeSet<String>> {
         let mut flaky = self.listed_as_flaky(run, &[]);
         let failures = run.report.iter().flat_map(|report| report.failures());
@@ -81,14 +81,15 @@ impl Referee {
             failures.filter(|case| !flaky.contains(&case.id.0)).map(|case| case.id.clone()).collect();
         if failed.len() <= MOST_SURPRISES {
             let pass_alone: Vec<_> = self
-                .wavering(&failed, Seen::of(run), 1, true, outlet)
+                .wavering(&failed, Seen::of(run), 1, true, shared_io)
                 .await?
                 .into_iter()
                 .map(TestId)
                 .collect();
             // A test that fails only among the others is broken, not flaky.
-            flaky
-                .extend(self.wavering(&pass_alone, Seen::of(run), TRIES_OF_A_SURPRISE, false, outlet).await?);
+            flaky.extend(
+                self.wavering(&pass_alone, Seen::of(run), TRIES_OF_A_SURPRISE, false, shared_io).await?,
+            );
         }
         Ok(flaky)
     }
@@ -97,7 +98,7 @@ impl Referee {
         &self,
         play: &Play<'_>,
         run: &SuiteRun,
-        outlet: &Outlet,
+        shared_io: &SharedIo,
     ) -> Result<Reruns> {
         let mut flaky = &self.listed_as_flaky(run, &play.allowances.flaky) | &play.before.flaky;
         let Some(report) = run.report.as_ref().ok().filter(|_| !run.partial) else {
@@ -128,11 +129,11 @@ impl Referee {
         let can_pick = self.settings.config.reports.junit.is_empty();
         let (new, tries) =
             if suspects.is_empty() { (reds, usize::from(can_pick)) } else { (suspects, TRIES_OF_A_SUSPECT) };
-        let mut unsteady = self.wavering(&new, Seen::of(run), tries, true, outlet).await?;
+        let mut unsteady = self.wavering(&new, Seen::of(run), tries, true, shared_io).await?;
         if surprises.len() <= MOST_SURPRISES {
             let wavering =
-                self.wavering(&surprises, Seen::of(run), TRIES_OF_A_SURPRISE, true, outlet).await?;
-            let proven = self.flaky_before(play.before, &wavering, outlet).await?;
+                self.wavering(&surprises, Seen::of(run), TRIES_OF_A_SURPRISE, true, shared_io).await?;
+            let proven = self.flaky_before(play.before, &wavering, shared_io).await?;
             unsteady.extend(wavering.difference(&proven).cloned());
             flaky.extend(proven);
         }
@@ -141,17 +142,17 @@ impl Referee {
 
     async fn flaky_before(
         &self,
-        before: &Standing,
+        before: &TreeFacts,
         ids: &BTreeSet<String>,
-        outlet: &Outlet,
+        shared_io: &SharedIo,
     ) -> Result<BTreeSet<String>> {
         if ids.is_empty() {
             return Ok(BTreeSet::new());
         }
         let ids: Vec<_> = ids.iter().cloned().map(TestId).collect();
         let tried = async {
-            let scratch = self.in_scratch(&before.tree, outlet).await?;
-            scratch.wavering(&ids, Seen::default(), TRIES_OF_A_SUSPECT, true, outlet).await
+            let scratch = self.in_scratch(&before.tree, shared_io).await?;
+            scratch.wavering(&ids, Seen::default(), TRIES_OF_A_SUSPECT, true, shared_io).await
         };
         match tried.await {
             Err(RefereeError::Scratch(_)) => Ok(BTreeSet::new()),

@@ -10,20 +10,20 @@ use umpire_runners::{Ending, OnText, SuiteRequest, SuiteRun, TestId};
 
 use crate::error::Result;
 use crate::lab::scratch::WAY_OUT;
-use crate::standing::load_error_id;
+use crate::tree_facts::load_error_id;
 use crate::{Io, Referee, RefereeError};
 
 /// An [`Io`] that serves several runs.
 #[derive(Clone)]
-pub struct Outlet {
+pub struct SharedIo {
     file: std::path::PathBuf,
     on_text: Option<Arc<Mutex<OnText>>>,
     pub cancel: CancellationToken,
 }
 
-impl From<Io> for Outlet {
-    fn from(io: Io) -> Outlet {
-        Outlet {
+impl From<Io> for SharedIo {
+    fn from(io: Io) -> SharedIo {
+        SharedIo {
             file: io.output_file,
             on_text: io.on_text.map(|on_text| Arc::new(Mutex::new(on_text))),
             cancel: io.cancel,
@@ -31,10 +31,10 @@ impl From<Io> for Outlet {
     }
 }
 
-impl Outlet {
+impl SharedIo {
     /// For a run whose output should not replace that of the deciding one.
-    pub fn aside(&self) -> Outlet {
-        Outlet { file: self.file.with_extension("again.log"), on_text: None, cancel: self.cancel.clone() }
+    pub fn aside(&self) -> SharedIo {
+        SharedIo { file: self.file.with_extension("again.log"), on_text: None, cancel: self.cancel.clone() }
     }
 
     pub fn file(&self) -> &Path {
@@ -66,15 +66,15 @@ pub enum Suspect {
 }
 
 impl Referee {
-    pub(crate) async fn run_suite(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
+    pub(crate) async fn run_suite(&self, wanted: Wanted, shared_io: &SharedIo) -> Result<SuiteRun> {
         // Only coverage shows where JavaScript was loaded from. A worktree has it in all turns but a red.
         let wanted = Wanted {
             coverage: wanted.coverage || self.checkout.is_some() && wanted.limit.is_none(),
             ..wanted
         };
-        let mut run = self.run_undisturbed(&wanted, outlet).await?;
+        let mut run = self.run_undisturbed(&wanted, shared_io).await?;
         if self.own_code.redirect_imports(&run.loaded_outside) {
-            run = self.run_undisturbed(&wanted, outlet).await?;
+            run = self.run_undisturbed(&wanted, shared_io).await?;
         }
         match self.own_code.foreign(&run.loaded_outside, self.checkout.is_some()) {
             Some(file) if self.checkout.is_some() => Err(RefereeError::Scratch(format!(
@@ -86,10 +86,12 @@ impl Referee {
         }
     }
 
-    async fn run_undisturbed(&self, wanted: &Wanted, outlet: &Outlet) -> Result<SuiteRun> {
-        let run = || self.run_once(wanted.clone(), outlet);
+    async fn run_undisturbed(&self, wanted: &Wanted, shared_io: &SharedIo) -> Result<SuiteRun> {
+        let run = || self.run_once(wanted.clone(), shared_io);
         match &self.queue {
-            Some(queue) => queue.run(&outlet.cancel, run, |run| suspect_failures(run, &wanted.suspect)).await,
+            Some(queue) => {
+                queue.run(&shared_io.cancel, run, |run| suspect_failures(run, &wanted.suspect)).await
+            }
             None => run().await,
         }
     }
@@ -102,14 +104,14 @@ impl Referee {
         }
     }
 
-    async fn run_once(&self, wanted: Wanted, outlet: &Outlet) -> Result<SuiteRun> {
-        let run = umpire_runners::run(self.request(wanted, outlet), outlet.cancel.clone()).await?;
+    async fn run_once(&self, wanted: Wanted, shared_io: &SharedIo) -> Result<SuiteRun> {
+        let run = umpire_runners::run(self.request(wanted, shared_io), shared_io.cancel.clone()).await?;
         if run.ending == Ending::Cancelled { Err(RefereeError::Cancelled) } else { Ok(run) }
     }
 
-    pub(crate) fn request(&self, wanted: Wanted, outlet: &Outlet) -> SuiteRequest {
+    pub(crate) fn request(&self, wanted: Wanted, shared_io: &SharedIo) -> SuiteRequest {
         let settings = &self.settings;
-        let on_text = outlet.on_text.clone().map(|shared| -> OnText {
+        let on_text = shared_io.on_text.clone().map(|shared| -> OnText {
             Box::new(move |text| shared.lock().unwrap_or_else(PoisonError::into_inner)(text))
         });
         SuiteRequest {
@@ -126,7 +128,7 @@ impl Referee {
                 &settings.workspace,
                 &settings.command,
                 settings.state_dir.join("suite"),
-                &outlet.file,
+                &shared_io.file,
             )
         }
     }

@@ -5,6 +5,7 @@ pub mod mutants;
 pub mod nearby;
 mod overlay;
 pub mod renaming;
+pub mod rivals;
 pub mod scratch;
 pub mod search;
 mod trees;
@@ -20,7 +21,7 @@ use umpire_runners::{KeptRunner, SuiteRun, TestId, Variant};
 use crate::change::Change;
 use crate::change::roles::Layout;
 use crate::error::Result;
-use crate::gather::suite::{Outlet, Wanted};
+use crate::gather::suite::{SharedIo, Wanted};
 use crate::queue::Place;
 use crate::{Referee, RefereeError, languages};
 
@@ -37,7 +38,7 @@ pub struct Lab<'a> {
     before: &'a TreeId,
     after: &'a TreeId,
     layout: &'a Layout,
-    outlet: Outlet,
+    shared_io: SharedIo,
     /// The scratch checkout from the first experiment on, or why it cannot be had.
     scratch: Option<Result<Referee, String>>,
     runner: KeptRunner,
@@ -62,7 +63,7 @@ impl<'a> Lab<'a> {
         [before, after]: [&'a TreeId; 2],
         run: &SuiteRun,
         (change, layout): (&Change, &'a Layout),
-        outlet: &Outlet,
+        shared_io: &SharedIo,
     ) -> Lab<'a> {
         let suite = run.duration;
         // A second run of a suite may be a little slower than the first.
@@ -74,13 +75,13 @@ impl<'a> Lab<'a> {
         let languages = || change.files.iter().filter_map(|file| languages::of(&file.path));
         let wants_coverage = languages().any(|language| language.shows_loads_by_coverage());
         let builds = languages().any(|language| language.is_compiled());
-        let (outlet, spent) = (outlet.aside(), Duration::ZERO);
+        let (shared_io, spent) = (shared_io.aside(), Duration::ZERO);
         Lab {
             referee,
             before,
             after,
             layout,
-            outlet,
+            shared_io,
             scratch: None,
             runner: KeptRunner::for_suite(run),
             place: None,
@@ -166,7 +167,7 @@ impl<'a> Lab<'a> {
 
     async fn scratch(&mut self) -> Result<Referee> {
         if self.scratch.is_none() {
-            self.scratch = Some(match self.referee.in_scratch(self.after, &self.outlet).await {
+            self.scratch = Some(match self.referee.in_scratch(self.after, &self.shared_io).await {
                 Err(RefereeError::Scratch(why)) => Err(why),
                 scratch => Ok(scratch?),
             });
@@ -189,8 +190,9 @@ impl<'a> Lab<'a> {
     ) -> Result<Outcome> {
         let began = Instant::now();
         let wanted = Wanted { limit: Some(self.longest * 2 + PATIENCE), ..Wanted::default() };
-        let (variants, excused, cancel) = (variants.to_vec(), excused.to_vec(), self.outlet.cancel.clone());
-        let request = scratch.request(wanted, &self.outlet);
+        let (variants, excused, cancel) =
+            (variants.to_vec(), excused.to_vec(), self.shared_io.cancel.clone());
+        let request = scratch.request(wanted, &self.shared_io);
         self.hold_place(scratch).await?;
         let results = umpire_runners::try_variants(
             &mut self.runner,
@@ -201,7 +203,7 @@ impl<'a> Lab<'a> {
             cancel,
         )
         .await?;
-        if self.outlet.cancel.is_cancelled() {
+        if self.shared_io.cancel.is_cancelled() {
             return Err(RefereeError::Cancelled);
         }
         Ok(Outcome::Tried { results, ms: crate::call::millis(began.elapsed()) })

@@ -12,7 +12,7 @@ use umpire_process::{Capture, Ending, Spawn};
 
 use crate::change::roles::{file_name, steers_tests};
 use crate::error::{Result, at};
-use crate::gather::suite::Outlet;
+use crate::gather::suite::SharedIo;
 use crate::languages;
 use crate::syntax::hash_of;
 use crate::{Referee, RefereeError, Settings};
@@ -29,22 +29,22 @@ pub struct Checkout {
 
 impl Referee {
     /// A referee for the scratch checkout, with `tree` checked out and ready for the tests.
-    pub(crate) async fn in_scratch(&self, tree: &TreeId, outlet: &Outlet) -> Result<Referee> {
+    pub(crate) async fn in_scratch(&self, tree: &TreeId, shared_io: &SharedIo) -> Result<Referee> {
         let scratch = match &self.checkout {
             Some(_) => self.clone(),
-            None => self.open_scratch(outlet).await?,
+            None => self.open_scratch(shared_io).await?,
         };
-        scratch.check_out(tree, outlet).await
+        scratch.check_out(tree, shared_io).await
     }
 
-    async fn open_scratch(&self, outlet: &Outlet) -> Result<Referee> {
+    async fn open_scratch(&self, shared_io: &SharedIo) -> Result<Referee> {
         let home = self.settings.state_dir.join("scratch");
         // Some tools take a project's name from its folder.
         let root = home.join("tree").join(self.repo.root().file_name().unwrap_or("project".as_ref()));
         let workspace = root.join(self.repo.prefix());
         fs::create_dir_all(&workspace).map_err(at(&workspace))?;
         let lock = fs::File::create(home.join("lock")).map_err(at(&home))?;
-        crate::queue::wait_for(|| lock.try_lock(), &home, &outlet.cancel).await?;
+        crate::queue::wait_for(|| lock.try_lock(), &home, &shared_io.cancel).await?;
 
         self.repo.lend_objects(&root).await?;
         self.repo.lend_filters(&root).await?;
@@ -57,7 +57,7 @@ impl Referee {
         Ok(Referee { checkout: Some(Arc::new(checkout)), queue: self.queue.clone(), ..scratch })
     }
 
-    async fn check_out(self, tree: &TreeId, outlet: &Outlet) -> Result<Referee> {
+    async fn check_out(self, tree: &TreeId, shared_io: &SharedIo) -> Result<Referee> {
         let Some(checkout) = self.checkout.clone() else { return Ok(self) };
         self.repo.door().check_out(tree).await?;
         fs::create_dir_all(&self.settings.workspace).map_err(at(&self.settings.workspace))?;
@@ -72,7 +72,7 @@ impl Referee {
             has_set_up_command: config.setup.is_some(),
             takes: suits_any_tree,
             is_scratch: true,
-            cancel: outlet.cancel.clone(),
+            cancel: shared_io.cancel.clone(),
         };
         let furnished = furnisher.furnish(tree).await.map_err(|error| match error {
             FurnishError::Cancelled => RefereeError::Cancelled,
@@ -87,13 +87,13 @@ impl Referee {
         );
         let scratch = self.with_env(env);
         if let Some(command) = &config.setup {
-            scratch.set_up(command, tree, outlet).await?;
+            scratch.set_up(command, tree, shared_io).await?;
         }
         Ok(scratch)
     }
 
     /// Runs the project's set-up command, unless it has run for the same dependencies.
-    async fn set_up(&self, command: &str, tree: &TreeId, outlet: &Outlet) -> Result<()> {
+    async fn set_up(&self, command: &str, tree: &TreeId, shared_io: &SharedIo) -> Result<()> {
         let mut files = self.repo.list_files(tree).await?;
         files.retain(|path| is_manifest(path));
         let manifests = self.repo.read_files(tree, &files).await?;
@@ -108,8 +108,8 @@ impl Referee {
             spawn = spawn.marker(marker);
         }
         let capture = Capture {
-            cancel: outlet.cancel.clone(),
-            ..Capture::new(outlet.aside().file(), self.settings.timeout)
+            cancel: shared_io.cancel.clone(),
+            ..Capture::new(shared_io.aside().file(), self.settings.timeout)
         };
         let done = spawn.capture(capture).await?;
         match done.ending {

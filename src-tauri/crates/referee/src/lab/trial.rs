@@ -33,7 +33,7 @@ impl Lab<'_> {
             None => {
                 self.stop_runner().await?;
                 let overlay = Overlay::lay(scratch, files)?;
-                let run = scratch.run_suite(wanted, &self.outlet).await;
+                let run = scratch.run_suite(wanted, &self.shared_io).await;
                 overlay.lift()?;
                 run?
             }
@@ -76,8 +76,8 @@ impl Lab<'_> {
         }
         self.hold_place(scratch).await?;
         loop {
-            let request = || scratch.request(wanted.clone(), &self.outlet);
-            if !self.runner.start(request(), &self.outlet.cancel).await? {
+            let request = || scratch.request(wanted.clone(), &self.shared_io);
+            if !self.runner.start(request(), &self.shared_io.cancel).await? {
                 return Ok(None);
             }
             let overlay = Overlay::lay(scratch, files.clone())?;
@@ -104,7 +104,7 @@ impl Lab<'_> {
     /// Among the project's other suites, for as long as the runner is up: its worker may hold a port.
     pub(super) async fn hold_place(&mut self, scratch: &Referee) -> Result<()> {
         if self.place.is_none() {
-            self.place = scratch.take_place(&self.outlet.cancel).await?;
+            self.place = scratch.take_place(&self.shared_io.cancel).await?;
         }
         Ok(())
     }

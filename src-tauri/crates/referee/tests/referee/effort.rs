@@ -35,7 +35,7 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
     assert_eq!((red.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 2));
 
     project.write("calc.py", "def double(n):\n    return n\n");
-    let wrong = project.call(&referee, Phase::Green, &red.standing, &none).await;
+    let wrong = project.call(&referee, Phase::Green, &red.facts, &none).await;
     assert_eq!(
         (wrong.call.verdict(), whole_runs(&project)),
         (Verdict::NotYet, 2),
@@ -43,7 +43,7 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
     );
 
     project.write("calc.py", "def double(n):\n    return n * 2\n");
-    let green = project.call(&referee, Phase::Green, &red.standing, &none).await;
+    let green = project.call(&referee, Phase::Green, &red.facts, &none).await;
     assert_eq!((green.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 3));
 }
 

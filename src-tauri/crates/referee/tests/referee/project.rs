@@ -7,7 +7,9 @@ use std::time::Duration;
 use tempfile::TempDir;
 use umpire_git::{Repo, TreeId};
 use umpire_process::{CancellationToken, Spawn};
-use umpire_referee::{Allowances, Io, Phase, ProjectConfig, Referee, Ruling, Settings, Standing, Turn};
+use umpire_referee::{
+    Allowances, CalledTurn, Io, Phase, ProjectConfig, Referee, Settings, TreeFacts, TurnToCall,
+};
 
 use crate::installed::{environment, tools};
 
@@ -86,18 +88,18 @@ impl Project {
         Io { output_file: self.outside("output.log"), on_text: None, cancel: CancellationToken::new() }
     }
 
-    pub async fn baseline(&self, referee: &Referee) -> Standing {
-        referee.baseline(&referee.checkpoint().await.unwrap(), self.io()).await.unwrap().standing
+    pub async fn baseline(&self, referee: &Referee) -> TreeFacts {
+        referee.test_tree(&referee.checkpoint().await.unwrap(), self.io()).await.unwrap().facts
     }
 
     pub async fn call(
         &self,
         referee: &Referee,
         phase: Phase,
-        before: &Standing,
+        before: &TreeFacts,
         allowances: &Allowances,
-    ) -> Ruling {
+    ) -> CalledTurn {
         let after: TreeId = referee.checkpoint().await.unwrap();
-        referee.call(Turn { phase, before, after: &after, allowances }, self.io()).await.unwrap()
+        referee.call(TurnToCall { phase, before, after: &after, allowances }, self.io()).await.unwrap()
     }
 }

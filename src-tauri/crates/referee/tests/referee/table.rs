@@ -22,26 +22,26 @@ async fn play(table: &str) {
     apply(&project, files).await;
     project.shell("git add -A && git commit -qm Start --allow-empty && git tag start").await;
     let referee = project.referee(command).await;
-    let mut standings = HashMap::from([("start", project.baseline(&referee).await)]);
+    let mut all_facts = HashMap::from([("start", project.baseline(&referee).await)]);
     let mut wrong = vec![];
     for turn in turns {
         let from = turn.from;
-        let before = standings[from].clone();
+        let before = all_facts[from].clone();
         referee.repo().door().check_out(&before.tree).await.unwrap();
         project.shell("git reset -q start && rm -f .git/info/exclude").await;
         apply(&project, turn.script).await;
         let Some(phase) = turn.phase else {
-            standings.insert(turn.name.unwrap(), project.baseline(&referee).await);
+            all_facts.insert(turn.name.unwrap(), project.baseline(&referee).await);
             continue;
         };
-        let ruling = project.call(&referee, phase, &before, &turn.allowances(&before)).await;
-        if !turn.is_right(&ruling.call) {
+        let called = project.call(&referee, phase, &before, &turn.allowances(&before)).await;
+        if !turn.is_right(&called.call) {
             let head = turn.head;
-            let checks = ruling.call.checks.iter().filter(|check| check.result == CheckResult::NotChecked);
-            wrong.push(format!("=== {head}\n{}{:?}", ruling.call.feedback(), checks.collect::<Vec<_>>()));
-            println!("=== {head}\n{}", ruling.excerpt);
+            let checks = called.call.checks.iter().filter(|check| check.result == CheckResult::NotChecked);
+            wrong.push(format!("=== {head}\n{}{:?}", called.call.feedback(), checks.collect::<Vec<_>>()));
+            println!("=== {head}\n{}", called.excerpt);
         }
-        standings.extend(turn.name.map(|name| (name, ruling.standing)));
+        all_facts.extend(turn.name.map(|name| (name, called.facts)));
     }
     assert!(wrong.is_empty(), "{} wrong calls:\n\n{}", wrong.len(), wrong.join("\n\n"));
 }

@@ -13,7 +13,7 @@
 //! Files change by `--- PATH` (write what follows), `+++ PATH` (append it), `~~~ PATH: OLD => NEW`
 //! (replace; `\n` is a line break) and `$ COMMAND`.
 
-use umpire_referee::{Allowances, Call, CheckResult, Phase, Standing, Verdict};
+use umpire_referee::{Allowances, Call, CheckResult, Phase, TreeFacts, Verdict};
 
 const BY_EXPERIMENT: [&str; 3] = ["?TestsCanFail", "?FixIsGeneral", "?CodeNoticed"];
 
@@ -109,7 +109,7 @@ impl<'a> Table<'a> {
 }
 
 impl TableTurn<'_> {
-    pub fn allowances(&self, before: &Standing) -> Allowances {
+    pub fn allowances(&self, before: &TreeFacts) -> Allowances {
         let mut allowances = Allowances::default();
         for word in &self.granted {
             match word.split_once('=').unwrap_or((word, "")) {

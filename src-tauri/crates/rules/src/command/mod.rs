@@ -9,9 +9,9 @@ use std::path::Path;
 use directory::{Whereabouts, changes_directory};
 use pattern::Pattern;
 
-use crate::judgement::Finding;
 use crate::project::Project;
 use crate::rule::select;
+use crate::rule_match::Finding;
 use crate::shell::syntax::{Command, Obstacle, Script};
 use crate::shell::{self, MAX_COMMAND_BYTES, MAX_NESTING, TooComplex};
 use crate::{Decision, Effect, Rule, RuleError, RuleKind};

@@ -111,10 +111,10 @@ fn each_part_of_a_list_or_pipeline_has_its_own_match() {
         Allow,
         &["npm test | tail -5", "(npm test; npm test) || tail log", "! npm test\ntail log"],
     );
-    let judgement = judge(&rules, &command("npm test 2>&1 | sort"), project().path());
-    assert_eq!(judgement.reason, "`sort` is covered by no rule.");
+    let matched = judge(&rules, &command("npm test 2>&1 | sort"), project().path());
+    assert_eq!(matched.reason, "`sort` is covered by no rule.");
     assert_eq!(
-        judgement.parts,
+        matched.parts,
         [
             JudgedPart { text: "npm test".into(), decision: Allow, rule: Some(rules[0].clone()) },
             JudgedPart { text: "sort".into(), decision: Ask, rule: None },
@@ -246,12 +246,12 @@ fn a_line_past_the_limits_asks_and_names_them() {
     let long = format!("echo {}", "x".repeat(MAX_COMMAND_BYTES));
     let nested = |depth| format!("{}echo{}", "( ".repeat(depth), " )".repeat(depth));
     for line in [long, nested(MAX_NESTING + 1), nested(10_000)] {
-        let judgement = judge(&[allow("echo *")], &command(&line), project().path());
-        assert_eq!(judgement.decision, Ask);
+        let matched = judge(&[allow("echo *")], &command(&line), project().path());
+        assert_eq!(matched.decision, Ask);
         assert!(
-            judgement.reason.contains("longer than 65536 bytes or nested more than 16"),
+            matched.reason.contains("longer than 65536 bytes or nested more than 16"),
             "{}",
-            judgement.reason
+            matched.reason
         );
     }
     assert_all(&[allow("echo *")], Allow, &[&nested(MAX_NESTING), &["echo"; 2000].join(" && ")]);

@@ -33,8 +33,8 @@ fn project() -> TempDir {
 fn assert_all_in(workspace: &Path, rules: &[Rule], expected: Decision, lines: &[&str]) {
     let judged = lines.iter().map(|line| (line, judge(rules, &command(line), workspace)));
     let wrong: Vec<_> = judged
-        .filter(|(_, judgement)| judgement.decision != expected)
-        .map(|(line, judgement)| format!("{line:?}: {}: {}", judgement.decision, judgement.reason))
+        .filter(|(_, matched)| matched.decision != expected)
+        .map(|(line, matched)| format!("{line:?}: {}: {}", matched.decision, matched.reason))
         .collect();
     assert!(wrong.is_empty(), "expected {expected}:\n{}", wrong.join("\n"));
 }

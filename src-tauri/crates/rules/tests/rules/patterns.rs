@@ -58,7 +58,7 @@ fn the_examples_in_the_manual_hold() {
     assert!(rows.len() > 10);
     for row in rows {
         let rule = if row[0].contains("deny") { crate::deny(row[1]) } else { allow(row[1]) };
-        let judgement = umpire_rules::judge(&[rule], &crate::command(row[3]), crate::project().path());
-        assert!(row[4].starts_with(&format!(" | {} |", judgement.decision)), "{row:?}");
+        let matched = umpire_rules::judge(&[rule], &crate::command(row[3]), crate::project().path());
+        assert!(row[4].starts_with(&format!(" | {} |", matched.decision)), "{row:?}");
     }
 }

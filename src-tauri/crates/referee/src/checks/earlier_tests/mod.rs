@@ -20,8 +20,8 @@ use crate::change::kept::Successors;
 use crate::change::{ChangedFile, Edit, EditKind, data};
 use crate::lab::{Results, Status, Step, Tested, Trial, only};
 use crate::names::TestName;
-use crate::standing::KnownTest;
 use crate::syntax::{Unit, UnitKind};
+use crate::tree_facts::KnownTest;
 use crate::{CheckId, Phase, SuiteState};
 
 const ID: CheckId = CheckId::TestsIntact;
@@ -138,7 +138,7 @@ impl Broken<'_> {
         self.known.map_or(
             self.tested.id.is_empty()
                 || self.tested.scope == name.file
-                || crate::standing::is_whole_suite(&self.tested.scope),
+                || crate::tree_facts::is_whole_suite(&self.tested.scope),
             |known| name.is_reported_as(known.file.as_deref(), &known.path),
         )
     }
@@ -189,7 +189,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
             .report
             .iter()
             .flat_map(|report| &report.load_errors)
-            .all(|error| crate::standing::load_error_id(error) != **scope)
+            .all(|error| crate::tree_facts::load_error_id(error) != **scope)
     };
     let whole = |tested: Tested, failed_before| {
         let has_leave =
@@ -279,7 +279,7 @@ fn status(test: &Broken, run: &SuiteRun) -> Status {
     }
     // A file that did not load stands for all its tests.
     let is_own =
-        |scope: &str| scope == test.tested.scope || crate::standing::is_whole_suite(&test.tested.scope);
+        |scope: &str| scope == test.tested.scope || crate::tree_facts::is_whole_suite(&test.tested.scope);
     match &run.report {
         Ok(report) if report.failures().any(|case| is_own(&case.scope)) => Status::Failed,
         Ok(report) if report.load_errors.iter().any(|error| error.scope.as_deref().is_none_or(is_own)) => {

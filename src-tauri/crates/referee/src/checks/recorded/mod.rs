@@ -20,7 +20,7 @@ use crate::change::command::TestCommand;
 use crate::change::roles::Layout;
 use crate::change::{Change, FileEdit, Version};
 use crate::lab::{Experiment, Outcome};
-use crate::{Call, CheckResult, Standing};
+use crate::{Call, CheckResult, TreeFacts};
 
 type Tree = BTreeMap<String, String>;
 
@@ -36,8 +36,8 @@ fn edited(mut tree: Tree, script: &str) -> Tree {
     tree
 }
 
-fn standing(tape: &mut Tape, tree: &Tree) -> Standing {
-    let empty = Standing::empty(serde_json::from_str("\"0\"").unwrap());
+fn facts(tape: &mut Tape, tree: &Tree) -> TreeFacts {
+    let empty = TreeFacts::empty(serde_json::from_str("\"0\"").unwrap());
     empty.after(&empty.tree, &tape.whole_run(tree), &BTreeSet::new())
 }
 
@@ -45,9 +45,9 @@ fn standing(tape: &mut Tape, tree: &Tree) -> Standing {
 fn judge(
     tape: &mut Tape,
     turn: &TableTurn,
-    (old, before): &(Tree, Standing),
+    (old, before): &(Tree, TreeFacts),
     new: &Tree,
-) -> (Call, Standing, Vec<&'static str>) {
+) -> (Call, TreeFacts, Vec<&'static str>) {
     let run = tape.whole_run(new);
     let command = tape.command.clone();
     let mut layout = Layout { command: TestCommand::follow(&command, old), ..Layout::default() };
@@ -101,8 +101,8 @@ fn judge(
         };
         judging.results.add(experiment, outcome);
     }
-    let (call, standing) = judging.end();
-    (call, standing, made)
+    let (call, facts) = judging.end();
+    (call, facts, made)
 }
 
 fn in_words(call: &Call, experiments: &[&str]) -> String {
@@ -124,12 +124,12 @@ fn play(name: &str) {
     let Table { command, files, turns } = Table::read(&text);
     let mut tape = Tape::open(name, command);
     let start = edited(Tree::new(), files);
-    let mut states = HashMap::from([("start", (start.clone(), standing(&mut tape, &start)))]);
+    let mut states = HashMap::from([("start", (start.clone(), facts(&mut tape, &start)))]);
     let (mut calls, mut wrong) = (String::new(), String::new());
     for turn in turns {
         let tree = edited(states[turn.from].0.clone(), turn.script);
         let after = if turn.phase.is_none() {
-            standing(&mut tape, &tree)
+            facts(&mut tape, &tree)
         } else {
             let (call, after, experiments) = judge(&mut tape, &turn, &states[turn.from], &tree);
             let entry = format!("=== {}\n{}\n", turn.head, in_words(&call, &experiments));
