@@ -12,7 +12,7 @@ import { askBeforeClosing } from "./shell/closing.ts";
 import { openProject } from "./shell/projects.ts";
 import { startRouter } from "./shell/router.ts";
 import { sidebar } from "./shell/sidebar.ts";
-import { followJournal, isLive, setProject, store } from "./store.ts";
+import { followJournal, isLive, setProject, store, wholeRuns } from "./store.ts";
 
 /** The page goes only to its own screens. Web links open in the user's browser. */
 function interceptLink(event: MouseEvent): void {
@@ -29,7 +29,7 @@ async function openFirstProject(named: string | null, latest: Project | undefine
 }
 
 function firstScreen(): string {
-  const run = store.runs.find(isLive) ?? store.runs[0];
+  const run = wholeRuns().find(isLive) ?? wholeRuns()[0];
   return run ? `#/run/${run.id}` : store.project ? "#/new" : "#/projects";
 }
 

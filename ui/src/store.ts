@@ -5,6 +5,7 @@ import type { FeedBatch, Project, RunSummary, SavedRule } from "./generated/engi
 import { remember, remembered } from "./lib/preferences.ts";
 import { reportProblem } from "./lib/problem.ts";
 import { coalesced, Emitter } from "./lib/signal.ts";
+import { attemptOf, learnAttempts } from "./race/names.ts";
 
 export const store = {
   project: null as Project | null,
@@ -39,14 +40,24 @@ export const refreshStore = coalesced(async () => {
     project === undefined ? [] : call("runs", { project }),
     project === undefined ? [] : call("rules", { project }),
   ]);
+  await learnAttempts([...runs, ...needsYou]);
   if (project !== store.project?.id) return;
-  Object.assign(store, { projects, needsYou: needsYou.filter((run) => !isDismissed(run)), runs, rules });
+  // A race that was interrupted resumes its attempts, so it stands for them.
+  const isCovered = (run: RunSummary) =>
+    !isLive(run) && needsYou.some(({ id }) => id === attemptOf(run.id)?.race);
+  const waiting = needsYou.filter((run) => !isDismissed(run) && !isCovered(run));
+  Object.assign(store, { projects, needsYou: waiting, runs, rules });
   storeChanged.emit();
 });
 
 export async function setProject(project: Project | null): Promise<void> {
   Object.assign(store, { project, runs: [], rules: [] });
   await refreshStore();
+}
+
+/** The project's runs, newest first, with no attempt apart from its race. */
+export function wholeRuns(): RunSummary[] {
+  return store.runs.filter(({ id }) => !attemptOf(id));
 }
 
 export function isLive({ status }: Pick<RunSummary, "status">): boolean {

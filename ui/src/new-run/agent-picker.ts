@@ -1,4 +1,4 @@
-import type { AgentChoice, AgentStatus } from "../generated/engine.ts";
+import type { AgentChoice, AgentStatus, ChallengeOptions } from "../generated/engine.ts";
 import { h } from "../lib/dom.ts";
 import { remember, remembered } from "../lib/preferences.ts";
 import { codeInput, field, select } from "../lib/widgets.ts";
@@ -10,18 +10,26 @@ export interface AgentPicker {
   chosen(): AgentChoice;
 }
 
-/** Starts from the last choice made under this name, or else from the first installed agent. */
+interface Offer {
+  /** Choices that are no agent, and so have no model. */
+  others?: [value: string, label: string][];
+  /** The choice to start from. Without it, the first installed agent. */
+  usual?: string;
+  /** Otherwise the last choice made under this name comes before the usual one. */
+  forgets?: boolean;
+}
+
 export function agentPicker(
   label: string,
   name: string,
   agents: AgentStatus[],
-  offerMe = false,
+  { others = [], usual, forgets }: Offer = {},
 ): AgentPicker {
-  const options = agents.map((agent): [string, string] => [
+  const known = agents.map((agent): [string, string] => [
     agent.name,
     agent.label + (agent.path ? "" : " (not installed)"),
   ]);
-  if (offerMe) options.push(["me", "Me, in my own editor"]);
+  const options = [...others, ...known];
   const list = select([...options, [OTHER, "Another agent…"]], { name });
   const custom = codeInput({
     name: `${name}-command`,
@@ -35,18 +43,48 @@ export function agentPicker(
     placeholder: "Its usual model",
     spellcheck: "false",
   });
-  const first = remembered(`agent.${name}`) ?? (agents.find((agent) => agent.path) ?? agents[0])?.name ?? "";
+  const last = forgets ? null : remembered(`agent.${name}`);
+  const first = last ?? usual ?? (agents.find((agent) => agent.path) ?? agents[0])?.name ?? "";
   if (options.some(([value]) => value === first)) list.value = first;
   else [list.value, custom.value] = [OTHER, first];
-  const showCustom = () => custom.toggleAttribute("hidden", list.value !== OTHER);
-  list.addEventListener("change", showCustom);
-  showCustom();
+  const showInputs = () => {
+    custom.hidden = list.value !== OTHER;
+    model.hidden = others.some(([value]) => value === list.value);
+  };
+  list.addEventListener("change", showInputs);
+  showInputs();
   return {
     element: h("div", "stack tight", h("div", "picker", field(label, list), model), custom),
     chosen() {
       const agent = list.value === OTHER ? custom.value.trim() : list.value;
-      if (agent) remember(`agent.${name}`, agent);
-      return { name: agent, model: model.value.trim() || null };
+      if (agent && !forgets) remember(`agent.${name}`, agent);
+      return { name: agent, model: (!model.hidden && model.value.trim()) || null };
+    },
+  };
+}
+
+/** No agent's name can be one of these, since each holds a space. */
+const [AUTOMATIC, NOBODY] = ["as usual", "no one"];
+
+/** `when` says when the automatic one plays. */
+export function challengerPicker(
+  agents: AgentStatus[],
+  when: string,
+): { element: HTMLElement; chosen(): ChallengeOptions } {
+  const { element, chosen } = agentPicker("Challenger", "challenger", agents, {
+    others: [
+      [AUTOMATIC, "Automatic"],
+      [NOBODY, "None"],
+    ],
+    usual: AUTOMATIC,
+    forgets: true,
+  });
+  element.append(h("p", "hint", `It tries to write a test that the work fails. ${when}`));
+  return {
+    element,
+    chosen() {
+      const agent = chosen();
+      return { off: agent.name === NOBODY, agent: [AUTOMATIC, NOBODY].includes(agent.name) ? null : agent };
     },
   };
 }

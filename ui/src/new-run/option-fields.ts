@@ -22,13 +22,17 @@ function amount(input: HTMLInputElement): number | null {
   return input.value ? input.valueAsNumber : null;
 }
 
+/** Where a run works unless the user says otherwise. With `worktrees` there is no choice. */
+export type UsualPlace = "folder" | "branch" | "worktrees";
+
 export function optionFields(
   facts: ProjectFacts,
   agents: AgentStatus[],
   text: HTMLTextAreaElement,
-  onBranch: boolean,
+  place: UsualPlace,
   own: HTMLElement[],
 ) {
+  const [onBranch, choosesPlace] = [place === "branch", place !== "worktrees"];
   const branch = tick("Work on a new branch", onBranch && facts.isRepository);
   const name = codeInput({
     name: "branch",
@@ -75,7 +79,7 @@ export function optionFields(
     "div",
     "stack",
     own,
-    !edits && worktree.element,
+    choosesPlace && !edits && worktree.element,
     stopOnRepeat.element,
     h(
       "div",
@@ -92,7 +96,13 @@ export function optionFields(
     element: h(
       "div",
       "stack",
-      h("div", "row", branch.element, name),
+      choosesPlace
+        ? h("div", "row", branch.element, name)
+        : h(
+            "p",
+            "hint",
+            `Each attempt gets a folder and a branch of its own, starting from your files as they are now.${setUp}`,
+          ),
       edits && [edits, worktree.element],
       h("details", "options", h("summary", {}, "More options"), more),
     ),

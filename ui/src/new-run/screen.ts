@@ -4,12 +4,25 @@ import { type Child, h } from "../lib/dom.ts";
 import { remember, remembered } from "../lib/preferences.ts";
 import { problem } from "../lib/problem.ts";
 import { codeInput, field, form, loadInto, pageHeader } from "../lib/widgets.ts";
+import { raceFields } from "../race/fields.ts";
 import { noAgentNote } from "../screens/agents.ts";
 import { shortcut } from "../shell/actions.ts";
 import { go, type Screen } from "../shell/router.ts";
 import { checkup } from "./checkup.ts";
-import { optionFields } from "./option-fields.ts";
-import { matchFields, repairFields } from "./work-fields.ts";
+import { optionFields, type UsualPlace } from "./option-fields.ts";
+import { matchFields, repairFields, type WorkFields } from "./work-fields.ts";
+
+interface WayOfWorking {
+  title: string;
+  about: string;
+  rounds: [label: string, usual: number];
+  testHint: string;
+  start: string;
+  place: UsualPlace;
+  /** Why it needs a git repository, if it does. */
+  needsGit?: string;
+  fields(agents: AgentStatus[], facts: ProjectFacts): WorkFields;
+}
 
 const WAYS = {
   repair: {
@@ -18,6 +31,8 @@ const WAYS = {
     rounds: ["Rounds", 5],
     testHint: "Umpire runs it after every round. Without one here or in umpire.toml, nothing is verified.",
     start: "Start the repair",
+    place: "folder",
+    fields: (agents, facts) => repairFields(agents, facts.isRepository, false),
   },
   pair: {
     title: "Ping-pong",
@@ -25,6 +40,9 @@ const WAYS = {
     rounds: ["Tries at a turn", 3],
     testHint: "Umpire runs it after every turn. Leave it empty if the project has no tests yet.",
     start: "Start the match",
+    place: "branch",
+    needsGit: "A match commits each turn",
+    fields: matchFields,
   },
   team: {
     title: "Team",
@@ -32,9 +50,22 @@ const WAYS = {
     rounds: ["Rounds", 5],
     testHint: "Umpire runs it whenever the Lead says that the work is done.",
     start: "Start the team",
+    place: "folder",
+    fields: (agents, facts) => repairFields(agents, facts.isRepository, true),
   },
-} as const;
+  race: {
+    title: "Race",
+    about: "Two to four agents try one task. Tests rank them.",
+    rounds: ["Rounds for each", 5],
+    testHint: "It judges each attempt. Then each one's new tests run on the others' code.",
+    start: "Start the race",
+    place: "worktrees",
+    needsGit: "Each attempt works in a git worktree",
+    fields: raceFields,
+  },
+} satisfies Record<string, WayOfWorking>;
 type Way = keyof typeof WAYS;
+const ORDER = Object.keys(WAYS) as Way[];
 
 /** What was typed and not yet started, so that a look at another screen loses nothing. */
 const drafts = new Map<string, string>();
@@ -44,10 +75,12 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
     rounds: [roundsLabel, usualRounds],
     testHint,
     start,
-  } = WAYS[way];
-  const fields =
-    way === "pair" ? matchFields(agents) : repairFields(agents, facts.isRepository, way === "team");
-  const common = optionFields(facts, agents, fields.text, way === "pair", fields.options);
+    place,
+    needsGit,
+    fields: makeFields,
+  }: WayOfWorking = WAYS[way];
+  const fields = makeFields(agents, facts);
+  const common = optionFields(facts, agents, fields.text, place, fields.options);
   const draft = `${project.id}.${way}`;
   fields.text.value = drafts.get(draft) ?? "";
   fields.text.addEventListener("input", () => drafts.set(draft, fields.text.value));
@@ -67,7 +100,7 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
     work: await fields.work(),
     testCommand: test.value.trim() || null,
     rounds: rounds.valueAsNumber,
-    options: common.options(),
+    options: { ...common.options(), ...fields.runOptions?.() },
   }));
 
   async function submit(): Promise<void> {
@@ -80,12 +113,12 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
   return form(
     `stack ${way}`,
     submit,
-    way === "pair" &&
+    needsGit &&
       !facts.isRepository &&
       h(
         "p",
         "note caution",
-        "A match commits each turn, and this folder is no git repository. Run ",
+        `${needsGit}, and this folder is no git repository. Run `,
         h("code", {}, "git init"),
         " in it first.",
       ),
@@ -102,13 +135,12 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
 }
 
 function page(project: Project, facts: ProjectFacts, agents: AgentStatus[]): Child {
-  const formFor = (way: Way) => wayForm(way, project, facts, agents);
-  const forms = { repair: formFor("repair"), pair: formFor("pair"), team: formFor("team") };
+  const forms = new Map(ORDER.map((way) => [way, wayForm(way, project, facts, agents)]));
   const show = (way: Way) => {
     remember("way", way);
-    for (const [name, shown] of Object.entries(forms)) shown.hidden = name !== way;
+    for (const [name, shown] of forms) shown.hidden = name !== way;
   };
-  const first = (["pair", "team"] as const).find((way) => way === remembered("way")) ?? "repair";
+  const first = ORDER.find((way) => way === remembered("way")) ?? "repair";
   const choice = (way: Way) =>
     h(
       "label",
@@ -124,18 +156,13 @@ function page(project: Project, facts: ProjectFacts, agents: AgentStatus[]): Chi
     );
   show(first);
   requestAnimationFrame(
-    () => document.activeElement?.matches("main") && forms[first].querySelector("textarea")?.focus(),
+    () => document.activeElement?.matches("main") && forms.get(first)?.querySelector("textarea")?.focus(),
   );
   return [
     !agents.some((agent) => agent.path) && noAgentNote(),
     facts.problem && problem(facts.problem),
-    h(
-      "fieldset",
-      {},
-      h("legend", "unseen", "Way of working"),
-      h("div", "columns", choice("repair"), choice("pair"), choice("team")),
-    ),
-    Object.values(forms),
+    h("fieldset", {}, h("legend", "unseen", "Way of working"), h("div", "columns ways", ORDER.map(choice))),
+    [...forms.values()],
   ];
 }
 

@@ -6,7 +6,7 @@ import { formDialog } from "../lib/dialog.ts";
 import { type Child, h, joined } from "../lib/dom.ts";
 import { duration } from "../lib/format.ts";
 import { button, codeInput, field, select, tick } from "../lib/widgets.ts";
-import { agentPicker } from "../new-run/agent-picker.ts";
+import { agentPicker, challengerPicker } from "../new-run/agent-picker.ts";
 import { checkup, resume } from "../new-run/checkup.ts";
 import { optionFields } from "../new-run/option-fields.ts";
 import { teamPickers } from "../new-run/work-fields.ts";
@@ -27,6 +27,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
     agentPicker("Player Two", "two", agents),
     teamPickers(agents),
   ];
+  const challenger = challengerPicker(agents, "Automatic plays on every task.");
   const way = select(
     [
       ["repair", "Repair"],
@@ -52,7 +53,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
     rule,
     ...tick(`${rule.kind === "edit" ? "Edit" : "Run"} ${rule.pattern}`, false),
   }));
-  const common = optionFields(facts, agents, h("textarea", {}, view.title ?? "plan"), true, []);
+  const common = optionFields(facts, agents, h("textarea", {}, view.title ?? "plan"), "branch", []);
 
   /** The doctor judges by the commands that are confirmed and the rules that are saved. */
   async function describe(): Promise<Required<RunSpec>> {
@@ -70,7 +71,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
       },
       testCommand: test.value.trim() || null,
       rounds: rounds.valueAsNumber,
-      options: common.options(),
+      options: { ...common.options(), challenge: challenger.chosen() },
     };
   }
   const doctor = checkup(describe);
@@ -94,7 +95,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
       field("Tasks at a time", jobs),
       field("Rounds for a task", rounds),
     ),
-    h("div", "columns pairs", agent.element, two.element, team.elements),
+    h("div", "columns pairs", agent.element, two.element, team.elements, challenger.element),
     field("Test command", test),
     commands.length > 0 &&
       h(

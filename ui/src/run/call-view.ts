@@ -9,9 +9,10 @@ import { count, duration } from "../lib/format.ts";
 import { problem, withCode } from "../lib/problem.ts";
 import { button, sign, waiting } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
+import { challengeRemark, exposes, exposingTests, isPending, provisionalWords } from "./challenge.ts";
 import { actionButtons, send, turnActions } from "./controls.ts";
-import { isAccepted, isForReview, turnName, turnTone, verdictWords } from "./status.ts";
-import { usageWords } from "./usage.ts";
+import { isAccepted, isForReview, isUmpires, turnName, turnTone, verdictWords } from "./status.ts";
+import { isPaid, usageWords } from "./usage.ts";
 
 const MOST_LISTED = 30;
 const MOST_EXCERPTS = 3;
@@ -116,9 +117,12 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
   const owed = made.debts.length > 0 && isLive(run) && run.debtsWaivedAt < turn.number;
   return [
     h("p", "as-typed", withCode(made.summary)),
+    turn.kind === "challenge" &&
+      exposes(made) &&
+      listed("Tests that the work fails", exposingTests(made), (test) => h("code", {}, test)),
     h("ul", "bare checks", made.checks.map(check)),
     listed("Rules broken", made.fouls, finding),
-    listed("Still to do", made.shortfalls, finding),
+    listed(turn.kind === "challenge" ? "Why it is dropped" : "Still to do", made.shortfalls, finding),
     listed("For review", made.warnings, finding),
     listed("Doubts, for the next red", made.doubts, finding),
     excerpts(run, turn, made),
@@ -137,8 +141,10 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
 }
 
 export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLElement {
-  const { call: made, commit, stage } = turn;
-  const tone = made && isAccepted(turn) && !isForReview(turn) ? "green" : made ? turnTone(turn) : "";
+  const { call: made, commit, stage, signals } = turn;
+  const [isChallenge, remark] = [turn.kind === "challenge", challengeRemark(turn)];
+  const isPlain = isAccepted(turn) && !isForReview(turn) && !isChallenge;
+  const tone = made ? (isPlain ? "green" : turnTone(turn)) : "";
   const open = stage !== "settled" && isLive(run);
   const { tokens, cost } = usageWords([turn.usage]);
   const time = turn.endedAt !== null && duration(turn.endedAt - turn.startedAt);
@@ -152,22 +158,32 @@ export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLE
       made && h("span", "end dim", testCounts(made)),
     ),
     turn.rewound && h("p", "note", "The run was rewound to before this turn."),
-    turn.uncharged && h("p", "note as-typed", "This turn uses up no round. ", withCode(turn.uncharged)),
+    remark && h("p", "note as-typed", withCode(remark)),
+    isPending(run, turn) && h("p", "note provisional", provisionalWords(run)),
+    turn.kind === "mend" &&
+      signals.dispute &&
+      h("p", "note as-typed", h("strong", {}, "Its dispute: "), withCode(signals.dispute)),
+    turn.uncharged &&
+      !isChallenge &&
+      h("p", "note as-typed", "This turn uses up no round. ", withCode(turn.uncharged)),
     made && details(run, turn, made, showPlace),
+    listed("New dependencies, in the player's words", signals.dependencies, (words) =>
+      h("span", {}, withCode(words)),
+    ),
     !made &&
       open &&
       waiting(
-        stage === "playing"
+        stage === "playing" && !isUmpires(turn)
           ? `${turn.player} is playing. The call follows when the tests have run.`
           : "Umpire is running the tests.",
       ),
-    !made && !open && h("p", "dim", "The tests did not run for this turn, so there is no call."),
+    !made && !open && !remark && h("p", "dim", "The tests did not run for this turn, so there is no call."),
     commit && h("p", "finding", "Committed ", h("code", {}, commit.id.slice(0, 7)), " ", commit.subject),
     h("div", "row", actionButtons(turnActions(run, turn))),
     h(
       "p",
       "hint",
-      joined([turn.agent, time, turn.after && `tokens ${tokens}`, turn.after && `cost ${cost}`], " · "),
+      joined([turn.agent, time, isPaid(turn) && `tokens ${tokens}`, isPaid(turn) && `cost ${cost}`], " · "),
     ),
   );
 }

@@ -86,12 +86,17 @@ export function composer(id: string): Composer {
     element,
     update(run) {
       live = isLive(run);
-      element.hidden = run.spec.work.type === "plan" || run.spec.work.type === "planning";
-      const isMatch = run.spec.work.type === "pair";
+      const { type } = run.spec.work;
+      const [isMatch, isRace] = [type === "pair", type === "race"];
+      const isRacing = live && !run.race?.ranking.length;
+      element.hidden = type === "plan" || type === "planning" || (isRace && !isRacing);
+      const reader = isRace
+        ? "every attempt that is still running"
+        : isMatch
+          ? "the next player"
+          : "the agent in its next turn";
       const followUp = isMatch ? "Add another item to the match…" : "Follow up in the same conversation…";
-      text.placeholder = live
-        ? `Say something to ${isMatch ? "the next player" : "the agent in its next turn"}…`
-        : followUp;
+      text.placeholder = live ? `Say something to ${reader}…` : followUp;
       submit.textContent = live ? "Send" : "Follow up";
       const waiting = live ? run.messages.length : 0;
       redraw(

@@ -1,7 +1,7 @@
 // What the user can do to a run. The header, the inspector and the command list share these.
 
 import { call } from "../backend.ts";
-import type { Control, RunState, SetAside, Turn, UmpireError } from "../generated/engine.ts";
+import type { Control, RunState, SetAside, Turn, TurnKind, UmpireError } from "../generated/engine.ts";
 import { ask, openDialog } from "../lib/dialog.ts";
 import { h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
@@ -12,7 +12,7 @@ import { button } from "../lib/widgets.ts";
 import { resume } from "../new-run/checkup.ts";
 import type { Action } from "../shell/actions.ts";
 import { isLive } from "../store.ts";
-import { isAccepted, succeeded, turnName } from "./status.ts";
+import { isAccepted, succeeded, turnInWords } from "./status.ts";
 
 export function send(run: Pick<RunState, "id">, control: Control): Promise<null> {
   return call("control", { run: run.id, control });
@@ -29,7 +29,7 @@ async function stop(run: RunState): Promise<void> {
 /** The ones that the header shows. */
 export function mainActions(run: RunState): Action[] {
   if (!isLive(run)) {
-    if (succeeded(run)) return [];
+    if (succeeded(run) && !run.interventions.length) return [];
     const title = run.outcome?.result === "notAccepted" ? "Try again" : "Resume";
     const giveUp = { title: "Give up", perform: () => send(run, { type: "stop" }) };
     return [{ title, perform: () => resume(run.id) }, ...(run.status === "interrupted" ? [giveUp] : [])];
@@ -41,7 +41,9 @@ export function mainActions(run: RunState): Action[] {
           perform: () => send(run, { type: "unpause" }),
         }
       : { title: "Pause after this turn", perform: () => send(run, { type: "pause" }) };
-  return [pause, { title: "Stop", perform: () => stop(run) }];
+  // A race's pause does not reach its attempts.
+  const canPause = run.spec.work.type !== "race" || run.pauseRequested || run.status === "paused";
+  return [...(canPause ? [pause] : []), { title: "Stop", perform: () => stop(run) }];
 }
 
 export function matchActions(run: RunState): Action[] {
@@ -49,8 +51,21 @@ export function matchActions(run: RunState): Action[] {
   return [{ title: "Ask for a refactor", perform: () => send(run, { type: "requestRefactor" }) }];
 }
 
+/** A worker's part, an extra turn or a move of Umpire's is no whole piece of work that could be committed. */
+const NEVER_OVERRULED: TurnKind[] = [
+  "research",
+  "code",
+  "qa",
+  "merge",
+  "strengthen",
+  "challenge",
+  "withdrawal",
+  "conclusion",
+];
+
 export function turnActions(run: RunState, turn: Turn): Action[] {
-  const name = turnName(turn).toLowerCase();
+  if (isLive(run) && run.interventions.some((asked) => asked.turn === turn.number)) return [];
+  const name = turnInWords(turn);
   const later = run.turns.filter(({ number, rewound }) => number > turn.number && !rewound).length;
   const confirmed = (title: string, detail: string, label: string, control: Control) => async () => {
     if (await ask(title, h("p", {}, detail), label)) await send(run, control);
@@ -76,8 +91,7 @@ export function turnActions(run: RunState, turn: Turn): Action[] {
       "Rewind",
       { type: "rewind", turn: turn.number, force: false },
     )().catch(rewindAnyway);
-  // A worker's part or a merge is no whole piece of work that could be committed.
-  const isWhole = !["research", "code", "qa", "merge", "strengthen"].includes(turn.kind) && !turn.handedOff;
+  const isWhole = !NEVER_OVERRULED.includes(turn.kind) && !turn.handedOff;
   return [
     ...(isWhole && turn.call && !isAccepted(turn)
       ? [{ title: "Overrule and accept", perform: overrule }]

@@ -1,16 +1,19 @@
 import { call } from "../backend.ts";
-import type { RunState, Work } from "../generated/engine.ts";
+import type { RunState, TreeUsage, Work } from "../generated/engine.ts";
 import { type Child, h, joined, redraw, setChildren } from "../lib/dom.ts";
 import { dollars, duration, mebibytes } from "../lib/format.ts";
 import { every } from "../lib/signal.ts";
+import { attemptOf } from "../race/names.ts";
 import { isLive } from "../store.ts";
+import { isOfChallenge } from "./challenge.ts";
 import { actionButtons, mainActions, stopTaken } from "./controls.ts";
-import { statusSign, statusTone, statusWords } from "./status.ts";
-import { total, usages } from "./usage.ts";
+import { statusSign, statusTone, statusWords, turnName, verdictWords } from "./status.ts";
+import { challengeUsages, total, usages } from "./usage.ts";
 
 const WAY_NAMES: Record<Work["type"], string> = {
   repair: "Repair",
   pair: "Ping-pong",
+  race: "Race",
   plan: "The plan's loop",
   planning: "Planning",
 };
@@ -19,38 +22,69 @@ export function elapsed(run: RunState): string {
   return duration((isLive(run) ? Date.now() : run.updatedAt) - run.startedAt);
 }
 
-function spending(run: RunState): Child[] {
+function spending(run: RunState, attempts: RunState[]): Child[] {
   const { maxCostUsd = null, maxMinutes = null } = run.spec.options ?? {};
-  const cost = total(usages(run), "costUsd");
+  const cost = total(usages(run, attempts), "costUsd");
+  const challengers = total(challengeUsages(run, attempts), "costUsd");
   const spent = cost === null ? maxCostUsd !== null && "cost unknown" : dollars(cost);
   return [
     elapsed(run) + (maxMinutes ? ` of ${maxMinutes} min` : ""),
     spent && spent + (maxCostUsd ? ` of ${dollars(maxCostUsd)}` : ""),
+    challengers !== null && `challenger's share ${dollars(challengers)}`,
   ];
 }
 
-export function runHeader(lifetime: AbortSignal): { element: HTMLElement; update(run: RunState): void } {
+function liveStatus(run: RunState): string | null {
+  const [intervention] = run.interventions;
+  if (!isLive(run) || !intervention) return null;
+  return intervention.type === "rewind" ? "Rewinding…" : "Overruling…";
+}
+
+function challengeStage(run: RunState): string | null {
+  const last = run.turns.at(-1);
+  return isLive(run) && last && isOfChallenge(last) ? `${turnName(last)}: ${verdictWords(last)}` : null;
+}
+
+function wayOfWorking({ id, spec: { work } }: RunState): Child {
+  const attempt = attemptOf(id);
+  if (attempt) return [attempt.name, " of ", h("a", { href: `#/run/${attempt.race}` }, "a race")];
+  return work.type === "repair" && work.team ? "Team" : WAY_NAMES[work.type];
+}
+
+export interface RunHeader {
+  element: HTMLElement;
+  /** `attempts` are the runs of a race, whose cost and processes are the race's. */
+  update(run: RunState, attempts?: RunState[]): void;
+}
+
+export function runHeader(lifetime: AbortSignal): RunHeader {
   const [title, facts, meter, actions] = [h("h1"), h("span"), h("span"), h("div", "row")];
   let shown: RunState | undefined;
+  let children: RunState[] = [];
   let isStopping = false;
 
-  function update(run: RunState): void {
-    shown = run;
+  function update(run: RunState, attempts = children): void {
+    [shown, children] = [run, attempts];
     isStopping &&= isLive(run);
-    const status = isStopping ? "Stopping…" : statusWords(run);
+    const status = isStopping ? "Stopping…" : (liveStatus(run) ?? statusWords(run));
     title.textContent = title.title = run.title;
-    const { work, testCommand } = run.spec;
-    redraw(facts, [status, run.status, run.outcome, testCommand, run.branch, spending(run)], () =>
-      joined(
-        [
-          h("span", `status ${statusTone(run)}`, statusSign(run), " ", status),
-          work.type === "repair" && work.team ? "Team" : WAY_NAMES[work.type],
-          testCommand && h("code", {}, testCommand),
-          run.branch && ["branch ", h("code", {}, run.branch)],
-          ...spending(run),
-        ],
-        " · ",
-      ),
+    const { testCommand } = run.spec;
+    const [stage, spent] = [challengeStage(run), spending(run, attempts)];
+    redraw(
+      facts,
+      [status, run.status, run.outcome, attemptOf(run.id), stage, testCommand, run.branch, spent],
+      () =>
+        joined(
+          [
+            h("span", `status ${statusTone(run)}`, statusSign(run), " ", status),
+            wayOfWorking(run),
+            stage,
+            testCommand && h("code", {}, testCommand),
+            run.branch && ["branch ", h("code", {}, run.branch)],
+            ...spent,
+          ],
+          " · ",
+        ),
     );
     const offered = mainActions(run);
     redraw(actions, offered, () => actionButtons(offered));
@@ -64,8 +98,13 @@ export function runHeader(lifetime: AbortSignal): { element: HTMLElement; update
   });
   every(3000, lifetime, async () => {
     if (!shown || !isLive(shown)) return;
-    const { processes, cpuPercent, memoryBytes } = await call("usage", { run: shown.id });
-    setChildren(meter, processes > 0 && ` · CPU ${Math.round(cpuPercent)}% · ${mebibytes(memoryBytes)}`);
+    const runs = [shown, ...children.filter(isLive)];
+    const used = await Promise.all(runs.map(({ id }) => call("usage", { run: id })));
+    const sum = (figure: keyof TreeUsage) => used.reduce((all, one) => all + one[figure], 0);
+    setChildren(
+      meter,
+      sum("processes") > 0 && ` · CPU ${Math.round(sum("cpuPercent"))}% · ${mebibytes(sum("memoryBytes"))}`,
+    );
     update(shown);
   });
 

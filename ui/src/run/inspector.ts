@@ -6,10 +6,12 @@ import { type DiffSource, diffView } from "../diff/view.ts";
 import type { RunState, Turn } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { button, emptyState, loadInto, tabs } from "../lib/widgets.ts";
+import { attemptOf } from "../race/names.ts";
 import { isLive } from "../store.ts";
 import { callView } from "./call-view.ts";
+import { isPending } from "./challenge.ts";
 import { showLog } from "./controls.ts";
-import { turnName } from "./status.ts";
+import { isUmpires, turnName } from "./status.ts";
 import { summaryView } from "./summary.ts";
 import { testsView } from "./tests-view.ts";
 
@@ -52,9 +54,9 @@ export function inspector(
       return button(label, choose, { class: "quiet", "aria-pressed": whole === isWhole });
     };
     const source: DiffSource = {
-      // A finding may be about lines that an earlier try wrote.
+      // A finding may be about lines that an earlier try wrote, and a conclusion writes none itself.
       load: (most_lines) =>
-        place && turn && !whole
+        turn && !whole && (place || turn.kind === "conclusion")
           ? call("judged_diff", { run: id, turn: turn.number })
           : call("diff", { run: id, turn: whole ? null : (turn?.number ?? null), most_lines }),
       marks: marksOf(whole ? null : turn?.call),
@@ -100,11 +102,18 @@ export function inspector(
     // Each view with what it is drawn from.
     const views: Record<Tab, [unknown, () => Child]> = {
       Summary: [
-        [progress, run.setAside.length, run.worktreeEnd, run.tasks],
+        [progress, run.setAside.length, run.worktreeEnd, run.shelf, run.tasks, attemptOf(id)],
         () => loaded(async () => scrolling(await summaryView(run, showTurn))),
       ],
       Call: [
-        [turn, isLive(run), run.debtsWaivedAt, run.turns.length],
+        [
+          turn,
+          isLive(run),
+          run.debtsWaivedAt,
+          run.turns.length,
+          run.interventions,
+          turn && isPending(run, turn),
+        ],
         () =>
           turn ? scrolling(callView(run, turn, (file, line) => open("Diff", { file, line }))) : noTurn(),
       ],
@@ -115,12 +124,13 @@ export function inspector(
       Tests: [[turn?.number, turn?.stage, run.baseline], () => loaded(() => testsView(run, turn))],
       Prompt: [
         [turn?.number, turn?.stage],
-        () =>
-          turn
-            ? loaded(async () =>
-                scrolling(h("pre", "padded prompt", await call("prompt", { run: id, turn: turn.number }))),
-              )
-            : noTurn(),
+        () => {
+          if (!turn) return noTurn();
+          if (isUmpires(turn)) return emptyState("No prompt", "Umpire played this turn itself.");
+          return loaded(async () =>
+            scrolling(h("pre", "padded prompt", await call("prompt", { run: id, turn: turn.number }))),
+          );
+        },
       ],
     };
     bar.mark(tab);

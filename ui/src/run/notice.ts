@@ -1,10 +1,11 @@
 // Why a run is not going on, and what to do about it.
 
-import type { RunResult, RunState } from "../generated/engine.ts";
+import type { Intervention, RunResult, RunState } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { moment } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
-import { outcomeWords, statusWords, succeeded } from "./status.ts";
+import { isLive } from "../store.ts";
+import { outcomeWords, statusWords, succeeded, turnInWords } from "./status.ts";
 
 const TONES: Partial<Record<RunResult, string>> = { passed: "good", failed: "bad", notAccepted: "bad" };
 
@@ -21,7 +22,48 @@ function note(tone: string, title: string, ...lines: (string | null | false)[]):
   );
 }
 
+function intervention(run: RunState, { type, turn: number }: Intervention): HTMLElement {
+  const turn = run.turns[number - 1];
+  const name = turn ? turnInWords(turn) : `turn ${number}`;
+  const what = type === "rewind" ? `The rewind to before ${name}` : `The overruling of ${name}`;
+  return h(
+    "p",
+    "note caution intervention",
+    h("strong", {}, "In progress. "),
+    isLive(run) ? `${what} is being carried out.` : `${what} is not finished. Resume finishes it.`,
+  );
+}
+
+function undelivered(run: RunState): Child {
+  const { messages, status, spec } = run;
+  if (status !== "finished" || !messages.length) return null;
+  const mayGoOn = spec.work.type !== "race" || !run.race?.why;
+  return h(
+    "div",
+    { class: "note caution undelivered", tabindex: 0 },
+    h(
+      "p",
+      {},
+      h("strong", {}, "Not delivered. "),
+      `The run ended before a player read ${messages.length > 1 ? "these" : "this"}.`,
+      mayGoOn && " If it goes on, the next one does.",
+    ),
+    messages.map((text) => h("p", "as-typed", "“", withCode(text), "”")),
+  );
+}
+
+/** What `runNotice` is drawn from. */
+export function noticeInputs(run: RunState): unknown {
+  const { status, outcome, pausedBecause, stalled, stuck, interventions, messages } = run;
+  const ended = status === "finished" ? messages : status === "interrupted";
+  return [ended, outcome, pausedBecause, stalled, stuck, interventions];
+}
+
 export function runNotice(run: RunState): Child {
+  return [standstill(run), run.interventions.map((asked) => intervention(run, asked)), undelivered(run)];
+}
+
+function standstill(run: RunState): Child {
   const { outcome, pausedBecause, pausedUntil } = run;
   if (outcome) {
     const tone = TONES[outcome.result] ?? "caution";

@@ -3,6 +3,7 @@
 import type { RunState, Turn } from "../generated/engine.ts";
 import { h, redraw, styled, svg } from "../lib/dom.ts";
 import { isLive } from "../store.ts";
+import { isOfChallenge } from "./challenge.ts";
 import { isAccepted, shotLabel, turnName, turnTone, verdictWords } from "./status.ts";
 
 const SPARE = 6;
@@ -17,8 +18,9 @@ export function rally(choose: (turn: number) => void): {
   let run: RunState | undefined;
   let chosen = 0;
   let revealed = 0;
+  let hasLongLabels = false;
 
-  const step = () => (run?.spec.work.type === "repair" ? 164 : 122);
+  const step = () => (hasLongLabels ? 164 : 122);
 
   function shot(turn: Turn): HTMLElement {
     const state = turn.rewound
@@ -51,7 +53,7 @@ export function rally(choose: (turn: number) => void): {
       spec.testCommand &&
       last?.kind !== "closing" &&
       last?.kind !== "strengthen" &&
-      !(last && isAccepted(last));
+      !(last && (isAccepted(last) || isOfChallenge(last)));
     const unplayed = repairing ? Math.min(Math.max(0, spec.rounds - (last?.attempt ?? 0)), 8) : 0;
     styled(court, { width: `${(turns.length + unplayed) * step()}px` });
     if (revealed !== chosen && scroller.clientWidth > 0) {
@@ -68,7 +70,13 @@ export function rally(choose: (turn: number) => void): {
       styled(pill, { left: `${(column + 0.5) * step()}px`, top: `calc(${row + 0.5} * var(--lane))` });
     redraw(
       court,
-      [visible.map((turn) => [shotLabel(turn), turn.stage, turn.rewound]), first, chosen, unplayed],
+      [
+        visible.map((turn) => [shotLabel(turn), turn.stage, turn.rewound]),
+        first,
+        chosen,
+        unplayed,
+        players.length,
+      ],
       () => {
         const points = visible.map((turn) => `${(turn.number - 0.5) * step()},${lane(turn) + 0.5}`).join(" ");
         const width = Math.max(1, turns.length * step());
@@ -101,6 +109,7 @@ export function rally(choose: (turn: number) => void): {
     element,
     update(state, number) {
       [run, chosen] = [state, number];
+      hasLongLabels = state.spec.work.type === "repair" || state.turns.some(isOfChallenge);
       element.hidden = state.players.length === 0;
       element.dataset.lanes = String(state.players.length);
       styled(element, { "--lanes": String(state.players.length) });

@@ -4,6 +4,7 @@ import type { RunState } from "../generated/engine.ts";
 import { h, redraw, setChildren } from "../lib/dom.ts";
 import { problem } from "../lib/problem.ts";
 import { button } from "../lib/widgets.ts";
+import { raceView } from "../race/view.ts";
 import { offerActions } from "../shell/actions.ts";
 import { go, type Screen } from "../shell/router.ts";
 import { isLive } from "../store.ts";
@@ -11,10 +12,10 @@ import { transcript } from "../transcript/view.ts";
 import { checklist } from "./checklist.ts";
 import { composer } from "./composer.ts";
 import { mainActions, matchActions, showLog, turnActions } from "./controls.ts";
-import { followRun } from "./follow.ts";
+import { followRun, type RunView } from "./follow.ts";
 import { runHeader } from "./header.ts";
 import { inspector, TABS } from "./inspector.ts";
-import { runNotice } from "./notice.ts";
+import { noticeInputs, runNotice } from "./notice.ts";
 import { rally } from "./rally.ts";
 import { requests } from "./requests.ts";
 import { exportSummary } from "./summary.ts";
@@ -25,72 +26,82 @@ function turnOfInterest({ turns }: RunState): number {
   return (turns.findLast((turn) => turn.call && !turn.rewound) ?? turns.at(-1))?.number ?? 0;
 }
 
+function turnsView(id: string, startAt: string | undefined, lifetime: AbortSignal): RunView {
+  let run: RunState | undefined;
+  let picked = Number(startAt) || null;
+
+  const header = runHeader(lifetime);
+  const court = rally(pick);
+  const talk = transcript(id, lifetime, pick);
+  const team = teamTree(id, lifetime, talk.showOnly);
+  const [cards, message] = [requests(), composer(id)];
+  const details = inspector(id, pick, message.comment);
+  const list = h("aside", { class: "checklist", "aria-label": "Checklist", tabindex: 0 });
+  const notice = h("div", { class: "stack tight", role: "status" });
+  const conversation = h(
+    "section",
+    { class: "conversation fill", "aria-label": "Conversation" },
+    talk.element,
+    h("div", "dock", notice, cards.element, message.element),
+  );
+  const content = [
+    header.element,
+    court.element,
+    h("div", "run-body", list, team.element, conversation, details.element),
+  ];
+
+  /** Picking the picked turn again goes back to following the run. */
+  function pick(turn: number): void {
+    picked = picked === turn && run && isLive(run) ? null : turn;
+    talk.showTurn(picked);
+    if (run) update(run);
+  }
+
+  function update(state: RunState): void {
+    const isFirst = !run;
+    run = state;
+    const turn = picked ?? turnOfInterest(state);
+    for (const part of [header, talk, team, cards, message]) part.update(state);
+    if (isFirst && picked) talk.showTurn(picked);
+    court.update(state, turn);
+    details.update(state, turn, picked !== null);
+    redraw(list, [state.items, isLive(state), state.refactorRequested], () => checklist(state));
+    redraw(notice, noticeInputs(state), () => runNotice(state));
+  }
+
+  offerActions(lifetime, () => {
+    const state = run;
+    if (!state) return [];
+    const turn = state.turns[(picked ?? turnOfInterest(state)) - 1];
+    return [
+      ...mainActions(state),
+      ...matchActions(state),
+      ...(turn ? turnActions(state, turn) : []),
+      ...TABS.map((tab) => ({ title: `Show the ${tab.toLowerCase()}`, perform: () => details.open(tab) })),
+      { title: "Show the log", perform: () => showLog(id) },
+      { title: "Export the summary as HTML", perform: () => exportSummary(state) },
+    ];
+  });
+
+  return { content, update };
+}
+
 export const runScreen: Screen = {
   path: "run",
   needsProject: false,
   draw({ argument, lifetime }) {
     const [id = "", startAt] = argument.split("/");
-    let run: RunState | undefined;
-    let picked = Number(startAt) || null;
+    const page = h("div", "fill");
+    let view: RunView | undefined;
 
-    const header = runHeader(lifetime);
-    const court = rally(pick);
-    const talk = transcript(id, lifetime, pick);
-    const team = teamTree(id, lifetime, talk.showOnly);
-    const [cards, message] = [requests(), composer(id)];
-    const details = inspector(id, pick, message.comment);
-    const list = h("aside", { class: "checklist", "aria-label": "Checklist", tabindex: 0 });
-    const notice = h("div", { role: "status" });
-    const conversation = h(
-      "section",
-      { class: "conversation fill", "aria-label": "Conversation" },
-      talk.element,
-      h("div", "dock", notice, cards.element, message.element),
-    );
-    const page = h(
-      "div",
-      "fill",
-      header.element,
-      court.element,
-      h("div", "run-body", list, team.element, conversation, details.element),
-    );
-
-    /** Picking the picked turn again goes back to following the run. */
-    function pick(turn: number): void {
-      picked = picked === turn && run && isLive(run) ? null : turn;
-      talk.showTurn(picked);
-      if (run) update(run);
+    function update(run: RunState): void {
+      if (!view) {
+        view = run.spec.work.type === "race" ? raceView(run, lifetime) : turnsView(id, startAt, lifetime);
+        setChildren(page, view.content);
+      }
+      view.update(run);
     }
 
-    function update(state: RunState): void {
-      const isFirst = !run;
-      run = state;
-      const turn = picked ?? turnOfInterest(state);
-      for (const part of [header, talk, team, cards, message]) part.update(state);
-      if (isFirst && picked) talk.showTurn(picked);
-      court.update(state, turn);
-      details.update(state, turn, picked !== null);
-      redraw(list, [state.items, isLive(state), state.refactorRequested], () => checklist(state));
-      redraw(
-        notice,
-        [state.status === "interrupted", state.outcome, state.pausedBecause, state.stalled, state.stuck],
-        () => runNotice(state),
-      );
-    }
-
-    offerActions(lifetime, () => {
-      const state = run;
-      if (!state) return [];
-      const turn = state.turns[(picked ?? turnOfInterest(state)) - 1];
-      return [
-        ...mainActions(state),
-        ...matchActions(state),
-        ...(turn ? turnActions(state, turn) : []),
-        ...TABS.map((tab) => ({ title: `Show the ${tab.toLowerCase()}`, perform: () => details.open(tab) })),
-        { title: "Show the log", perform: () => showLog(id) },
-        { title: "Export the summary as HTML", perform: () => exportSummary(state) },
-      ];
-    });
     followRun(id, lifetime, update).catch((thrown) =>
       setChildren(
         page,

@@ -11,6 +11,7 @@ import type {
 } from "../generated/engine.ts";
 import { capitalised } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
+import { challengeResult } from "./challenge.ts";
 
 type Look = [glyph: string, tone: string, words: string];
 type Standing = Pick<RunSummary, "status" | "outcome">;
@@ -34,6 +35,7 @@ function look({ status, outcome }: Standing): Look {
   return LOOKS[status === "finished" && outcome ? outcome.result : status];
 }
 
+export const resultLook = (result: RunResult) => LOOKS[result];
 export const statusSign = (run: Standing) => sign(...look(run));
 export const statusTone = (run: Standing) => look(run)[1];
 export const statusWords = (run: Standing) => look(run)[2];
@@ -52,16 +54,22 @@ const KIND_TONES: Partial<Record<TurnKind, string>> = {
   green: "green",
   repair: "green",
   closing: "dim",
+  mend: "green",
+  withdrawal: "dim",
+  conclusion: "green",
 };
 
-/** Whether its work stands. The extra turn for stronger tests may not bring a review on. */
+/** Whether its work stands. An extra turn, for stronger tests or a challenge, may not bring a review on. */
 export function isAccepted(turn: Turn): boolean {
   return turn.overruled || turn.call?.verdict === "accepted" || isForReview(turn);
 }
 
 export function isForReview({ call, kind }: Turn): boolean {
-  return call?.verdict === "review" && kind !== "strengthen";
+  return call?.verdict === "review" && kind !== "strengthen" && kind !== "challenge";
 }
+
+/** Umpire plays some turns itself, with no prompt and at no cost. */
+export const isUmpires = ({ player }: Turn) => player === "Umpire";
 
 export function kindOf(turn: Turn): TurnKind {
   return turn.call?.phase === "pin" ? "pin" : turn.kind;
@@ -70,10 +78,26 @@ export function kindOf(turn: Turn): TurnKind {
 const EXTRA_NAMES: Partial<Record<TurnKind, string>> = {
   closing: "Last message",
   strengthen: "Stronger tests",
+  challenge: "Challenge",
+  withdrawal: "Withdrawal",
+  conclusion: "Whole work",
 };
 
+/** The others go by their numbers. */
+export function hasOwnName({ kind }: Turn): boolean {
+  return kind === "repair" || kind === "mend" || kind in EXTRA_NAMES;
+}
+
 export function turnName(turn: Turn): string {
+  if (turn.kind === "mend") return `Mend ${turn.attempt}`;
   return turn.kind === "repair" ? `Round ${turn.attempt}` : (EXTRA_NAMES[turn.kind] ?? `Turn ${turn.number}`);
+}
+
+/** Its name within a sentence. */
+export function turnInWords(turn: Turn): string {
+  const name = turnName(turn).toLowerCase();
+  if (turn.kind === "conclusion") return "the call on the whole work";
+  return turn.kind in EXTRA_NAMES ? `the ${name}` : name;
 }
 
 export const VERDICTS: Record<Verdict, [tone: string, words: string]> = {
@@ -85,9 +109,14 @@ export const VERDICTS: Record<Verdict, [tone: string, words: string]> = {
 
 export function verdictWords(turn: Turn): string {
   if (turn.overruled) return "accepted by you";
+  const challenged = turn.kind === "challenge" && challengeResult(turn);
+  if (challenged) return challenged[1];
+  if (turn.kind === "withdrawal" && turn.keeping) return "test taken out";
   if (turn.kind === "qa" && turn.call?.verdict === "notYet") return "found a bug";
   if (turn.handedOff && !turn.call) return "delegated";
   if (turn.call?.checks.some(({ id }) => id === "asked")) return "asked";
+  if (turn.kind === "mend" && turn.signals.dispute !== null && turn.call && !isAccepted(turn))
+    return "disputed";
   if (turn.kind === "strengthen" && turn.call && !isAccepted(turn)) return "undone";
   if (turn.call) return VERDICTS[turn.call.verdict][1];
   if (turn.stage === "settled") return turn.uncharged ? "not counted" : "done";
@@ -96,6 +125,7 @@ export function verdictWords(turn: Turn): string {
 
 export function turnTone(turn: Turn): string {
   if (turn.rewound || ((turn.uncharged || turn.handedOff) && !turn.call)) return "dim";
+  if (turn.kind === "challenge") return challengeResult(turn)?.[0] ?? "blue";
   if (turn.call && !isAccepted(turn)) return turn.call.verdict === "foul" ? "amber" : "dim";
   return isForReview(turn) ? "purple" : (KIND_TONES[kindOf(turn)] ?? "blue");
 }
@@ -105,9 +135,14 @@ export function shotLabel(turn: Turn): string {
   const dots = turn.stage !== "settled" && !turn.call ? "…" : "";
   if (turn.kind === "closing") return `Closing${dots}`;
   if (turn.kind === "strengthen") return `${turnName(turn)}${dots}`;
+  if (turn.kind === "challenge" || turn.kind === "withdrawal") {
+    const words = verdictWords(turn);
+    if (dots || !(turn.call || turn.mishap || turn.keeping)) return `${turnName(turn)}${dots}`;
+    return words === "foul" ? "Challenge · foul" : capitalised(words);
+  }
   const isPlain = isAccepted(turn) && !isForReview(turn);
-  if (turn.kind === "repair")
-    return `Round ${turn.attempt}${dots || (turn.call || turn.handedOff ? ` · ${isPlain ? "passed" : verdictWords(turn)}` : "")}`;
+  if (hasOwnName(turn))
+    return `${turnName(turn)}${dots || (turn.call || turn.handedOff ? ` · ${isPlain ? "passed" : verdictWords(turn)}` : "")}`;
   const word = turn.call && !isPlain ? verdictWords(turn) : kindOf(turn);
   return `${turn.number} ${word === "qa" ? "QA" : capitalised(word)}${dots}`;
 }

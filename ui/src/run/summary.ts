@@ -7,12 +7,15 @@ import { type Child, h } from "../lib/dom.ts";
 import { count, duration } from "../lib/format.ts";
 import { toast, withCode } from "../lib/problem.ts";
 import { button, sign } from "../lib/widgets.ts";
+import { favourite } from "../race/choices.ts";
+import { nameOf, ranking } from "../race/table.ts";
 import { go } from "../shell/router.ts";
 import { beforeAndAfter, listed, placeOf } from "./call-view.ts";
+import { exposes, exposingTests, isConcluded, isPending, provisionalWords } from "./challenge.ts";
 import { bringBack } from "./controls.ts";
 import { elapsed } from "./header.ts";
-import { isAccepted, outcomeWords, statusTone, statusWords, turnName } from "./status.ts";
-import { usages, usageWords } from "./usage.ts";
+import { isAccepted, outcomeWords, statusTone, statusWords, turnName, verdictWords } from "./status.ts";
+import { challengeUsages, usages, usageWords } from "./usage.ts";
 import { worktreeChoices } from "./worktree.ts";
 
 type Link = (turn: Turn, run: RunState) => Child;
@@ -25,9 +28,12 @@ const TASK_SIGNS: Record<TaskResult, [glyph: string, tone: string, words: string
 };
 
 const acceptedTurns = (run: RunState) => run.turns.filter((turn) => !turn.rewound && isAccepted(turn));
+/** Without those that the call on the whole work repeats or, as with a disputed test, no longer holds. */
+const countedTurns = (run: RunState) => acceptedTurns(run).filter((turn) => !isConcluded(run, turn));
 
 function nameWithin(run: RunState, turn: Turn, of: RunState): string {
-  return of === run ? turnName(turn) : `${of.spec.options?.task?.id}, ${turnName(turn).toLowerCase()}`;
+  if (of === run) return turnName(turn);
+  return `${run.race ? nameOf(run.race, of.id) : of.spec.options?.task?.id}, ${turnName(turn).toLowerCase()}`;
 }
 
 function finding(found: Finding, link?: Child): Child {
@@ -55,19 +61,21 @@ function reviews(run: RunState, link: Link): Child[] {
   return run.reviews.map((found) => {
     const isIt = ({ message, file, line }: Finding) =>
       message === found.message && file === found.file && line === found.line;
-    const turn = acceptedTurns(run).find(({ call }) => call?.warnings.some(isIt) || call?.doubts.some(isIt));
+    const turn = countedTurns(run).find(({ call }) => call?.warnings.some(isIt) || call?.doubts.some(isIt));
     return finding(found, turn && link(turn, run));
   });
 }
 
 function needsALook(run: RunState, link: Link): Child[] {
-  const accepted = acceptedTurns(run);
+  const accepted = countedTurns(run);
+  const pending = accepted.find((turn) => isPending(run, turn));
   const unchecked = accepted
     .flatMap((turn) => turn.call?.checks ?? [])
     .filter(({ result }) => result === "notChecked");
   const flaky = new Set(run.turns.flatMap((turn) => turn.call?.flaky ?? []));
   return [
-    ...accepted
+    ...(pending ? [h("span", {}, link(pending, run), " ", provisionalWords(run))] : []),
+    ...acceptedTurns(run)
       .filter((turn) => turn.overruled)
       .map((turn) => h("span", {}, link(turn, run), " You overruled the call.")),
     ...cited(run, accepted.filter((turn) => turn.call).slice(-1), link, (turn) => turn.call?.debts),
@@ -80,9 +88,39 @@ function needsALook(run: RunState, link: Link): Child[] {
   ];
 }
 
+function challenges(run: RunState, link: Link): Child[] {
+  const isTold = (turn: Turn) =>
+    !turn.rewound && (turn.kind === "challenge" || turn.kind === "mend") && (turn.call || turn.mishap);
+  return run.turns.filter(isTold).map((turn) => {
+    const { kind, call, signals, uncharged, mishap } = turn;
+    const tests = kind === "challenge" && call && exposes(call) ? exposingTests(call) : [];
+    const isFoul = kind === "challenge" && call?.verdict === "foul";
+    const why = isFoul ? `It costs the coder nothing. ${call.summary}` : mishap ? uncharged : signals.dispute;
+    return h(
+      "span",
+      "finding grow",
+      link(turn, run),
+      ` ${verdictWords(turn)}`,
+      tests.map((test, index) => [index ? ", " : ": ", h("code", {}, test)]),
+      why && h("span", "hint", withCode(why)),
+    );
+  });
+}
+
+function dependencies(run: RunState, link: Link): Child[] {
+  return run.turns
+    .filter((turn) => !turn.rewound)
+    .flatMap((turn) =>
+      turn.signals.dependencies.map((words) =>
+        h("span", "finding grow", link(turn, run), " ", withCode(words)),
+      ),
+    );
+}
+
 function taskLine({ task, startedAt, endedAt, end }: TaskAttempt): Child {
   if (!end) return [sign("●", "blue", "Running"), h("code", {}, task)];
   const { tokens, cost } = usageWords([end]);
+  const share = end.challengeUsage ? ` · challenger's share ${usageWords([end.challengeUsage]).cost}` : "";
   const time = duration((endedAt ?? startedAt) - startedAt);
   return [
     sign(...TASK_SIGNS[end.result]),
@@ -92,16 +130,16 @@ function taskLine({ task, startedAt, endedAt, end }: TaskAttempt): Child {
       h("code", {}, task),
       " ",
       withCode(end.summary),
-      h("span", "hint", `${time} · cost ${cost} · tokens ${tokens}`),
+      h("span", "hint", `${time} · cost ${cost}${share} · tokens ${tokens}`),
     ),
     end.commit && h("code", "dim fixed", end.commit.slice(0, 7)),
   ];
 }
 
-/** The runs that a loop gave its tasks to. Their turns are the loop's work. */
-function taskRuns({ tasks }: RunState): Promise<RunState[]> {
+/** The runs of a loop's tasks or a race's attempts. Their turns are its work. */
+function childRuns({ tasks, race }: RunState): Promise<RunState[]> {
   // One that was pruned has nothing more to tell.
-  const states = tasks.flatMap(({ run }) =>
+  const states = [...tasks, ...(race?.attempts ?? [])].flatMap(({ run }) =>
     run
       ? call("run_state", { run }).then(
           (state) => [state],
@@ -115,16 +153,19 @@ function taskRuns({ tasks }: RunState): Promise<RunState[]> {
 /** `most` is how many entries a list shows. */
 async function report(run: RunState, link: Link, most?: number): Promise<Child> {
   const { files } = await call("diff", { run: run.id, turn: null, most_lines: 0 });
-  const runs = [run, ...(await taskRuns(run))];
-  const newTests = [...acceptedTurns(run).map((turn) => turn.call), ...run.tasks.map(({ end }) => end)];
+  const children = await childRuns(run);
+  const [runs, attempts] = [[run, ...children], run.race ? children : []];
+  const chosen = attempts.find(({ id }) => id === favourite(run)) ?? run;
+  const newTests = [...countedTurns(chosen).map((turn) => turn.call), ...run.tasks.map(({ end }) => end)];
   const tests = [...new Set(newTests.flatMap((added) => added?.newTests ?? []))];
   const turns = runs.flatMap((one) => one.turns);
-  const isFoul = (turn: Turn) => turn.call?.verdict === "foul";
+  const isFoul = (turn: Turn) => turn.call?.verdict === "foul" && turn.kind !== "challenge";
   const list = <Listed>(title: string, all: Listed[], draw: (one: Listed) => Child) =>
     listed(title, all, draw, most);
-  const { tokens, cost } = usageWords(usages(run));
+  const { tokens, cost } = usageWords(usages(run, attempts));
+  const challengers = challengeUsages(run, attempts);
   const figure = (value: Child, label: string) => h("div", {}, h("dt", "hint", label), h("dd", {}, value));
-  const players = runs
+  const players = (run.race ? [run] : runs)
     .flatMap((one) => one.players)
     .map(({ name, label }) => (name === label ? name : `${name}: ${label}`));
   const plain = (drawn: Child) => drawn;
@@ -143,7 +184,9 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
       figure(turns.filter(isFoul).length, "Fouls"),
       figure(elapsed(run), "Time"),
       figure(cost, "Cost"),
+      challengers.length > 0 && figure(usageWords(challengers).cost, "Challenger's share"),
     ),
+    run.race && ranking(run.race, most),
     list(
       "For review",
       runs.flatMap((one) => reviews(one, link)),
@@ -156,13 +199,23 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
     ),
     list("Tasks", run.tasks, taskLine),
     list(
+      "Challenges",
+      runs.flatMap((one) => challenges(one, link)),
+      plain,
+    ),
+    list(
+      "New dependencies",
+      runs.flatMap((one) => dependencies(one, link)),
+      plain,
+    ),
+    list(
       "Built",
       run.items.filter((item) => item.closed && !item.skipped),
       (item) => [sign("✓", "green", "Done"), item.title],
     ),
     list(
       "Commits",
-      acceptedTurns(run).flatMap((turn) => turn.commit ?? []),
+      acceptedTurns(chosen).flatMap((turn) => turn.commit ?? []),
       ({ id, subject }) => [h("code", "dim fixed", id.slice(0, 7)), subject],
     ),
     list("Files", files, (file) => [h("code", "grow", file.path), tally(file)]),
@@ -174,12 +227,12 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
     ),
     list(
       "Changed with your leave",
-      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.allowed)),
+      runs.flatMap((one) => cited(one, countedTurns(one), link, (turn) => turn.call?.allowed)),
       plain,
     ),
     list(
       "Wrong code that no test noticed",
-      runs.flatMap((one) => cited(one, acceptedTurns(one), link, (turn) => turn.call?.mutants.alive)),
+      runs.flatMap((one) => cited(one, countedTurns(one), link, (turn) => turn.call?.mutants.alive)),
       plain,
     ),
     h("p", "hint", [...new Set(players), `tokens ${tokens}`].join(" · ")),

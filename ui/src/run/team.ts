@@ -6,6 +6,7 @@ import { type Child, h, redraw } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 import { feed, isLive } from "../store.ts";
+import { CHALLENGER } from "./challenge.ts";
 import { verdictWords } from "./status.ts";
 
 export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: string | null) => void) {
@@ -64,7 +65,8 @@ export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: s
 
   function draw(): void {
     const state = run;
-    const [lead, ...workers] = state?.players ?? [];
+    const challenger = state?.players.find(({ name }) => name === CHALLENGER);
+    const [lead, ...workers] = state?.players.filter((player) => player !== challenger) ?? [];
     if (!state || !lead || state.spec.work.type === "pair" || (!workers.length && !subagents.size)) return;
     const inputs = [
       chosen,
@@ -83,6 +85,7 @@ export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: s
           lead.label,
           workers.length > 0 && workers.map(({ name, label }) => member(state, name, label, null)),
         ),
+        challenger && member(state, challenger.name, challenger.label, null),
       ),
     ]);
   }

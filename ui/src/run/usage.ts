@@ -1,12 +1,27 @@
 // Tokens and cost. What an agent does not report stays unknown, and never counts as zero.
 
-import type { RunState, TurnUsage } from "../generated/engine.ts";
+import type { RunState, Turn, TurnUsage } from "../generated/engine.ts";
 import { count, dollars } from "../lib/format.ts";
+import { isUmpires } from "./status.ts";
 
-/** One for each turn that was played and, in a loop, for each task that ran. */
-export function usages({ turns, tasks }: RunState): (TurnUsage | null)[] {
-  const played = turns.filter((turn) => (turn.after && turn.kind !== "merge") || turn.usage);
-  return [...played.map((turn) => turn.usage), ...tasks.flatMap(({ run, end }) => (run && end) || [])];
+export const isPaid = (turn: Turn) => (turn.after !== null && !isUmpires(turn)) || turn.usage !== null;
+
+/**
+ * One for each turn that was played and, in a loop, for each task that ran. A race has its attempts' only
+ * once they are ranked, unless their runs are given.
+ */
+export function usages({ turns, tasks, race }: RunState, attempts: RunState[] = []): (TurnUsage | null)[] {
+  if (attempts.length) return attempts.flatMap((attempt) => usages(attempt));
+  const played = turns.filter(isPaid);
+  return [
+    ...[...played, ...(race?.ranking ?? [])].map(({ usage }) => usage),
+    ...tasks.flatMap(({ run, end }) => (run && end) || []),
+  ];
+}
+
+/** The challenger's share of those. Empty if none has played. */
+export function challengeUsages(run: RunState, attempts: RunState[] = []): TurnUsage[] {
+  return (attempts.length ? attempts : [run]).flatMap(({ challengeUsage }) => challengeUsage ?? []);
 }
 
 export function total(all: (TurnUsage | null)[], figure: keyof TurnUsage): number | null {

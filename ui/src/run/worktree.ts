@@ -5,6 +5,7 @@ import type { RunState, WorktreeEnd } from "../generated/engine.ts";
 import { ask } from "../lib/dialog.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { button } from "../lib/widgets.ts";
+import { attemptOf } from "../race/names.ts";
 import { isLive } from "../store.ts";
 import { succeeded } from "./status.ts";
 
@@ -16,8 +17,26 @@ const ENDED: Record<WorktreeEnd, string> = {
 };
 
 export function worktreeChoices(run: RunState): Child {
-  if (!run.spec.options?.worktree || isLive(run)) return null;
+  if (isLive(run)) return null;
+  if (run.shelf || (run.spec.options?.task && run.worktreeEnd === "discard"))
+    return h(
+      "p",
+      "note worktree",
+      "This task's work is set aside. It comes back if you resume the run, overrule a call or follow up.",
+    );
+  if (!run.spec.options?.worktree) return null;
   if (run.worktreeEnd) return h("p", "note worktree", ENDED[run.worktreeEnd]);
+  const attempt = attemptOf(run.id);
+  if (attempt)
+    return h(
+      "p",
+      "note worktree",
+      "The work is on ",
+      h("code", {}, run.branch),
+      ". ",
+      h("a", { href: `#/run/${attempt.race}` }, "Its race"),
+      " compares the attempts, and lands the one that you pick.",
+    );
   const choice = (label: string, end: WorktreeEnd, look = "") =>
     button(label, () => call("end_worktree", { run: run.id, end }), look);
   const discard = async () => {

@@ -6,6 +6,7 @@ import { h, redraw } from "../lib/dom.ts";
 import { withCode } from "../lib/problem.ts";
 import { coalesced } from "../lib/signal.ts";
 import { button, emptyState, pageHeader } from "../lib/widgets.ts";
+import { listedTitle } from "../race/names.ts";
 import { requests } from "../run/requests.ts";
 import { statusSign, statusWords } from "../run/status.ts";
 import { openRun } from "../shell/projects.ts";
@@ -22,7 +23,7 @@ function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: Ru
         "div",
         "line",
         statusSign(run),
-        h("h2", "clip", run.title),
+        h("h2", "clip", listedTitle(summary)),
         h("span", "dim fixed", project?.name),
         button("Open run", () => openRun(summary), "end"),
         run.status === "finished" && button("Dismiss", () => dismiss(run), "quiet"),

@@ -1,5 +1,5 @@
 import { call } from "../backend.ts";
-import type { Decision, Effect, RuleMatch, Project, RuleKind, SavedRule } from "../generated/engine.ts";
+import type { Decision, Effect, Project, RuleKind, RuleMatch, SavedRule } from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { type Child, h, redraw, setChildren } from "../lib/dom.ts";
 import { capitalised, clipped, moment } from "../lib/format.ts";

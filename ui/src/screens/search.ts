@@ -6,21 +6,26 @@ import { h, setChildren } from "../lib/dom.ts";
 import { problem } from "../lib/problem.ts";
 import { coalesced } from "../lib/signal.ts";
 import { emptyState, pageHeader, tick } from "../lib/widgets.ts";
+import { listedTitle } from "../race/names.ts";
 import type { Screen } from "../shell/router.ts";
 import { store } from "../store.ts";
 
 /** Kept, so that coming back from a result shows the others again. */
 let lastSought = "";
 
+function titleOf(run: string): string {
+  const summary = store.runs.find(({ id }) => id === run);
+  return summary ? listedTitle(summary) : run;
+}
+
 function result({ run, turn, before, found, after }: SearchHit): HTMLElement {
-  const title = store.runs.find(({ id }) => id === run)?.title ?? run;
   return h(
     "li",
     "hit",
     h(
       "div",
       "line",
-      h("a", { class: "clip", href: `#/run/${run}/${turn}` }, title),
+      h("a", { class: "clip", href: `#/run/${run}/${turn}` }, titleOf(run)),
       turn > 0 && h("span", "dim fixed", `turn ${turn}`),
     ),
     h("p", "dim", before, h("mark", {}, found), after),
@@ -43,7 +48,7 @@ export const searchScreen: Screen = {
       "aria-label": "Words to find",
       placeholder: "Words from a reply, a command or a call",
     });
-    const within = tick(`Only in “${store.runs.find(({ id }) => id === run)?.title}”`, true);
+    const within = tick(`Only in “${titleOf(run)}”`, true);
     const results = h("div", { role: "status" });
     const search = coalesced(async () => {
       lastSought = words.value;

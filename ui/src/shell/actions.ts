@@ -5,6 +5,7 @@ import { openDialog } from "../lib/dialog.ts";
 import { h, setChildren } from "../lib/dom.ts";
 import { capitalised } from "../lib/format.ts";
 import { reportProblem } from "../lib/problem.ts";
+import { listedTitle } from "../race/names.ts";
 import { statusWords } from "../run/status.ts";
 import { store } from "../store.ts";
 import { openProject, pickProject, startPractice } from "./projects.ts";
@@ -48,7 +49,7 @@ function allActions(screens: Screen[]): Action[] {
     { title: "Start the practice run", perform: startPractice },
     { title: "Quit", hint: shortcut("Q"), perform: () => call("close") },
     ...store.runs.map((run) => ({
-      title: run.title,
+      title: listedTitle(run),
       hint: statusWords(run),
       perform: () => go(`#/run/${run.id}`),
     })),

@@ -2,12 +2,12 @@
 
 import { call } from "../backend.ts";
 import type { RunSummary } from "../generated/engine.ts";
-import { setProject, store } from "../store.ts";
+import { setProject, store, wholeRuns } from "../store.ts";
 import { go } from "./router.ts";
 
 export async function openProject(path: string): Promise<void> {
   await setProject(await call("open_project", { path }));
-  const [latest] = store.runs;
+  const [latest] = wholeRuns();
   go(latest ? `#/run/${latest.id}` : "#/new");
 }
 

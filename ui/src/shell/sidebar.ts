@@ -1,18 +1,34 @@
+import type { RunSummary } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { virtualList } from "../lib/virtual-list.ts";
 import { planChanged } from "../plan/store.ts";
+import { attemptOf, listedTitle } from "../race/names.ts";
 import { statusSign } from "../run/status.ts";
-import { store, storeChanged } from "../store.ts";
+import { isLive, store, storeChanged, wholeRuns } from "../store.ts";
 import { openCommandList, shortcut } from "./actions.ts";
 import { canOpen, go, navigated, type Screen } from "./router.ts";
 
+const isHere = (address: string) => `${location.hash}/`.startsWith(`${address}/`);
+
 function place(address: string, ...content: Child[]): HTMLElement {
-  const here = `${location.hash}/`.startsWith(`${address}/`);
   return h(
     "a",
-    { class: "place", href: address, "data-key": address, "aria-current": here ? "page" : null },
+    { class: "place", href: address, "data-key": address, "aria-current": isHere(address) ? "page" : null },
     content,
   );
+}
+
+/** A race's attempts come under it, while it or one of them is running or on screen. */
+function listedRuns(): RunSummary[] {
+  return wholeRuns().flatMap((run) => {
+    if (run.kind !== "race") return run;
+    const attempts = store.runs.filter(({ parent }) => parent === run.id);
+    const all = [
+      run,
+      ...attempts.toSorted((one, other) => listedTitle(one).localeCompare(listedTitle(other))),
+    ];
+    return all.some((one) => isLive(one) || isHere(`#/run/${one.id}`)) ? all : run;
+  });
 }
 
 function projectButton(): HTMLElement {
@@ -32,19 +48,22 @@ export function sidebar(screens: Screen[]): HTMLElement {
   let drawnRuns = "";
 
   function drawRuns(): void {
-    const shown = store.runs.map((run) => [run.id, run.title, run.status, run.outcome?.result]);
+    const list = listedRuns();
+    const shown = list.map((run) => [run.id, run.title, run.status, run.outcome?.result]);
     const key = JSON.stringify([shown, location.hash]);
     if (key === drawnRuns) return;
     drawnRuns = key;
-    const list = store.runs;
     runs.setRows(list.length, (index) => {
       const run = list[index];
       if (!run) return h("div");
-      return place(
+      const [attempt, title] = [attemptOf(run.id), listedTitle(run)];
+      const link = place(
         `#/run/${run.id}`,
         statusSign(run),
-        h("span", { class: "clip", title: run.title }, run.title),
+        h("span", { class: "clip", title }, attempt?.name ?? title),
       );
+      link.classList.toggle("under", attempt !== undefined);
+      return link;
     });
   }
 

@@ -1,9 +1,10 @@
 // The journal's events that read as one line or two.
 
-import type { ApprovalOutcome, RunEvent } from "../generated/engine.ts";
+import type { ApprovalOutcome, RunEvent, RunState, TurnKind } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
+import { challengeCall, provisionalWords } from "../run/challenge.ts";
 import { VERDICTS } from "../run/status.ts";
 
 export const APPROVAL_WORDS: Record<ApprovalOutcome, string> = {
@@ -25,10 +26,18 @@ function names(all: string[]): string {
   return all.slice(0, 10).join(", ") + (all.length > 10 ? ` and ${all.length - 10} more` : "");
 }
 
-export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | null {
+/** The turn that an event belongs to. Before the first there is no `kind`. */
+export interface Setting {
+  run: RunState;
+  kind: TurnKind | undefined;
+  showCall(): void;
+}
+
+/** `null` for an event that is not shown, such as one that only a newer Umpire knows. */
+export function drawEvent(event: RunEvent, { run, kind, showCall }: Setting): HTMLElement | null {
   switch (event.type) {
     case "called": {
-      const [tone, words] = VERDICTS[event.call.verdict];
+      const [tone, words] = kind === "challenge" ? challengeCall(event.call) : VERDICTS[event.call.verdict];
       const heading = h(
         "p",
         {},
@@ -37,6 +46,14 @@ export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | 
         h("button", { class: "link", onclick: showCall }, words),
       );
       return h("div", "umpire", heading, h("p", "as-typed", withCode(event.call.summary)));
+    }
+    case "replied": {
+      const { concedes, dependencies } = event.signals;
+      const lines = [
+        ...dependencies.map((words) => line(h("strong", {}, "New dependency: "), withCode(words))),
+        ...(concedes ? [line("The challenger concedes.")] : []),
+      ];
+      return lines.length ? h("div", {}, lines) : null;
     }
     case "userMessage":
     case "followUp": {
@@ -76,12 +93,16 @@ export function drawEvent(event: RunEvent, showCall: () => void): HTMLElement | 
           : null;
     }
     case "settled":
+      if (event.isProvisional) return kind === "repair" ? line(provisionalWords(run)) : null;
       return (
         event.commit &&
         line("Committed ", h("code", {}, event.commit.id.slice(0, 7)), ` ${event.commit.subject}`)
       );
     case "uncharged":
-      return line("This turn uses up no round. ", withCode(event.reason));
+      return line(
+        kind === "challenge" ? "The challenge was given up. " : "This turn uses up no round. ",
+        withCode(event.reason),
+      );
     case "workSetAside":
       return line(withCode(event.aside.reason), ` Set aside: ${names(event.aside.files)}`);
     case "userEdited":

@@ -3,7 +3,7 @@
 import type { Entry } from "../generated/engine.ts";
 import { h, setChildren } from "../lib/dom.ts";
 import { markdown } from "../lib/markdown.ts";
-import { APPROVAL_WORDS, drawEvent } from "./events.ts";
+import { APPROVAL_WORDS, drawEvent, type Setting } from "./events.ts";
 import { ToolCall } from "./tool.ts";
 
 /** A growing reply is split, so that drawing its newest words costs the same however long it gets. */
@@ -50,10 +50,7 @@ export class Passages {
   #tools = new Map<string, ToolCall>();
   #changed = new Set<Passage["part"]>();
 
-  constructor(
-    private folder: string,
-    private showCall: () => void,
-  ) {}
+  constructor(private setting: Setting) {}
 
   #add<Part extends Passage["part"]>(seq: number, part: Part): Part {
     this.#all.push({ seq, part });
@@ -70,7 +67,8 @@ export class Passages {
       this.#changed.add(prose);
     } else if (event.type === "tool") {
       const tool =
-        this.#tools.get(event.update.id) ?? this.#add(seq, new ToolCall(event.update, this.folder));
+        this.#tools.get(event.update.id) ??
+        this.#add(seq, new ToolCall(event.update, this.setting.run.folder));
       this.#tools.set(event.update.id, tool);
       tool.take(event.update);
       this.#changed.add(tool);
@@ -80,7 +78,7 @@ export class Passages {
         [...this.#tools.values()].findLast((tool) =>
           tool.claim(event.title, APPROVAL_WORDS[event.outcome], event.reason),
         );
-      const element = asker ? null : drawEvent(event, this.showCall);
+      const element = asker ? null : drawEvent(event, this.setting);
       if (asker) this.#changed.add(asker);
       if (element) this.#add(seq, { element });
     }

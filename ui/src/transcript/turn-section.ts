@@ -5,7 +5,7 @@ import type { Entry, PageRequest, RunState } from "../generated/engine.ts";
 import { h, setChildren } from "../lib/dom.ts";
 import { problem } from "../lib/problem.ts";
 import { button } from "../lib/widgets.ts";
-import { turnName } from "../run/status.ts";
+import { hasOwnName, turnName } from "../run/status.ts";
 import { Passages } from "./passages.ts";
 
 const PAGE = 500;
@@ -27,11 +27,7 @@ export class TurnSection {
     private showCall: () => void,
   ) {
     const turn = run.turns[number - 1];
-    const what =
-      turn &&
-      (turn.kind === "repair" || turn.kind === "closing" || turn.kind === "strengthen"
-        ? turnName(turn).toLowerCase()
-        : `turn ${number} · ${turn.kind}`);
+    const what = turn && (hasOwnName(turn) ? turnName(turn).toLowerCase() : `turn ${number} · ${turn.kind}`);
     const speaker = turn && h("p", "speaker", h("strong", {}, turn.player), " ", h("span", "dim", what));
     this.#earlier.hidden = this.#later.hidden = true;
     this.element = h(
@@ -58,7 +54,8 @@ export class TurnSection {
     if (!entries.length && forwards) return this.load();
     this.#earlier.hidden = !forwards && !full;
     if (!entries.length && range.before !== undefined) return;
-    this.#passages = new Passages(this.run.folder, this.showCall);
+    const { run, showCall } = this;
+    this.#passages = new Passages({ run, kind: run.turns[this.number - 1]?.kind, showCall });
     [this.#first, this.#last, this.#later.hidden] = [entries[0]?.seq ?? 0, 0, true];
     const hasLater = forwards ? full : range.before !== undefined;
     this.take(hasLater ? entries : [...entries, ...held]);

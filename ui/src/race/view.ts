@@ -1,0 +1,114 @@
+// A race: its attempts as they run, then their ranking and their diffs side by side.
+
+import { call } from "../backend.ts";
+import type { RunState, UmpireError } from "../generated/engine.ts";
+import { h, redraw } from "../lib/dom.ts";
+import { coalesced } from "../lib/signal.ts";
+import { button } from "../lib/widgets.ts";
+import { composer } from "../run/composer.ts";
+import { actionButtons, mainActions, showLog } from "../run/controls.ts";
+import type { RunView } from "../run/follow.ts";
+import { runHeader } from "../run/header.ts";
+import { noticeInputs, runNotice } from "../run/notice.ts";
+import { exportSummary } from "../run/summary.ts";
+import { offerActions } from "../shell/actions.ts";
+import { feed } from "../store.ts";
+import { TurnSection } from "../transcript/turn-section.ts";
+import { type AttemptView, attemptView } from "./attempt.ts";
+import { attemptActions, worktreeActions } from "./choices.ts";
+import { noteAttempts } from "./names.ts";
+import { nameOf, ranking } from "./table.ts";
+
+/** An attempt is entered before its run begins, and that run may have been pruned since. */
+async function attemptsOf({ race }: RunState): Promise<RunState[]> {
+  const absent = (thrown: UmpireError) => {
+    if (thrown.code !== "notFound") throw thrown;
+    return [];
+  };
+  const states = (race?.attempts ?? []).map(({ run }) => call("run_state", { run }).catch(absent));
+  return (await Promise.all(states)).flat();
+}
+
+/** The sentence on why the first won stands over the table. */
+function withoutWhy(run: RunState): RunState {
+  const { outcome, race } = run;
+  if (!race?.why || !outcome?.message.startsWith(race.why)) return run;
+  return { ...run, outcome: { ...outcome, message: outcome.message.slice(race.why.length).trimStart() } };
+}
+
+export function raceView(first: RunState, lifetime: AbortSignal): RunView {
+  const { id } = first;
+  const [header, message] = [runHeader(lifetime), composer(id)];
+  const journal = new TurnSection(first, 0, () => {});
+  const [asking, table, columns] = [h("div", "stack"), h("div", "stack"), h("div", "attempts")];
+  const [notice, ending] = [h("div", { class: "stack", role: "status" }), h("div", "row")];
+  const views = new Map<string, AttemptView>();
+  let run = first;
+  let attempts: RunState[] = [];
+
+  function draw(): void {
+    const { race } = run;
+    header.update(run, attempts);
+    message.update(run);
+    redraw(notice, noticeInputs(run), () => runNotice(withoutWhy(run)));
+    const offered = worktreeActions(run, attempts);
+    redraw(ending, offered, () => [
+      actionButtons(offered),
+      button("Export as HTML", () => exportSummary(run), "end"),
+      button("Log", () => showLog(id)),
+    ]);
+    if (!race) return;
+    redraw(table, race, () => ranking(race));
+    for (const attempt of race.attempts) {
+      const view = views.get(attempt.run) ?? attemptView(attempt);
+      if (!views.has(attempt.run)) asking.append(view.asking);
+      views.set(attempt.run, view);
+      const own = attempts.find((state) => state.id === attempt.run);
+      view.update(run, own, attempts);
+    }
+    asking.hidden = [...views.values()].every((view) => view.asking.hidden);
+    const order = (race.ranking.length ? race.ranking : race.attempts).map((attempt) => attempt.run);
+    columns.dataset.count = String(run.players.length);
+    redraw(columns, order, () => order.map((attempt) => views.get(attempt)?.element));
+  }
+
+  const refresh = coalesced(async () => {
+    attempts = await attemptsOf(run);
+    if (!lifetime.aborted) draw();
+  });
+
+  feed.listen(lifetime, ({ changed, entries }) => {
+    if (changed.some((other) => views.has(other))) void refresh();
+    journal.take(entries.filter((entry) => entry.run === id));
+    journal.draw();
+  });
+  void journal.load();
+
+  offerActions(lifetime, () => [
+    ...mainActions(run),
+    ...attempts.flatMap((attempt) =>
+      attemptActions(run, attempt, attempts).map(({ title, perform }) => ({
+        title: `${title} ${run.race && nameOf(run.race, attempt.id)}`,
+        perform,
+      })),
+    ),
+    ...worktreeActions(run, attempts),
+    { title: "Show the log", perform: () => showLog(id) },
+    { title: "Export the summary as HTML", perform: () => exportSummary(run) },
+  ]);
+
+  const body = h("div", "stack race-body", notice, asking, table, columns, journal.element, ending);
+  return {
+    content: [
+      header.element,
+      h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": "Race" }, body),
+      h("div", "dock race-dock", message.element),
+    ],
+    update(state) {
+      run = state;
+      noteAttempts(state);
+      draw();
+      void refresh();
+    },
+  };
+}

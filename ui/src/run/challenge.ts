@@ -1,0 +1,84 @@
+// What the turns of a challenge came to, in words.
+
+import type { Call, Mishap, RunState, Turn, TurnKind } from "../generated/engine.ts";
+
+/** The seat joins a run's players only when it first plays. */
+export const CHALLENGER = "Challenger";
+
+const KINDS: TurnKind[] = ["challenge", "mend", "withdrawal", "conclusion"];
+
+const MISHAPS: Record<Mishap, string> = {
+  agentFailed: "agent failed",
+  outOfTime: "out of time",
+  capReached: "cap reached",
+};
+
+export const isOfChallenge = ({ kind }: Turn) => KINDS.includes(kind);
+
+/** A challenger that wrote nothing is called without a run of the tests, and so has no exit code. */
+export function exposes(call: Call | null): boolean {
+  return (
+    call?.phase === "red" && call.verdict === "accepted" && (call.exitCode !== null || call.counts !== null)
+  );
+}
+
+export function exposingTests({ newTests, failing }: Call): string[] {
+  const failed = newTests.filter((test) => failing.includes(test));
+  return failed.length ? failed : newTests;
+}
+
+/** What the call on a challenger's turn says by itself. An accepted one is no good news for the work. */
+export function challengeCall(call: Call): [tone: string, words: string] {
+  if (call.verdict === "foul") return ["amber", "foul"];
+  if (exposes(call)) return ["red", "exposed a fault"];
+  if (call.verdict !== "accepted") return ["dim", "test dropped"];
+  return call.phase === "pin" ? ["blue", "test kept"] : ["dim", "exposed nothing"];
+}
+
+/** `null` until the challenger's turn has come to something. */
+export function challengeResult({
+  call,
+  mishap,
+  signals,
+  files,
+}: Turn): [tone: string, words: string] | null {
+  if (mishap) return ["dim", MISHAPS[mishap]];
+  if (!call) return null;
+  const [tone, words] = challengeCall(call);
+  if (!signals.concedes || call.verdict === "foul" || exposes(call)) return [tone, words];
+  return ["blue", files.length ? `conceded, ${words}` : "conceded"];
+}
+
+/** Whether a later call on the work as a whole has taken this turn in. */
+export function isConcluded({ turns }: RunState, { keeping, number }: Turn): boolean {
+  return (
+    keeping === "provisional" &&
+    turns.slice(number).some((later) => !later.rewound && later.keeping === "final")
+  );
+}
+
+/** Its work was accepted, and still waits for the call on the whole. */
+export function isPending(run: RunState, turn: Turn): boolean {
+  return turn.keeping === "provisional" && !turn.rewound && !isConcluded(run, turn);
+}
+
+export function provisionalWords({ spec: { work, options } }: RunState): string {
+  const commits = work.type !== "repair" || work.commit || options?.worktree;
+  return `Not ${commits ? "committed" : "final"} yet: that waits for the call on the work as a whole.`;
+}
+
+/** What a reader needs to know beside the call. */
+export function challengeRemark(turn: Turn): string | null {
+  if (turn.kind === "withdrawal")
+    return "The player disputes the challenger's test, so Umpire set it aside. The work is for review, and you decide.";
+  if (turn.kind === "conclusion")
+    return "Umpire calls the work, with any test and answer that the challenge brought, as one change.";
+  if (turn.kind !== "challenge") return null;
+  if (turn.mishap)
+    return `The challenge was given up, which costs the coder nothing. ${turn.uncharged ?? ""}`;
+  if (turn.call?.verdict === "foul")
+    return "The challenger broke a rule, so its turn is undone. That costs the coder nothing.";
+  if (exposes(turn.call))
+    return "The work fails the challenger's test. The coder mends it, or disputes the test.";
+  return turn.signals.concedes ? "The challenger found no test that the work fails." : null;
+}
