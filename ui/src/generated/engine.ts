@@ -82,7 +82,7 @@ attempt: number, };
  */
 export type Base = { tree: TreeId,
 /**
- * The file, in the run's folder, that holds the referee's knowledge of that tree.
+ * The file, in the run's folder, that holds what the tests said of that tree.
  */
 standing: string | null,
 /**
@@ -169,6 +169,16 @@ export type CallCounts = { passed: number, failed: number, skipped: number, };
  */
 export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "cannot-fail" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "unfinished" | "code-unnoticed" | "still-used" | "placeholder" | "disputed" | "no-evidence" | "called-for-review" | "copied-literal" | "no-assertion" | "order-dependent" | "lint-changed" | "error-path" | "mutant-alive";
 
+export type ChallengeOptions = { off: boolean,
+/**
+ * The user's choice, which challenges all work.
+ */
+agent?: AgentChoice | null,
+/**
+ * Umpire's choice, made when the run starts. It challenges tasks, and work that the referee doubts.
+ */
+usual?: AgentChoice | null, timeoutSeconds?: number | null, };
+
 export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
 export type Check = { id: CheckId, title: string, result: CheckResult,
@@ -177,9 +187,14 @@ export type Check = { id: CheckId, title: string, result: CheckResult,
  */
 detail: string, };
 
-export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks" | "hooksAgree" | "taskDone" | "evidence" | "asked" | "suiteNoWorse" | "testsCanFail" | "fixIsGeneral" | "codeNoticed" | "nothingMissing";
+export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks" | "hooksAgree" | "taskDone" | "evidence" | "asked" | "suiteNoWorse" | "testsCanFail" | "fixIsGeneral" | "codeNoticed" | "nothingMissing" | "challenged";
 
 export type CheckResult = "held" | "broken" | "doubted" | "notChecked";
+
+/**
+ * A checklist's open items, and what it says beside them.
+ */
+export type Checklist = { items: Array<string>, heading: string | null, };
 
 export type Choice = { reply: Reply, label: string, };
 
@@ -189,6 +204,15 @@ export type CommitId = string;
  * What any process may ask of a run.
  */
 export type Control = { "type": "stop" } | { "type": "pause" } | { "type": "unpause" } | { "type": "message", text: string, images?: Array<PromptImage>, } | { "type": "answerApproval", id: number, answer: ApprovalAnswer, } | { "type": "answerQuestion", id: number, answer: Answer, } | { "type": "overrule", turn: number, } | { "type": "rewind", turn: number, force?: boolean, } | { "type": "delegate", role: Role, task: string, } | { "type": "requestRefactor" } | { "type": "waiveDebts" };
+
+/**
+ * One rival's new tests on an attempt's code.
+ */
+export type CrossTest = {
+/**
+ * The rival's run.
+ */
+rival: string, tests: RivalsTests, };
 
 /**
  * Ordered from lenient to strict.
@@ -333,6 +357,11 @@ export type Hunk = {
  */
 header: string, lines: Array<DiffLine>, };
 
+/**
+ * A way back that the user has asked for.
+ */
+export type Intervention = { "type": "rewind", turn: number, force: boolean, } | { "type": "overrule", turn: number, };
+
 export type Item = { title: string, closed: boolean, skipped: boolean, };
 
 /**
@@ -340,7 +369,10 @@ export type Item = { title: string, closed: boolean, skipped: boolean, };
  */
 export type JudgedPart = { text: string, decision: Decision, rule: Rule | null, };
 
-export type RuleMatch = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
+/**
+ * How a turn's work became the base for the next.
+ */
+export type Keeping = "provisional" | "final";
 
 export type Landing = "merge" | "squash";
 
@@ -371,6 +403,23 @@ unconfirmed: Array<string>,
 starterRules: Array<Rule>, };
 
 /**
+ * What an attempt is ranked by, in the order that counts.
+ */
+export type Measure = { run: string, result: RunResult,
+/**
+ * How its run ended.
+ */
+message: string,
+/**
+ * For each rival whose work stands and has new tests.
+ */
+rivals: Array<CrossTest>, mutantsKilled: number, mutantsAlive: number,
+/**
+ * Added and removed lines outside the tests.
+ */
+lines: number, usage: TurnUsage, challengeUsage: TurnUsage | null, };
+
+/**
  * The workspace's branch has moved on, and is being merged into the worktree.
  */
 export type Merging = { branch: string,
@@ -386,6 +435,11 @@ joined: TreeId,
  * That and the other side alone as checkpoints, which also hold the worktree's untracked files.
  */
 tree: TreeId, theirs: TreeId, conflicts: Array<string>, afterTurn: number, };
+
+/**
+ * Why a turn was given up, other than a stop.
+ */
+export type Mishap = "agentFailed" | "outOfTime" | "capReached";
 
 export type ModuleCounts = { module: string,
 /**
@@ -415,6 +469,9 @@ ms: number, };
  */
 export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
 
+/**
+ * How a run ended, and what the user can do next.
+ */
 export type Outcome = { result: RunResult, message: string, nextStep: string | null,
 /**
  * Set when an error ended the run.
@@ -434,7 +491,11 @@ export type PairWork = { items: Array<string>,
 /**
  * With no items, Player One first breaks this into a checklist. With items, it is their background.
  */
-task: string | null, one: AgentChoice, two: AgentChoice, refactor: boolean, };
+task: string | null,
+/**
+ * What the checklist says beside its items, such as the language to use.
+ */
+heading?: string | null, one: AgentChoice, two: AgentChoice, refactor: boolean, };
 
 export type Phase = "setup" | "red" | "green" | "refactor" | "pin" | "repair";
 
@@ -529,6 +590,9 @@ phase: PlanPhase, wishes: string, agent: AgentChoice,
  */
 opened: Array<string>, };
 
+/**
+ * A seat in a run, and the agent that has it.
+ */
 export type Player = { name: string, agent: AgentChoice,
 /**
  * The agent's name as people say it.
@@ -579,6 +643,43 @@ export type Question = { id: number, topic: Topic, title: string, detail: string
  */
 choices: Array<Choice>, field: Field | null, };
 
+/**
+ * One agent's run in a race.
+ */
+export type RaceAttempt = { run: string,
+/**
+ * Such as "Attempt 2 (Claude Code, opus)".
+ */
+name: string, };
+
+export type RaceState = {
+/**
+ * In the order of the agents.
+ */
+attempts: Array<RaceAttempt>,
+/**
+ * The best first. Empty until all have ended.
+ */
+ranking: Array<Measure>,
+/**
+ * One sentence on why the first won.
+ */
+why: string | null,
+/**
+ * The run of the attempt that the user prefers.
+ */
+pick: string | null,
+/**
+ * The run of the attempt that is on the user's branch.
+ */
+landed: string | null, };
+
+export type RaceWork = { task: string,
+/**
+ * Two to four. One agent may come twice.
+ */
+agents: Array<AgentChoice>, allowTestChanges: boolean, };
+
 export type RepairWork = { task: string,
 /**
  * In a team, the Lead.
@@ -596,17 +697,46 @@ export type Revision = {
  */
 opened: string, text: string, };
 
+/**
+ * What one rival's new tests say of an attempt's code.
+ */
+export type RivalsTests = { passed: Array<string>, failed: Array<string>,
+/**
+ * They cannot load or run with this code, which says nothing of it.
+ */
+notApplying: Array<string>, };
+
 export type Role = "research" | "coder" | "qa";
 
 export type Rule = { effect: Effect, kind: RuleKind, pattern: string, };
 
 export type RuleKind = "command" | "edit" | "tool";
 
-export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, acceptUnasked: boolean, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, } | { "type": "uncharged", reason: string, } | { "type": "workSetAside", aside: SetAside, } | { "type": "undoBegan", undoing: Undoing, } | { "type": "gitChanged", files: Array<string>, } | { "type": "leftOut", files: { [key in string]: LeftOut }, } | { "type": "held" } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>,
+/**
+ * What the saved rules say of one request.
+ */
+export type RuleMatch = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
+
+/**
+ * One thing that happened in a run.
+ */
+export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, acceptUnasked: boolean, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, isProvisional: boolean, } | { "type": "uncharged", reason: string, mishap: Mishap | null, } | { "type": "workSetAside", aside: SetAside, } | { "type": "undoBegan", undoing: Undoing, } | { "type": "gitChanged", files: Array<string>, } | { "type": "leftOut", files: { [key in string]: LeftOut }, } | { "type": "held" } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>,
 /**
  * Where the user has moved the open turn's branch.
  */
-head: Head | null, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, pardoned: Array<string>, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null, } | { "type": "taskEnded", task: string, end: TaskEnd, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, };
+head: Head | null, } | { "type": "interventionAsked", intervention: Intervention, } | { "type": "interventionDropped" } | { "type": "overrulingBegan", turn: number, base: Base, tree: TreeId, } | { "type": "overruled", turn: number, base: Base, commit: TurnCommit | null, pardoned: Array<string>, } | { "type": "rewound", turn: number, base: Base, tree: TreeId, } | { "type": "shelved", shelf: Shelf, } | { "type": "unshelved" } | { "type": "triesGranted" } | { "type": "debtsWaived" } | { "type": "refactorRequested" } | { "type": "taskChecked", check: TaskCheck, } | { "type": "draftsChecked", count: number, problems: Array<string>, } | { "type": "sittingBegan", mostTasks: number, } | { "type": "taskStarted", task: string, run: string | null, from: CommitId | null,
+/**
+ * How many of the waiting messages its prompt holds.
+ */
+messages: number, } | { "type": "taskEnded", task: string, end: TaskEnd, sequel: Sequel, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "attemptEntered", attempt: RaceAttempt, } | { "type": "attemptsMeasured", measures: Array<Measure>, } | { "type": "attemptPicked", run: string | null, end: WorktreeEnd | null, } | { "type": "attemptLanded", run: string, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing,
+/**
+ * No person has seen the result, so it lands only if that needs none.
+ */
+isAutomatic: boolean, } | { "type": "mergeBegan", merging: Merging, } | { "type": "worktreeEnded", end: WorktreeEnd, commit: CommitId | null, } | { "type": "worktreeRestored" } | { "type": "approvalAsked", approval: Approval, } | { "type": "approvalSettled", id: number, title: string, outcome: ApprovalOutcome, reason: string, } | { "type": "questionAsked", question: Question, } | { "type": "questionAnswered", id: number, answer: Answer | null, } | { "type": "userMessage", text: string, images?: Array<PromptImage>, isNote: boolean, } | { "type": "messagesOffered", count: number, } | { "type": "messagesDelivered", count: number, } | { "type": "followUp", text: string, images?: Array<PromptImage>,
+/**
+ * How many of the waiting messages `text` holds. Without it, all.
+ */
+messages: number | null, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, } | { "type": "unknown" };
 
 export type RunOptions = { approvals: ApprovalMode,
 /**
@@ -644,7 +774,7 @@ stopOnRepeat: boolean,
 /**
  * Takes over from an agent that has reached its usage limit.
  */
-fallback: AgentChoice | null,
+fallback: AgentChoice | null, challenge?: ChallengeOptions,
 /**
  * Set by a plan's loop on the run of each task.
  */
@@ -652,6 +782,9 @@ task?: TaskTerms | null, };
 
 export type RunResult = "passed" | "review" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
 
+/**
+ * What a run is to do, where, and within which limits.
+ */
 export type RunSpec = { workspace: string, work: Work,
 /**
  * Without one, that of `umpire.toml`. A match then looks one up, while a repair is not verified.
@@ -662,59 +795,22 @@ testCommand: string | null,
  */
 rounds: number, options?: RunOptions, };
 
-export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, merging: Merging | null, worktreeEnd: WorktreeEnd | null, players: Array<Player>, delegations: Array<Delegation>, items: Array<Item>, turns: Array<Turn>,
 /**
- * A loop's tries at its plan's tasks.
+ * A run as its events tell it.
  */
-tasks: Array<TaskAttempt>, baseline: Baseline | null,
+export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, worktreeEnd: WorktreeEnd | null,
 /**
- * The tests that may go on failing.
+ * The commit with which its worktree's work came onto the user's branch.
  */
-knownFailures: Array<string>,
-/**
- * Why the work so far needs a person.
- */
-reviews: Array<Finding>,
-/**
- * The user has asked to land the work, knowing its result.
- */
-isLandingConfirmed: boolean,
-/**
- * Earlier tests that the user lets a player change.
- */
-changesTests: Array<string>,
+landed: CommitId | null, players: Array<Player>, turns: Array<Turn>,
 /**
  * The tree when the run began, the last accepted state, and the tree as Umpire last left it.
  */
-startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Array<SetAside>,
-/**
- * Accepted work that no commit has.
- */
-leftOut: { [key in string]: LeftOut },
+startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Array<SetAside>, shelf: Shelf | null,
 /**
  * It has ended because of a change of the user's, with all its work in place.
  */
-isHeld: boolean, approvals: Array<Approval>, question: Question | null,
-/**
- * What the user said for the next turn.
- */
-messages: Array<string>, followUps: Array<string>, pauseRequested: boolean, pausedBecause: string | null, pausedUntil: number | null, stalled: boolean,
-/**
- * The same change has failed in the same way three times.
- */
-stuck: boolean, refactorRequested: boolean,
-/**
- * The number of turns that had been played at the last follow-up, grant of tries and waiver.
- */
-followedUpAt: number, triesGrantedAt: number, debtsWaivedAt: number,
-/**
- * The same, when a question about a turn was last answered, and when the test command was last set.
- */
-answeredAt: number, testCommandSetAt: number,
-/**
- * The highest id given to an approval or a question.
- */
-lastRequest: number,
+isHeld: boolean, race?: RaceState,
 /**
  * Where the players work: the workspace, or the run's worktree.
  */
@@ -726,7 +822,63 @@ branch: string | null,
 /**
  * Where the workspace was at the start. Format 1 did not record it.
  */
-origin: Head | null, };
+origin: Head | null, baseline: Baseline | null,
+/**
+ * What waits for the next turn.
+ */
+messages: Array<string>, followUps: Array<string>,
+/**
+ * Earlier tests that the user lets a player change.
+ */
+changesTests: Array<string>,
+/**
+ * Accepted work that no commit has.
+ */
+leftOut: { [key in string]: LeftOut },
+/**
+ * The number of turns that had been played at the last follow-up, grant of tries, and answer about a turn.
+ */
+followedUpAt: number, triesGrantedAt: number, answeredAt: number, items: Array<Item>, refactorRequested: boolean,
+/**
+ * The number of turns that had been played at the last waiver, and when the test command was last set.
+ */
+debtsWaivedAt: number, testCommandSetAt: number, delegations: Array<Delegation>, merging: Merging | null,
+/**
+ * A landing that was asked for after the start.
+ */
+landing: Landing | null,
+/**
+ * The user asked for it, knowing the run's result.
+ */
+isLandingConfirmed: boolean, approvals: Array<Approval>, question: Question | null,
+/**
+ * The highest id given to an approval or a question.
+ */
+lastRequest: number, pauseRequested: boolean, pausedBecause: string | null, pausedUntil: number | null, stalled: boolean,
+/**
+ * The rewinds and overrulings that are on record, and not finished.
+ */
+interventions: Array<Intervention>,
+/**
+ * The tests that may go on failing.
+ */
+knownFailures: Array<string>,
+/**
+ * Why the work so far needs a person.
+ */
+reviews: Array<Finding>,
+/**
+ * The same change has failed in the same way three times.
+ */
+stuck: boolean,
+/**
+ * The challenger's share of what the run has used. Absent if none has played.
+ */
+challengeUsage: TurnUsage | null,
+/**
+ * Its tries at its plan's tasks.
+ */
+tasks: Array<TaskAttempt>, };
 
 export type RunStatus = "running" | "paused" | "needsYou" | "finished" | "interrupted";
 
@@ -736,7 +888,7 @@ export type RunSummary = { id: string, project: number,
  */
 parent: string | null,
 /**
- * `repair`, `team` or `pair`.
+ * `repair`, `team`, `pair`, `race`, `plan` or `planning`.
  */
 kind: string, title: string, status: RunStatus, outcome: Outcome | null, turns: number, startedAt: number, updatedAt: number, };
 
@@ -768,6 +920,23 @@ export type SavedRule = { id: number, createdAt: number, effect: Effect, kind: R
 export type SearchHit = { run: string, turn: number, before: string, found: string, after: string, };
 
 /**
+ * What the end of one task means for its loop.
+ */
+export type Sequel = {
+/**
+ * Every other task would meet the same, so none starts.
+ */
+closes: Outcome | null,
+/**
+ * The task gets a new run at once.
+ */
+startsAfresh: boolean,
+/**
+ * No player read its prompt, so the messages in that wait again.
+ */
+isUnheard: boolean, };
+
+/**
  * Work that was taken out of the tree and can be brought back.
  */
 export type SetAside = {
@@ -779,6 +948,11 @@ reference: string, reason: string, before: TreeId, after: TreeId, files: Array<s
  * Where the files lie, if no checkpoint holds them. The two trees are then empty.
  */
 folder: string | null, };
+
+/**
+ * A task's work that was taken out of the user's folder, and comes back if its run goes on.
+ */
+export type Shelf = { with: TreeId, without: TreeId, };
 
 /**
  * Requests that a player put in its reply. They can make a call less certain, and never more.
@@ -796,6 +970,14 @@ reason: string | null, refactor: string | null, dispute: string | null, changesT
  * For a plan's later tasks.
  */
 learned: Array<string>,
+/**
+ * Each new dependency, and why it is needed.
+ */
+dependencies: Array<string>,
+/**
+ * A challenger found nothing.
+ */
+concedes: boolean,
 /**
  * The end of a worker's reply, which is all that the Lead gets.
  */
@@ -847,6 +1029,15 @@ line: string,
  */
 run: string | null, };
 
+/**
+ * What a task's verify command, lint and types say of the working tree.
+ */
+export type TaskCheck = { holds: boolean, summary: string,
+/**
+ * For the player.
+ */
+text: string, };
+
 export type TaskCounts = {
 /**
  * Includes tasks that cannot be read, so that a broken plan is never at 100%.
@@ -881,7 +1072,11 @@ export type TaskEnd = { result: TaskResult,
 /**
  * The evidence in a few words, or what went wrong.
  */
-summary: string, newTests: Array<string>, commit: CommitId | null, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, };
+summary: string, newTests: Array<string>, commit: CommitId | null,
+/**
+ * The challenger's share of that.
+ */
+challengeUsage: TurnUsage | null, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, };
 
 /**
  * Work that is not test-first.
@@ -976,6 +1171,9 @@ export type TreeUsage = {
  */
 cpuPercent: number, memoryBytes: number, processes: number, };
 
+/**
+ * One prompt to one player, or one move of Umpire's, and what came of it.
+ */
 export type Turn = { number: number, agent: string, stage: Stage, startedAt: number, endedAt: number | null,
 /**
  * The last accepted state, and the commit that the branch was on, when the turn began.
@@ -990,13 +1188,13 @@ left: TreeId | null, files: Array<FileChange>,
  */
 gitFiles: Array<string>, signals: Signals, usage: TurnUsage | null, call: Call | null,
 /**
- * The referee's knowledge of `after`.
+ * The file that holds what the tests said of `after`.
  */
-standing: string | null, commit: TurnCommit | null,
+standing: string | null, keeping: Keeping | null, commit: TurnCommit | null,
 /**
  * Why this turn uses up no round.
  */
-uncharged: string | null, approvalExpired: boolean,
+uncharged: string | null, mishap: Mishap | null, approvalExpired: boolean,
 /**
  * Requests that were denied only because nobody could be asked.
  */
@@ -1024,7 +1222,7 @@ attempt: number, };
 
 export type TurnCommit = { id: CommitId, subject: string, };
 
-export type TurnKind = "repair" | "strengthen" | "closing" | "breakdown" | "clarify" | "draft" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge";
+export type TurnKind = "repair" | "strengthen" | "closing" | "breakdown" | "clarify" | "draft" | "setup" | "red" | "green" | "refactor" | "pin" | "research" | "code" | "qa" | "merge" | "challenge" | "mend" | "withdrawal" | "conclusion";
 
 /**
  * What one turn used. A figure that the agent does not report is `None`.
@@ -1053,7 +1251,7 @@ export type UntestedLines = { file: string, lines: Array<number>, };
 
 export type Verdict = "accepted" | "review" | "notYet" | "foul";
 
-export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork | { "type": "plan" } & PlanWork | { "type": "planning" } & PlanningWork;
+export type Work = { "type": "repair" } & RepairWork | { "type": "pair" } & PairWork | { "type": "race" } & RaceWork | { "type": "plan" } & PlanWork | { "type": "planning" } & PlanningWork;
 
 /**
  * Each removes the worktree's folder. Only `Keep` leaves its branch.
@@ -1075,8 +1273,8 @@ export interface Commands {
   close: { takes: null; gives: null };
   quit: { takes: null; gives: null };
   pick_folder: { takes: null; gives: string | null };
-  pick_checklist: { takes: null; gives: Array<string> | null };
-  typed_items: { takes: { text: string }; gives: Array<string> };
+  pick_checklist: { takes: null; gives: Checklist | null };
+  typed_items: { takes: { text: string }; gives: Checklist };
   open_link: { takes: { address: string }; gives: null };
   save_summary: { takes: { run: string; html: string }; gives: string };
   plan_stamp: { takes: { project: number; folder: string }; gives: string };
@@ -1129,6 +1327,7 @@ export interface Commands {
   control: { takes: { run: string; control: Control }; gives: null };
   bring_back: { takes: { run: string; reference: string }; gives: Array<string> };
   end_worktree: { takes: { run: string; end: WorktreeEnd }; gives: null };
+  pick: { takes: { run: string; attempt: string; landing: Landing | null }; gives: null };
   runs: { takes: { project: number }; gives: Array<RunSummary> };
   needs_you: { takes: null; gives: Array<RunSummary> };
   run_summary: { takes: { run: string }; gives: RunSummary };
