@@ -93,9 +93,12 @@ async fn notify(app: &AppHandle, umpire: &Umpire, entry: &Entry) {
         return;
     };
     let Ok(run) = umpire.find_run(&entry.run).await else { return };
-    if run.parent.is_some() && matches!(&entry.event, RunEvent::Finished { outcome } if outcome.is_success())
-    {
-        return;
+    if let (Some(parent), RunEvent::Finished { outcome }) = (&run.parent, &entry.event) {
+        // A race needs only one of its attempts.
+        let is_attempt = umpire.find_run(parent).await.is_ok_and(|parent| parent.kind == "race");
+        if outcome.is_success() || is_attempt {
+            return;
+        }
     }
     tracing::info!("notifying of run {}: {news}", run.id);
     let _ = window.request_user_attention(Some(tauri::UserAttentionType::Informational));

@@ -39,6 +39,7 @@ impl RunState {
                 let theirs = progress.messages.drain(..held).flat_map(|message| message.images.clone());
                 Arc::make_mut(&mut progress.images).extend(theirs.chain(images.clone()));
                 Arc::make_mut(&mut progress.follow_ups).push(text.clone());
+                progress.follows_up_a_message = messages.is_some_and(|count| count > 0);
                 (progress.followed_up_at, progress.tries_granted_at) = (played, played);
             }
             _ => {}

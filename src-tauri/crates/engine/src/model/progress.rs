@@ -23,6 +23,10 @@ pub struct Progress {
     #[ts(skip)]
     pub messages_sent: usize,
     pub follow_ups: Arc<Vec<String>>,
+    /// The last of them is only a message that came too late for its round.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub follows_up_a_message: bool,
     /// Those of the follow-ups that no player has seen yet.
     #[serde(skip)]
     #[ts(skip)]
@@ -59,6 +63,12 @@ pub struct Message {
     pub key: Option<String>,
     /// It is about one turn, as an answer to a dispute is, and goes when that is rewound.
     pub is_note: bool,
+}
+
+impl Message {
+    pub(crate) fn quoted(&self) -> String {
+        format!("\"{}\"", crate::text::one_line(&umpire_process::excerpt(&self.text, 300)))
+    }
 }
 
 impl Serialize for Message {

@@ -147,7 +147,47 @@ fn blocks(reply: &str, name: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::blocks;
+    use serde_json::json;
+
+    use super::*;
+    use crate::policy::played::Played;
+
+    fn planning(phase: &str) -> Played {
+        Played::new(
+            json!({ "type": "planning", "phase": phase, "wishes": "Refunds", "agent": { "name": "hermes" } }),
+            json!({}),
+        )
+    }
+
+    fn replies(text: &str) -> serde_json::Value {
+        json!({ "signals": { "summary": text } })
+    }
+
+    #[test]
+    fn questions_go_to_the_user_until_the_requirements_come() {
+        let mut run = planning("clarify");
+        run.play(TurnKind::Clarify, replies("In full?"));
+        assert!(
+            matches!(run.step(), Step::Decide(Decision::Interview { questions }) if questions == "In full?")
+        );
+        run.record(RunEvent::follow_up("Yes", Vec::new()));
+        run.play(TurnKind::Clarify, replies("<requirements># Refunds</requirements>"));
+        let Step::Plan(PlanStep::SaveRequirements { text, interview, .. }) = run.step() else { panic!() };
+        assert!(text == "# Refunds\n" && interview.contains("In full?\n\n## Answered\n\nYes"), "{interview}");
+    }
+
+    #[test]
+    fn drafts_go_back_until_the_tries_are_used_up_and_a_resume_reads_the_users_edits() {
+        let mut run = planning("breakdown");
+        run.play(TurnKind::Draft, replies("No task.")).play(TurnKind::Draft, replies("<task>one</task>"));
+        assert!(matches!(run.step(), Step::Plan(PlanStep::CheckDrafts { texts: Some(_), .. })));
+        run.record(RunEvent::DraftsChecked { count: 1, problems: vec!["one: no id".into()] });
+        assert_eq!(run.finish().result, RunResult::NotAccepted);
+        run.record(RunEvent::TriesGranted);
+        assert!(matches!(run.step(), Step::Plan(PlanStep::CheckDrafts { texts: None, .. })));
+        run.record(RunEvent::DraftsChecked { count: 1, problems: Vec::new() });
+        assert_eq!(run.finish().message, "Drafted 1 task.");
+    }
 
     #[test]
     fn blocks_are_read_in_the_forms_that_models_write() {

@@ -96,3 +96,46 @@ impl Policy for Merge {
             .after(last.filter(|last| merging.is_some_and(|merging| last.number > merging.after_turn)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::Landing;
+    use crate::policy::played::{Played, not_yet};
+
+    fn merging() -> Played {
+        let work = json!({ "type": "repair", "task": "Add", "agent": { "name": "cmd:a" } });
+        let mut run = Played::new(work, json!({ "options": { "worktree": true } }));
+        run.play(TurnKind::Repair, json!({})).finish();
+        let merging = json!({ "branch": "main", "joined": "j", "tree": "j", "theirs": "t", "conflicts": [], "afterTurn": 1 });
+        run.record(RunEvent::LandingRequested { landing: Landing::Merge, is_automatic: false })
+            .apply(json!({ "type": "mergeBegan", "merging": merging }));
+        run
+    }
+
+    #[test]
+    fn umpire_tries_first_and_the_player_has_its_rounds() {
+        let mut run = merging();
+        run.play(TurnKind::Merge, not_yet())
+            .play(TurnKind::Merge, not_yet())
+            .play(TurnKind::Merge, not_yet());
+        let players: Vec<_> =
+            run.state.turns[1..].iter().map(|turn| turn.assignment.player.clone()).collect();
+        assert_eq!(
+            (players, run.finish().result),
+            (vec![UMPIRE.into(), "Agent".into(), "Agent".into()], RunResult::NotAccepted)
+        );
+    }
+
+    #[test]
+    fn neither_a_follow_up_nor_a_rewind_leaves_the_landing_asked_for() {
+        let mut run = merging();
+        assert_eq!(run.state.landing(), Some(Landing::Merge));
+        assert_eq!(run.record(RunEvent::follow_up("More", Vec::new())).state.landing(), None);
+        let mut run = merging();
+        run.play(TurnKind::Merge, not_yet()).rewind(2);
+        assert_eq!((run.state.landing(), run.finish().result), (None, RunResult::Passed));
+    }
+}

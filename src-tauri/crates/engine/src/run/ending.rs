@@ -5,7 +5,6 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Run, RunHandle, tasks};
 use crate::error::{Error, ErrorCode, Result};
 use crate::model::{Intervention, Outcome, RunEvent, RunResult, Stage, WorktreeEnd};
-use crate::text::one_line;
 
 impl Run {
     /// Rewinds or overrules a run that has ended, which then waits to be resumed.
@@ -124,12 +123,8 @@ impl Run {
         self.context.take_messages().await?;
         let state = self.context.state();
         let unread = state.progress.messages.iter().filter(|message| !message.is_note);
-        let unread = unread.map(|message| {
-            format!(
-                "This message has reached no player: \"{}\"",
-                one_line(&umpire_process::excerpt(&message.text, 300))
-            )
-        });
+        let unread =
+            unread.map(|message| format!("This message has reached no player: {}", message.quoted()));
         let pending = state.waiting.interventions.iter().map(|intervention| match intervention {
             Intervention::Rewind { turn, .. } => format!("The rewind to turn {turn} is not finished."),
             Intervention::Overrule { turn } => format!("The overruling of turn {turn} is not finished."),

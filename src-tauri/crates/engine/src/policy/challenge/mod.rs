@@ -317,9 +317,6 @@ fn has_mended_since(state: &RunState, challenge: &Turn) -> bool {
 pub(super) fn testers_terms(state: &RunState, turn: &Turn) -> Terms {
     let mut terms = Terms::usual(state, turn);
     terms.judging.limits = vec![(Limit::Tester, Files::Production)];
-    if terms.judging.by == Judged::WithoutTests || turn.after.as_ref() == Some(&turn.before) {
-        terms.judging.by = Judged::ByLimits;
-    }
     terms
 }
 
@@ -334,7 +331,7 @@ fn challengers_terms(state: &RunState, turn: &Turn) -> Terms {
     let allowances = &mut judging.allowances;
     (allowances.several_reds, allowances.allow_test_changes, allowances.runner_upgrade) =
         (true, false, false);
-    judging.excuses_hopeless_suite = false;
+    (judging.may_decline, judging.excuses_hopeless_suite) = (true, false);
     // Whether a test that passes kills a mutant shows only in a call on the whole work.
     let has_living_mutants = coders_call(state).is_some_and(|call| !call.mutants.alive.is_empty());
     judging.if_it_passes = (has_living_mutants && !state.provisional_turns().is_empty())

@@ -102,7 +102,10 @@ impl Policy for Race {
             }
             _ if !running.is_empty() || state.waiting.pause_requested => Step::Wait,
             _ if is_racing => Step::Child(ChildStep::Measure { runs }),
-            _ => conclude(state, around, &runs),
+            _ => match conclude(state, around, &runs) {
+                Step::Finish(outcome) => Step::Finish(with_missed_messages(state, around, outcome)),
+                step => step,
+            },
         })
     }
 }
@@ -182,7 +185,9 @@ fn conclude(state: &RunState, around: &Surroundings, runs: &[String]) -> Step {
             None => Step::Record(RunEvent::AttemptLanded { run: chosen.clone() }),
             Some(_) => end_worktrees(runs, around, WorktreeEnd::Keep).unwrap_or_else(|| {
                 let mut outcome = announce(state, chosen, outcome);
-                outcome.add("The other attempts stay on their branches.");
+                outcome.add(
+                    "The other attempts' commits stay on their branches, and any other work is set aside.",
+                );
                 Step::Finish(outcome)
             }),
         },
@@ -206,6 +211,19 @@ fn conclude(state: &RunState, around: &Surroundings, runs: &[String]) -> Step {
         }
         (_, None) => Step::Child(ChildStep::Resume { run: chosen.clone(), events: Vec::new() }),
     }
+}
+
+/// A message goes only to the attempts that are running.
+fn with_missed_messages(state: &RunState, around: &Surroundings, mut outcome: Outcome) -> Outcome {
+    for message in state.inbox.iter().filter(|message| !state.progress.messages.contains(message)) {
+        for attempt in &state.race.attempts {
+            let has_it = |run: &RunState| run.inbox.iter().any(|own| own.text == message.text);
+            if ended(around, &attempt.run).is_some_and(|(run, _)| !has_it(run)) {
+                outcome.add(&format!("{} had ended before this message: {}", attempt.name, message.quoted()));
+            }
+        }
+    }
+    outcome
 }
 
 fn land(state: &RunState, attempt: &RunState, landing: Landing) -> Step {

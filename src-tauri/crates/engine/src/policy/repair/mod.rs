@@ -148,7 +148,18 @@ fn next_step(state: &RunState) -> Step {
     {
         return Step::play(&player.name, TurnKind::Closing, 1);
     }
-    Step::Finish(outcome(state, done, command, &count(rounds, "round")))
+    Step::Finish(outcome(state, last_work(state, done), command, &count(rounds, "round")))
+}
+
+/// Had a message come a moment sooner, it would have been part of the round that passed. So if it leads to no
+/// change, that round's result holds.
+fn last_work<'a>(state: &'a RunState, done: &'a Turn) -> &'a Turn {
+    let is_work = |turn: &&Turn| match turn.kind() {
+        _ if turn.overruled => true,
+        TurnKind::Repair => turn.is_accepted() && !turn.changed_nothing(),
+        kind => kind == TurnKind::Conclusion && turn.is_accepted(),
+    };
+    state.live_turns().rfind(is_work).filter(|_| state.progress.follows_up_a_message).unwrap_or(done)
 }
 
 fn outcome(state: &RunState, done: &Turn, command: &str, rounds: &str) -> Outcome {
@@ -283,3 +294,6 @@ pub(super) fn ask_once(state: &RunState, kind: TurnKind, call: Call, observed: &
     AskOnce { earlier: &earlier, wants_test: is_testable && !only_answers(state, observed), reason }
         .judge(call)
 }
+
+#[cfg(test)]
+mod tests;

@@ -95,7 +95,12 @@ impl Policy for Team {
         match turn.kind() {
             TurnKind::Research => terms.judging.limits = vec![(Limit::Research, Files::Any)],
             TurnKind::Code => terms.judging.limits = vec![(Limit::Coder, Files::Tests)],
-            _ => terms = challenge::testers_terms(state, turn).with_approved_changes(state),
+            _ => {
+                terms = challenge::testers_terms(state, turn).with_approved_changes(state);
+                if terms.judging.by == Judged::WithoutTests || turn.after.as_ref() == Some(&turn.before) {
+                    terms.judging.by = Judged::ByLimits;
+                }
+            }
         }
         (terms.playing.takes_messages, terms.playing.reply) = (false, ReplyForm::Summary);
         (terms.settling.keeping, terms.settling.may_be_overruled) = (None, false);
@@ -184,3 +189,6 @@ fn reports(state: &RunState) -> Vec<String> {
     };
     jobs.filter_map(|job| state.turn(job.done_in?)).map(report).collect()
 }
+
+#[cfg(test)]
+mod tests;
