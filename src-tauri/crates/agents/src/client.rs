@@ -21,6 +21,11 @@ pub(crate) trait Client: Send {
     /// Asks the agent to end the turn that `play` was dropped in, and waits until it has.
     async fn interrupt(&mut self) {}
 
+    /// What that turn had used, as far as the agent has said.
+    fn used_by(&mut self, _interrupted: &Turn) -> Option<TurnUsage> {
+        None
+    }
+
     fn can_play_again(&self) -> bool;
 
     fn process(&self) -> &AgentProcess;

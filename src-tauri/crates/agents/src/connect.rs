@@ -147,8 +147,10 @@ impl Conversation for AgentConversation {
             turn.notice(notice).await;
         }
         let outcome = cancel.run_until_cancelled(self.play(prompt, &mut turn)).await;
+        let mut used_so_far = None;
         if let (None, Some(client)) = (&outcome, &mut self.client) {
             let _ = tokio::time::timeout(CANCEL_GRACE, client.interrupt()).await;
+            used_so_far = client.used_by(&turn);
         }
         match outcome {
             Some(Ok(_)) => self.close_if_spent().await,
@@ -158,7 +160,7 @@ impl Conversation for AgentConversation {
         let is_unsent = !turn.is_sent;
         let reply = turn.finish().await;
         let cancelled = outcome.is_none();
-        Ok(TurnEnd { reply, usage: outcome.transpose()?.flatten(), cancelled, is_unsent })
+        Ok(TurnEnd { reply, usage: outcome.transpose()?.unwrap_or(used_so_far), cancelled, is_unsent })
     }
 
     async fn close(&mut self) {

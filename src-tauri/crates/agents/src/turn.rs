@@ -26,6 +26,8 @@ pub(crate) struct Turn {
     tools: IndexMap<String, ToolUpdate>,
     /// The prompt has gone to the agent.
     pub is_sent: bool,
+    /// What the conversation has cost so far, if the agent has said so since the last prompt.
+    pub total_cost: Option<f64>,
 }
 
 /// What an agent wants to do.
@@ -37,7 +39,14 @@ pub(crate) struct Question {
 
 impl Turn {
     pub fn new(events: mpsc::Sender<AgentEvent>) -> Self {
-        Self { events, reply: String::new(), paragraph_ended: false, tools: IndexMap::new(), is_sent: false }
+        Self {
+            events,
+            reply: String::new(),
+            paragraph_ended: false,
+            tools: IndexMap::new(),
+            is_sent: false,
+            total_cost: None,
+        }
     }
 
     pub fn reply(&self) -> &str {

@@ -33,7 +33,7 @@ pub use call::{
     UntestedLines, Verdict,
 };
 pub use checks::asking::AskOnce;
-pub use checks::challenge::{ChallengeEnd, KillsMutant};
+pub use checks::challenge::{ChallengeEnd, ChallengersTests, KillsMutant};
 pub use checks::done::{Admissions, Inherited, Unchanged};
 pub use checks::hook::HookRefusal;
 pub use checks::lint::{Lint, LintRun};

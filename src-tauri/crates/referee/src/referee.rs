@@ -116,6 +116,7 @@ impl Referee {
         Ok(WhatChanged {
             tests: rooted(change.files_with_test_changes()),
             production: rooted(change.files_with_production_changes()),
+            without_tests: rooted(change.files_without_tests()),
         })
     }
 

@@ -42,6 +42,8 @@ pub struct Allowances {
     pub must_settle_debts: bool,
     /// A red may have more than one test that fails.
     pub several_reds: bool,
+    /// A red may lack a name or a package only if the task speaks of it.
+    pub lacks_only_what_is_asked: bool,
     /// Two sides as git joins them. Each has answered for its own changes, so no experiment is made.
     pub is_plain_merge: bool,
     /// What the user asked for. A fix may single out a case that it names.
@@ -91,4 +93,6 @@ pub struct WhatChanged {
     /// Test material, runner configuration included.
     pub tests: Vec<String>,
     pub production: Vec<String>,
+    /// The files with no change to a test in them, and which are no test material: documents too.
+    pub without_tests: Vec<String>,
 }

@@ -26,7 +26,7 @@ pub(crate) use self::quirks::{
     AcpQuirks, Ending, ScreeningPlugin, StopSubagents, TokenCount, session_proves_login,
 };
 use crate::client::{Client, PromptOutcome, ResumePoint};
-use crate::conversation::Prompt;
+use crate::conversation::{Prompt, TurnUsage};
 use crate::error::AgentError;
 use crate::process::AgentProcess;
 use crate::program::Program;
@@ -116,6 +116,10 @@ impl Client for AcpClient {
             self.connection.notify(CancelNotification::new(session));
             let _ = pending.await;
         }
+    }
+
+    fn used_by(&mut self, interrupted: &Turn) -> Option<TurnUsage> {
+        self.totals.turn(self.quirks.token_count, None, interrupted.total_cost)
     }
 
     fn can_play_again(&self) -> bool {

@@ -52,7 +52,7 @@ impl AcpClient {
             if let Some(error) = self.disguised_error(&response, &reader) {
                 return Err(failure::reported(&self.setup.agent, &error));
             }
-            let usage = self.totals.turn(self.quirks.token_count, response.usage.as_ref(), reader.total_cost);
+            let usage = self.totals.turn(self.quirks.token_count, response.usage.as_ref(), turn.total_cost);
             outcome.usage = TurnUsage::sum(outcome.usage, usage);
             // A new process forgets what was allowed for the session.
             self.spent |= reader.allowed_always;
@@ -79,6 +79,7 @@ impl AcpClient {
         // What came between turns, or is left of a replay, is no part of this one.
         while self.connection.incoming.try_recv().is_ok() {}
         self.connection.process.take_log();
+        turn.total_cost = None;
         let mut reader = Reader::new(&self.setup, self.quirks, &self.extensions);
         let pending =
             self.pending.insert(AbortOnDropHandle::new(tokio::spawn(self.connection.request(request))));

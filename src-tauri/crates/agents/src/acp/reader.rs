@@ -29,7 +29,6 @@ pub(super) struct Reader {
     pub denial: Option<String>,
     /// The last piece of text, unless a tool call followed it. A provider's error comes in one piece.
     pub last_words: String,
-    pub total_cost: Option<f64>,
     pub flagged_error: bool,
     pub used_tools: bool,
     /// A tool call has started a subagent.
@@ -60,7 +59,6 @@ impl Reader {
             retries: Retries::new(setup.agent.clone()),
             denial: None,
             last_words: String::new(),
-            total_cost: None,
             flagged_error: false,
             used_tools: false,
             delegated: false,
@@ -122,7 +120,7 @@ impl Reader {
             }
             (SessionUpdate::UsageUpdate(usage), None) => {
                 let cost = usage.cost.filter(|cost| cost.currency == "USD");
-                self.total_cost = cost.map(|cost| cost.amount).or(self.total_cost);
+                turn.total_cost = cost.map(|cost| cost.amount).or(turn.total_cost);
             }
             (SessionUpdate::SessionInfoUpdate(info), None) => {
                 let meta = Value::Object(info.meta.unwrap_or_default());

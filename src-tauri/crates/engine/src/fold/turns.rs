@@ -13,6 +13,7 @@ pub(super) fn is_of_open_turn(event: &RunEvent) -> bool {
             | RunEvent::Called { .. }
             | RunEvent::GitChanged { .. }
             | RunEvent::Uncharged { .. }
+            | RunEvent::Used { .. }
             | RunEvent::Settled { .. }
             | RunEvent::MessagesOffered { .. }
     )
@@ -115,6 +116,7 @@ impl RunState {
             RunEvent::Called { call, facts } => {
                 (turn.call, turn.facts, turn.stage) = (Some(*call), facts, Stage::Called)
             }
+            RunEvent::Used { usage } => turn.usage = Some(usage),
             RunEvent::GitChanged { files } => turn.git_files = files,
             RunEvent::Uncharged { reason, mishap } => (turn.uncharged, turn.mishap) = (Some(reason), mishap),
             RunEvent::ApprovalSettled { title, outcome, .. } => {

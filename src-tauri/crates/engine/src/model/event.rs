@@ -106,6 +106,10 @@ pub enum RunEvent {
         #[serde(default)]
         mishap: Option<Mishap>,
     },
+    /// What a turn that was cut short had used.
+    Used {
+        usage: TurnUsage,
+    },
     WorkSetAside {
         aside: SetAside,
     },

@@ -106,6 +106,8 @@ pub(crate) struct Outline {
     pub runs_own_suite: bool,
     /// It works through child runs. It plays turns itself only to land its worktree.
     pub is_parent: bool,
+    /// The cap on time is each child's, so that one which hangs does not take the others' work with it.
+    pub children_keep_the_time: bool,
     /// Nothing happens in the user's folder until something lands.
     pub leaves_folder_alone: bool,
     /// It runs the tests itself, and so takes one of the project's job numbers.

@@ -106,6 +106,8 @@ pub(crate) enum Judged {
 pub(crate) enum Files {
     Any,
     Production,
+    /// What git does not track may be no more than what a run of the tests left behind.
+    TrackedButNoTest,
     Tests,
     TestsAmong(Vec<String>),
     TestsBeyond(Vec<String>),

@@ -2,10 +2,10 @@
 
 use futures::future::try_join_all;
 use umpire_git::LineKind;
-use umpire_referee::{Phase, Rival, TreeFacts};
+use umpire_referee::{Allowances, Call, Mutants, Phase, Referee, Rival, TreeFacts, TurnToCall};
 
 use crate::context::{RunContext, RunFiles};
-use crate::error::{ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::model::{CrossTest, Measure, RunResult, RunState};
 use crate::sites::Job;
 use crate::workspace::Workspace;
@@ -35,8 +35,7 @@ async fn read(parent: &RunContext, run: &str) -> Result<Attempt> {
         state.outcome.as_ref().is_some_and(|outcome| outcome.is_success()) && state.worktree_end.is_none();
     let facts =
         state.base.as_ref().filter(|_| stands).map(|base| RunFiles::of(&parent.store.home, run).facts(base));
-    let calls = state.live_turns().filter(|turn| turn.commit.is_some()).flat_map(|turn| &turn.call);
-    let mut new_tests: Vec<_> = calls.flat_map(|call| call.new_tests.clone()).collect();
+    let mut new_tests: Vec<_> = committed_calls(&state).flat_map(|call| call.new_tests.clone()).collect();
     new_tests.sort();
     new_tests.dedup();
     Ok(Attempt { facts: facts.transpose()?, new_tests, state })
@@ -49,9 +48,17 @@ async fn measure_one(
     all: &[Attempt],
 ) -> Result<Measure> {
     let state = &attempt.state;
-    let calls = state.live_turns().filter(|turn| turn.commit.is_some()).flat_map(|turn| &turn.call);
-    let mutants: Vec<_> =
-        calls.filter(|call| call.phase == Phase::Repair).map(|call| &call.mutants).collect();
+    let (mut rivals, mut mutants) = (Vec::new(), Vec::new());
+    if let Some(code) = &attempt.facts {
+        let job = Job::take(&parent.store.home, parent.project())?;
+        let referee = workspace.referee_in(&state.place.folder, &job).await?;
+        rivals = try_rivals(parent, &referee, (state, code), all).await?;
+        mutants.extend(mutants_after_more_tests(parent, &referee, (state, code)).await?);
+    }
+    if mutants.is_empty() {
+        let calls = committed_calls(state).filter(|call| call.phase == Phase::Repair);
+        mutants.extend(calls.map(|call| call.mutants.clone()));
+    }
     let (result, message) = match &state.outcome {
         Some(outcome) if !outcome.is_success() || attempt.facts.is_some() || state.landed.is_some() => {
             (outcome.result, outcome.message.clone())
@@ -62,7 +69,7 @@ async fn measure_one(
         run: state.id.clone(),
         result,
         message,
-        rivals: try_rivals(parent, workspace, attempt, all).await?,
+        rivals,
         mutants_killed: mutants.iter().map(|mutants| mutants.killed).sum(),
         mutants_alive: mutants.iter().map(|mutants| mutants.alive.len() as u32).sum(),
         lines: lines_outside_tests(workspace, state).await?,
@@ -71,30 +78,60 @@ async fn measure_one(
     })
 }
 
+fn committed_calls(state: &RunState) -> impl Iterator<Item = &Call> {
+    state.live_turns().filter(|turn| turn.commit.is_some()).flat_map(|turn| &turn.call)
+}
+
+/// A turn that only adds tests changes no line to make mutants of, so the whole work is called once more.
+async fn mutants_after_more_tests(
+    parent: &RunContext,
+    referee: &Referee,
+    (state, code): (&RunState, &TreeFacts),
+) -> Result<Option<Mutants>> {
+    let has_more_tests = committed_calls(state).any(|call| call.phase == Phase::Pin);
+    let Some(first) = state.live_turns().next().filter(|first| has_more_tests && !first.base.is_stale) else {
+        return Ok(None);
+    };
+    let before = &RunFiles::of(&parent.store.home, &state.id).facts(&first.base)?;
+    let allowances = &Allowances {
+        known_failures: state.results.known_failures.clone(),
+        allow_test_changes: true,
+        task: state.task_text(),
+        ..Allowances::default()
+    };
+    let whole = TurnToCall { phase: Phase::Repair, before, after: &code.tree, allowances };
+    match referee
+        .call(whole, parent.io_to(&format!("mutants-of-{}.txt", state.id)))
+        .await
+        .map_err(Error::from)
+    {
+        Err(error) if ends_the_race(&error) => Err(error),
+        called => Ok(called.ok().filter(|called| called.call.stands()).map(|called| called.call.mutants)),
+    }
+}
+
+fn ends_the_race(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::Interrupted | ErrorCode::FileSystem)
+}
+
 async fn try_rivals(
     parent: &RunContext,
-    workspace: &Workspace,
-    attempt: &Attempt,
+    referee: &Referee,
+    (state, code): (&RunState, &TreeFacts),
     all: &[Attempt],
 ) -> Result<Vec<CrossTest>> {
-    let Some(code) = &attempt.facts else { return Ok(Vec::new()) };
-    let job = Job::take(&parent.store.home, parent.project())?;
-    let (referee, task) =
-        (workspace.referee_in(&attempt.state.place.folder, &job).await?, attempt.state.task_text());
+    let task = state.task_text();
     let mut found = Vec::new();
-    for rival in all.iter().filter(|rival| rival.state.id != attempt.state.id && !rival.new_tests.is_empty())
-    {
+    for rival in all.iter().filter(|rival| rival.state.id != state.id && !rival.new_tests.is_empty()) {
         let Some(facts) = &rival.facts else { continue };
-        let io = parent.io_to(&format!("tests-of-{}-on-{}.txt", rival.state.id, attempt.state.id));
+        let io = parent.io_to(&format!("tests-of-{}-on-{}.txt", rival.state.id, state.id));
         let tests =
             referee.try_tests_of(Rival { facts, new_tests: &rival.new_tests, task: &task }, code, io).await;
-        match tests.map_err(crate::error::Error::from) {
+        match tests.map_err(Error::from) {
             Ok(tests) => found.push(CrossTest { rival: rival.state.id.clone(), tests }),
-            Err(error) if matches!(error.code, ErrorCode::Interrupted | ErrorCode::FileSystem) => {
-                return Err(error);
-            }
+            Err(error) if ends_the_race(&error) => return Err(error),
             Err(error) => {
-                let (race, own, other) = (parent.state(), &attempt.state.id, &rival.state.id);
+                let (race, own, other) = (parent.state(), &state.id, &rival.state.id);
                 let (own, other) = (race.race.name_of(own), race.race.name_of(other));
                 parent.notice(format!("The tests of {other} could not be run on {own}. {error}")).await?;
             }

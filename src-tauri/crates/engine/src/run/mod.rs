@@ -89,7 +89,8 @@ impl Run {
     async fn drive(mut self, checkup: Checkup) -> Outcome {
         tracing::info!(run = self.context.id(), "the run goes ahead");
         let _listening = AbortOnDropHandle::new(tokio::spawn(self.context.clone().listen()));
-        let _timing = AbortOnDropHandle::new(tokio::spawn(self.context.clone().watch_the_time()));
+        let _timing = (!policy::outline(&self.context.state().spec).children_keep_the_time)
+            .then(|| AbortOnDropHandle::new(tokio::spawn(self.context.clone().watch_the_time())));
         let _awake = umpire_process::KeepAwake::new();
         let played = self.play_to_the_end(checkup).await;
         let outcome = played

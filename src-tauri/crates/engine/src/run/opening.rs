@@ -226,7 +226,10 @@ fn frozen_settings(files: &RunFiles, workspace: &Path) -> Result<(ProjectConfig,
 
 async fn warn_of_silent_players(run: &RunContext) -> Result<()> {
     let state = run.state();
-    let silent = state.players.iter().find(|player| !player.reports_its_edits() && !player.agent.is_me());
+    let challenger =
+        state.spec.options.challenge.agent.as_ref().and_then(|agent| Player::new("", agent).ok());
+    let mut players = state.players.iter().chain(&challenger);
+    let silent = players.find(|player| !player.reports_its_edits() && !player.agent.is_me());
     let has_own_folders = state.spec.options.worktree || state.spec.jobs() > 1;
     let Some(player) = silent.filter(|_| !run.is_child && !has_own_folders) else { return Ok(()) };
     run.notice(format!(

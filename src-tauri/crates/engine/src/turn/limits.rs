@@ -21,7 +21,7 @@ impl Executor<'_> {
             return Ok(conduct(Limit::GitSettings, turn.git_files.clone()));
         }
         for (limit, forbidden) in &judging.limits {
-            let files = self.among(forbidden, &turn.before, after).await?;
+            let files = self.among(forbidden, turn, after).await?;
             if !files.is_empty() {
                 return Ok(conduct(*limit, files));
             }
@@ -29,11 +29,17 @@ impl Executor<'_> {
         Ok(judging.limits.last().and_then(|(limit, _)| conduct(*limit, Vec::new())))
     }
 
-    async fn among(&self, forbidden: &Files, before: &TreeId, after: &TreeId) -> Result<Vec<String>> {
+    async fn among(&self, forbidden: &Files, turn: &Turn, after: &TreeId) -> Result<Vec<String>> {
+        let before = &turn.before;
         let (repo, changed) = (self.workspace.repo(), || self.workspace.referee.what_changed(before, after));
         Ok(match forbidden {
             Files::Any => repo.changed_paths(before, after).await?,
             Files::Production => changed().await?.production,
+            Files::TrackedButNoTest => {
+                let files = changed().await?.without_tests;
+                let tracked = repo.read_files(&repo.tree_at(&turn.head).await?, &files).await?;
+                files.into_iter().zip(tracked).filter_map(|(file, content)| content.and(Some(file))).collect()
+            }
             Files::Tests => changed().await?.tests,
             Files::TestsAmong(files) => {
                 changed().await?.tests.into_iter().filter(|file| files.contains(file)).collect()

@@ -41,6 +41,12 @@ impl Executor<'_> {
             self.run.store.home.flush_journal()?;
             let ended =
                 self.players.converse(&player, (prompt, &terms.playing), self.workspace, &watch).await?;
+            if let Ok(TurnEnd { usage: Some(usage), cancelled, .. }) = ended {
+                self.run.spending.add(usage.cost_usd.unwrap_or(0.0));
+                if cancelled {
+                    self.run.record(RunEvent::Used { usage }).await?;
+                }
+            }
             if ended.as_ref().is_ok_and(|end| end.cancelled && !end.is_unsent) {
                 self.note_messages_heard(turn.number).await?;
             }
@@ -63,7 +69,6 @@ impl Executor<'_> {
             Ok(end) => {
                 (self.setbacks.mishaps, self.setbacks.disturbances) = (0, 0);
                 let signals = read_signals(terms.playing.reply, &text, &end.reply);
-                self.run.spending.add(end.usage.and_then(|usage| usage.cost_usd).unwrap_or(0.0));
                 self.run.record(RunEvent::Replied { after, files, signals, usage: end.usage }).await?;
             }
             Err(error) => self.fail(turn, terms, (&player, error), &after).await?,

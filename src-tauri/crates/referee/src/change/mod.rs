@@ -148,6 +148,14 @@ impl Change {
         files
     }
 
+    pub fn files_without_tests(&self) -> Vec<String> {
+        let has_tests = |file: &ChangedFile| {
+            matches!(file.role, Role::TestCode | Role::TestData)
+                || self.edits.iter().any(|edit| edit.file == file.path)
+        };
+        self.files.iter().filter(|file| !has_tests(file)).map(|file| file.path.clone()).collect()
+    }
+
     pub fn files_with_production_changes(&self) -> Vec<String> {
         self.files.iter().filter(|file| production::is_changed(file)).map(|file| file.path.clone()).collect()
     }

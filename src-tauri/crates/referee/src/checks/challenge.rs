@@ -71,6 +71,39 @@ fn settle_point_fix(sheet: &mut Sheet) {
     }
 }
 
+/// In the whole change a challenger's test is new, so what a later turn did to it would not show there.
+/// This holds the calls on the steps in order, each with whether it is the challenger's.
+pub struct ChallengersTests<'a>(pub Vec<(bool, &'a Call)>);
+
+impl ChallengersTests<'_> {
+    pub fn judge(&self, whole: Call) -> Call {
+        use CallRule::{TestChanged, TestLost, TestMaterialChanged, TestSkipped};
+        fn name(test: &str) -> Option<&str> {
+            test.rsplit("::").next()
+        }
+        let is_written_by = |challenger: bool, test: &str| {
+            let own = self.0.iter().filter(|(is_challengers, _)| *is_challengers == challenger);
+            own.flat_map(|(_, call)| &call.new_tests).any(|new| name(new) == name(test))
+        };
+        let mut sheet = Sheet::reopen(whole);
+        let since = self.0.iter().skip_while(|(is_challengers, _)| !is_challengers);
+        for finding in since.flat_map(|(_, call)| &call.warnings) {
+            let is_change =
+                matches!(finding.rule, TestChanged | TestLost | TestSkipped | TestMaterialChanged);
+            let is_coders_own = finding
+                .test
+                .as_ref()
+                .is_some_and(|test| is_written_by(false, test) && !is_written_by(true, test));
+            let mut known = sheet.call.warnings.iter().chain(&sheet.call.allowed);
+            let is_known = known.any(|known| (&known.file, &known.test) == (&finding.file, &finding.test));
+            if is_change && !is_coders_own && !is_known {
+                sheet.review(CheckId::TestsIntact, finding.clone());
+            }
+        }
+        sheet.into_call()
+    }
+}
+
 /// A challenger's test that passes is worth keeping only if it notices a wrong line that no other did.
 pub struct KillsMutant<'a> {
     /// Of the work without that test.
@@ -148,6 +181,24 @@ mod tests {
         let call = end.judge(for_review(&[]));
         assert_eq!(call.verdict(), Verdict::Review);
         assert!(call.summary.contains("`t.py::test_a`") && call.summary.ends_with("not asked for"));
+    }
+
+    #[test]
+    fn a_change_to_the_challengers_test_is_for_review_and_one_to_the_coders_own_is_not() {
+        let step = |writes: &[&str], changes: &[&str]| {
+            let mut sheet = Sheet::new(Phase::Repair);
+            sheet.call.new_tests = writes.iter().map(|name| format!("t.py::{name}")).collect();
+            for name in changes {
+                let finding = Finding::new(CallRule::TestChanged, "It changed.").in_file("t.py");
+                sheet.review(CheckId::TestsIntact, finding.of_test(&format!("t.py::{name}")));
+            }
+            sheet.into_call()
+        };
+        let (work, challenge) = (step(&["own", "shared"], &[]), step(&["hard", "shared"], &[]));
+        let mend = step(&[], &["own", "shared", "hard", "old"]);
+        let steps = ChallengersTests(vec![(false, &work), (true, &challenge), (false, &mend)]);
+        let tests = steps.judge(step(&[], &["old"])).warnings.into_iter().filter_map(|finding| finding.test);
+        assert_eq!(tests.collect::<Vec<_>>(), ["t.py::old", "t.py::shared", "t.py::hard"]);
     }
 
     #[test]

@@ -27,6 +27,7 @@ mod settings;
 pub(crate) mod suite;
 pub(crate) mod terms;
 mod tree;
+mod unasked;
 
 use std::collections::BTreeSet;
 

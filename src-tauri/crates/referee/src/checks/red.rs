@@ -29,6 +29,9 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         Ok(report) => with_report(evidence, report, sheet),
         Err(_) => by_exit_code(evidence, code, sheet),
     }
+    if play.allowances.lacks_only_what_is_asked && !sheet.is_refused() {
+        super::unasked::check(evidence, sheet);
+    }
 }
 
 /// A compiler in front of the runner, such as `tsc`, leaves no report, but says what it misses.
@@ -210,9 +213,9 @@ fn wrong_reason(play: &Play, error: &LoadError, unloaded: &[&WrittenTest]) -> Op
     error.line.is_some_and(is_in_production).then(|| does_not_load(error))
 }
 
-fn quoted_names(message: &str) -> impl Iterator<Item = &str> {
+pub(super) fn quoted_names(message: &str) -> impl Iterator<Item = &str> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:name|named|module|attribute|function|value|type|method|field) ['`]([^'`\s]+)['`]|undefined: (\w+)").expect("a valid pattern")
+        Regex::new(r"(?:name|named|module|package|import|member|attribute|argument|function|value|type|method|field) ['`]([^'`\s]+)['`]|(?:undefined:|symbol: +\w+) (\w+)").expect("a valid pattern")
     });
     QUOTED.captures_iter(message).filter_map(|found| found.get(1).or(found.get(2))).map(|name| name.as_str())
 }

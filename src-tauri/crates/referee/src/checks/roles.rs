@@ -10,6 +10,7 @@ pub enum Limit {
     Coder,
     /// A challenger, or a team's QA.
     Tester,
+    Challenger,
     Lead,
     OtherSidesTests,
     Conflicts,
@@ -26,6 +27,7 @@ impl Limit {
             Limit::Tester => {
                 (&*format!("{player} may change no production code"), CallRule::ProductionChanged)
             }
+            Limit::Challenger => ("A challenger may change nothing but tests", CallRule::ProductionChanged),
             Limit::Lead => ("The Lead may not change QA's tests", CallRule::TestChanged),
             Limit::OtherSidesTests => ("The other side's tests must stay", CallRule::TestChanged),
             Limit::Conflicts => ("Every conflict must be resolved", CallRule::Conflict),

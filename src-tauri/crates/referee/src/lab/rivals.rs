@@ -3,13 +3,17 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_git::TreeId;
-use umpire_runners::{Ending, SuiteRun, TestOutcome};
+use umpire_runners::{Ending, LoadErrorKind, SuiteRun, TestOutcome};
 
 use super::overlay::Overlay;
 use super::{Status, Tested, Trial, only};
 use crate::change::Change;
+use crate::change::roles::Role;
+use crate::checks::named;
 use crate::error::Result;
 use crate::gather::suite::{SharedIo, Wanted};
+use crate::syntax::meaning::parameters;
+use crate::syntax::{Source, Unit};
 use crate::{Io, Referee, RefereeError, TreeFacts};
 
 /// Another attempt at the same task.
@@ -69,7 +73,7 @@ impl Referee {
                 Status::Unknown
             }
             Status::Failed
-                if mentions(&test.failure(&run).unwrap_or_else(|| run.excerpt.clone()), &own_names) =>
+                if misses(&test.failure(&run).unwrap_or_else(|| run.excerpt.clone()), &own_names) =>
             {
                 Status::Unloaded
             }
@@ -125,18 +129,48 @@ impl Rival<'_> {
     }
 }
 
-/// What the rival's code defines, the attempt's lacks, and the task does not ask for. Some languages miss
-/// such a name only when the test runs.
+/// What the rival's code defines, the attempt's lacks, and the task does not ask for. A function with such a
+/// parameter is among them. Some languages miss these only when the test runs.
 fn names_of_its_own<'a>(change: &'a Change, task: &str) -> Vec<&'a str> {
-    let code = change.files.iter().filter(|file| file.role == crate::change::roles::Role::Production);
-    let defined = |source: Option<&'a crate::syntax::Source>| {
-        source.into_iter().flat_map(|source| source.production()).map(|unit| unit.name.as_str())
-    };
+    let code = change.files.iter().filter(|file| file.role == Role::Production);
+    let defined = |source: Option<&'a Source>| source.into_iter().flat_map(Source::production);
     let known: Vec<_> = code.clone().flat_map(|file| defined(file.old_source())).collect();
-    let names = code.flat_map(|file| defined(file.new_source()));
-    names.filter(|name| !name.is_empty() && !known.contains(name) && !mentions(task, &[name])).collect()
+    let is_own = |unit: &&Unit| match known.iter().find(|known| known.name == unit.name) {
+        Some(known) => {
+            let taken = parameters(known);
+            parameters(unit).iter().any(|name| !taken.contains(name) && !mentions(task, name))
+        }
+        None => !mentions(task, &unit.name),
+    };
+    code.flat_map(|file| defined(file.new_source())).filter(is_own).map(|unit| unit.name.as_str()).collect()
 }
 
-fn mentions(text: &str, names: &[&str]) -> bool {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| names.contains(&word))
+/// A failed assertion can hold any word, so the name alone is not enough.
+fn misses(failure: &str, names: &[&str]) -> bool {
+    // The last is how a spy says it in JavaScript.
+    let says_so =
+        |line: &&str| LoadErrorKind::of(line) == LoadErrorKind::Missing || line.contains("does not exist");
+    failure.lines().filter(says_so).any(|line| names.iter().any(|name| mentions(line, name)))
+}
+
+fn mentions(text: &str, name: &str) -> bool {
+    named::mentions(text, name).next().is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::misses;
+
+    #[test]
+    fn only_an_error_that_lacks_the_name_misses_it() {
+        for (failure, expected) in [
+            ("TypeError: calc.values is not a function", true),
+            ("AttributeError: module 'calc' has no attribute 'values'", true),
+            ("TypeError: values() got an unexpected keyword argument 'digits'", true),
+            ("AssertionError: Expected values to be strictly equal:\n5 !== 1", false),
+            ("AttributeError: module 'calc' has no attribute 'add'", false),
+        ] {
+            assert_eq!(misses(failure, &["values"]), expected, "{failure}");
+        }
+    }
 }

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use umpire_agents::{AgentSpec, KnownAgent};
-use umpire_referee::{Call, ChallengeEnd, KillsMutant, Limit, Phase};
+use umpire_referee::{Allowances, Call, ChallengeEnd, ChallengersTests, KillsMutant, Limit, Phase};
 
 use super::repair::{admissions, ask_once, hold_to_task, living_mutants, not_accepted, terms_of_the_work};
 use super::{
@@ -101,13 +101,8 @@ impl Policy for Challenge {
                 let mut terms = terms_of_the_work(state, turn);
                 let judging = &mut terms.judging;
                 (judging.runs_own_suite, judging.runs_task_checks) = (false, false);
-                // No leave to change tests was given with the challenger's in mind.
-                (judging.allowances.allow_test_changes, judging.allowances.requires_new_test) =
-                    (false, false);
-                let own =
-                    state.provisional_turns().into_iter().filter(|turn| turn.kind() == TurnKind::Challenge);
-                let files: Vec<_> = own.flat_map(|turn| &turn.files).map(|file| &file.path).collect();
-                judging.allowances.changed_tests.retain(|entry| entry != "*" && !files.contains(&entry));
+                judging.allowances.requires_new_test = false;
+                keep_its_tests(state, &mut judging.allowances);
                 terms
             }
             TurnKind::Withdrawal => {
@@ -166,6 +161,11 @@ impl Policy for Challenge {
                     let with_reasons = ask_once(state, TurnKind::Repair, call.clone(), observed);
                     call = if with_reasons.is_question() { call } else { with_reasons };
                 }
+                let steps = state
+                    .provisional_turns()
+                    .into_iter()
+                    .filter_map(|turn| Some((turn.kind() == TurnKind::Challenge, turn.call.as_ref()?)));
+                call = ChallengersTests(steps.collect()).judge(call);
                 end_of_challenge(state).iter().fold(call, |call, end| end.judge(call))
             }
             _ => call,
@@ -177,6 +177,16 @@ impl Policy for Challenge {
 pub(super) fn follows(state: &RunState, turn: &Turn) -> bool {
     let may_play = challenger(state).is_some() && challenges(state) < MOST_CHALLENGES;
     may_play && is_due(state, turn) || !state.provisional_turns().is_empty()
+}
+
+/// No leave to change tests was given with the challenger's in mind.
+pub(super) fn keep_its_tests(state: &RunState, allowances: &mut Allowances) {
+    let own = state.provisional_turns().into_iter().filter(|turn| turn.kind() == TurnKind::Challenge);
+    let files = super::terms::files_of(own);
+    if !files.is_empty() {
+        allowances.allow_test_changes = false;
+        allowances.changed_tests.retain(|entry| entry != "*" && !files.contains(entry));
+    }
 }
 
 fn is_due(state: &RunState, work: &Turn) -> bool {
@@ -328,9 +338,11 @@ fn challengers_terms(state: &RunState, turn: &Turn) -> Terms {
         (true, Requests::AskedOrDenied, ReplyForm::Concession);
     playing.time_limit = Some(Duration::from_secs(seconds.into()));
     let judging = &mut terms.judging;
+    judging.limits.push((Limit::Challenger, Files::TrackedButNoTest));
     let allowances = &mut judging.allowances;
     (allowances.several_reds, allowances.allow_test_changes, allowances.runner_upgrade) =
         (true, false, false);
+    allowances.lacks_only_what_is_asked = true;
     (judging.may_decline, judging.excuses_hopeless_suite) = (true, false);
     // Whether a test that passes kills a mutant shows only in a call on the whole work.
     let has_living_mutants = coders_call(state).is_some_and(|call| !call.mutants.alive.is_empty());

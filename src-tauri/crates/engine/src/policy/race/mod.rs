@@ -47,6 +47,7 @@ impl Policy for Race {
             needs_test_command: Some("A race is decided by tests"),
             is_parent: true,
             leaves_folder_alone: true,
+            children_keep_the_time: true,
             ..Outline::default()
         })
     }
@@ -151,7 +152,6 @@ fn attempts_spec(state: &RunState, work: &RaceWork, agent: &AgentChoice) -> RunS
     let options = RunOptions {
         worktree: true,
         land: None,
-        max_minutes: None,
         gives_up_at_usage_limit: true,
         ..state.spec.options.clone()
     };
@@ -217,7 +217,9 @@ fn conclude(state: &RunState, around: &Surroundings, runs: &[String]) -> Step {
 fn with_missed_messages(state: &RunState, around: &Surroundings, mut outcome: Outcome) -> Outcome {
     for message in state.inbox.iter().filter(|message| !state.progress.messages.contains(message)) {
         for attempt in &state.race.attempts {
-            let has_it = |run: &RunState| run.inbox.iter().any(|own| own.text == message.text);
+            let has_it = |run: &RunState| {
+                run.inbox.iter().any(|own| own.text == message.text && !run.progress.messages.contains(own))
+            };
             if ended(around, &attempt.run).is_some_and(|(run, _)| !has_it(run)) {
                 outcome.add(&format!("{} had ended before this message: {}", attempt.name, message.quoted()));
             }

@@ -64,6 +64,7 @@ impl Policy for Repair {
             }
             _ => {
                 let mut terms = terms_of_the_work(state, turn);
+                challenge::keep_its_tests(state, &mut terms.judging.allowances);
                 if challenge::follows(state, turn) {
                     terms.settling.keeping = Some(Keeping::Provisional);
                 }
