@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::change::Version;
 use crate::syntax::claims::{self, Claim, names_expectation};
-use crate::syntax::idioms::{is_assertion, is_call};
+use crate::syntax::idioms::{call_path, is_assertion, is_call};
 use crate::syntax::literals::{self, is_base_case, mentions};
 use crate::syntax::{Kind, Node, Splice, Unit, UnitKind, spliced};
 
@@ -88,6 +88,17 @@ impl<'a> Case<'a> {
         inputs.sort_by_key(|input| input.span.start);
         inputs.dedup_by_key(|input| input.span.start);
         Case { file, test, inputs, expected, expected_cell, holders, row }
+    }
+
+    /// The call that holds `input`, if the claim calls that function elsewhere too, as in `f(2) + f(3)`.
+    pub fn one_of_several_calls(&self, input: &Node) -> Option<&'a Node> {
+        let calls = || self.holders.iter().flat_map(|node| node.walk()).filter(|node| is_call(node));
+        let holds = |call: &Node, node: &Node| call.span.contains(&node.span.start);
+        calls().filter(|call| holds(call, input)).find(|call| {
+            calls().any(|other| {
+                call_path(other) == call_path(call) && !holds(call, other) && !holds(other, call)
+            })
+        })
     }
 
     /// The file's text with the copies after the test.

@@ -123,8 +123,22 @@ fn singled_out<'a>(case: &Case<'a>, effects: &[(Copy<'a>, Effect)], values: &[Ne
         let mut tiny = effects.iter().filter(|(copy, _)| copy.is_tiny && copy.changes(input));
         tiny.clone().count() > 1 && tiny.all(|(_, effect)| *effect == Effect::None)
     };
+    // A change to another call shifts the whole answer, and says nothing of this one.
+    let is_isolated_in_its_call = |input: &&Node| {
+        let is_looked_for = spelt(values, input).is_some_and(|value| value.is_key);
+        let call = case.one_of_several_calls(input).filter(|_| is_looked_for);
+        of(input) == HashSet::from([Effect::None])
+            && call.is_some_and(|call| {
+                let mut own = case.inputs.iter().filter(|other| call.span.contains(&other.span.start));
+                own.all(|other| !of(other).contains(&Effect::OtherAnswer))
+            })
+    };
     if has(Effect::OtherAnswer) {
-        return case.inputs.iter().copied().find(is_isolated);
+        return case
+            .inputs
+            .iter()
+            .copied()
+            .find(|input| is_isolated(input) || is_isolated_in_its_call(input));
     }
     let mut exact: Vec<_> =
         case.inputs.iter().copied().filter(|input| of(input) == HashSet::from([Effect::None])).collect();
