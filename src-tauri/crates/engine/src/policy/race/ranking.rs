@@ -59,7 +59,7 @@ const CRITERIA: [Criterion; 5] = [
     },
     Criterion {
         compare: |one, other| cost(one).total_cmp(&cost(other)),
-        words: |one, other, rival| match other.usage.cost_usd {
+        words: |one, other, rival| match reported_cost(other) {
             Some(others) => format!("cost ${:.2}, where {rival} cost ${others:.2}", cost(one)),
             None => format!("cost ${:.2}, where {rival} reports no cost", cost(one)),
         },
@@ -120,5 +120,11 @@ fn by_share(one: (usize, usize), other: (usize, usize)) -> Ordering {
 }
 
 fn cost(measure: &Measure) -> f64 {
-    measure.usage.cost_usd.unwrap_or(f64::INFINITY)
+    reported_cost(measure).unwrap_or(f64::INFINITY)
+}
+
+/// `None` too if only its challenger reports one.
+fn reported_cost(measure: &Measure) -> Option<f64> {
+    let challengers = measure.challenge_usage.and_then(|usage| usage.cost_usd);
+    measure.usage.cost_usd.filter(|total| Some(*total) != challengers)
 }

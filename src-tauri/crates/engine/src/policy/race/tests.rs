@@ -102,6 +102,13 @@ fn tests_that_do_not_apply_count_for_nobody() {
 }
 
 #[test]
+fn a_challengers_cost_does_not_stand_for_a_coder_that_reports_none() {
+    let silent = json!({ "usage": { "costUsd": 0.1 }, "challengeUsage": { "costUsd": 0.1 } });
+    let reporting = json!({ "usage": { "costUsd": 1.0 } });
+    assert_eq!(ranked(vec![measure("two", silent), measure("one", reporting)])[0].run, "one");
+}
+
+#[test]
 fn one_attempts_failure_stops_nobody() {
     for result in [RunResult::Failed, RunResult::NeedsPerson, RunResult::Stopped] {
         let outcome = ended(json!({}), [result, RunResult::Passed]).finish();
