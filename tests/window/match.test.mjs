@@ -23,7 +23,7 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
     { name: "invoice-tools" },
   );
   const [testPath, sourcePath] = [project.path("durations.test.js"), project.path("durations.js")];
-  await box.agent("claude", [
+  const claude = await box.agent("claude", [
     {
       when: "RED",
       steps: [
@@ -63,7 +63,10 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
 
   const page = await open(project.dir);
   await page.click(".way", "Ping-pong");
-  await page.type(".pair [name=items]", "Plain seconds\nMinutes and seconds");
+  await page.type(
+    ".pair [name=items]",
+    "# Durations\nUse no library.\n\n- Plain seconds\n- Minutes and seconds",
+  );
   await page.choose(".pair [name=one]", "claude");
   await page.choose(".pair [name=two]", "hermes");
   await page.click(".pair summary", "More options");
@@ -98,7 +101,8 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
   await page.find(".prompt", "GREEN, for: Minutes and seconds");
   await page.review("prompt");
 
-  assert.equal(project.git("branch", "--show-current"), "umpire/plain-seconds");
+  assert.match(claude.requests[0].prompt, /Use no library/);
+  assert.equal(project.git("branch", "--show-current"), "umpire/durations");
   assert.deepEqual(project.git("log", "--reverse", "--format=%s", "main..").split("\n"), [
     "Player One: Add failing test for Plain seconds",
     "Player Two: Implement minimum code for Plain seconds",

@@ -5,8 +5,8 @@ use ts_rs::TS;
 use umpire_engine::agents::PromptImage;
 use umpire_engine::git::FileDiff;
 use umpire_engine::model::{
-    ApprovalChange, Control, Diagnosis, Entry, Landing, PageRequest, RunSpec, RunState, RunSummary, SearchHit,
-    TextTail, WorktreeEnd,
+    ApprovalChange, Control, Diagnosis, Entry, Landing, PageRequest, RunSpec, RunState, RunSummary,
+    SearchHit, TextTail, WorktreeEnd,
 };
 use umpire_engine::process::TreeUsage;
 

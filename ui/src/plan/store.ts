@@ -6,6 +6,7 @@ import { coalesced, Emitter, every } from "../lib/signal.ts";
 import { feed, lookAgain, store, storeChanged } from "../store.ts";
 
 const LOOK_AGAIN_MS = 400;
+const LOOK_AT_OPEN_TASKS_MS = 2000;
 
 export interface Plan {
   folder: string;
@@ -58,6 +59,11 @@ export function followPlan(): void {
     runsChanged = true;
   });
   storeChanged.listen(null, refreshPlan);
+  // A run that the user went on with moves its task only after its last event.
+  setInterval(() => {
+    if (!document.hidden && current.plan?.view.cards.some((card) => card.status === "in_progress"))
+      refreshPlan();
+  }, LOOK_AT_OPEN_TASKS_MS);
 }
 
 export function watchPlanFiles(lifetime: AbortSignal): void {

@@ -2,13 +2,15 @@
 
 import { call } from "../backend.ts";
 import { excerpt } from "../diff/excerpt.ts";
-import type { RaceAttempt, RunState, WorktreeEnd } from "../generated/engine.ts";
+import type { FileDiff, RaceAttempt, RunState, WorktreeEnd } from "../generated/engine.ts";
 import { type Child, h, joined, redraw } from "../lib/dom.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, loadInto } from "../lib/widgets.ts";
+import { listed } from "../run/call-view.ts";
 import { elapsed } from "../run/header.ts";
 import { requests } from "../run/requests.ts";
-import { statusSign, statusTone, statusWords, turnName, verdictWords } from "../run/status.ts";
+import { outcomeWords, statusSign, statusTone, statusWords, turnName, verdictWords } from "../run/status.ts";
+import { finding } from "../run/summary.ts";
 import { usages, usageWords } from "../run/usage.ts";
 import { isLive } from "../store.ts";
 import { attemptActions, favourite } from "./choices.ts";
@@ -17,6 +19,7 @@ import { standing } from "./table.ts";
 /** Lines wrap here, so all are drawn. The attempt's own screen takes a diff of any size. */
 const MOST_LINES = 600;
 const MOST_FILES = 20;
+const MOST_REVIEWS = 5;
 
 const FATES: Record<WorktreeEnd, string> = {
   merge: "Merged into your branch",
@@ -27,9 +30,13 @@ const FATES: Record<WorktreeEnd, string> = {
 
 async function changes(run: string, name: string): Promise<Child> {
   const { files, cut } = await call("diff", { run, turn: null, most_lines: MOST_LINES });
-  const isCutOff = (file: (typeof files)[number]) =>
-    !file.hunks.length && file.added + file.removed > 0 && !file.tooLarge;
-  const shown = files.filter((file) => !isCutOff(file)).slice(0, MOST_FILES);
+  const isCutOff = (file: FileDiff) => !file.hunks.length && file.added + file.removed > 0 && !file.tooLarge;
+  // New files come last, so that those which the attempts share line up.
+  const isNew = (file: FileDiff) => Number(file.kind === "added");
+  const shown = files
+    .filter((file) => !isCutOff(file))
+    .toSorted((one, other) => isNew(one) - isNew(other))
+    .slice(0, MOST_FILES);
   return [
     files.length ? shown.map((file) => excerpt(file)) : h("p", "dim", "No file changed."),
     (cut || shown.length < files.length) &&
@@ -48,7 +55,9 @@ function progress(attempt: RunState): Child {
   const last = turns.at(-1);
   const now = last ? `${turnName(last)}: ${verdictWords(last)}` : "Setting up its worktree";
   const { cost } = usageWords(usages(attempt));
-  const words = outcome?.message ?? pausedBecause ?? turns.findLast(({ call }) => call)?.call?.summary;
+  const words = outcome
+    ? outcomeWords(outcome)
+    : (pausedBecause ?? turns.findLast(({ call }) => call)?.call?.summary);
   return [
     h(
       "p",
@@ -64,6 +73,7 @@ function progress(attempt: RunState): Child {
       ),
     ),
     words && h("p", { class: "as-typed words", title: words }, withCode(words)),
+    listed("For review", attempt.reviews, (found) => finding(found), MOST_REVIEWS),
     worktreeEnd &&
       h("p", "fate dim", FATES[worktreeEnd], worktreeEnd === "keep" && [": ", h("code", {}, branch)]),
   ];

@@ -5,7 +5,7 @@ import { type Child, h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 import { listed } from "../run/call-view.ts";
-import { resultLook } from "../run/status.ts";
+import { resultLook, stands } from "../run/status.ts";
 import { usageWords } from "../run/usage.ts";
 
 const HEADINGS = ["Attempt", "Call", "Rivals' tests passed", "Mutants killed", "Lines", "Cost"];
@@ -14,13 +14,11 @@ export function nameOf({ attempts }: RaceState, run: string): string {
   return attempts.find((attempt) => attempt.run === run)?.name ?? run;
 }
 
-const none = () => h("span", "dim", "none");
-
-function rivalsTests({ rivals }: Measure): Child {
+function rivalsTests({ rivals }: Measure, none: string): Child {
   const sum = (result: "passed" | "failed" | "notApplying") =>
     rivals.reduce((total, { tests }) => total + tests[result].length, 0);
   const [passed, failed, others] = [sum("passed"), sum("failed"), sum("notApplying")];
-  if (passed + failed === 0) return others ? h("span", "dim", "does not apply") : none();
+  if (passed + failed === 0) return h("span", "dim", others ? "does not apply" : none);
   return [
     h("span", failed ? "red" : "", `${passed} of ${passed + failed}`),
     others > 0 && h("span", "hint", ` ${count(others, "more does", "more do")} not apply`),
@@ -31,10 +29,11 @@ function row(race: RaceState, measure: Measure): HTMLElement {
   const { run, result, mutantsKilled, mutantsAlive, lines, usage, challengeUsage } = measure;
   const [glyph, tone, words] = resultLook(result);
   const mutants = mutantsKilled + mutantsAlive;
+  const none = (words: string) => (stands(result) ? words : "not tried");
   const cells: Child[] = [
     h("span", tone, h("span", { "aria-hidden": true }, `${glyph} `), words),
-    rivalsTests(measure),
-    mutants ? `${mutantsKilled} of ${mutants}` : none(),
+    rivalsTests(measure, none("no tests")),
+    mutants ? `${mutantsKilled} of ${mutants}` : h("span", "dim", none("no mutants")),
     lines,
     [
       usageWords([usage]).cost,

@@ -54,8 +54,8 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     const offered = worktreeActions(run, attempts);
     redraw(ending, offered, () => [
       actionButtons(offered),
-      button("Export as HTML", () => exportSummary(run), "end"),
-      button("Log", () => showLog(id)),
+      button("Export as HTML", () => exportSummary(run), "quiet end"),
+      button("Log", () => showLog(id), "quiet"),
     ]);
     if (!race) return;
     redraw(table, race, () => ranking(race));
@@ -97,7 +97,16 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     { title: "Export the summary as HTML", perform: () => exportSummary(run) },
   ]);
 
-  const body = h("div", "stack race-body", notice, asking, table, columns, journal.element, ending);
+  const body = h(
+    "div",
+    "stack race-body",
+    notice,
+    asking,
+    table,
+    ending,
+    columns,
+    h("section", "stack tight", h("h2", "caption", "Journal"), journal.element),
+  );
   return {
     content: [
       header.element,

@@ -15,12 +15,8 @@ const MISHAPS: Record<Mishap, string> = {
 
 export const isOfChallenge = ({ kind }: Turn) => KINDS.includes(kind);
 
-/** A challenger that wrote nothing is called without a run of the tests, and so has no exit code. */
-export function exposes(call: Call | null): boolean {
-  return (
-    call?.phase === "red" && call.verdict === "accepted" && (call.exitCode !== null || call.counts !== null)
-  );
-}
+/** Of the call on a challenger's turn. */
+export const exposes = (call: Call | null) => call?.phase === "red" && call.verdict === "accepted";
 
 export function exposingTests({ newTests, failing }: Call): string[] {
   const failed = newTests.filter((test) => failing.includes(test));
@@ -31,22 +27,20 @@ export function exposingTests({ newTests, failing }: Call): string[] {
 export function challengeCall(call: Call): [tone: string, words: string] {
   if (call.verdict === "foul") return ["amber", "foul"];
   if (exposes(call)) return ["red", "exposed a fault"];
-  if (call.verdict !== "accepted") return ["dim", "test dropped"];
-  return call.phase === "pin" ? ["blue", "test kept"] : ["dim", "exposed nothing"];
+  return call.verdict === "accepted" ? ["blue", "test kept"] : ["dim", "test dropped"];
 }
 
-/** `null` until the challenger's turn has come to something. */
-export function challengeResult({
-  call,
-  mishap,
-  signals,
-  files,
-}: Turn): [tone: string, words: string] | null {
+/** `null` until the challenger's turn has come to something. One that wrote nothing gets no call. */
+export function challengeResult(turn: Turn): [tone: string, words: string] | null {
+  const { call, mishap, signals, stage, after } = turn;
   if (mishap) return ["dim", MISHAPS[mishap]];
-  if (!call) return null;
+  if (!call) {
+    if (stage !== "settled" || after === null) return null;
+    return signals.concedes ? ["blue", "conceded"] : ["dim", "exposed nothing"];
+  }
   const [tone, words] = challengeCall(call);
-  if (!signals.concedes || call.verdict === "foul" || exposes(call)) return [tone, words];
-  return ["blue", files.length ? `conceded, ${words}` : "conceded"];
+  const concedes = signals.concedes && call.verdict !== "foul" && !exposes(call);
+  return concedes ? ["blue", `conceded, ${words}`] : [tone, words];
 }
 
 /** Whether a later call on the work as a whole has taken this turn in. */

@@ -40,9 +40,11 @@ export const statusSign = (run: Standing) => sign(...look(run));
 export const statusTone = (run: Standing) => look(run)[1];
 export const statusWords = (run: Standing) => look(run)[2];
 
-export function succeeded({ outcome }: Standing): boolean {
-  return outcome?.result === "passed" || outcome?.result === "review" || outcome?.result === "notVerified";
+export function stands(result: RunResult | undefined): boolean {
+  return result === "passed" || result === "review" || result === "notVerified";
 }
+
+export const succeeded = ({ outcome }: Standing) => stands(outcome?.result);
 
 /** A review's reasons follow its first line, and the summary draws them itself. */
 export function outcomeWords({ result, message }: Outcome): string {
@@ -137,7 +139,8 @@ export function shotLabel(turn: Turn): string {
   if (turn.kind === "strengthen") return `${turnName(turn)}${dots}`;
   if (turn.kind === "challenge" || turn.kind === "withdrawal") {
     const words = verdictWords(turn);
-    if (dots || !(turn.call || turn.mishap || turn.keeping)) return `${turnName(turn)}${dots}`;
+    const hasResult = turn.kind === "challenge" ? challengeResult(turn) : turn.keeping;
+    if (dots || !hasResult) return `${turnName(turn)}${dots}`;
     return words === "foul" ? "Challenge · foul" : capitalised(words);
   }
   const isPlain = isAccepted(turn) && !isForReview(turn);

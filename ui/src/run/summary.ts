@@ -11,7 +11,14 @@ import { favourite } from "../race/choices.ts";
 import { nameOf, ranking } from "../race/table.ts";
 import { go } from "../shell/router.ts";
 import { beforeAndAfter, listed, placeOf } from "./call-view.ts";
-import { exposes, exposingTests, isConcluded, isPending, provisionalWords } from "./challenge.ts";
+import {
+  challengeResult,
+  exposes,
+  exposingTests,
+  isConcluded,
+  isPending,
+  provisionalWords,
+} from "./challenge.ts";
 import { bringBack } from "./controls.ts";
 import { elapsed } from "./header.ts";
 import { isAccepted, outcomeWords, statusTone, statusWords, turnName, verdictWords } from "./status.ts";
@@ -36,7 +43,7 @@ function nameWithin(run: RunState, turn: Turn, of: RunState): string {
   return `${run.race ? nameOf(run.race, of.id) : of.spec.options?.task?.id}, ${turnName(turn).toLowerCase()}`;
 }
 
-function finding(found: Finding, link?: Child): Child {
+export function finding(found: Finding, link?: Child): Child {
   const place = found.file && [h("code", {}, placeOf(found)), " "];
   return h(
     "span",
@@ -90,7 +97,7 @@ function needsALook(run: RunState, link: Link): Child[] {
 
 function challenges(run: RunState, link: Link): Child[] {
   const isTold = (turn: Turn) =>
-    !turn.rewound && (turn.kind === "challenge" || turn.kind === "mend") && (turn.call || turn.mishap);
+    !turn.rewound && (turn.kind === "challenge" ? challengeResult(turn) : turn.kind === "mend" && turn.call);
   return run.turns.filter(isTold).map((turn) => {
     const { kind, call, signals, uncharged, mishap } = turn;
     const tests = kind === "challenge" && call && exposes(call) ? exposingTests(call) : [];

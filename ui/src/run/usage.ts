@@ -4,6 +4,9 @@ import type { RunState, Turn, TurnUsage } from "../generated/engine.ts";
 import { count, dollars } from "../lib/format.ts";
 import { isUmpires } from "./status.ts";
 
+/** Less reads "under $0.01", which says nothing as a lower bound. */
+const LEAST_CENT = 0.005;
+
 export const isPaid = (turn: Turn) => (turn.after !== null && !isUmpires(turn)) || turn.usage !== null;
 
 /**
@@ -42,6 +45,9 @@ export function usageWords(all: (TurnUsage | null)[]): { tokens: string; cost: s
       input === null && output === null
         ? "unknown"
         : `${atLeast("inputTokens")}${count(input ?? 0, "in", "in")}, ${count(output ?? 0, "out", "out")}`,
-    cost: cost === null ? "unknown" : atLeast("costUsd") + dollars(cost),
+    cost:
+      cost === null || (cost > 0 && cost < LEAST_CENT && atLeast("costUsd"))
+        ? "unknown"
+        : atLeast("costUsd") + dollars(cost),
   };
 }
