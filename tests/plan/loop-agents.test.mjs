@@ -38,11 +38,11 @@ test("unattended, a task is parked until the starter rules are saved", onLinux, 
   assert.match(project.git("log", "-1", "--stat"), /Task a\.one[\s\S]*one\.test\.js/);
 });
 
-test("a loop's cost is that of its tasks", async (t) => {
+test("a loop's cost is that of its tasks and their challenges", async (t) => {
   const { box, umpire, code, itsTest } = planned(t);
   const agent = box.standIn([{ steps: [code, itsTest, usage(10, 5, 0.25)] }]);
   const [, id] = /^Run (\w+)/m.exec(await umpire(0, "loop", "--tool", agent.spec, "--allow-all"));
-  assert.match(await umpire(0, "show", id), /^Time: 0:\d\d:\d\d\nTokens: 10 in, 5 out\nCost: \$0\.25$/m);
+  assert.match(await umpire(0, "show", id), /^Time: 0:\d\d:\d\d\nTokens: 20 in, 10 out\nCost: \$0\.50$/m);
 });
 
 test("tasks that run at once share the loop's cap on cost", async (t) => {

@@ -308,7 +308,15 @@ test(
       { when: "Task calc.add:", steps: [s.tests("zero", "add"), s.code("zero", "add"), ...gate.steps] },
       { steps: [s.tests("zero", "add", "double"), s.code("zero", "add", "double")] },
     ]);
-    const running = project.umpire(["loop", "--tool", agent.spec, "--test", s.TESTS, "--visible"]);
+    const running = project.umpire([
+      "loop",
+      "--tool",
+      agent.spec,
+      "--test",
+      s.TESTS,
+      "--visible",
+      "--no-challenge",
+    ]);
     await gate.pass(running, () => {
       project.git("commit", "-q", "--allow-empty", "-m", "By hand");
       work(project);

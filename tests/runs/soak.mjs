@@ -354,16 +354,22 @@ class Trial {
   }
 
   /**
-   * A message may be sent again only where Umpire was killed before the player had said a word. So it must be in a
-   * prompt or be named as unread, and its echo must be on record at most once.
+   * A message must be in a prompt or be named as unread, and its echo must be on record at most once in a
+   * conversation. A player that is killed before its first reply starts a new one.
    */
   async #strayMessages(state, agent) {
     if (!this.#messages.length) return [];
-    const { stdout } = await this.project.umpire(["show", state.id, "--transcript"]);
+    const { json } = await this.project.umpire(["show", state.id, "--transcript", "--json"]);
+    const isRemembered = ({ turn: number }) => {
+      const { player } = state.turns[number - 1];
+      return state.turns.some((turn) => turn.player === player && turn.number <= number && turn.after);
+    };
+    const texts = json.data.entries.filter((entry) => entry.event.type === "text" && isRemembered(entry));
+    const said = texts.map(({ event }) => event.text).join("");
     return this.#messages.flatMap((text) => {
       const isSent = agent.prompts().some((prompt) => prompt.includes(text));
       const isNamed = state.messages.includes(text) && state.outcome.message.includes(text);
-      const echoes = stdout.split(`I heard: ${text}`).length - 1;
+      const echoes = said.split(`I heard: ${text}`).length - 1;
       return isSent !== isNamed && echoes <= 1 ? [] : [{ text, isSent, isNamed, echoes }];
     });
   }

@@ -133,7 +133,7 @@ test(
     writeFiles(box.root, { go: "" });
     await page.find(".status", "Passed");
     assert.equal(
-      agent.prompts().filter((prompt) => !/753|it passed/.test(prompt)).length,
+      agent.prompts().filter((prompt) => !/Round 2 of|it passed/.test(prompt)).length,
       1,
       "round 1 was played once",
     );

@@ -46,6 +46,7 @@ pub(crate) struct PlanFacts {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "one exists at a time, and is carried out at once")]
 pub(crate) enum Step {
     Play(Assignment),
     Decide(Decision),

@@ -21,6 +21,9 @@ const ID: CheckId = CheckId::Outcome;
 
 pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     let Evidence { play, run, .. } = evidence;
+    if play.allowances.several_reds {
+        sheet.open(ID).title = "A new test fails".into();
+    }
     let Some(code) = exit_code(run, sheet) else { return };
     if let Some(finding) = not_green_before(play) {
         return sheet.fall_short(ID, finding);

@@ -179,7 +179,7 @@ impl Watcher<'_> {
                     if file.is_gone()
                         && has_folder()
                         && !watch.is_after_crash
-                        && belongings.put_back.insert(name.clone()) =>
+                        && (watch.is_extra || belongings.put_back.insert(name.clone())) =>
                 {
                     repo.door().replace_file(&file.path, Some(copy))?;
                     complete_repository(&file.path)?;

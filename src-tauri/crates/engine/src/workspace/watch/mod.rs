@@ -109,6 +109,8 @@ pub(crate) struct Watch {
     head: Head,
     mark: String,
     is_after_crash: bool,
+    /// The work was done before this turn, so nothing that it deletes can be meant.
+    is_extra: bool,
     /// The user has a folder of their own, and uses git there while the player works.
     is_in_worktree: bool,
     notes: File,

@@ -103,6 +103,7 @@ impl Watcher<'_> {
             head: turn.head.clone(),
             mark: self.run.players_mark(),
             is_after_crash,
+            is_extra: turn.kind().is_extra(),
             is_in_worktree: self.run.state().spec.options.worktree,
             activity: Mutex::new(Activity::new(start.at, start.reports)),
             beats: Mutex::new([start.at; 2]),

@@ -50,11 +50,8 @@ impl Watcher<'_> {
         if !watch.is_after_crash && watch.activity().commands().any(|command| runs_git(command, &DISCARDING))
         {
             let wishes = state.wishes();
-            put_back.extend(
-                lost.iter()
-                    .filter(|path| !wishes.contains(*path) && !seen.belongings.put_back.contains(*path))
-                    .cloned(),
-            );
+            let is_meant = |path: &String| wishes.contains(path) || seen.belongings.put_back.contains(path);
+            put_back.extend(lost.iter().filter(|path| watch.is_extra || !is_meant(path)).cloned());
         }
         let edited = repo.with_files(&committed, &sides.base, &put_back).await?;
         let mended = repo.weave(&sides.after, &committed, &edited, Winner::Current).await?;
