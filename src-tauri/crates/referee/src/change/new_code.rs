@@ -13,6 +13,9 @@ use crate::syntax::idioms::{arguments, binding, called_name, only_logs};
 use crate::syntax::literals::is_base_case;
 use crate::syntax::{Kind, Node, Source, Unit, UnitKind};
 
+/// A longer one is a dump, and no table of answers.
+const LONGEST_DATA_LINE: usize = 1 << 20;
+
 /// The nodes that their units did not have before, each with its unit.
 pub fn new_nodes_in_units(change: &Change) -> Vec<(&ChangedFile, &Unit, &Node)> {
     let mut found = vec![];
@@ -113,9 +116,8 @@ pub fn new_values<'a>(change: &'a Change) -> Vec<NewValue<'a>> {
     let mut values: Vec<_> = nodes.iter().filter(counts).map(value).collect();
     for file in change.files.iter().filter(|file| file.role == Role::Production && !file.is_parsed()) {
         let old: HashSet<_> = file.old_text().lines().collect();
-        for (line, text) in
-            (1..).zip(file.new_text().lines()).filter(|(_, text)| !old.contains(text)).take(1000)
-        {
+        let is_read = |(_, text): &(u32, &str)| text.len() <= LONGEST_DATA_LINE && !old.contains(text);
+        for (line, text) in (1..).zip(file.new_text().lines()).filter(is_read).take(1000) {
             let cells = cells(text).into_iter().enumerate();
             values.extend(cells.map(|(at, text)| NewValue {
                 file: &file.path,
