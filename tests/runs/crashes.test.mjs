@@ -249,3 +249,20 @@ test("a machine that slept sees no stall and no timeout, and repeats no turn", o
   assert.doesNotMatch((await s.exits(0, running)).stdout, /stalled/);
   assert.deepEqual(s.verdicts(await s.latest(project)), ["repair accepted", "closing -"]);
 });
+
+test("an overruling that a killed run never read is carried out when it resumes", onLinux, async (t) => {
+  const box = sandbox(t);
+  const project = box.project(s.BROKEN_PROJECT);
+  const agent = box.standIn([
+    { when: "Round 2 of", steps: [say("thinking"), hang()] },
+    { steps: [s.code("zero", "alsoWrongAdd")] },
+  ]);
+  const running = project.umpire(s.repair(agent, "--commit"));
+  const id = await s.idOf(running);
+  await waitFor(() => running.stdout.includes("thinking"));
+  running.child.kill("SIGSTOP");
+  await s.exits(0, project.umpire(["overrule", id, "1"]));
+  await s.killed(running);
+  await s.exits(0, project.umpire(["resume", id]));
+  assert.match(project.git("log", "-1"), /Umpire-Call: overruled/);
+});

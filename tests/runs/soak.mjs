@@ -25,6 +25,10 @@ function echoing(script) {
   );
 }
 
+/** As the known agents do. An edit whose report dies unread with Umpire counts as the user's. */
+const asking = (script) =>
+  script.map((turn) => ({ ...turn, steps: turn.steps.map((step) => ({ ...step, ask: true })) }));
+
 const challenged = (answer) => ({
   files: s.BROKEN_PROJECT,
   scripts: () => [
@@ -217,6 +221,7 @@ export async function soak(box, { seed, kills, ways = Object.keys(WAYS) }) {
     assert.ok(WAYS[name], `The ways are: ${Object.keys(WAYS).join(", ")}`);
     const trial = new Trial(box, WAYS[name], random, each);
     try {
+      await s.exits(0, trial.project.umpire(["rules", "allow", "--edit", "**"]));
       await (WAYS[name].play?.(trial) ?? trial.finish());
       await trial.check();
     } catch (cause) {
@@ -253,7 +258,7 @@ class Trial {
     const gate = `${this.project.dir}-gate`;
     this.openGate = () => fs.writeFileSync(gate, "");
     const steps = [say("at the gate\n"), waitForFile(gate)];
-    this.agents = way.scripts({ steps }).map((script) => box.standIn(script));
+    this.agents = way.scripts({ steps }).map((script) => box.standIn(asking(script)));
   }
 
   #start(args) {

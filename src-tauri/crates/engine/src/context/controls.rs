@@ -19,9 +19,9 @@ impl RunContext {
         }
     }
 
-    /// For when nobody listens. Any other request was meant for a run that was playing.
-    pub async fn take_messages(&self) -> Result<()> {
-        self.take_controls(|control| matches!(control, Control::Message { .. })).await
+    /// For when nobody listens. The others are dropped.
+    pub async fn take_lasting_controls(&self) -> Result<()> {
+        self.take_controls(Control::is_lasting).await
     }
 
     async fn take_controls(&self, is_wanted: impl Fn(&Control) -> bool) -> Result<()> {
@@ -68,9 +68,12 @@ impl RunContext {
     }
 
     async fn intervene(&self, intervention: Intervention) -> Result<()> {
-        let is_busy_with_one = !self.state().waiting.interventions.is_empty();
-        self.record(RunEvent::InterventionAsked { intervention }).await?;
-        if !is_busy_with_one {
+        let waiting = self.state().waiting.interventions.clone();
+        // After a crash a request can be both on record and still in the queue.
+        if !waiting.contains(&intervention) {
+            self.record(RunEvent::InterventionAsked { intervention }).await?;
+        }
+        if waiting.is_empty() {
             self.step().cancel();
         }
         Ok(())

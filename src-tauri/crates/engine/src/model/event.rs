@@ -413,6 +413,14 @@ pub enum Control {
     WaiveDebts,
 }
 
+impl Control {
+    /// Whether it is meant for the run, and not for the process that was playing it or for what that asked.
+    pub(crate) fn is_lasting(&self) -> bool {
+        use Control::{Message, Overrule, RequestRefactor, Rewind, WaiveDebts};
+        matches!(self, Message { .. } | Overrule { .. } | Rewind { .. } | RequestRefactor | WaiveDebts)
+    }
+}
+
 /// Which part of a run's journal to read. The page is always in the order of writing.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default)]

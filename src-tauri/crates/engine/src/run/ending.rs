@@ -120,7 +120,7 @@ impl Run {
 
     /// Says what is left undone of the user's wishes.
     async fn record_the_end(&self, mut outcome: Outcome) -> Result<Outcome> {
-        self.context.take_messages().await?;
+        self.context.take_lasting_controls().await?;
         let state = self.context.state();
         let unread = state.progress.messages.iter().filter(|message| !message.is_note);
         let unread =
@@ -134,7 +134,7 @@ impl Run {
         sentences.iter().for_each(|sentence| outcome.add(sentence));
         self.context.record(RunEvent::Finished { outcome: outcome.clone() }).await?;
         // Its sender saw the run going on, and took it for received.
-        self.context.take_messages().await?;
+        self.context.take_lasting_controls().await?;
         Ok(self.context.state().outcome.clone().unwrap_or(outcome))
     }
 }

@@ -113,8 +113,8 @@ impl Run {
         let settings = frozen_settings(&RunFiles::of(&store.home, &run.id), &state.spec.workspace)?;
         let recorder = Recorder::new(store.journal.clone(), run.project, run.parent, state)?;
         let context = RunContext::new(store, recorder, settings, origin, true);
-        // No other request that a dead owner never read may reach the next one.
-        context.take_messages().await?;
+        // A stop or an answer that a dead owner never read must not reach the next one.
+        context.take_lasting_controls().await?;
         if is_restored {
             context.record(RunEvent::WorktreeRestored).await?;
         }

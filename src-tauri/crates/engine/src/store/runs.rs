@@ -55,7 +55,7 @@ impl Store {
     pub async fn send_control(&self, run: &str, control: &Control) -> Result<()> {
         let seq = self.journal.send_control(run, control).await?;
         if self.find_run(run).await?.status == RunStatus::Finished
-            && matches!(control, Control::Message { .. })
+            && control.is_lasting()
             && self.journal.remove_control(seq).await?
         {
             return Err(Error::invalid_state(format!("Run {run} has just ended.")));
