@@ -1,9 +1,11 @@
 // A loop that is killed goes on with no task done twice.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, test } from "node:test";
 import { PlannedProject } from "./looping.mjs";
+import { bin } from "./project.mjs";
 
 /** Shell lines that announce a moment and then hang there, the first time only. */
 const HANG_ONCE = '[ -e "$HOME/hanging" ] || { touch "$HOME/hanging"; sleep 600; }';
@@ -94,3 +96,25 @@ test("a task whose subject a hook refuses keeps its work, and the next loop comm
   await project.loop(0, "--test", "true");
   assert.deepEqual([project.turns(), project.subjects().length], [["a.one", "a.two"], 2]);
 });
+
+for (const jobs of ["1", "2"]) {
+  test(`a task's run that its loop never recorded is closed, with ${jobs} at a time`, async (t) => {
+    const project = new PlannedProject(t, {}, { "a.one": { play: "put one 1" } });
+    const umpire = (...args) => project.start(args, `${bin}/umpire`).done;
+    const statuses = async () =>
+      JSON.parse((await umpire("runs", "--json")).stdout).data.runs.map((run) => run.status);
+    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 60).executescript(sys.argv[2])";
+    const sql = (text) =>
+      execFileSync("python3", ["-c", script, `${project.env.UMPIRE_HOME}/umpire.db`, text]);
+    await statuses();
+    sql(`CREATE TRIGGER refuse BEFORE INSERT ON events WHEN new.event LIKE '%"taskStarted"%'
+      BEGIN SELECT RAISE(ABORT, 'refused'); END`);
+    await project.startLoop("--jobs", jobs).done;
+    assert.ok((await statuses()).includes("interrupted"));
+
+    sql("DROP TRIGGER refuse");
+    const again = await umpire("resume");
+    assert.equal(again.status, 0, again.stdout + again.stderr);
+    assert.deepEqual([await statuses(), project.subjects().length], [Array(3).fill("finished"), 1]);
+  });
+}

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::{
     Question, Reply, RunEvent, RunSpec, RunState, RunStatus, Sequel, Tally, TaskEnd, TaskResult, Topic, Work,
+    WorktreeEnd,
 };
 use crate::plan::{Planner, check_phase};
 use crate::policy::{PlanFacts, PlanStep, TaskClosing};
@@ -152,9 +153,31 @@ impl TaskLoop {
                 .record(RunEvent::TaskEnded { task: task.id.clone(), end, sequel: Sequel::default() })
                 .await;
         }
+        if self.run.is_reopened {
+            self.close_unrecorded_runs(&state, children).await?;
+        }
         let child = children.create(new_id(), spec, self.planner.seen_passing().await?, workspace).await?;
         self.run.record(started(Some(child.context.id().into()), state.progress.messages.len())).await?;
         children.launch(child);
+        Ok(())
+    }
+
+    /// A kill can come after a task's run was made, and before the loop has recorded it. It has played no turn.
+    async fn close_unrecorded_runs(&self, state: &RunState, children: &Children) -> Result<()> {
+        for run in self.run.store.runs(self.run.project()).await? {
+            let is_recorded = || state.plan.tasks.iter().any(|attempt| attempt.run.as_ref() == Some(&run.id));
+            if run.parent.as_ref() == Some(&state.id)
+                && run.status == RunStatus::Interrupted
+                && !is_recorded()
+            {
+                let child = children.reopen(&run.id).await?;
+                if child.context.state().spec.options.worktree {
+                    child.give_up_worktree(WorktreeEnd::Discard).outcome().await;
+                } else {
+                    child.abandon().await?;
+                }
+            }
+        }
         Ok(())
     }
 
