@@ -40,10 +40,9 @@ pub struct Allowances {
     pub frozen: Vec<String>,
     /// A pin must run an error path that no test ran.
     pub must_settle_debts: bool,
-    /// A red may have more than one test that fails.
-    pub several_reds: bool,
-    /// A red may lack a name or a package only if the task speaks of it.
-    pub lacks_only_what_is_asked: bool,
+    /// The red is a challenger's. Several of its tests may fail, but none for want of a name or a package
+    /// that the task does not speak of.
+    pub is_challenge: bool,
     /// Two sides as git joins them. Each has answered for its own changes, so no experiment is made.
     pub is_plain_merge: bool,
     /// What the user asked for. A fix may single out a case that it names.

@@ -12,11 +12,15 @@ fn is_word_part(c: char) -> bool {
 }
 
 /// The text before and after each place where `name` stands as a whole.
-pub(crate) fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     let sides = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
     sides.filter(|(before, after)| {
         !name.is_empty() && !before.ends_with(is_word_part) && !after.starts_with(is_word_part)
     })
+}
+
+pub(crate) fn has_name(text: &str, name: &str) -> bool {
+    mentions(text, name).next().is_some()
 }
 
 /// Whether the words around a name speak of it as a test to mend.

@@ -21,7 +21,7 @@ const ID: CheckId = CheckId::Outcome;
 
 pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     let Evidence { play, run, .. } = evidence;
-    if play.allowances.several_reds {
+    if play.allowances.is_challenge {
         sheet.open(ID).title = "A new test fails".into();
     }
     let Some(code) = exit_code(run, sheet) else { return };
@@ -32,7 +32,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         Ok(report) => with_report(evidence, report, sheet),
         Err(_) => by_exit_code(evidence, code, sheet),
     }
-    if play.allowances.lacks_only_what_is_asked && !sheet.is_refused() {
+    if play.allowances.is_challenge && !sheet.is_refused() {
         super::unasked::check(evidence, sheet);
     }
 }
@@ -115,7 +115,7 @@ fn with_report(evidence: &Evidence, report: &TestReport, sheet: &mut Sheet) {
             .filter(|test| !test.name.is_listed(&play.allowances.changed_tests))
             .map(|test| test.name.to_string()),
     );
-    if reds.len() > 1 && !play.allowances.several_reds {
+    if reds.len() > 1 && !play.allowances.is_challenge {
         let message = format!(
             "{} new tests fail, and a red has one: {}.",
             reds.len(),

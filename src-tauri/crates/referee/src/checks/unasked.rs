@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use umpire_runners::LoadErrorKind;
 
-use super::named::mentions;
+use super::named::has_name;
 use super::outcome::new_load_errors;
 use super::red::quoted_names;
 use super::{Evidence, Sheet};
@@ -53,7 +53,7 @@ fn is_asked_for(task: &str, name: &str) -> bool {
         Some((_, file)) => file.split('.').next(),
         None => name.rsplit(['.', ':']).next(),
     };
-    own.is_some_and(|own| mentions(task, own).next().is_some())
+    own.is_some_and(|own| has_name(task, own))
 }
 
 #[cfg(test)]

@@ -4,7 +4,10 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use umpire_runners::SuiteRun;
+
 use crate::error::{Result, at};
+use crate::gather::suite::{SharedIo, Wanted};
 use crate::{Referee, RefereeError};
 
 /// One that is never lifted does no harm: the next checkout of a tree undoes it.
@@ -15,9 +18,24 @@ pub struct Overlay {
 
 type Content = (Vec<u8>, Permissions);
 
+/// Each with its content. One without is removed.
+pub type Files<'a> = Vec<(&'a String, Option<Vec<u8>>)>;
+
 impl Overlay {
-    /// A file without content is removed.
-    pub fn lay(scratch: &Referee, files: Vec<(&String, Option<Vec<u8>>)>) -> Result<Overlay> {
+    /// Runs the command with `files` laid over the checkout.
+    pub async fn run_suite(
+        scratch: &Referee,
+        files: Files<'_>,
+        wanted: Wanted,
+        io: &SharedIo,
+    ) -> Result<SuiteRun> {
+        let overlay = Self::lay(scratch, files)?;
+        let run = scratch.run_suite(wanted, io).await;
+        overlay.lift()?;
+        run
+    }
+
+    pub fn lay(scratch: &Referee, files: Files) -> Result<Overlay> {
         let root = dunce::canonicalize(scratch.repo.root()).map_err(at(scratch.repo.root()))?;
         let files: Vec<_> = files
             .into_iter()

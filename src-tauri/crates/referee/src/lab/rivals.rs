@@ -9,7 +9,7 @@ use super::overlay::Overlay;
 use super::{Status, Tested, Trial, only};
 use crate::change::Change;
 use crate::change::roles::Role;
-use crate::checks::named;
+use crate::checks::named::has_name;
 use crate::error::Result;
 use crate::gather::suite::{SharedIo, Wanted};
 use crate::syntax::meaning::parameters;
@@ -100,15 +100,10 @@ impl Referee {
         code: &TreeId,
         io: &SharedIo,
     ) -> Result<SuiteRun> {
-        let taken = trial.earlier.iter().zip(self.read(code, &trial.earlier).await?);
-        let written = trial.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
-        let files: Vec<_> = taken.chain(written).collect();
+        let files = trial.files(self, code).await?;
         let changed = files.iter().map(|(path, _)| path.to_string()).collect();
-        let overlay = Overlay::lay(scratch, files)?;
-        let run =
-            scratch.run_suite(Wanted { only: trial.only.clone(), changed, ..Wanted::default() }, io).await;
-        overlay.lift()?;
-        run
+        let wanted = Wanted { only: trial.only.clone(), changed, ..Wanted::default() };
+        Overlay::run_suite(scratch, files, wanted, io).await
     }
 }
 
@@ -138,9 +133,9 @@ fn names_of_its_own<'a>(change: &'a Change, task: &str) -> Vec<&'a str> {
     let is_own = |unit: &&Unit| match known.iter().find(|known| known.name == unit.name) {
         Some(known) => {
             let taken = parameters(known);
-            parameters(unit).iter().any(|name| !taken.contains(name) && !mentions(task, name))
+            parameters(unit).iter().any(|name| !taken.contains(name) && !has_name(task, name))
         }
-        None => !mentions(task, &unit.name),
+        None => !has_name(task, &unit.name),
     };
     code.flat_map(|file| defined(file.new_source())).filter(is_own).map(|unit| unit.name.as_str()).collect()
 }
@@ -150,11 +145,7 @@ fn misses(failure: &str, names: &[&str]) -> bool {
     // The last is how a spy says it in JavaScript.
     let says_so =
         |line: &&str| LoadErrorKind::of(line) == LoadErrorKind::Missing || line.contains("does not exist");
-    failure.lines().filter(says_so).any(|line| names.iter().any(|name| mentions(line, name)))
-}
-
-fn mentions(text: &str, name: &str) -> bool {
-    named::mentions(text, name).next().is_some()
+    failure.lines().filter(says_so).any(|line| names.iter().any(|name| has_name(line, name)))
 }
 
 #[cfg(test)]

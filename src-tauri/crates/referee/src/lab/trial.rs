@@ -1,21 +1,26 @@
 //! Makes one trial: in the kept runner where that can be trusted, or else by a run of the whole command.
 
+use umpire_git::TreeId;
 use umpire_runners::{Ending, KeptRunner, SuiteRun};
 
-use super::overlay::Overlay;
+use super::overlay::{Files, Overlay};
 use super::{Lab, Outcome, PATIENCE, Trial};
 use crate::Referee;
 use crate::error::Result;
 use crate::gather::suite::{Suspect, Wanted};
 
-/// Each with its content. One without is removed.
-type Files<'a> = Vec<(&'a String, Option<Vec<u8>>)>;
+impl Trial {
+    /// What it lays over the scratch checkout. Its earlier files are read from `tree`.
+    pub(super) async fn files(&self, referee: &Referee, tree: &TreeId) -> Result<Files<'_>> {
+        let earlier = self.earlier.iter().zip(referee.read(tree, &self.earlier).await?);
+        let written = self.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
+        Ok(earlier.chain(written).collect())
+    }
+}
 
 impl Lab<'_> {
     pub(super) async fn run(&mut self, scratch: &Referee, trial: &Trial, is_first: bool) -> Result<Outcome> {
-        let earlier = trial.earlier.iter().zip(self.referee.read(self.before, &trial.earlier).await?);
-        let written = trial.written.iter().map(|(path, text)| (path, Some(text.clone().into_bytes())));
-        let files: Files = earlier.chain(written).collect();
+        let files = trial.files(self.referee, self.before).await?;
         let limit = match is_first && self.builds {
             true => self.referee.settings.timeout,
             false => self.left.min((self.longest * 2 + PATIENCE).max(self.budget / 2)),
@@ -32,10 +37,7 @@ impl Lab<'_> {
             Some(run) => run,
             None => {
                 self.stop_runner().await?;
-                let overlay = Overlay::lay(scratch, files)?;
-                let run = scratch.run_suite(wanted, &self.shared_io).await;
-                overlay.lift()?;
-                run?
+                Overlay::run_suite(scratch, files, wanted, &self.shared_io).await?
             }
         };
         Ok(match run.ending {

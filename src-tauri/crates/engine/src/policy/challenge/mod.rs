@@ -340,9 +340,8 @@ fn challengers_terms(state: &RunState, turn: &Turn) -> Terms {
     let judging = &mut terms.judging;
     judging.limits.push((Limit::Challenger, Files::TrackedButNoTest));
     let allowances = &mut judging.allowances;
-    (allowances.several_reds, allowances.allow_test_changes, allowances.runner_upgrade) =
+    (allowances.is_challenge, allowances.allow_test_changes, allowances.runner_upgrade) =
         (true, false, false);
-    allowances.lacks_only_what_is_asked = true;
     (judging.may_decline, judging.excuses_hopeless_suite) = (true, false);
     // Whether a test that passes kills a mutant shows only in a call on the whole work.
     let has_living_mutants = coders_call(state).is_some_and(|call| !call.mutants.alive.is_empty());
