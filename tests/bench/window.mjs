@@ -1,7 +1,6 @@
 // What the window's benchmarks share.
 
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { runSql } from "../support/journal.mjs";
 import { report } from "./figures.mjs";
 
 export const percentile = (values, share) =>
@@ -17,10 +16,7 @@ export function reportRatio(what, figure, baseline, baselineName, unit, limit) {
 }
 
 /** Fills the journal faster than playing would. */
-export function sql(box, script) {
-  const program = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
-  execFileSync("python3", ["-c", program, join(box.data, "umpire.db"), script]);
-}
+export const sql = (box, script) => runSql(box.data, script);
 
 export const numbers = (count) =>
   `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})`;

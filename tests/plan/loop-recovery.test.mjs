@@ -1,9 +1,9 @@
 // A loop that is killed goes on with no task done twice.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, test } from "node:test";
+import { runSql } from "../support/journal.mjs";
 import { PlannedProject } from "./looping.mjs";
 import { bin } from "./project.mjs";
 
@@ -103,9 +103,7 @@ for (const jobs of ["1", "2"]) {
     const umpire = (...args) => project.start(args, `${bin}/umpire`).done;
     const statuses = async () =>
       JSON.parse((await umpire("runs", "--json")).stdout).data.runs.map((run) => run.status);
-    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 60).executescript(sys.argv[2])";
-    const sql = (text) =>
-      execFileSync("python3", ["-c", script, `${project.env.UMPIRE_HOME}/umpire.db`, text]);
+    const sql = (script) => runSql(project.env.UMPIRE_HOME, script);
     await statuses();
     sql(`CREATE TRIGGER refuse BEFORE INSERT ON events WHEN new.event LIKE '%"taskStarted"%'
       BEGIN SELECT RAISE(ABORT, 'refused'); END`);

@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, test } from "node:test";
 import { hang, onLinux, sandbox, say, waitFor, writeFiles } from "../support/index.mjs";
+import { runSql } from "../support/journal.mjs";
 import * as s from "./samples.mjs";
 import { inTerminal } from "./terminal.mjs";
 
@@ -377,11 +378,6 @@ describe("rows from a newer Umpire", { concurrency: 2 }, () => {
       summary(id, 0, `json_set(summary, '$.id', 'future', '$.status', 'hibernating')`),
   };
 
-  function insert(box, statement) {
-    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 60).executescript(sys.argv[2])";
-    return s.exits(0, box.start("python3", ["-c", script, `${box.data}/umpire.db`, statement]));
-  }
-
   for (const [name, row] of Object.entries(ROWS)) {
     test(`runs, show and resume pass over ${name}`, async (t) => {
       const box = sandbox(t);
@@ -391,7 +387,7 @@ describe("rows from a newer Umpire", { concurrency: 2 }, () => {
       const id = await s.idOf(running);
       await isStuck(running);
       await stop(project, id, running);
-      await insert(box, row(id));
+      runSql(box.data, row(id));
 
       const printed = async (...args) => (await s.exits(0, project.umpire(args))).stdout;
       assert.match(await printed("runs"), new RegExp(`${id}.*stopped`));
@@ -408,7 +404,7 @@ describe("rows from a newer Umpire", { concurrency: 2 }, () => {
       const running = project.umpire(s.repair(agent));
       const id = await s.idOf(running);
       await gate.pass(running, async () => {
-        await insert(box, row(id));
+        runSql(box.data, row(id));
         await s.exits(0, project.umpire(["say", id, "Use plus"]));
         await waitFor(async () => hasEnded(running) || (await s.stateOf(project, id)).messages.length);
       });

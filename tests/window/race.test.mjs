@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { crash, hang, onLinux, run, say, usage, waitForFile, write, writeFiles } from "../support/index.mjs";
+import { runSql } from "../support/journal.mjs";
 import { desktop } from "./desktop.mjs";
 import { FIXED, invoiceTools, PACKAGE, TEST, testFile, total } from "./samples.mjs";
 import { KEYS, until } from "./webdriver.mjs";
@@ -221,12 +221,13 @@ test("a message, Stop, Resume and Discard cover all attempts of a race", onLinux
   for (const number of [1, 2, 3]) await page.find(attempt(number), "Round 1: playing");
 
   // What a newer Umpire might write, in the race and in one attempt.
-  const insert = `import sqlite3, sys
-with sqlite3.connect(sys.argv[1], timeout=60) as journal:
-    for shapes in (0, 1):
-        journal.execute("""INSERT INTO events (run, turn, at, shapes_state, event)
-            SELECT run, max(turn), max(at), ?, '{"type":"fromTheFuture","more":[1]}' FROM events GROUP BY run""", (shapes,))`;
-  assert.equal((await box.start("python3", ["-c", insert, join(box.data, "umpire.db")])).code, 0);
+  for (const shapes of [0, 1]) {
+    runSql(
+      box.data,
+      `INSERT INTO events (run, turn, at, shapes_state, event)
+      SELECT run, max(turn), max(at), ${shapes}, '{"type":"fromTheFuture","more":[1]}' FROM events GROUP BY run`,
+    );
+  }
   await page.type("[name=message]", "Use Math.round\n");
   await page.find(".race-body .said", "Use Math.round");
   for (const number of [1, 2, 3]) {
