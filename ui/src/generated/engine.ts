@@ -205,6 +205,10 @@ export type CommitId = string;
  */
 export type Control = { "type": "stop" } | { "type": "pause" } | { "type": "unpause" } | { "type": "message", text: string, images?: Array<PromptImage>, } | { "type": "answerApproval", id: number, answer: ApprovalAnswer, } | { "type": "answerQuestion", id: number, answer: Answer, } | { "type": "overrule", turn: number, } | { "type": "rewind", turn: number, force?: boolean, } | { "type": "delegate", role: Role, task: string, } | { "type": "requestRefactor" } | { "type": "waiveDebts" };
 
+export type Criterion = { text: string, standing: CriterionStanding, proofs: Array<Proof>, };
+
+export type CriterionStanding = "proved" | "coveredAlready" | "noEvidence";
+
 /**
  * One rival's new tests on an attempt's code.
  */
@@ -293,6 +297,23 @@ seq: number, run: string,
 turn: number, at: number, event: RunEvent, };
 
 export type ErrorCode = "general" | "invalidInput" | "notFound" | "dependencyNotMet" | "permissionDenied" | "alreadyExists" | "invalidState" | "fileSystem" | "parse" | "needsPerson" | "interrupted";
+
+/**
+ * What a run's standing turns have shown.
+ */
+export type Evidence = {
+/**
+ * A task's acceptance criteria, or a match's items.
+ */
+criteria: Array<Criterion>,
+/**
+ * The mended and new tests that no criterion claims.
+ */
+tests: Array<Proof>, mutantsKilled: number, mutantsAlive: Array<Finding>,
+/**
+ * Such as "challenged by Codex, 1 fault found and mended".
+ */
+challenge: string | null, dependencies: Array<NewDependency>, };
 
 /**
  * What the journal gained, across all runs.
@@ -465,6 +486,19 @@ notChecked: number,
 ms: number, };
 
 /**
+ * A package that a manifest gained.
+ */
+export type NewDependency = { name: string, file: string,
+/**
+ * The manifest's line for it.
+ */
+line: string,
+/**
+ * Why the player says that it is needed.
+ */
+reason: string | null, };
+
+/**
  * A task given as fields.
  */
 export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
@@ -631,6 +665,17 @@ problem: string | null, };
  * An image that goes with a prompt.
  */
 export type PromptImage = { mediaType: string, base64: string, };
+
+/**
+ * One test, or one command.
+ */
+export type Proof = { test: string,
+/**
+ * The test's assertions, as its source has them.
+ */
+assertions: Array<string>, kind: ProofKind, };
+
+export type ProofKind = "failedBefore" | "passedBefore" | "challengers";
 
 /**
  * A change to one file. `old` and `new` are the whole file or the part that changes, as the agent gave them.
@@ -866,7 +911,7 @@ knownFailures: Array<string>,
 /**
  * Why the work so far needs a person.
  */
-reviews: Array<Finding>,
+reviews: Array<Finding>, evidence: Evidence,
 /**
  * The same change has failed in the same way three times.
  */

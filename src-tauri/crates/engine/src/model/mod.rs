@@ -3,6 +3,7 @@
 mod approval;
 mod doctor;
 mod event;
+mod evidence;
 mod pair;
 mod plan;
 mod progress;
@@ -18,6 +19,7 @@ mod worktree;
 pub use approval::*;
 pub use doctor::*;
 pub use event::*;
+pub use evidence::*;
 pub use pair::*;
 pub use plan::*;
 pub use progress::*;

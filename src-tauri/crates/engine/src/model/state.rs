@@ -11,9 +11,9 @@ use umpire_git::{CommitId, Head, TreeId};
 use umpire_referee::Finding;
 
 use super::{
-    AgentChoice, Approval, Base, Intervention, Keeping, Landing, LoopState, Message, Millis, Progress,
-    Question, RaceState, RunEvent, RunSpec, RunSummary, SetAside, Shelf, Stage, Turn, Undoing, Work,
-    WorktreeEnd,
+    AgentChoice, Approval, Base, Evidence, Intervention, Keeping, Landing, LoopState, Message, Millis,
+    Progress, Question, RaceState, RunEvent, RunSpec, RunSummary, SetAside, Shelf, Stage, Turn, Undoing,
+    Work, WorktreeEnd,
 };
 use crate::error::{Error, ErrorCode, Result};
 
@@ -200,6 +200,7 @@ pub struct Results {
     pub known_failures: Vec<String>,
     /// Why the work so far needs a person.
     pub reviews: Vec<Finding>,
+    pub evidence: Evidence,
     /// The same change has failed in the same way three times.
     pub stuck: bool,
     /// The challenger's share of what the run has used. Absent if none has played.

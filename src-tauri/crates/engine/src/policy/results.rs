@@ -11,6 +11,7 @@ pub(crate) fn of(state: &RunState) -> Results {
     Results {
         known_failures: known_failures(state),
         reviews: reviews(state),
+        evidence: Default::default(),
         stuck: is_stuck(state),
         challenge_usage: challenge_usage(state),
     }
