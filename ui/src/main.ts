@@ -1,6 +1,7 @@
 import { call, onEvent } from "./backend.ts";
 import type { Project } from "./generated/engine.ts";
 import { h } from "./lib/dom.ts";
+import { dropOldKept } from "./lib/kept.ts";
 import { isWebAddress } from "./lib/markdown.ts";
 import { followPresses } from "./lib/press.ts";
 import { problem, reportProblem, toasts } from "./lib/problem.ts";
@@ -61,6 +62,7 @@ async function start(): Promise<void> {
     );
   }
   requestAnimationFrame(() => void call("ready"));
+  setTimeout(dropOldKept, 10_000);
 }
 
 void start();

@@ -1,4 +1,5 @@
 import { type Child, h, uniqueId } from "./dom.ts";
+import { forgetKept } from "./kept.ts";
 import { button, form, submitRow } from "./widgets.ts";
 
 /** Opens a modal dialog. Escape closes it, and the focus goes back to where it was. */
@@ -23,7 +24,11 @@ export function formDialog(
   submit: () => Promise<unknown>,
   ...fields: Child[]
 ): HTMLDialogElement {
-  const cancel = button("Cancel", () => dialog.close(), "end");
+  const discard = () => {
+    forgetKept(dialog);
+    dialog.close();
+  };
+  const cancel = button("Cancel", discard, "end");
   const dialog = openDialog(
     title,
     "form",

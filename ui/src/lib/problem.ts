@@ -25,7 +25,7 @@ export function problem(thrown: unknown): HTMLElement {
 
 export const toasts = h("div", { class: "toasts", "aria-live": "polite" });
 
-function show(note: HTMLElement): void {
+export function showNote(note: HTMLElement): void {
   const dismiss = h(
     "button",
     { class: "quiet dismiss", "aria-label": "Dismiss", onclick: () => note.remove() },
@@ -38,11 +38,11 @@ function show(note: HTMLElement): void {
 
 /** Stays until it is dismissed. */
 export function reportProblem(thrown: unknown): void {
-  show(problem(thrown));
+  showNote(problem(thrown));
 }
 
 export function toast(message: string): void {
   const note = h("div", "note", h("p", {}, withCode(message)));
-  show(note);
+  showNote(note);
   setTimeout(() => note.remove(), 5000);
 }

@@ -1,6 +1,7 @@
 // Small controls that several screens share.
 
 import { type Attributes, type Child, h, setChildren, styled, uniqueId } from "./dom.ts";
+import { forgetKept } from "./kept.ts";
 import { problem, reportProblem, toast } from "./problem.ts";
 
 /** A button that ignores further presses while its action runs, and reports its failure. */
@@ -25,14 +26,17 @@ async function whileBusy(control: HTMLElement, action: () => unknown): Promise<v
   }
 }
 
-/** A form that shows its failure in place and keeps what was typed. Ctrl+Enter submits it from any field. */
+/**
+ * A form that shows its failure in place and keeps what was typed. Ctrl+Enter submits it from any field.
+ * `submit` gives `false` if it did nothing, and what is `kept` for the form then stays.
+ */
 export function form(className: string, submit: () => unknown, ...children: Child[]): HTMLFormElement {
   const failure = h("div", "failure");
   const element = h("form", className, children, failure);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     setChildren(failure);
-    whileBusy(element, submit).catch((thrown) => {
+    whileBusy(element, async () => (await submit()) !== false && forgetKept(element)).catch((thrown) => {
       setChildren(failure, problem(thrown));
       failure.scrollIntoView({ block: "nearest" });
     });

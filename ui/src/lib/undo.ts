@@ -1,0 +1,23 @@
+import { h } from "./dom.ts";
+import { showNote, withCode } from "./problem.ts";
+import { button } from "./widgets.ts";
+
+const OFFERED_FOR_MS = 30_000;
+
+/**
+ * Says what was just removed, with a button that calls `undo`:
+ * `offerUndo("Removed the rule.", () => call("save_rule", …))`. The offer follows the user to other screens.
+ */
+export function offerUndo(message: string, undo: () => unknown): void {
+  const takeBack = async () => {
+    await undo();
+    note.remove();
+  };
+  const note = h("div", "note line undo", h("p", "grow", withCode(message)), button("Undo", takeBack));
+  const expire = () => {
+    if (note.matches(":hover, :focus-within")) setTimeout(expire, OFFERED_FOR_MS);
+    else note.remove();
+  };
+  setTimeout(expire, OFFERED_FOR_MS);
+  showNote(note);
+}
