@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use tauri::{AppHandle, Emitter};
 use tauri_plugin_notification::NotificationExt;
-use umpire_engine::model::{Entry, FeedBatch, RunEvent, RunResult};
+use umpire_engine::model::{Entry, FeedBatch, RunEvent};
 use umpire_engine::{Result, Umpire};
 
 use crate::window;
@@ -46,7 +46,7 @@ pub async fn follow_journal(app: AppHandle, umpire: Umpire) -> Result<()> {
             Ok(mut batch) => {
                 for entry in &mut batch.entries {
                     shorten(entry);
-                    notify(&app, &umpire, entry).await;
+                    notify(&app, entry);
                 }
                 FEED.emit(&app, batch);
                 tokio::time::sleep(FRAME).await;
@@ -78,29 +78,15 @@ pub fn shorten(entry: &mut Entry) {
 }
 
 /// The body holds only Umpire's own words, because some desktops read it as markup.
-async fn notify(app: &AppHandle, umpire: &Umpire, entry: &Entry) {
-    let news = match &entry.event {
-        RunEvent::ApprovalAsked { .. } => "An agent asks for your approval.",
-        RunEvent::QuestionAsked { .. } => "The run waits for your decision.",
-        RunEvent::Finished { outcome } if outcome.result == RunResult::Review => "The run is for review.",
-        RunEvent::Finished { outcome } if outcome.is_success() => "The run has finished.",
-        RunEvent::Finished { outcome } if outcome.result != RunResult::Stopped => {
-            "The run ended and needs you."
-        }
-        _ => return,
-    };
+fn notify(app: &AppHandle, entry: &Entry) {
+    let RunEvent::Announced { news } = &entry.event else { return };
+    if !news.is_worth_a_bell() {
+        return;
+    }
     let Some(window) = window::find(app).filter(|window| !window.is_focused().unwrap_or(false)) else {
         return;
     };
-    let Ok(run) = umpire.find_run(&entry.run).await else { return };
-    if let (Some(parent), RunEvent::Finished { outcome }) = (&run.parent, &entry.event) {
-        // A race needs only one of its attempts.
-        let is_attempt = umpire.find_run(parent).await.is_ok_and(|parent| parent.kind == "race");
-        if outcome.is_success() || is_attempt {
-            return;
-        }
-    }
-    tracing::info!("notifying of run {}: {news}", run.id);
+    tracing::info!("notifying of run {}: {}", news.run, news.headline);
     let _ = window.request_user_attention(Some(tauri::UserAttentionType::Informational));
-    let _ = app.notification().builder().title(run.title).body(news).show();
+    let _ = app.notification().builder().title(&news.title).body(&news.headline).show();
 }

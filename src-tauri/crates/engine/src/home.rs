@@ -33,6 +33,10 @@ impl Home {
         self.0.join("umpire.db")
     }
 
+    pub(crate) fn settings(&self) -> PathBuf {
+        self.0.join("settings.toml")
+    }
+
     /// The journal keeps its order through a power cut, but by itself not its latest events.
     pub(crate) fn flush_journal(&self) -> Result<()> {
         let log = self.0.join("umpire.db-wal");

@@ -60,6 +60,7 @@ pub async fn follow_with(
             () = tokio::time::sleep(Duration::from_secs(1)), if !asker.is_asking() => screen.status.draw(),
         }
     };
+    umpire.finish_notifying().await;
     while let Some(batch) = feed.ready().await.ok().filter(|batch| !batch.entries.is_empty()) {
         screen.show(batch, &mut asker).await;
     }
@@ -88,6 +89,9 @@ impl Screen<'_> {
                 self.narrators.insert(run.clone(), is_ours.then(|| Narrator::new(self.detail)));
             }
             let Some(Some(narrator)) = self.narrators.get_mut(&run) else { continue };
+            if let RunEvent::Announced { news } = &event {
+                super::bell::ring(news);
+            }
             let text = narrator.tell(turn, &event);
             self.headings.notice(&event);
             if !text.is_empty()

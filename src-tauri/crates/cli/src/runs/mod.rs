@@ -1,6 +1,7 @@
 //! The commands that start, show and steer runs.
 
 mod asking;
+mod bell;
 pub mod following;
 mod news;
 mod showing;

@@ -1,5 +1,6 @@
 //! What every part of a run shares: its record, its settings, and its line to the user.
 
+mod announcing;
 mod asking;
 mod caps;
 mod controls;
@@ -28,6 +29,7 @@ use crate::home::LockFile;
 use crate::model::{Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunState, Turn};
 use crate::policy::{self, Outline};
 use crate::prompts::Prompts;
+use crate::settings::Settings;
 use crate::store::Store;
 
 /// One run, as all its parts and its background tasks see it.
@@ -46,6 +48,8 @@ pub(crate) struct RunContext {
     pub is_child: bool,
     /// An earlier process began it.
     pub is_reopened: bool,
+    settings: Arc<Result<Settings>>,
+    is_played_for_user: AtomicBool,
     /// The user has had time to edit since the tree was last looked at.
     has_waited: AtomicBool,
     last_request: AtomicU32,
@@ -66,15 +70,23 @@ pub(crate) struct Origin {
     pub parent: Option<String>,
     stop: CancellationToken,
     spending: Spending,
+    /// Read when the user starts or resumes a run, so that no player's edit counts in it.
+    settings: Arc<Result<Settings>>,
 }
 
 impl Origin {
     pub fn user(store: &Store) -> Self {
-        Self { parent: None, stop: store.quitting.child_token(), spending: Spending::default() }
+        let settings = Arc::new(Settings::load(&store.home));
+        Self { parent: None, stop: store.quitting.child_token(), spending: Spending::default(), settings }
     }
 
     pub fn child_of(parent: &RunContext, stop: &CancellationToken) -> Self {
-        Self { parent: Some(parent.id().into()), stop: stop.child_token(), spending: parent.spending.clone() }
+        Self {
+            parent: Some(parent.id().into()),
+            stop: stop.child_token(),
+            spending: parent.spending.clone(),
+            settings: parent.settings.clone(),
+        }
     }
 }
 
@@ -96,6 +108,8 @@ impl RunContext {
             spending: origin.spending,
             is_child: origin.parent.is_some(),
             is_reopened,
+            settings: origin.settings,
+            is_played_for_user: AtomicBool::new(false),
             has_waited: AtomicBool::new(is_reopened),
             last_request: AtomicU32::new(state.waiting.last_request),
             obeying: Default::default(),
@@ -129,10 +143,6 @@ impl RunContext {
 
     pub fn turn(&self, number: u32) -> Result<Turn> {
         self.state().existing_turn(number).cloned()
-    }
-
-    pub async fn record(&self, event: RunEvent) -> Result<()> {
-        self.recorder.record(event).await
     }
 
     pub async fn notice(&self, text: impl Into<String>) -> Result<()> {

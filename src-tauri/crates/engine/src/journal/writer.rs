@@ -30,8 +30,18 @@ type Receipt = oneshot::Sender<Result<()>>;
 impl Journal {
     /// An event that shapes the run's state is stored when this returns. Transcript is only queued.
     pub async fn append(&self, record: Record) -> Result<()> {
+        let waits = record.summary.is_some();
+        self.enqueue(record, waits).await
+    }
+
+    /// For transcript that comes after its run's end, when no later event would see it stored.
+    pub async fn append_now(&self, record: Record) -> Result<()> {
+        self.enqueue(record, true).await
+    }
+
+    async fn enqueue(&self, record: Record, waits: bool) -> Result<()> {
         let closed = || Error::new(ErrorCode::General, "The journal has closed.");
-        let (receipt, stored) = record.summary.is_some().then(oneshot::channel).unzip();
+        let (receipt, stored) = waits.then(oneshot::channel).unzip();
         self.queue.send((record, receipt)).await.map_err(|_| closed())?;
         match stored {
             Some(stored) => stored.await.map_err(|_| closed())?,

@@ -315,6 +315,10 @@ pub enum RunEvent {
     Notice {
         text: String,
     },
+    /// The event that follows is one to tell the user of.
+    Announced {
+        news: Box<super::News>,
+    },
     /// What a newer Umpire wrote. It is passed over.
     #[serde(skip_deserializing)]
     Unknown,
@@ -361,6 +365,7 @@ impl RunEvent {
                 | Self::TestsStarted { .. }
                 | Self::TestOutput { .. }
                 | Self::Notice { .. }
+                | Self::Announced { .. }
                 | Self::Unknown
         )
     }

@@ -99,6 +99,7 @@ impl Run {
     }
 
     async fn play_to_the_end(&mut self, checkup: Checkup) -> Result<Outcome> {
+        self.context.begin_playing().await?;
         if let Some(end) = self.context.state().worktree_end {
             return self.workspace.removal().end_after_removal(end).await;
         }

@@ -17,6 +17,7 @@ pub(crate) use projects::CHECKPOINTS_REF;
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::journal::Journal;
+use crate::notify::Notifier;
 
 /// What all of a process's runs and front ends share.
 #[derive(Clone)]
@@ -28,6 +29,7 @@ pub(crate) struct Store {
     /// The runs that this process owns, and the way to stop them all.
     pub owned: TaskTracker,
     pub quitting: CancellationToken,
+    pub notifier: Notifier,
 }
 
 impl Store {
@@ -38,6 +40,7 @@ impl Store {
             attended: Arc::default(),
             owned: TaskTracker::new(),
             quitting: CancellationToken::new(),
+            notifier: Notifier::default(),
         })
     }
 

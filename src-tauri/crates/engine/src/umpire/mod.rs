@@ -66,6 +66,12 @@ impl Umpire {
         self.store.quitting.cancel();
         self.store.owned.close();
         self.store.owned.wait().await;
+        self.finish_notifying().await;
+    }
+
+    /// Before the process exits, so that the user's `notify` command gets the last news too.
+    pub async fn finish_notifying(&self) {
+        self.store.notifier.finish().await;
     }
 
     /// Refuses a player, and anything that a player started.
