@@ -81,8 +81,8 @@ describe("a task's run", { ...onLinux, concurrency: 2 }, () => {
         const { project, run } = await leftUndone(t, fate, { jobs });
         await WAYS[way](project, run, t);
         assert.deepEqual(project.statuses(), { "a.one": "completed", "a.two": "pending" });
-        const { overall, parked } = project.data("status");
-        assert.deepEqual([overall.completed, parked], [1, undefined]);
+        const { overall, needsYou } = project.data("status");
+        assert.deepEqual([overall.completed, needsYou], [1, undefined]);
         assert.deepEqual(
           [project.subjects().length, project.read("one.js"), project.changes(), worktrees(project)],
           [1, `module.exports = ${way === "overruled" ? 0 : 1};\n`, "", 0],
@@ -103,8 +103,8 @@ describe("a task's run", { ...onLinux, concurrency: 2 }, () => {
       const { project, run } = await leftUndone(t, "parked by a stop", { jobs, later: WRONG });
       await exits(10, project, "resume", run);
       assert.deepEqual(
-        [project.statuses(), project.subjects(), project.data("status").parked],
-        [{ "a.one": "failed", "a.two": "pending" }, [], undefined],
+        [project.statuses(), project.subjects(), project.data("status").needsYou.map(({ state }) => state)],
+        [{ "a.one": "failed", "a.two": "pending" }, [], ["failed"]],
       );
     });
   }
@@ -145,6 +145,9 @@ describe("a task's run", { ...onLinux, concurrency: 2 }, () => {
 });
 
 describe("status", { ...onLinux, concurrency: 2 }, () => {
+  const parkedIn = (project) =>
+    (project.data("status").needsYou ?? []).filter(({ state }) => state === "parked");
+
   test("names each parked task with its reason, until it is done", async (t) => {
     const disputing = (name) => ({
       play: `${feature(name)}; [ $round != 1 ] || { put ${name}.js ''; echo "DISPUTE: ${name} expects too much"; }`,
@@ -154,20 +157,21 @@ describe("status", { ...onLinux, concurrency: 2 }, () => {
       "a.two": disputing("two"),
       "a.idle": {},
     });
-    assert.ok(!("parked" in project.data("status")));
+    assert.deepEqual(parkedIn(project), []);
     await project.loop(10, ...NODE);
     const { stdout } = project.run("status");
     assert.match(stdout, /a\.one.*one expects too much/);
     assert.match(stdout, /a\.two.*two expects too much/);
-    const parked = project.data("status").parked.toSorted((a, b) => a.task.localeCompare(b.task));
+    assert.match(stdout, /a\.idle has failed\..*\n.*tasks retry a\.idle/);
+    const parked = parkedIn(project).toSorted((a, b) => a.id.localeCompare(b.id));
     assert.deepEqual(
-      parked.map(({ task, run, reason }) => [task, run, /\w+ expects too much/.exec(reason)?.[0]]),
+      parked.map(({ id, run, line }) => [id, run, /\w+ expects too much/.exec(line)?.[0]]),
       ["one", "two"].map((name) => [`a.${name}`, runOf(project, `a.${name}`), `${name} expects too much`]),
     );
 
     await project.loop(10, ...NODE);
     assert.deepEqual(project.statuses(), { "a.one": "completed", "a.two": "completed", "a.idle": "failed" });
-    assert.ok(!("parked" in project.data("status")));
+    assert.deepEqual(parkedIn(project), []);
     assert.doesNotMatch(project.run("status").stdout, /parked|expects too much/i);
   });
 
@@ -175,11 +179,11 @@ describe("status", { ...onLinux, concurrency: 2 }, () => {
     const project = new PlannedProject(t, {}, { "a.one": { fields: REQUIRES_TESTS } });
     await project.loop(11);
     assert.match(project.run("status").stdout, /a\.one.*no test command/);
-    const [{ task, run = null, reason }] = project.data("status").parked;
-    assert.deepEqual([task, run], ["a.one", null]);
-    assert.match(reason, /no test command/);
+    const [{ id, run, line }] = parkedIn(project);
+    assert.deepEqual([id, run], ["a.one", null]);
+    assert.match(line, /no test command/);
     project.data("tasks", "retry", "a.one");
-    assert.ok(!("parked" in project.data("status")));
+    assert.deepEqual(parkedIn(project), []);
   });
 });
 

@@ -97,7 +97,7 @@ test(
     await page.find("[data-column=needsYou] [data-task='invoices.tax']");
     await page.find("[data-column=done] [data-task='invoices.total']", "1 new test");
     await page.find("[data-column=waiting] [data-task='docs.guide']", "needs invoices.tax");
-    await page.find("button", "Start the loop");
+    await page.find(".ending", "Failed: invoices.tax");
     assert.equal(project.has("tax.js"), false, "the failed work is set aside");
     await page.review("plan-board");
 

@@ -58,8 +58,17 @@ commands!(
         engine.plan(&folder).await?.remove_draft(name).await
     }
 
-    async fn approve_drafts(engine: Engine, folder: PathBuf) -> Result<()> {
-        engine.plan(&folder).await?.approve_drafts().await.map(drop)
+    async fn restore_draft(engine: Engine, folder: PathBuf, name: String) -> Result<()> {
+        engine.plan(&folder).await?.restore_draft(name).await
+    }
+
+    /// `seen` holds the texts on the page.
+    async fn approve_drafts(engine: Engine, folder: PathBuf, seen: Vec<String>) -> Result<()> {
+        engine.plan(&folder).await?.approve_drafts(Some(seen)).await.map(drop)
+    }
+
+    async fn implement_plan(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.implement().await
     }
 
     async fn task(engine: Engine, folder: PathBuf, id: String) -> Result<TaskDetails> {
@@ -75,12 +84,28 @@ commands!(
     }
 
     async fn remove_task(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
-        engine.plan(&folder).await?.remove_task(id, false).await
+        engine.plan(&folder).await?.remove_task(id).await
+    }
+
+    async fn restore_task(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.plan(&folder).await?.restore_task(id).await
+    }
+
+    async fn mark_task_done(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.mark_task_done(&folder, id).await
+    }
+
+    async fn reopen_task(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.plan(&folder).await?.reopen_task(id).await
+    }
+
+    async fn dismiss_taken_back(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
+        engine.plan(&folder).await?.dismiss_taken_back(id).await
     }
 
     async fn retry_task(engine: Engine, folder: PathBuf, id: String, hint: Option<String>) -> Result<()> {
         login_path().await;
-        engine.plan(&folder).await?.retry(id, hint).await
+        engine.retry_task(&folder, id, hint).await
     }
 
     async fn plan_notes(engine: Engine, folder: PathBuf) -> Result<Option<String>> {
@@ -129,8 +154,8 @@ commands!(
         engine.plan(&folder).await?.finish(false).await
     }
 
-    async fn archive_plan(engine: Engine, folder: PathBuf, force: bool) -> Result<()> {
-        engine.plan(&folder).await?.archive(force).await.map(drop)
+    async fn archive_plan(engine: Engine, folder: PathBuf, accepted: Vec<String>) -> Result<()> {
+        engine.plan(&folder).await?.archive(&accepted).await.map(drop)
     }
 
     async fn archives(engine: Engine, folder: PathBuf) -> Result<Vec<PlanArchive>> {
@@ -139,5 +164,9 @@ commands!(
 
     async fn archived_plan(engine: Engine, folder: PathBuf, name: String) -> Result<ArchivedPlan> {
         engine.plan(&folder).await?.archived(name).await
+    }
+
+    async fn archived_task(engine: Engine, folder: PathBuf, name: String, id: String) -> Result<TaskDetails> {
+        engine.plan(&folder).await?.archived_task(name, id).await
     }
 );

@@ -62,7 +62,7 @@ export type ApprovalMode = "ask" | "unattended" | "allowAll";
 
 export type ApprovalOutcome = "allowedByRule" | "allowedByAllowAll" | "allowedAlways" | "allowedOnce" | "deniedByRule" | "deniedByUser" | "deniedUnattended" | "expired";
 
-export type ArchivedPlan = { view: PlanView, prd: string | null, notes: string | null, };
+export type ArchivedPlan = { view: PlanView, drafts: Array<TaskDraft>, prd: string | null, notes: string | null, };
 
 /**
  * Who plays, and at what.
@@ -504,6 +504,29 @@ reason: string | null, };
 export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
 
 /**
+ * The `notify` command gets this as JSON, so its fields are a promise.
+ */
+export type News = { event: NewsKind, needsYou: boolean,
+/**
+ * A sentence of Umpire's own, which holds nobody else's words.
+ */
+headline: string,
+/**
+ * The request, the question or the reason.
+ */
+message: string,
+/**
+ * The run to open, and the title of the run that tells of it.
+ */
+run: string, title: string, task: string | null, workspace: string,
+/**
+ * Of an ending.
+ */
+result: RunResult | null, at: string, };
+
+export type NewsKind = "approval" | "question" | "taskParked" | "taskFailed" | "ended";
+
+/**
  * How a run ended, and what the user can do next.
  */
 export type Outcome = { result: RunResult, message: string, nextStep: string | null,
@@ -547,6 +570,8 @@ branch: string | null,
  */
 origin: Head | null, };
 
+export type PlanAction = "clarify" | "approveRequirements" | "breakDown" | "approveDrafts" | "implement" | "startLoop" | "resumeLoop" | "pauseLoop" | "unpauseLoop" | "stopLoop" | "moveOn" | "deliver" | "reopen" | "addTask" | "archive";
+
 /**
  * What is happening now. It changes with every turn, and stays small.
  */
@@ -588,7 +613,23 @@ cards: Array<TaskCard>, problems: Array<PlanProblem>,
 /**
  * The sum of the estimates of the tasks still to do.
  */
-minutesLeft: number, };
+minutesLeft: number,
+/**
+ * The most useful first.
+ */
+actions: Array<PlanAction>,
+/**
+ * Why the last loop ended short of its goal, until a task changes.
+ */
+loopEnding: string | null,
+/**
+ * The loop that a retry should resume, since it ended for want of one.
+ */
+loopForRetry: string | null, takenBack: Array<TakenBack>,
+/**
+ * What the user must know, and accept, before the plan is archived.
+ */
+archiveWarnings: Array<string>, };
 
 /**
  * The loop: it hands each ready task to a run of its own.
@@ -781,7 +822,7 @@ isAutomatic: boolean, } | { "type": "mergeBegan", merging: Merging, } | { "type"
 /**
  * How many of the waiting messages `text` holds. Without it, all.
  */
-messages: number | null, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, } | { "type": "unknown" };
+messages: number | null, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, } | { "type": "announced", news: News, } | { "type": "unknown" };
 
 export type RunOptions = { approvals: ApprovalMode,
 /**
@@ -1033,6 +1074,12 @@ summary: string | null, };
  */
 export type Stage = "playing" | "testing" | "called" | "settled";
 
+export type TakenBack = { task: string,
+/**
+ * Where the edited text is kept, from the workspace.
+ */
+kept: string | null, };
+
 export type Task = { id: string, module: string,
 /**
  * The lowest number goes first.
@@ -1051,6 +1098,8 @@ verify?: string,
  */
 changesTests?: Array<string>, kind?: TaskKind, notes?: string, startedAt?: string, completedAt?: string, failedAt?: string, };
 
+export type TaskAction = "answer" | "resume" | "retry" | "stop" | "markDone" | "reopen" | "edit" | "addNote" | "remove";
+
 /**
  * One try at a task.
  */
@@ -1064,7 +1113,11 @@ run: string | null,
  */
 from: CommitId | null, startedAt: number, endedAt: number | null, end: TaskEnd | null, };
 
-export type TaskCard = { id: string, module: string, title: string, status: TaskStatus, column: BoardColumn, dependencies: Array<string>,
+export type TaskCard = { id: string, module: string, title: string, status: TaskStatus, state: TaskState,
+/**
+ * The most useful first.
+ */
+actions: Array<TaskAction>, column: BoardColumn, dependencies: Array<string>,
 /**
  * The line under the title, such as "needs cart.model" or "6 new tests · 11 min".
  */
@@ -1089,11 +1142,19 @@ export type TaskCounts = {
  */
 total: number, pending: number, inProgress: number, completed: number, failed: number, completionPercentage: number, };
 
-export type TaskDetails = { task: Task,
+export type TaskDetails = { card: TaskCard,
+/**
+ * Absent when the file cannot be read.
+ */
+task: Task | null,
 /**
  * The whole file.
  */
-text: string, notes: string | null,
+text: string,
+/**
+ * The whole file, with an edit that a loop took back.
+ */
+takenBack: string | null, notes: string | null,
 /**
  * Oldest first.
  */
@@ -1129,6 +1190,11 @@ challengeUsage: TurnUsage | null, inputTokens: number | null, outputTokens: numb
 export type TaskKind = "scaffold" | "docs" | "upgrade";
 
 export type TaskResult = "verified" | "review" | "failed" | "parked";
+
+/**
+ * What a task's file, its runs and their processes say together.
+ */
+export type TaskState = "waiting" | "ready" | "started" | "running" | "asking" | "stopped" | "crashed" | "parked" | "failed" | "broken" | "done";
 
 export type TaskStatus = "pending" | "in_progress" | "completed" | "failed";
 
@@ -1333,11 +1399,17 @@ export interface Commands {
   drafts: { takes: { folder: string }; gives: Array<TaskDraft> };
   save_draft: { takes: { folder: string; name: string; revision: Revision }; gives: Saved };
   remove_draft: { takes: { folder: string; name: string }; gives: null };
-  approve_drafts: { takes: { folder: string }; gives: null };
+  restore_draft: { takes: { folder: string; name: string }; gives: null };
+  approve_drafts: { takes: { folder: string; seen: Array<string> }; gives: null };
+  implement_plan: { takes: { folder: string }; gives: null };
   task: { takes: { folder: string; id: string }; gives: TaskDetails };
   create_task: { takes: { folder: string; task: NewTask }; gives: null };
   save_task: { takes: { folder: string; id: string; revision: Revision }; gives: Saved };
   remove_task: { takes: { folder: string; id: string }; gives: null };
+  restore_task: { takes: { folder: string; id: string }; gives: null };
+  mark_task_done: { takes: { folder: string; id: string }; gives: null };
+  reopen_task: { takes: { folder: string; id: string }; gives: null };
+  dismiss_taken_back: { takes: { folder: string; id: string }; gives: null };
   retry_task: { takes: { folder: string; id: string; hint: string | null }; gives: null };
   plan_notes: { takes: { folder: string }; gives: string | null };
   add_note: { takes: { folder: string; id: string | null; text: string }; gives: null };
@@ -1350,9 +1422,10 @@ export interface Commands {
   sign_off: { takes: { folder: string; id: string }; gives: null };
   pull_request: { takes: { folder: string; title: string; body: string }; gives: string };
   finish_plan: { takes: { folder: string }; gives: null };
-  archive_plan: { takes: { folder: string; force: boolean }; gives: null };
+  archive_plan: { takes: { folder: string; accepted: Array<string> }; gives: null };
   archives: { takes: { folder: string }; gives: Array<PlanArchive> };
   archived_plan: { takes: { folder: string; name: string }; gives: ArchivedPlan };
+  archived_task: { takes: { folder: string; name: string; id: string }; gives: TaskDetails };
   open_project: { takes: { path: string }; gives: Project };
   projects: { takes: null; gives: Array<Project> };
   project_facts: { takes: { folder: string }; gives: ProjectFacts };

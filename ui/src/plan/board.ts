@@ -1,26 +1,31 @@
-// The tasks in four columns. Each column draws only the cards in view.
+// The tasks in four columns. A long column draws only the cards in view.
 
 import type { BoardColumn, RunningTask, TaskCard } from "../generated/engine.ts";
-import { h } from "../lib/dom.ts";
+import { h, redraw } from "../lib/dom.ts";
 import { virtualList } from "../lib/virtual-list.ts";
-import { button } from "../lib/widgets.ts";
-import { retryTask, showTask } from "./task.ts";
+import { showTask, TASK_LOOKS } from "./task.ts";
+import { taskButton } from "./task-actions.ts";
 
-const COLUMNS: Record<BoardColumn, { title: string; tone: string; glyph: string; height: number }> = {
-  waiting: { title: "Waiting", tone: "dim", glyph: "", height: 90 },
-  running: { title: "Running", tone: "blue", glyph: "● ", height: 90 },
-  needsYou: { title: "Needs you", tone: "amber", glyph: "", height: 124 },
-  done: { title: "Done", tone: "green", glyph: "✓ ", height: 90 },
+const TITLES: Record<BoardColumn, string> = {
+  waiting: "Waiting",
+  running: "Running",
+  needsYou: "Needs you",
+  done: "Done",
 };
+/** Beyond this many, a column's cards are equally tall, and so cut their text. */
+const MOST_WHOLE = 60;
+const CUT_HEIGHT = 90;
+/** These are never cut. */
+const MOST_NEEDING_YOU = 200;
 
 function card(folder: string, task: TaskCard, running: RunningTask | undefined): HTMLElement {
-  const { tone, glyph } = COLUMNS[task.column];
+  const [glyph, tone, word] = TASK_LOOKS[task.state];
   const line = (running?.line ?? task.line).replaceAll("`", "");
-  const run = running?.run.id ?? task.run;
-  const words = [line && glyph, line];
+  const [needsYou, best] = [task.column === "needsYou", task.actions[0]];
+  const words = [task.column !== "waiting" && `${glyph} `, needsYou && h("strong", {}, `${word}. `), line];
   return h(
     "div",
-    { "data-task": task.id },
+    { "data-task": task.id, "data-state": task.state },
     h(
       "div",
       "card task",
@@ -31,39 +36,60 @@ function card(folder: string, task: TaskCard, running: RunningTask | undefined):
         task.title,
       ),
       running
-        ? h("a", { class: `${tone} clip state`, href: `#/run/${run}` }, words)
+        ? h("a", { class: `${tone} clip state`, href: `#/run/${running.run.id}` }, words)
         : h("p", { class: `${tone} clip state`, title: line }, words),
-      task.column === "needsYou" &&
+      needsYou &&
         h(
           "div",
-          "line",
-          !running && button("Retry with a hint", () => retryTask(folder, task.id)),
-          run && h("a", { class: "button", href: `#/run/${run}` }, "Open run"),
+          "row",
+          best && taskButton(folder, task, best),
+          task.run && best !== "answer" && h("a", { class: "button", href: `#/run/${task.run}` }, "Open run"),
         ),
     ),
   );
+}
+
+function column(folder: string, name: BoardColumn) {
+  const [amount, cut] = [h("span", "dim"), virtualList(TITLES[name], CUT_HEIGHT)];
+  const whole = h("div", { class: "scroll whole", tabindex: 0, role: "group", "aria-label": TITLES[name] });
+  let drawn: TaskCard[] = [];
+  return {
+    element: h(
+      "section",
+      { class: "fill", "data-column": name },
+      h("h2", {}, TITLES[name], " ", amount),
+      cut.element,
+      whole,
+    ),
+    show(cards: TaskCard[], running: Map<string, RunningTask>) {
+      const own = cards.filter((task) => task.column === name);
+      const draw = (task?: TaskCard) =>
+        task ? card(folder, task, task.state === "running" ? running.get(task.id) : undefined) : h("div");
+      const isWhole = name === "needsYou" || own.length <= MOST_WHOLE;
+      const [inWhole, inCut] = isWhole ? [own.slice(0, MOST_NEEDING_YOU), []] : [[], own];
+      const more = own.length - inWhole.length - inCut.length;
+      amount.textContent = own.length.toLocaleString("en");
+      [whole.hidden, cut.element.hidden] = [!isWhole, isWhole];
+      redraw(whole, [inWhole, more, inWhole.map(({ id }) => running.get(id)?.line)], () => [
+        inWhole.map(draw),
+        more > 0 && h("p", "dim", `and ${more} more. Filter to see them.`),
+      ]);
+      if (
+        inCut.length === drawn.length &&
+        inCut.every((task, index) => task === drawn[index] && !running.has(task.id))
+      )
+        return;
+      drawn = inCut;
+      cut.setRows(inCut.length, (index) => draw(inCut[index]));
+    },
+  };
 }
 
 export function board(folder: string): {
   element: HTMLElement;
   show(cards: TaskCard[], running: RunningTask[]): void;
 } {
-  const columns = Object.entries(COLUMNS).map(([name, { title, height }]) => {
-    const [amount, list] = [h("span", "dim"), virtualList(title, height)];
-    return {
-      name,
-      amount,
-      list,
-      drawn: [] as TaskCard[],
-      element: h(
-        "section",
-        { class: "fill", "data-column": name },
-        h("h2", {}, title, " ", amount),
-        list.element,
-      ),
-    };
-  });
-  let drawnRunning = new Map<string, RunningTask>();
+  const columns = (Object.keys(TITLES) as BoardColumn[]).map((name) => column(folder, name));
   return {
     element: h(
       "div",
@@ -72,19 +98,7 @@ export function board(folder: string): {
     ),
     show(cards, running) {
       const runningAt = new Map(running.map((one) => [one.task, one]));
-      for (const column of columns) {
-        const own = cards.filter((task) => task.column === column.name);
-        const isAsDrawn = (task: TaskCard, index: number) =>
-          task === column.drawn[index] && runningAt.get(task.id)?.line === drawnRunning.get(task.id)?.line;
-        column.amount.textContent = own.length.toLocaleString("en");
-        if (own.length === column.drawn.length && own.every(isAsDrawn)) continue;
-        column.drawn = own;
-        column.list.setRows(own.length, (index) => {
-          const task = own[index];
-          return task ? card(folder, task, runningAt.get(task.id)) : h("div");
-        });
-      }
-      drawnRunning = runningAt;
+      for (const { show } of columns) show(cards, runningAt);
     },
   };
 }

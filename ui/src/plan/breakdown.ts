@@ -4,12 +4,13 @@ import { type Child, h, redraw } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
 import { coalesced } from "../lib/signal.ts";
+import { offerUndo } from "../lib/undo.ts";
 import { button } from "../lib/widgets.ts";
-import { isLive } from "../store.ts";
+import { go } from "../shell/router.ts";
 import { editText } from "./editor.ts";
 import { type Asking, planningRun } from "./planning-run.ts";
 import { changing, type PhaseView, type Plan } from "./store.ts";
-import { taskFacts } from "./task.ts";
+import { taskFacts, wholeFile } from "./task.ts";
 
 const FIRST: Asking = {
   command: "break_down",
@@ -27,8 +28,14 @@ const AGAIN: Asking = {
 };
 
 function draftCard(folder: string, { name, text, task, problems }: TaskDraft): HTMLElement {
-  const edit = () => editText(name, text, (revision) => call("save_draft", { folder, name, revision }));
-  const remove = () => changing(call("remove_draft", { folder, name }));
+  const edit = () =>
+    editText({ folder, title: name, text }, (revision) => call("save_draft", { folder, name, revision }));
+  const remove = async () => {
+    await changing(call("remove_draft", { folder, name }));
+    offerUndo(`Removed the draft \`${task?.id ?? name}\`.`, () =>
+      changing(call("restore_draft", { folder, name })),
+    );
+  };
   const tools = [
     button("Edit", edit, { class: "quiet end", "aria-label": `Edit ${name}` }),
     button("Remove", remove, { class: "quiet", "aria-label": `Remove ${name}` }),
@@ -37,21 +44,25 @@ function draftCard(folder: string, { name, text, task, problems }: TaskDraft): H
     "li",
     { class: "card stack tight draft", "data-draft": task?.id ?? name },
     h("div", "line", h("code", "dim clip", task?.id ?? name), tools),
-    task && [h("h3", "as-typed", task.description), taskFacts(task)],
+    task && [h("h3", "as-typed", task.description), taskFacts({ ...task, acceptanceCriteria: [] })],
     problems.map((why) => h("p", "note bad", withCode(why))),
+    wholeFile(text),
   );
 }
 
-function draftList(folder: string, drafts: TaskDraft[], live: boolean): Child {
+function draftList(folder: string, drafts: TaskDraft[], isOffered: boolean): Child {
   const invalid = drafts.filter(({ problems }) => problems.length).length;
-  const approve = button(
-    `Approve ${count(drafts.length, "task")}`,
-    () => changing(call("approve_drafts", { folder })),
-    { class: "primary end", disabled: invalid > 0 || live },
-  );
+  const approveThese = async () => {
+    await changing(call("approve_drafts", { folder, seen: drafts.map(({ text }) => text) }));
+    go("#/plan");
+  };
+  const approve = button(`Approve ${count(drafts.length, "task")}`, approveThese, {
+    class: "primary end",
+    disabled: !isOffered,
+  });
   const advice = invalid
     ? `Mend or remove ${count(invalid, "draft")} first. Nothing is created until all are valid.`
-    : "Approving fixes each task's criteria and commands.";
+    : "An agent gets each draft whole, as it stands here.";
   return [
     h("div", "row", h("h2", {}, "Drafts"), h("span", "dim", advice), approve),
     h(
@@ -69,17 +80,19 @@ export function breakdown(first: Plan, lifetime: AbortSignal): PhaseView {
 
   const draw = coalesced(async () => {
     const drafts = await call("drafts", { folder });
-    const { planningRun: run } = plan.activity;
-    const live = run !== null && isLive(run);
-    const approved = plan.view.phase !== null && plan.view.phase !== "clarify";
-    const advice = approved
+    const { actions } = plan.view;
+    const [canApprove, canDraft] = [actions.includes("approveDrafts"), actions.includes("breakDown")];
+    const advice = canDraft
       ? "An agent drafts tasks from the requirements. You edit and approve them before any work starts."
-      : "Approve the requirements under Clarify first.";
-    redraw(list, [drafts, live, advice], () =>
-      drafts.length ? draftList(folder, drafts, live) : h("p", "dim", advice),
+      : !plan.activity.planningRun && [
+          "Write and approve the requirements under ",
+          h("a", { href: "#/plan/clarify" }, "Clarify"),
+          " first.",
+        ];
+    redraw(list, [drafts, canApprove, canDraft, !advice], () =>
+      drafts.length ? draftList(folder, drafts, canApprove) : h("p", "dim", advice),
     );
-    talk.element.hidden = !approved;
-    talk.update(run, drafts.length ? AGAIN : FIRST);
+    talk.update(plan.activity.planningRun, canDraft ? (drafts.length ? AGAIN : FIRST) : null);
   });
 
   return {

@@ -2,10 +2,11 @@ import { call } from "../backend.ts";
 import { h, redraw } from "../lib/dom.ts";
 import { coalesced } from "../lib/signal.ts";
 import { button } from "../lib/widgets.ts";
-import { isLive } from "../store.ts";
+import { go } from "../shell/router.ts";
 import { type Asking, planningRun } from "./planning-run.ts";
 import { editRequirements, requirements } from "./requirements.ts";
 import { changing, type PhaseView, type Plan } from "./store.ts";
+import { addTask } from "./task-actions.ts";
 
 const FIRST: Asking = {
   command: "clarify",
@@ -29,23 +30,31 @@ export function clarify(first: Plan, lifetime: AbortSignal): PhaseView {
 
   const draw = coalesced(async () => {
     const text = plan.view.hasPrd ? await call("prd", { folder }) : null;
-    const { planningRun: run } = plan.activity;
-    const [live, isNow] = [run !== null && isLive(run), (plan.view.phase ?? "clarify") === "clarify"];
-    const approve = () =>
-      button("Approve the requirements", () => changing(call("approve_prd", { folder })), "primary");
-    const byHand = () => button("write them yourself", () => editRequirements(folder, ""), "link");
-    redraw(written, [text, live, isNow], () =>
+    const { actions } = plan.view;
+    const [canApprove, canClarify] = [actions.includes("approveRequirements"), actions.includes("clarify")];
+    const approve = () => changing(call("approve_prd", { folder })).then(() => go("#/plan"));
+    const byHand = () => [
+      " You can also ",
+      button(
+        "write them yourself",
+        async () => editRequirements(folder, (await call("prd", { folder })) ?? ""),
+        "link",
+      ),
+      ", or skip them and ",
+      button("add a task", () => addTask(folder), "link"),
+      ".",
+    ];
+    redraw(written, [text, canApprove, canClarify], () =>
       text === null
         ? h(
             "p",
             "dim",
             "An agent asks you what it needs to know, and writes the requirements.",
-            !live && [" You can also ", byHand(), "."],
+            canClarify && byHand(),
           )
-        : requirements(folder, text, isNow && !live && approve()),
+        : requirements(folder, text, canApprove && button("Approve the requirements", approve, "primary")),
     );
-    talk.element.hidden = !isNow;
-    talk.update(run, text === null ? FIRST : AGAIN);
+    talk.update(plan.activity.planningRun, canClarify ? (text === null ? FIRST : AGAIN) : null);
   });
 
   return {

@@ -52,7 +52,9 @@ function evidence(task: DeliveredTask, signOff: (id: string) => unknown): HTMLEl
   return h(
     "li",
     "evidence",
-    needsSignOff ? sign("◇", "purple", "For review") : sign(...TASK_LOOKS[status]),
+    needsSignOff
+      ? sign("◇", "purple", "For review")
+      : sign(...TASK_LOOKS[status === "completed" ? "done" : "waiting"]),
     words,
     needsSignOff && button("Sign off", () => signOff(id)),
   );

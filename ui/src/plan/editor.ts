@@ -3,6 +3,7 @@
 import type { Revision, Saved } from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { h, setChildren } from "../lib/dom.ts";
+import { kept as keeping, keepValue, keptValue } from "../lib/kept.ts";
 import { toast } from "../lib/problem.ts";
 import { changing } from "./store.ts";
 
@@ -24,8 +25,19 @@ function conflictNote({ current, kept }: Conflict): HTMLElement {
   );
 }
 
+export interface EditedFile {
+  folder: string;
+  title: string;
+  text: string;
+  /** What the form starts from, if not the file's text. */
+  proposed?: string | null;
+}
+
 /** Saves against the text that it opened. A refusal or a conflict leaves the form open. */
-export function editText(title: string, text: string, save: (revision: Revision) => Promise<Saved>): void {
+export function editText(
+  { folder, title, text, proposed }: EditedFile,
+  save: (revision: Revision) => Promise<Saved>,
+): void {
   const area = h("textarea", {
     class: "code",
     name: "text",
@@ -34,13 +46,22 @@ export function editText(title: string, text: string, save: (revision: Revision)
     autofocus: true,
     "aria-label": title,
   });
-  const note = h("div", { hidden: true });
-  let opened = text;
-  area.value = text;
+  const key = `${proposed ? "proposed" : "edit"}.${folder}.${title}`;
+  const isResumed = keptValue(key) !== undefined;
+  const note = h(
+    "div",
+    { hidden: !isResumed },
+    h("p", "note", "This is your unsaved edit. Cancel discards it."),
+  );
+  // An edit that was kept is saved against the text that it was made from, so that it undoes no later change.
+  let opened = (isResumed ? keptValue<string>(`opened.${key}`) : undefined) ?? text;
+  area.value = proposed ?? text;
+  keeping(key, area).addEventListener("input", () => keepValue(`opened.${key}`, opened));
 
   function show(conflict: Conflict): void {
     opened = conflict.current ?? "";
     area.value = conflict.both;
+    area.dispatchEvent(new Event("input"));
     area.rows = 14;
     note.hidden = false;
     setChildren(note, conflictNote(conflict));
@@ -56,6 +77,7 @@ export function editText(title: string, text: string, save: (revision: Revision)
     const saved = await saving;
     if (saved.type === "merged") toast("The file had changed meanwhile. Both edits are in it now.");
     if (saved.type === "conflict") show(saved);
+    else keepValue(`opened.${key}`, undefined);
     return saved.type !== "conflict";
   }
 

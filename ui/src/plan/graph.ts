@@ -47,12 +47,12 @@ export function graph(folder: string, all: TaskCard[]): Child {
       });
     }),
   );
-  const nodes = cards.map(({ id, title, status, dependencies }) => {
+  const nodes = cards.map(({ id, title, state, dependencies }) => {
     const needs = dependencies.length > 0 && h("span", "unseen", `Needs ${dependencies.join(", ")}`);
     const node = h(
       "button",
       { class: "node", title, onclick: () => showTask(folder, id) },
-      h("span", "line", sign(...TASK_LOOKS[status]), h("code", "clip", id)),
+      h("span", "line", sign(...TASK_LOOKS[state]), h("code", "clip", id)),
       h("span", "dim clip", title),
       needs,
     );

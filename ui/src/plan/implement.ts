@@ -1,17 +1,16 @@
 import { call } from "../backend.ts";
-import type { PlanView, TaskCounts } from "../generated/engine.ts";
+import type { PlanView, TakenBack, TaskCounts } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { markdown } from "../lib/markdown.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, emptyState, loadInto, progressBar, tabs } from "../lib/widgets.ts";
-import { succeeded } from "../run/status.ts";
 import { waitingRuns } from "../screens/needs-you.ts";
 import { store } from "../store.ts";
 import { board } from "./board.ts";
 import { graph } from "./graph.ts";
 import { editRequirements, requirements } from "./requirements.ts";
-import type { PhaseView, Plan } from "./store.ts";
-import { addNote, addTask } from "./task.ts";
+import { changing, type PhaseView, type Plan } from "./store.ts";
+import { addNote, addTask, editTask } from "./task-actions.ts";
 
 const TABS = ["Board", "Dependencies", "Requirements", "Notes"] as const;
 const MOST_MODULES = 40;
@@ -30,6 +29,24 @@ export function progressBars({ overall, modules }: PlanView): Child {
     modules.slice(0, MOST_MODULES).map((counts) => bar(counts.module, counts)),
     hidden > 0 && h("p", "dim", `and ${hidden} more modules`),
   ];
+}
+
+function takenBackNote(folder: string, { task: id, kept }: TakenBack, { cards }: PlanView): HTMLElement {
+  const canEdit = kept && cards.some((card) => card.id === id && card.actions.includes("edit"));
+  return h(
+    "div",
+    "note caution line taken-back",
+    h(
+      "p",
+      "grow as-typed",
+      "The loop took back a change to ",
+      h("code", {}, id),
+      ", since it cannot tell your editor from an agent.",
+      kept && !canEdit && [" The edited text is in ", h("code", {}, kept), "."],
+    ),
+    canEdit && button("Open that edit", () => editTask(folder, id, true)),
+    button("Dismiss", () => changing(call("dismiss_taken_back", { folder, id })), "quiet"),
+  );
 }
 
 const searchTexts = ({ cards }: PlanView) => cards.map(({ id, title }) => `${id} ${title}`.toLowerCase());
@@ -91,15 +108,12 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
     ];
     bar.mark(tab);
     redraw(bars, [view.overall, view.modules], () => progressBars(view));
-    const loop = activity.loopRun;
-    const outcome = loop && !succeeded(loop) && view.overall.completed < view.overall.total && loop.outcome;
-    redraw(
-      ending,
-      outcome,
-      () =>
-        outcome &&
-        h("p", "note caution as-typed", h("strong", {}, "The loop ended. "), withCode(outcome.message)),
-    );
+    const { loopEnding, takenBack } = view;
+    redraw(ending, [loopEnding, takenBack, takenBack.length && view.stamp], () => [
+      loopEnding &&
+        h("p", "note caution as-typed ending", h("strong", {}, "The loop ended. "), withCode(loopEnding)),
+      takenBack.map((one) => takenBackNote(folder, one, view)),
+    ]);
     if (showsBoard) {
       tasks.show(cards, activity.running);
       return;

@@ -1,20 +1,21 @@
-// Starts and steers the loop that plays the tasks.
+// The buttons that move a plan on, and the form that starts its loop. The engine says which it has.
 
 import { call } from "../backend.ts";
-import type { RunSpec } from "../generated/engine.ts";
+import type { PlanAction, PlanPhase, RunSpec } from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { type Child, h, joined } from "../lib/dom.ts";
 import { duration } from "../lib/format.ts";
+import { kept } from "../lib/kept.ts";
 import { button, codeInput, field, select, tick } from "../lib/widgets.ts";
 import { agentPicker, challengerPicker } from "../new-run/agent-picker.ts";
 import { checkup, resume } from "../new-run/checkup.ts";
 import { optionFields } from "../new-run/option-fields.ts";
 import { teamPickers } from "../new-run/work-fields.ts";
-import { send } from "../run/controls.ts";
 import type { Action } from "../shell/actions.ts";
-import { isLive, refreshStore, store } from "../store.ts";
-import { changing, type Plan } from "./store.ts";
-import { addTask } from "./task.ts";
+import { go } from "../shell/router.ts";
+import { refreshStore, store } from "../store.ts";
+import { changing, current, type Plan } from "./store.ts";
+import { addTask } from "./task-actions.ts";
 
 async function startLoop({ folder, view }: Plan): Promise<void> {
   const [preview, agents, facts] = await Promise.all([
@@ -88,15 +89,22 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
     "Start the loop",
     "Start",
     start,
-    h(
-      "div",
-      "columns",
-      field("Way of working", way),
-      field("Tasks at a time", jobs),
-      field("Rounds for a task", rounds),
+    kept(
+      `loop.${folder}`,
+      h(
+        "div",
+        "stack",
+        h(
+          "div",
+          "columns",
+          field("Way of working", way),
+          field("Tasks at a time", jobs),
+          field("Rounds for a task", rounds),
+        ),
+        h("div", "columns pairs", agent.element, two.element, team.elements, challenger.element),
+        field("Test command", test),
+      ),
     ),
-    h("div", "columns pairs", agent.element, two.element, team.elements, challenger.element),
-    field("Test command", test),
     commands.length > 0 &&
       h(
         "div",
@@ -111,46 +119,68 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
         h("legend", {}, "Rules to save, so that agents need not wait for you"),
         starters.map(({ element }) => element),
       ),
-    common.element,
+    kept(`loop-options.${folder}`, common.element),
     doctor.element,
   );
 }
 
-export function loopActions(plan: Plan): Action[] {
-  const { folder, view, activity } = plan;
-  const loop = activity.loopRun;
-  const adding = { title: "+ Task", perform: () => addTask(folder) };
-  if (loop && isLive(loop)) {
-    const steer = (title: string, type: "pause" | "unpause" | "stop") => ({
-      title,
-      perform: () => changing(send(loop, { type })),
-    });
-    return [
-      loop.status === "paused" ? steer("Go on", "unpause") : steer("Pause", "pause"),
-      steer("Stop", "stop"),
-      adding,
-    ];
-  }
-  if (loop?.status === "interrupted")
-    return [{ title: "Resume", perform: () => changing(resume(loop.id)) }, adding];
-  const { total, completed } = view.overall;
-  if (total > completed) return [{ title: "Start the loop", perform: () => startLoop(plan) }, adding];
-  return total && view.phase === "implement"
-    ? [{ title: "Go on to Deliver", perform: () => changing(call("move_on", { folder })) }, adding]
-    : [adding];
+const steer =
+  (type: "pause" | "unpause" | "stop") =>
+  ({ activity: { loopRun } }: Plan) =>
+    loopRun && changing(call("control", { run: loopRun.id, control: { type } }));
+const moveOn =
+  (command: "implement_plan" | "move_on") =>
+  ({ folder }: Plan) =>
+    changing(call(command, { folder })).then(() => go("#/plan"));
+
+interface Control {
+  title: string;
+  perform(plan: Plan): unknown;
+  /** It is in the header of every phase, and not only of Implement. */
+  isEverywhere?: true;
 }
 
-export function loopControls(plan: Plan): Child {
+/** `null` for those that a phase's own page holds. */
+const CONTROLS: Record<PlanAction, Control | null> = {
+  clarify: null,
+  approveRequirements: null,
+  breakDown: null,
+  approveDrafts: { title: "Read the drafts", perform: () => go("#/plan/breakdown") },
+  implement: { title: "Go on with these tasks", perform: moveOn("implement_plan"), isEverywhere: true },
+  startLoop: { title: "Start the loop", perform: startLoop },
+  resumeLoop: {
+    title: "Resume the loop",
+    perform: ({ activity: { loopRun } }) => loopRun && changing(resume(loopRun.id)),
+  },
+  pauseLoop: { title: "Pause", perform: steer("pause") },
+  unpauseLoop: { title: "Go on", perform: steer("unpause") },
+  stopLoop: { title: "Stop", perform: steer("stop") },
+  moveOn: { title: "Go on to Deliver", perform: moveOn("move_on") },
+  deliver: null,
+  reopen: { title: "Back to Implement", perform: moveOn("implement_plan"), isEverywhere: true },
+  addTask: { title: "+ Task", perform: ({ folder }) => addTask(folder) },
+  archive: null,
+};
+
+/** For the header and the command list, while that phase is shown. */
+export function planActions(plan: Plan, shown: PlanPhase): (Action & { action: PlanAction })[] {
+  return plan.view.actions.flatMap((action) => {
+    const control = CONTROLS[action];
+    if (!control || !(control.isEverywhere || shown === "implement")) return [];
+    return { action, title: control.title, perform: () => control.perform(current.plan ?? plan) };
+  });
+}
+
+export function planControls(plan: Plan, shown: PlanPhase): Child {
   const { view, activity } = plan;
-  const live = activity.loopRun !== null && isLive(activity.loopRun);
+  const live = view.actions.includes("stopLoop");
   const left =
     view.minutesLeft > 0 &&
     `about ${duration((view.minutesLeft * 60_000) / Math.max(1, activity.jobs))} left`;
-  const actions = loopActions(plan);
+  const look = (action: PlanAction) =>
+    !live && action === view.actions[0] && action !== "addTask" ? "primary" : "";
   return [
     live && h("span", "dim", joined([`${activity.jobs} at a time`, left], " · ")),
-    actions.map(({ title, perform }, index) =>
-      button(title, perform, !live && index === 0 && actions.length > 1 ? "primary" : ""),
-    ),
+    planActions(plan, shown).map(({ action, title, perform }) => button(title, perform, look(action))),
   ];
 }

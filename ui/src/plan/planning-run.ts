@@ -3,6 +3,7 @@
 import { call } from "../backend.ts";
 import type { RunSummary } from "../generated/engine.ts";
 import { h, redraw, setChildren } from "../lib/dom.ts";
+import { kept } from "../lib/kept.ts";
 import { button, field, form, loadInto, waiting } from "../lib/widgets.ts";
 import { agentPicker } from "../new-run/agent-picker.ts";
 import { send } from "../run/controls.ts";
@@ -30,7 +31,7 @@ function askForm(folder: string, { command, label, placeholder, start, primary }
     const agent = agentPicker("Agent", "agent", agents);
     const submit = () => changing(call(command, { folder, text: text.value, agent: agent.chosen() }));
     const go = h("div", "row", h("button", { type: "submit", class: primary ? "primary" : null }, start));
-    return form(
+    const asking = form(
       "stack",
       submit,
       !agents.some(({ path }) => path) && noAgentNote(),
@@ -38,6 +39,7 @@ function askForm(folder: string, { command, label, placeholder, start, primary }
       h("div", "columns pairs", agent.element),
       go,
     );
+    return kept(`${command}.${folder}`, asking);
   });
 }
 
@@ -65,19 +67,21 @@ function progress(id: string, lifetime: AbortSignal): HTMLElement {
   return h("div", "stack interview", cards.element, state);
 }
 
-/** Shows the conversation while it lasts, and otherwise a form that starts one. */
+/** Shows the conversation while it lasts, and the form that starts one where that is offered. */
 export function planningRun(folder: string, lifetime: AbortSignal) {
   const [talk, ask] = [h("div"), h("div")];
-  let following: string | undefined;
+  let following: { id: string; leave: AbortController } | null = null;
+  lifetime.addEventListener("abort", () => following?.leave.abort());
   return {
     element: h("div", "stack", talk, ask),
-    update(run: RunSummary | null, asking: Asking) {
-      const live = run !== null && isLive(run);
-      if (run && following !== run.id && !succeeded(run)) {
-        following = run.id;
-        setChildren(talk, progress(run.id, lifetime));
+    update(run: RunSummary | null, asking: Asking | null) {
+      const id = run && !succeeded(run) && (asking || isLive(run)) ? run.id : undefined;
+      if (following?.id !== id) {
+        following?.leave.abort();
+        following = id ? { id, leave: new AbortController() } : null;
+        setChildren(talk, following && progress(following.id, following.leave.signal));
       }
-      redraw(ask, [live, asking], () => !live && askForm(folder, asking));
+      redraw(ask, asking, () => asking && askForm(folder, asking));
     },
   };
 }

@@ -5,7 +5,7 @@ import { button } from "../lib/widgets.ts";
 import { editText } from "./editor.ts";
 
 export function editRequirements(folder: string, text: string): void {
-  editText("The requirements", text, (revision) => call("save_prd", { folder, revision }));
+  editText({ folder, title: "The requirements", text }, (revision) => call("save_prd", { folder, revision }));
 }
 
 export function requirements(folder: string, text: string, ...actions: Child[]): HTMLElement {

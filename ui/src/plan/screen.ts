@@ -13,7 +13,7 @@ import { clarify } from "./clarify.ts";
 import { complete } from "./complete.ts";
 import { deliver } from "./deliver.ts";
 import { implement } from "./implement.ts";
-import { loopActions, loopControls } from "./loop.ts";
+import { planActions, planControls } from "./loop.ts";
 import { current, type PhaseView, type Plan, planChanged, refreshPlan, watchPlanFiles } from "./store.ts";
 
 const PHASES: Record<PlanPhase, (plan: Plan, lifetime: AbortSignal) => PhaseView> = {
@@ -93,10 +93,8 @@ export const planScreen: Screen = {
       const phase = ORDER.find((known) => known === argument) ?? reached;
       title.textContent = plan.view.title ?? "Plan";
       redraw(trail, [reached, phase], () => steps(reached, phase));
-      redraw(
-        actions,
-        [phase, plan.activity.loopRun?.status, plan.activity.loopRun?.id, plan.view.overall],
-        () => phase === "implement" && loopControls(plan),
+      redraw(actions, [phase, plan.view.actions, plan.view.minutesLeft, plan.activity.jobs], () =>
+        planControls(plan, phase),
       );
       if (shown?.phase !== phase) {
         shown?.leave.abort();
@@ -107,9 +105,7 @@ export const planScreen: Screen = {
       shown.view.update(plan);
     }
 
-    offerActions(lifetime, () =>
-      current.plan && shown?.phase === "implement" ? loopActions(current.plan) : [],
-    );
+    offerActions(lifetime, () => (current.plan && shown ? planActions(current.plan, shown.phase) : []));
     planChanged.listen(lifetime, draw);
     watchPlanFiles(lifetime);
     void refreshPlan();

@@ -45,9 +45,13 @@ export const refreshPlan = coalesced(async () => {
 
 /** Runs a change to the plan, and shows its effect at once. */
 export async function changing(change: Promise<unknown>): Promise<void> {
-  await change;
-  runsChanged = true;
-  await refreshPlan();
+  try {
+    await change;
+  } finally {
+    // A refusal often means that the page was behind.
+    runsChanged = true;
+    await refreshPlan();
+  }
 }
 
 export function followPlan(): void {

@@ -141,10 +141,12 @@ impl From<PlanError> for Error {
             }
             Json { .. } | Index { .. } | Document { .. } | Broken(_) | NotText(_) => ErrorCode::Parse,
             Invalid(_) | InvalidDrafts(_) | Input(_) | TooLarge { .. } => ErrorCode::InvalidInput,
-            NoTask(_) | NoState | NoArchive(_) => ErrorCode::NotFound,
+            NoTask(_) | NoState | NoArchive(_) | NotRemoved(_) => ErrorCode::NotFound,
             Exists(_) => ErrorCode::AlreadyExists,
             UnknownDependencies { .. } | Waiting { .. } => ErrorCode::DependencyNotMet,
-            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } => ErrorCode::InvalidState,
+            IllegalMove { .. } | Busy(_) | Needed { .. } | IllegalPhase { .. } | DraftsChanged => {
+                ErrorCode::InvalidState
+            }
             LoopRunning => ErrorCode::General,
         };
         Self::new(code, error.to_string())

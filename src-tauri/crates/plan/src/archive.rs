@@ -10,7 +10,7 @@ use crate::error::{PlanError, Result};
 use crate::notes::title_in;
 use crate::{Plan, PlanPhase, text};
 
-/// The first three make a plan; the rest go along with it.
+/// The first three make a plan; the rest go along with it, as do its drafts.
 const PARTS: [&str; 6] = ["state.json", "prd.md", "tasks", "context", "progress.txt", "debug.log"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,7 +36,8 @@ impl Plan {
             return Ok(Archived::NothingToArchive);
         }
         let lock = self.write_lock()?;
-        let files: Vec<_> = PARTS.into_iter().filter(|part| self.folder.join(part).exists()).collect();
+        let parts = PARTS.into_iter().filter(|part| self.folder.join(part).exists());
+        let files: Vec<_> = parts.chain(self.has_drafts().then_some("drafts")).collect();
         if !files.iter().any(|file| PARTS[..3].contains(file)) {
             return Ok(Archived::NothingToArchive);
         }

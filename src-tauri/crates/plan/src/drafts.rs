@@ -8,7 +8,7 @@ use ts_rs::TS;
 use crate::document::unsafe_name;
 use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
-use crate::{Plan, PlanPhase, PlanProblem, Revision, Saved, Task, TaskGraph, problem, rules, store, text};
+use crate::{Plan, PlanProblem, Revision, Saved, Task, TaskGraph, problem, rules, store, text};
 
 pub(crate) const DRAFTS: &str = "drafts/tasks";
 
@@ -34,22 +34,20 @@ impl Plan {
         self.save_file(&draft_path(name)?, revision)
     }
 
-    /// Moves the drafts under `removed/`.
-    pub fn remove_drafts(&self, names: &[String]) -> Result<()> {
-        let lock = self.write_lock()?;
-        let aside = self.unused_name("removed", &text::now_as_name());
-        let mut change = lock.change();
-        for name in names {
-            change.rename(&draft_path(name)?, &format!("{aside}/{name}"));
-        }
-        change.commit()
+    /// Whether `drafts` would give any. It opens no file.
+    pub fn has_drafts(&self) -> bool {
+        text::entries(&self.folder.join(DRAFTS)).iter().any(|path| text::is_markdown(path))
     }
 
-    /// Makes a task of every draft, or of none. A plan in breakdown moves on to implement.
-    pub fn approve_drafts(&self) -> Result<Vec<Task>> {
+    /// Makes a task of every draft, or of none, and puts the plan in implement. With `seen`, only if the
+    /// drafts have exactly these texts.
+    pub fn approve_drafts(&self, seen: Option<&[String]>) -> Result<Vec<Task>> {
         let lock = self.write_lock()?;
         let mut index = Index::load(&self.folder, &lock.reading)?;
         let drafts = self.checked_drafts(&mut index);
+        if seen.is_some_and(|seen| !drafts.iter().map(|draft| &draft.text).eq(seen)) {
+            return Err(PlanError::DraftsChanged);
+        }
         if drafts.is_empty() {
             return Err(PlanError::Input(format!(
                 "There are no drafts in {}.",
@@ -74,12 +72,7 @@ impl Plan {
             tasks.push(file.task);
         }
         index.save(&mut change)?;
-        if let Some(mut state) =
-            self.read_state(&lock.reading)?.filter(|state| state.phase == PlanPhase::Breakdown)
-        {
-            state.move_to(PlanPhase::Implement)?;
-            state.save(&mut change)?;
-        }
+        self.enter_implement(&lock.reading, &mut change)?;
         change.commit()?;
         Ok(tasks)
     }
@@ -127,7 +120,7 @@ impl Plan {
     }
 }
 
-fn draft_path(name: &str) -> Result<String> {
+pub(crate) fn draft_path(name: &str) -> Result<String> {
     match unsafe_name(name).or((!name.to_lowercase().ends_with(".md")).then_some("must end with .md")) {
         Some(why) => Err(PlanError::Input(format!("A draft's name {why}."))),
         None => Ok(format!("{DRAFTS}/{name}")),

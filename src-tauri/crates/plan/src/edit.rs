@@ -1,10 +1,10 @@
-//! Changing and removing tasks.
+//! Changing tasks.
 
 use crate::document::{self, Field, scalar};
 use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
 use crate::store::{self, Change, Writing};
-use crate::{Plan, Revision, Saved, Task, TaskEdit, TaskGraph, TaskStatus, UnknownDependencies, rules, text};
+use crate::{Plan, Revision, Saved, Task, TaskEdit, UnknownDependencies, rules, text};
 
 impl Plan {
     pub fn edit(&self, id: &str, edit: &TaskEdit) -> Result<Task> {
@@ -57,49 +57,9 @@ impl Plan {
         }
         file.save(&mut index, &mut change);
         index.save(&mut change)?;
+        self.settle_taken_back(&mut change, id)?;
         change.commit()?;
         Ok(file.task)
-    }
-
-    /// Takes a task out of the plan and moves its files under `removed/`. With `force`, also one that
-    /// is in progress or that others depend on. Returns the tasks that lost a dependency.
-    pub fn remove(&self, id: &str, force: bool) -> Result<Vec<String>> {
-        let lock = self.write_lock_for(id)?;
-        let mut index = Index::load(&self.folder, &lock.reading)?;
-        let path = index.entry(id)?.path(id).ok();
-        let (graph, _) = TaskGraph::load(&self.folder, &mut index);
-        let needs_it =
-            |task: &&Task| task.id != id && task.dependencies.iter().any(|dependency| dependency == id);
-        let dependants: Vec<_> = graph.tasks.iter().filter(needs_it).map(|task| task.id.clone()).collect();
-        if !force && graph.get(id).is_some_and(|task| task.status == TaskStatus::InProgress) {
-            return Err(PlanError::Busy(id.into()));
-        }
-        if !force && !dependants.is_empty() {
-            return Err(PlanError::Needed { id: id.into(), dependants });
-        }
-
-        let mut change = lock.change();
-        for dependant in &dependants {
-            let mut file = index.read(&self.folder, dependant)?;
-            let kept: Vec<_> = file.task.dependencies.iter().filter(|other| *other != id).cloned().collect();
-            file.set(&["dependencies"], &Field::List(&kept))?;
-            file.save(&mut index, &mut change);
-        }
-        change.vouch(id, None);
-        index.tasks.shift_remove(id);
-        index.save(&mut change)?;
-        let aside = self.unused_name("removed", &text::now_as_name());
-        let files = path.into_iter().chain(graph.get(id).map(Task::notes_path));
-        for path in files.filter(|path| self.folder.join(path).is_file() && path != crate::index::INDEX) {
-            change.rename(&path, &format!("{aside}/{}", text::file_name(path.as_ref())));
-        }
-        if let Some(mut state) = self.read_state(&lock.reading)?
-            && state.current_task.take().as_deref() == Some(id)
-        {
-            state.save(&mut change)?;
-        }
-        change.commit()?;
-        Ok(dependants)
     }
 }
 

@@ -58,15 +58,17 @@ pub enum PlanError {
     InvalidDrafts(Vec<String>),
     #[error("{0}")]
     Input(String),
-    #[error("There is no task \"{0}\". `hermes-coding tasks list` shows the tasks.")]
+    #[error("There is no task \"{0}\".")]
     NoTask(String),
+    #[error("\"{0}\" has not been removed, or is no longer under .hermes-coding/removed.")]
+    NotRemoved(String),
+    #[error("The drafts have changed since they were shown, so none was approved. Read them again.")]
+    DraftsChanged,
     #[error("There is no archive \"{0}\".")]
     NoArchive(String),
-    #[error(
-        "No plan is under way. Begin one with `umpire plan clarify` or `hermes-coding state set --phase clarify`."
-    )]
+    #[error("No plan is under way.")]
     NoState,
-    #[error("{0} already exists. Choose another id, or change the task with `hermes-coding tasks edit`.")]
+    #[error("{0} already exists.")]
     Exists(String),
     #[error("\"{id}\" depends on {}, which the plan does not have. Create dependencies first.", .missing.join(", "))]
     UnknownDependencies { id: String, missing: Vec<String> },
@@ -76,7 +78,7 @@ pub enum PlanError {
     IllegalMove { id: String, from: TaskStatus, to: TaskStatus },
     #[error("\"{0}\" is already in progress. Complete, fail or retry it first.")]
     Busy(String),
-    #[error("{} depends on \"{id}\". Use --force to drop that dependency too.", .dependants.join(", "))]
+    #[error("{} depends on \"{id}\".", .dependants.join(", "))]
     Needed { id: String, dependants: Vec<String> },
     #[error(
         "The plan is in {from} and cannot move to {to}. Phases go clarify, breakdown, implement, deliver, complete, one at a time."

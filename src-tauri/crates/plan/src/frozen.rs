@@ -10,6 +10,7 @@ use crate::error::{PlanError, Result};
 use crate::index::{Index, TaskFile};
 use crate::state::STATE;
 use crate::store::{self, Bounds};
+use crate::taken_back::Kept;
 use crate::{Plan, PlanPhase, PlanState, Task, TaskStatus, document, text};
 
 /// Each task's text, by id.
@@ -66,6 +67,7 @@ impl Plan {
             .tasks
             .iter()
             .filter_map(|(id, entry)| Some((id.clone(), entry.read(&mut bounds, id).ok()?.text)));
+        self.forget_taken_back(lock.change())?;
         let state = path.with_extension("state");
         let text = store::read(&self.folder, STATE)?.unwrap_or_default();
         std::fs::write(&state, text).map_err(PlanError::io(&state))?;
@@ -88,7 +90,7 @@ impl Plan {
         let Some(mut copy) = load(path)? else { return Ok(Vec::new()) };
         let (mut index, mut bounds) = (Index::load(&self.folder, &lock.reading)?, Bounds::new(&self.folder));
         let aside = self.unused_name("removed", &text::now_as_name());
-        let (mut change, mut taken_back, mut adopted) = (lock.change(), Vec::new(), false);
+        let (mut change, mut taken_back, mut adopted) = (lock.change(), Kept::new(), false);
         let added: Vec<_> = index.tasks.keys().filter(|id| !copy.contains_key(*id)).cloned().collect();
         for id in copy.keys().cloned().chain(added).collect::<Vec<_>>() {
             let listed = index.tasks.get(&id);
@@ -109,11 +111,12 @@ impl Plan {
                 // Somebody may be half way through an edit. The plan names the file as a problem.
                 None => continue,
             }
-            if let Some(edited) =
-                path.as_ref().and_then(|path| store::read(&self.folder, path).ok().flatten())
-            {
-                change.write(&format!("{aside}/{id}.md"), edited);
-            }
+            let edited = path.as_ref().and_then(|path| store::read(&self.folder, path).ok().flatten());
+            let kept = edited.map(|edited| {
+                let kept = format!("{aside}/{id}.md");
+                change.write(&kept, edited);
+                kept
+            });
             match approved {
                 Some((task, text)) => {
                     TaskFile { path: path.unwrap_or_else(|| task.usual_path()), task, text }
@@ -124,7 +127,7 @@ impl Plan {
                     index.tasks.shift_remove(&id);
                 }
             }
-            taken_back.push(id);
+            taken_back.insert(id, kept);
         }
         if adopted {
             save(path, &copy)?;
@@ -141,10 +144,12 @@ impl Plan {
                 state.phase = PlanPhase::Implement;
                 state.save(&mut change)?;
             }
-            _ if taken_back.is_empty() => return Ok(taken_back),
+            _ if taken_back.is_empty() => return Ok(Vec::new()),
             _ => {}
         }
         index.save(&mut change)?;
-        change.commit().map(|()| taken_back)
+        let tasks = taken_back.keys().cloned().collect();
+        self.note_taken_back(&mut change, taken_back)?;
+        change.commit().map(|()| tasks)
     }
 }

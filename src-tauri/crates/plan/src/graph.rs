@@ -17,6 +17,8 @@ pub struct TaskGraph {
     pub tasks: Vec<Task>,
     pub problems: Vec<PlanProblem>,
     pub goal: String,
+    /// When a task was last added, removed or changed.
+    pub changed_at: Option<String>,
     positions: HashMap<String, usize>,
     /// The module of each task that could not be read.
     unreadable: Vec<String>,
@@ -67,7 +69,9 @@ impl TaskGraph {
     pub(crate) fn load(folder: &Path, index: &mut Index) -> (Self, bool) {
         let goal = index.metadata.get("projectGoal").and_then(Value::as_str).unwrap_or_default().to_owned();
         let tasks = Vec::with_capacity(index.tasks.len());
-        let mut graph = Self { tasks, problems: vec![], goal, positions: HashMap::new(), unreadable: vec![] };
+        let changed_at = index.updated_at.as_str().map(Into::into);
+        let mut graph =
+            Self { tasks, problems: vec![], goal, changed_at, positions: HashMap::new(), unreadable: vec![] };
         let (mut stale, mut bounds) = (false, Bounds::new(folder));
         for (id, entry) in &mut index.tasks {
             match entry.read(&mut bounds, id) {

@@ -19,7 +19,7 @@ pub(crate) struct Index {
     #[serde(default = "first_version")]
     version: Value,
     #[serde(default)]
-    updated_at: Value,
+    pub updated_at: Value,
     #[serde(default = "no_goal")]
     pub metadata: Map<String, Value>,
     pub tasks: IndexMap<String, Entry>,

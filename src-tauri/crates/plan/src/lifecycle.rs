@@ -25,15 +25,19 @@ pub enum Move<'a> {
     },
     /// Back into progress from any status, since its run goes on.
     Resume,
+    /// Completed from any status, on the user's word.
+    MarkDone,
+    /// Takes that word back.
+    Reopen,
 }
 
 impl<'a> Move<'a> {
     pub fn target(self) -> TaskStatus {
         match self {
             Self::Start | Self::Claim | Self::Resume => InProgress,
-            Self::Complete { .. } => Completed,
+            Self::Complete { .. } | Self::MarkDone => Completed,
             Self::Fail { .. } => Failed,
-            Self::Retry { .. } => Pending,
+            Self::Retry { .. } | Self::Reopen => Pending,
         }
     }
 
@@ -47,6 +51,8 @@ impl<'a> Move<'a> {
             Self::Complete { .. } | Self::Fail { .. } => from == InProgress,
             Self::Retry { .. } => matches!(from, Failed | InProgress),
             Self::Resume => true,
+            Self::MarkDone => from != Completed,
+            Self::Reopen => from == Completed,
         }
     }
 
@@ -56,6 +62,8 @@ impl<'a> Move<'a> {
             Self::Complete { duration } => ("COMPLETED", duration),
             Self::Fail { reason } => ("FAILED", Some(reason)),
             Self::Retry { hint } => ("RETRIED", hint),
+            Self::MarkDone => ("COMPLETED", Some("by hand")),
+            Self::Reopen => ("RETRIED", None),
         };
         let remark = remark.map(|text| format!(" - {}", text.replace(char::is_control, " ")));
         format!("[{now}] {word}: {id}{}", remark.unwrap_or_default())

@@ -75,6 +75,13 @@ impl Plan {
         Ok(self.task_file(id)?.text)
     }
 
+    /// The same, also where that is no valid task. A file that is missing is empty.
+    pub fn raw_document(&self, id: &str) -> Result<String> {
+        let lock = self.read_lock()?;
+        let path = Index::load(&self.folder, &lock)?.entry(id)?.path(id).map_err(PlanError::Broken)?;
+        Ok(store::read(&self.folder, &path)?.unwrap_or_default())
+    }
+
     pub(crate) fn task_file(&self, id: &str) -> Result<TaskFile> {
         let lock = self.read_lock()?;
         let index = Index::load(&self.folder, &lock)?;

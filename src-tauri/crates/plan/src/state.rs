@@ -110,17 +110,25 @@ impl Plan {
         Ok(state)
     }
 
-    /// The one way back: from deliver to implement, for work that delivery showed to be missing.
+    /// The one way back: to implement, for work that a delivered or complete plan turns out to lack.
     pub fn reopen(&self) -> Result<()> {
-        let lock = self.write_lock()?;
-        let mut state = self.read_state(&lock.reading)?.ok_or(PlanError::NoState)?;
-        if state.phase != PlanPhase::Deliver {
-            return Err(PlanError::IllegalPhase { from: state.phase, to: PlanPhase::Implement });
+        match self.state()?.ok_or(PlanError::NoState)?.phase {
+            PlanPhase::Deliver | PlanPhase::Complete => self.implement(),
+            from => Err(PlanError::IllegalPhase { from, to: PlanPhase::Implement }),
         }
-        state.phase = PlanPhase::Implement;
+    }
+
+    /// Puts the plan in implement from any phase, or begins it there, since it has tasks to do.
+    pub fn implement(&self) -> Result<()> {
+        let lock = self.write_lock()?;
         let mut change = lock.change();
-        state.save(&mut change)?;
+        self.enter_implement(&lock.reading, &mut change)?;
         change.commit()
+    }
+
+    pub(crate) fn enter_implement(&self, lock: &Reading, change: &mut Change) -> Result<()> {
+        let phase = PlanPhase::Implement;
+        PlanState { phase, ..self.read_state(lock)?.unwrap_or_else(|| PlanState::new(phase)) }.save(change)
     }
 
     /// Deletes the state and nothing else. Says whether there was one.

@@ -25,7 +25,23 @@ impl From<PlanError> for Failure {
             }
             _ => None,
         };
+        // The window has buttons for these.
+        let command = match &error {
+            NoTask(_) => Some("`hermes-coding tasks list` shows the tasks."),
+            NoState => {
+                Some("Begin one with `umpire plan clarify` or `hermes-coding state set --phase clarify`.")
+            }
+            Exists(_) => Some("Choose another id, or change the task with `hermes-coding tasks edit`."),
+            Needed { .. } => Some("Use --force to drop that dependency too."),
+            _ => None,
+        };
         let failure = Self::from(umpire_engine::Error::from(error));
-        Self { code: code.unwrap_or(failure.code), details: details.map(Box::new), ..failure }
+        let suggested_action = command.map(Into::into).or(failure.suggested_action);
+        Self {
+            code: code.unwrap_or(failure.code),
+            details: details.map(Box::new),
+            suggested_action,
+            ..failure
+        }
     }
 }

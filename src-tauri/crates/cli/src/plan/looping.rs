@@ -68,7 +68,7 @@ pub async fn run(args: LoopArgs, plan: &Plan, context: &Context) -> CommandResul
             return Err(Error::invalid_state(format!(
                 "The loop works in implement, and the plan is in {phase}."
             ))
-            .next(next_step::in_phase(phase))
+            .next(next_step::for_plan(&planner.view().await?))
             .into());
         }
         (None, None) => configured_agent(plan, &planner, options.approvals).await?,

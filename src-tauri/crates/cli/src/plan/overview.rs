@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use umpire_engine::Home;
-use umpire_engine::model::ParkedTask;
-use umpire_engine::plan::Ledger;
-use umpire_plan::{Plan, PlanProblem, TaskCounts};
+use umpire_engine::model::{BoardColumn, PlanView, TaskState};
+use umpire_engine::plan::{Ledger, view_of_files};
+use umpire_plan::{Plan, PlanProblem, TakenBack, TaskCounts};
 
 use super::{Done, next_step};
 use crate::output::{Context, Failure, warn};
@@ -43,14 +43,24 @@ pub fn status(plan: &Plan, context: &Context) -> Done {
         "updatedAt": state.and_then(|state| state.updated_at.as_ref()),
         "hasActiveTasks": overall.total > 0,
     });
-    let parked = if overall.in_progress > 0 { parked_tasks(context) } else { Vec::new() };
-    if !parked.is_empty() {
-        data["parked"] = json!(parked);
+    // Scripts ask often, and the journal has nothing to add to a plan in which every task waits or is done.
+    let view = (!context.json || overall.pending + overall.completed < overall.total)
+        .then(|| standing(context))
+        .flatten();
+    let cards = view.iter().flat_map(|view| &view.cards);
+    let stuck: Vec<_> = cards.filter(|card| card.column == BoardColumn::NeedsYou).collect();
+    let taken_back = plan.taken_back()?;
+    if !stuck.is_empty() {
+        data["needsYou"] = json!(stuck);
+    }
+    if !taken_back.is_empty() {
+        data["takenBack"] = json!(taken_back);
     }
     name_problems(context, &mut data, &graph.problems);
     context.report(&data, || {
+        let next = view.as_ref().map(next_step::for_plan).unwrap_or_default();
         if state.is_none() && overall.total == 0 {
-            return format!("No plan is under way. {}", next_step::BEGIN);
+            return format!("No plan is under way. {next}");
         }
         let rows = modules.iter().map(|module| (module.module.as_str(), &module.counts));
         let rows: Vec<_> = [("All tasks", &overall)].into_iter().chain(rows).collect();
@@ -58,29 +68,39 @@ pub fn status(plan: &Plan, context: &Context) -> Done {
         let bars: Vec<_> =
             rows.iter().map(|(name, counts)| format!("{name:width$}  {}", bar(counts))).collect();
         let task = task.map(|id| format!("\nCurrent task: {id}")).unwrap_or_default();
-        let next = state.map(|state| format!("\n\n{}", next_step::in_phase(state.phase))).unwrap_or_default();
-        let parked: String = parked.iter().map(parked_lines).collect();
-        format!("Phase: {phase}{task}\n\n{}{parked}{next}", bars.join("\n"))
+        let stuck =
+            stuck.iter().filter(|card| card.state != TaskState::Broken).map(|card| next_step::for_task(card));
+        let notes = stuck.chain(taken_back.iter().map(taken_back_line)).chain([next.into()]);
+        format!(
+            "Phase: {phase}{task}\n\n{}\n\n{}",
+            bars.join("\n"),
+            notes.collect::<Vec<_>>().join("\n\n").trim_end()
+        )
     });
     Ok(())
 }
 
-/// Only the journal knows them. A plan that Umpire has never opened has none, and no journal is made for it.
-fn parked_tasks(context: &Context) -> Vec<ParkedTask> {
-    if !Home::find().is_ok_and(|home| Ledger::exists(&home, &context.workspace)) {
-        return Vec::new();
-    }
-    let read = async { open_umpire().await?.plan(&context.workspace).await?.parked().await };
-    let parked = crate::block_on(async { Ok(read.await?) });
-    parked
-        .inspect_err(|_| warn("Warning: the journal cannot be read, so parked tasks are not shown."))
-        .unwrap_or_default()
+/// Whether Umpire has ever opened this workspace's plan, so that its journal may know of it.
+pub fn has_history(context: &Context) -> bool {
+    Home::find().is_ok_and(|home| Ledger::exists(&home, &context.workspace))
 }
 
-fn parked_lines(ParkedTask { task, run, reason }: &ParkedTask) -> String {
-    let way =
-        run.as_ref().map(|run| format!("\n`umpire resume {run}` goes on with its work.")).unwrap_or_default();
-    format!("\n\n{task} is parked. {reason}{way}")
+fn standing(context: &Context) -> Option<PlanView> {
+    let view = crate::block_on(async {
+        Ok(match has_history(context) {
+            true => open_umpire().await?.plan(&context.workspace).await?.view().await?,
+            false => view_of_files(&Plan::open(&context.workspace))?,
+        })
+    });
+    view.inspect_err(|_| {
+        warn("Warning: the journal cannot be read, so the tasks that need you are not shown.")
+    })
+    .ok()
+}
+
+fn taken_back_line(TakenBack { task, kept }: &TakenBack) -> String {
+    let kept = kept.as_ref().map(|path| format!(" The edited text is in {path}.")).unwrap_or_default();
+    format!("The loop took back a change to {task}.{kept}")
 }
 
 fn bar(counts: &TaskCounts) -> String {

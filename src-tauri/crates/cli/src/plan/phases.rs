@@ -61,8 +61,8 @@ pub enum PhaseCommand {
         #[arg(long)]
         force: bool,
     },
-    /// List earlier plans, or show one
-    Archives { name: Option<String> },
+    /// List earlier plans, or show one, or one of its tasks
+    Archives { name: Option<String>, task: Option<String> },
 }
 
 #[derive(clap::Args)]
@@ -106,11 +106,12 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
             });
         }
         PhaseCommand::Approve => {
-            let tasks = planner.approve_drafts().await?;
+            let tasks = planner.approve_drafts(None).await?;
+            let next = next_step::for_plan(&planner.view().await?);
             context.report(&json!({ "tasks": tasks }), || {
                 let created: String =
                     tasks.iter().map(|task| format!("Created {}\n", describe(task))).collect();
-                format!("{created}\n{}", next_step::in_phase(PlanPhase::Implement))
+                format!("{created}\n{next}")
             });
         }
         PhaseCommand::Deliver { allow_all } => return deliver(allow_all, plan, planner, context).await,
@@ -137,13 +138,17 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
                 "The plan is complete. `umpire state archive` puts it away.".into()
             });
         }
-        PhaseCommand::Archives { name: None } => {
+        PhaseCommand::Archives { name: None, .. } => {
             let archives = planner.archives().await?;
             context.report(&json!({ "archives": archives }), || {
                 lines(archives.iter().map(|archive| archive.name.clone()).collect(), "There are no archives.")
             });
         }
-        PhaseCommand::Archives { name: Some(name) } => {
+        PhaseCommand::Archives { name: Some(name), task: Some(id) } => {
+            let details = planner.archived_task(name, id).await?;
+            context.report(&details, || format!("{}\n\n{}", details.text.trim_end(), details.card.line));
+        }
+        PhaseCommand::Archives { name: Some(name), task: None } => {
             let archive = planner.archived(name).await?;
             let cards =
                 archive.view.cards.iter().map(|card| format!("{}: {} ({})", card.id, card.title, card.line));
@@ -180,7 +185,10 @@ fn describe(task: &Task) -> String {
 fn describe_draft(draft: &TaskDraft) -> String {
     let problems: String =
         draft.problems.iter().map(|why| format!("\n  Problem in {}: {why}", draft.name)).collect();
-    draft.task.as_ref().map_or(draft.name.clone(), describe) + &problems
+    // The agent gets the whole text, so that is what the user approves.
+    let text: String =
+        umpire_plan::text::normalized(&draft.text).lines().map(|line| format!("\n  | {line}")).collect();
+    draft.task.as_ref().map_or(draft.name.clone(), describe) + &text + &problems
 }
 
 async fn deliver(allow_all: bool, plan: &Plan, planner: &Planner, context: &Context) -> CommandResult {

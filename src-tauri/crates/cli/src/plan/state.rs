@@ -1,10 +1,12 @@
 //! `state`: the plan's phase, and putting a plan away.
 
 use serde_json::{Value, json};
-use umpire_plan::{Archived, Plan, PlanError, PlanState, StateUpdate};
+use umpire_plan::{Archived, Plan, PlanError, PlanPhase, PlanState, StateUpdate};
 
+use super::overview::has_history;
 use super::{Done, parsed};
 use crate::output::{Context, Exit, Failure, envelope, print_json, say};
+use crate::runs::open_umpire;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -28,7 +30,7 @@ pub enum StateCommand {
     Clear,
     /// Move a complete plan under archive/
     Archive {
-        /// Also archive a plan that is not complete
+        /// Also archive a plan that is not complete, or whose worktree is not merged
         #[arg(long)]
         force: bool,
     },
@@ -93,7 +95,7 @@ pub fn run(command: StateCommand, plan: &Plan, context: &Context) -> Done {
             let text = if cleared { "The state is cleared. The tasks stay." } else { "There was no state." };
             context.report(&json!({ "cleared": cleared }), || text.into());
         }
-        StateCommand::Archive { force } => report_archive(context, plan.archive(force)?),
+        StateCommand::Archive { force } => archive(force, plan, context)?,
     }
     Ok(())
 }
@@ -119,21 +121,44 @@ fn report_change(context: &Context, state: &PlanState, metadata: Value) {
     print_json(&envelope);
 }
 
-fn report_archive(context: &Context, archived: Archived) {
+fn archive(force: bool, plan: &Plan, context: &Context) -> Done {
+    let unmerged = match unmerged_work(context) {
+        // `--force` is also the way to put away a plan whose state is broken.
+        Err(_) if force => Vec::new(),
+        unmerged => unmerged?,
+    };
     let mut data = json!({ "archived": false, "archivePath": null, "files": [] });
-    let text = match archived {
-        Archived::Moved { path, files } => {
-            data = json!({ "archived": true, "archivePath": path.to_string_lossy(), "files": files });
-            format!("Archived to {}.", path.display())
+    let mut blocked = |why: String, phase: Option<PlanPhase>| {
+        let reason = format!("{why} Use --force to archive it anyway.");
+        data["blocked"] = true.into();
+        data["blockedReason"] = reason.as_str().into();
+        data["currentPhase"] = json!(phase);
+        reason
+    };
+    let text = match (force || unmerged.is_empty()).then(|| plan.archive(force)).transpose()? {
+        None => {
+            let why = format!("{} `umpire worktree RUN merge` lands it.", unmerged.join(" "));
+            blocked(why, plan.state()?.map(|state| state.phase))
         }
-        Archived::NothingToArchive => "There is no plan to archive.".into(),
-        Archived::Unfinished(phase) => {
-            let reason = format!("The plan is in {phase}, not complete. Use --force to archive it anyway.");
-            data["blocked"] = true.into();
-            data["blockedReason"] = reason.as_str().into();
-            data["currentPhase"] = json!(phase);
-            reason
+        Some(Archived::Unfinished(phase)) => {
+            blocked(format!("The plan is in {phase}, not complete."), Some(phase))
+        }
+        Some(Archived::NothingToArchive) => "There is no plan to archive.".into(),
+        Some(Archived::Moved { path, files }) => {
+            data = json!({ "archived": true, "archivePath": path.to_string_lossy(), "files": files });
+            [vec![format!("Archived to {}.", path.display())], unmerged.clone()].concat().join("\n")
         }
     };
+    if !unmerged.is_empty() {
+        data["unmerged"] = json!(unmerged);
+    }
     context.report(&data, || text);
+    Ok(())
+}
+
+fn unmerged_work(context: &Context) -> Result<Vec<String>, Failure> {
+    if !has_history(context) {
+        return Ok(Vec::new());
+    }
+    crate::block_on(async { Ok(open_umpire().await?.plan(&context.workspace).await?.unmerged_work().await?) })
 }

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_agents::TurnUsage;
 use umpire_git::CommitId;
-use umpire_plan::{ModuleCounts, PlanPhase, PlanProblem, Task, TaskCounts, TaskStatus};
+use umpire_plan::{ModuleCounts, PlanPhase, PlanProblem, TakenBack, Task, TaskCounts, TaskDraft, TaskStatus};
 use umpire_rules::Rule;
 
-use super::{AgentChoice, Message, Millis, Outcome, RunState, RunSummary, Team};
+use super::{
+    AgentChoice, Message, Millis, Outcome, PlanAction, RunState, RunSummary, TaskAction, TaskState, Team,
+};
 
 /// The loop: it hands each ready task to a run of its own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -111,13 +113,6 @@ pub(crate) struct Tally {
     pub signed_off: u32,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub struct ParkedTask {
-    pub task: String,
-    pub run: Option<String>,
-    pub reason: String,
-}
-
 /// One try at a task.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -179,6 +174,15 @@ pub struct PlanView {
     pub problems: Vec<PlanProblem>,
     /// The sum of the estimates of the tasks still to do.
     pub minutes_left: u32,
+    /// The most useful first.
+    pub actions: Vec<PlanAction>,
+    /// Why the last loop ended short of its goal, until a task changes.
+    pub loop_ending: Option<String>,
+    /// The loop that a retry should resume, since it ended for want of one.
+    pub loop_for_retry: Option<String>,
+    pub taken_back: Vec<TakenBack>,
+    /// What the user must know, and accept, before the plan is archived.
+    pub archive_warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -188,6 +192,9 @@ pub struct TaskCard {
     pub module: String,
     pub title: String,
     pub status: TaskStatus,
+    pub state: TaskState,
+    /// The most useful first.
+    pub actions: Vec<TaskAction>,
     pub column: BoardColumn,
     pub dependencies: Vec<String>,
     /// The line under the title, such as "needs cart.model" or "6 new tests · 11 min".
@@ -201,7 +208,6 @@ pub struct TaskCard {
 pub enum BoardColumn {
     Waiting,
     Running,
-    /// Failed or parked.
     NeedsYou,
     Done,
 }
@@ -229,9 +235,13 @@ pub struct RunningTask {
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskDetails {
-    pub task: Task,
+    pub card: TaskCard,
+    /// Absent when the file cannot be read.
+    pub task: Option<Task>,
     /// The whole file.
     pub text: String,
+    /// The whole file, with an edit that a loop took back.
+    pub taken_back: Option<String>,
     pub notes: Option<String>,
     /// Oldest first.
     pub attempts: Vec<TaskAttempt>,
@@ -291,6 +301,7 @@ pub struct DeliveryCheck {
 #[serde(rename_all = "camelCase")]
 pub struct ArchivedPlan {
     pub view: PlanView,
+    pub drafts: Vec<TaskDraft>,
     pub prd: Option<String>,
     pub notes: Option<String>,
 }

@@ -6,7 +6,7 @@ use umpire_plan::{Move, Plan, PlanError, PlanPhase, TaskStatus};
 
 use super::Planner;
 use crate::error::Result;
-use crate::model::{ParkedTask, RunState, TaskAttempt, TaskEnd, TaskResult};
+use crate::model::{RunState, TaskAttempt, TaskEnd, TaskResult};
 use crate::policy::plan::{lessons_for_a_retry, stays_open, task_end};
 
 /// Every try at each task. The one that was last worked on comes last.
@@ -69,24 +69,10 @@ impl Planner {
         Ok(tries.into_iter().filter_map(has_work_in_place).collect())
     }
 
-    pub async fn parked(&self) -> Result<Vec<ParkedTask>> {
-        let (mut attempts, graph) =
-            (self.attempts(self.loops().await?).await?, self.with(Plan::tasks).await?);
-        let in_progress = graph.tasks.iter().filter(|task| task.status == TaskStatus::InProgress);
-        let parked = |TaskAttempt { task, run, end, .. }| {
-            end.filter(|end| end.result == TaskResult::Parked).map(|end| ParkedTask {
-                task,
-                run,
-                reason: end.summary,
-            })
-        };
-        Ok(in_progress.filter_map(|task| parked(attempts.remove(&task.id)?.pop()?)).collect())
-    }
-
     /// Puts a task back in progress, since its run goes on.
     pub(crate) async fn resume_task(&self, id: &str) -> Result<()> {
-        if self.phase().await? == Some(PlanPhase::Deliver) {
-            self.with(Plan::reopen).await?;
+        if self.phase().await? > Some(PlanPhase::Implement) {
+            self.implement().await?;
         }
         let id = id.to_owned();
         self.with(move |plan| plan.make_move(&id, Move::Resume).map(drop)).await

@@ -2,25 +2,31 @@
 
 use std::ops::Range;
 
-use umpire_plan::{Plan, Task, TaskGraph, TaskStatus};
+use umpire_plan::{Plan, PlanArchive, PlanError, TaskStatus};
 
 use super::Planner;
-use super::attempts::Attempts;
+use super::standing::{Files, History, Standing, is_live, millis};
 use crate::error::Result;
 use crate::model::{
-    ArchivedPlan, BoardColumn, Millis, PlanActivity, PlanView, RunState, RunSummary, RunningTask, Stage,
-    TaskAttempt, TaskCard, TaskDetails, TaskResult, TurnKind, Work,
+    ArchivedPlan, Millis, PlanActivity, PlanView, RunState, RunStatus, RunSummary, RunningTask, Stage,
+    TaskDetails, TurnKind, Work,
 };
-use crate::text::listed;
 
-fn millis(time: &str) -> Option<Millis> {
-    time.parse::<jiff::Timestamp>().ok().map(|time| time.as_millisecond())
+/// An archive's name holds only whole seconds.
+fn end_of(archive: &PlanArchive) -> Option<Millis> {
+    Some(millis(archive.archived_at.as_ref()?)? + 1000)
 }
 
 impl Planner {
     /// When this plan began. Earlier runs belong to earlier plans.
     pub(crate) async fn began(&self) -> Result<Millis> {
-        Ok(self.with(Plan::state).await?.and_then(|state| millis(&state.started_at?)).unwrap_or(0))
+        let began = self.with(|plan| {
+            Ok(match plan.state()? {
+                Some(state) => state.started_at.as_deref().and_then(millis),
+                None => plan.archives().first().and_then(end_of),
+            })
+        });
+        Ok(began.await?.unwrap_or(0))
     }
 
     /// This workspace's runs of one kind, oldest first.
@@ -44,23 +50,51 @@ impl Planner {
             .collect())
     }
 
-    pub async fn view(&self) -> Result<PlanView> {
-        let stamp = Self::stamp(&self.store, self.project, &self.workspace).await?;
-        let attempts = self.attempts(self.loops().await?).await?;
-        self.with(move |plan| view(plan, stamp, &attempts)).await
+    /// What the journal knows of the runs that began before `end`.
+    async fn history(&self, end: Millis) -> Result<History> {
+        let when = self.began().await?..end;
+        let loops: Vec<_> =
+            self.runs("plan", when.clone()).await?.into_iter().map(|(_, state)| state).collect();
+        let attempts = self.attempts(loops.clone()).await?;
+        let runs = self.store.runs(self.project).await?;
+        let is_planning =
+            runs.iter().any(|run| run.kind == "planning" && is_live(run) && when.contains(&run.started_at));
+        Ok(History {
+            loops,
+            attempts,
+            runs: runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
+            is_planning,
+        })
     }
 
-    pub async fn archived(&self, name: String) -> Result<ArchivedPlan> {
+    pub async fn view(&self) -> Result<PlanView> {
+        let stamp = Self::stamp(&self.store, self.project, &self.workspace).await?;
+        let history = self.history(Millis::MAX).await?;
+        self.with(move |plan| view(plan, stamp, &history)).await
+    }
+
+    pub async fn task(&self, id: String) -> Result<TaskDetails> {
+        let history = self.history(Millis::MAX).await?;
+        self.with(move |plan| details(plan, &id, &history)).await
+    }
+
+    async fn open_archive(&self, name: String) -> Result<(Self, History)> {
         let archive = self.archives().await?.into_iter().find(|archive| archive.name == name);
         let archived = Self { plan: self.with(move |plan| plan.open_archive(&name)).await?, ..self.clone() };
-        // The name holds only whole seconds.
-        let end = archive.and_then(|archive| millis(&archive.archived_at?)).map_or(0, |end| end + 1000);
-        let loops = self.runs("plan", archived.began().await?..end).await?;
-        let attempts = self.attempts(loops.into_iter().map(|(_, state)| state).collect()).await?;
+        let history = archived.history(archive.as_ref().and_then(end_of).unwrap_or(0)).await?;
+        Ok((archived, history))
+    }
+
+    /// Nothing can be done to an archived plan, so it offers no action.
+    pub async fn archived(&self, name: String) -> Result<ArchivedPlan> {
+        let (archived, history) = self.open_archive(name).await?;
         archived
             .with(move |plan| {
+                let mut view = PlanView { actions: Vec::new(), ..view(plan, String::new(), &history)? };
+                view.cards.iter_mut().for_each(|card| card.actions.clear());
                 Ok(ArchivedPlan {
-                    view: view(plan, String::new(), &attempts)?,
+                    view,
+                    drafts: plan.drafts()?,
                     prd: plan.prd()?,
                     notes: plan.project_notes()?,
                 })
@@ -68,80 +102,89 @@ impl Planner {
             .await
     }
 
-    pub async fn task(&self, id: String) -> Result<TaskDetails> {
-        let attempts = self.attempts(self.loops().await?).await?.remove(&id).unwrap_or_default();
-        self.with(move |plan| {
-            let task = plan.task(&id)?;
-            Ok(TaskDetails { text: plan.document(&id)?, notes: plan.task_notes(&task)?, task, attempts })
-        })
-        .await
+    pub async fn archived_task(&self, name: String, id: String) -> Result<TaskDetails> {
+        let (archived, history) = self.open_archive(name).await?;
+        let mut details = archived.with(move |plan| details(plan, &id, &history)).await?;
+        details.card.actions.clear();
+        Ok(details)
     }
 
     pub async fn activity(&self) -> Result<PlanActivity> {
         let when = self.began().await?..Millis::MAX;
+        // How a conversation ended is no news once the plan has moved on.
+        let moved_at = self.with(Plan::state).await?.and_then(|state| millis(&state.updated_at?));
         let planning_run = self.runs("planning", when.clone()).await?.pop().map(|(run, _)| run);
+        let planning_run = planning_run.filter(|run| is_live(run) || Some(run.updated_at) >= moved_at);
         let mut activity = PlanActivity { loop_run: None, planning_run, jobs: 1, running: Vec::new() };
         let Some((run, state)) = self.runs("plan", when).await?.pop() else { return Ok(activity) };
-        if let Work::Plan(work) = &state.spec.work {
-            activity.jobs = work.jobs.unwrap_or(1);
-        }
-        for (task, run) in state.open_tasks() {
-            let (run, state) = (self.store.find_run(run).await?, self.store.state(run).await?);
-            activity.running.push(RunningTask { task: task.into(), run, line: progress(&state) });
+        activity.jobs = state.spec.jobs();
+        for run in self.store.runs(self.project).await? {
+            if run.parent.is_none() || run.status != RunStatus::Running {
+                continue;
+            }
+            let state = self.store.state(&run.id).await?;
+            let terms =
+                state.spec.options.task.as_ref().filter(|terms| terms.plan_workspace == self.workspace);
+            activity.running.extend(terms.map(|terms| RunningTask {
+                task: terms.id.clone(),
+                run,
+                line: progress(&state),
+            }));
         }
         Ok(PlanActivity { loop_run: Some(run), ..activity })
     }
 }
 
-fn view(plan: &Plan, stamp: String, attempts: &Attempts) -> umpire_plan::Result<PlanView> {
-    let graph = plan.tasks()?;
-    let mut tasks: Vec<_> = graph.tasks.iter().collect();
-    tasks.sort_by_key(|task| task.priority);
-    let to_do = tasks.iter().filter(|task| task.status != TaskStatus::Completed);
-    Ok(PlanView {
-        stamp,
+/// For a workspace in which no run has worked on a plan, so that no journal is opened or made for it.
+pub fn view_of_files(plan: &Plan) -> Result<PlanView> {
+    Ok(view(plan, plan.stamp(), &History::default())?)
+}
+
+fn files(plan: &Plan) -> umpire_plan::Result<Files> {
+    let drafts = plan.has_drafts().then(|| plan.drafts()).transpose()?;
+    Ok(Files {
+        graph: plan.tasks()?,
         phase: plan.state()?.map(|state| state.phase),
-        title: plan.title().or_else(|| Some(graph.goal.clone()).filter(|goal| !goal.is_empty())),
-        has_prd: plan.prd()?.is_some(),
-        overall: graph.counts(),
-        modules: graph.by_module(),
-        minutes_left: to_do.filter_map(|task| task.estimated_minutes).fold(0, u32::saturating_add),
-        cards: tasks
-            .iter()
-            .map(|task| card(task, &graph, attempts.get(&task.id).and_then(|all| all.last())))
-            .collect(),
-        problems: graph.problems.clone(),
+        has_prd: plan.prd()?.is_some_and(|prd| !prd.trim().is_empty()),
+        drafts_are_valid: drafts.map(|drafts| drafts.iter().all(|draft| draft.problems.is_empty())),
     })
 }
 
-fn card(task: &Task, graph: &TaskGraph, attempt: Option<&TaskAttempt>) -> TaskCard {
-    let end = attempt.and_then(|attempt| attempt.end.as_ref());
-    let unmet: Vec<_> = graph.unmet(task).collect();
-    let (column, line) = match (task.status, end) {
-        (TaskStatus::Completed, Some(end)) if end.commit.is_some() => {
-            let took = attempt.and_then(|attempt| Some(attempt.ended_at? - attempt.started_at)).unwrap_or(0);
-            (BoardColumn::Done, format!("{} · {} min", end.summary, (took / 60_000).max(1)))
-        }
-        (TaskStatus::Completed, _) => (BoardColumn::Done, super::delivery::BY_HAND.into()),
-        (TaskStatus::Failed, Some(end)) => (BoardColumn::NeedsYou, end.summary.clone()),
-        (TaskStatus::Failed, None) => (BoardColumn::NeedsYou, "marked as failed".into()),
-        (TaskStatus::InProgress, Some(end)) if end.result == TaskResult::Parked => {
-            (BoardColumn::NeedsYou, end.summary.clone())
-        }
-        (TaskStatus::InProgress, _) => (BoardColumn::Running, "in progress".into()),
-        (TaskStatus::Pending, _) if unmet.is_empty() => (BoardColumn::Waiting, "ready".into()),
-        (TaskStatus::Pending, _) => (BoardColumn::Waiting, format!("needs {}", listed(unmet.into_iter()))),
-    };
-    TaskCard {
-        id: task.id.clone(),
-        module: task.module.clone(),
-        title: task.title().into(),
-        status: task.status,
-        column,
-        dependencies: task.dependencies.clone(),
-        line,
-        run: attempt.and_then(|attempt| attempt.run.clone()),
-    }
+fn view(plan: &Plan, stamp: String, history: &History) -> umpire_plan::Result<PlanView> {
+    let files = files(plan)?;
+    let (standing, graph) = (Standing::new(&files, history), &files.graph);
+    let to_do = graph.tasks.iter().filter(|task| task.status != TaskStatus::Completed);
+    Ok(PlanView {
+        stamp,
+        phase: files.phase,
+        title: plan.title().or_else(|| Some(graph.goal.clone()).filter(|goal| !goal.is_empty())),
+        has_prd: files.has_prd,
+        overall: graph.counts(),
+        modules: graph.by_module(),
+        minutes_left: to_do.filter_map(|task| task.estimated_minutes).fold(0, u32::saturating_add),
+        cards: standing.cards(),
+        problems: graph.problems.clone(),
+        actions: standing.plan_actions(),
+        loop_ending: standing.loop_ending(),
+        loop_for_retry: standing.loop_for_retry(),
+        taken_back: plan.taken_back()?,
+        archive_warnings: standing.archive_warnings(),
+    })
+}
+
+fn details(plan: &Plan, id: &str, history: &History) -> umpire_plan::Result<TaskDetails> {
+    let files = files(plan)?;
+    let card = Standing::new(&files, history).cards().into_iter().find(|card| card.id == id);
+    let task = files.graph.get(id);
+    Ok(TaskDetails {
+        card: card.ok_or_else(|| PlanError::NoTask(id.into()))?,
+        task: task.cloned(),
+        // The card says why a file cannot be read.
+        text: plan.raw_document(id).unwrap_or_default(),
+        taken_back: plan.text_taken_back(id)?,
+        notes: task.map(|task| plan.task_notes(task)).transpose()?.flatten(),
+        attempts: history.attempts.get(id).cloned().unwrap_or_default(),
+    })
 }
 
 fn progress(state: &RunState) -> String {

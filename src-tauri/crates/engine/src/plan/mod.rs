@@ -2,24 +2,24 @@
 
 mod attempts;
 mod board;
+mod by_hand;
 mod delivery;
 mod ledger;
 mod looping;
 mod passed;
 mod pull_request;
+mod standing;
 
 use std::path::{Path, PathBuf};
 
-use umpire_plan::{
-    Archived, Move, NewTask, Plan, PlanArchive, PlanPhase, Revision, Saved, StateUpdate, Task, TaskDraft,
-    UnknownDependencies, quoted,
-};
+use umpire_plan::{Plan, PlanArchive, PlanPhase, Revision, Saved, StateUpdate, Task, TaskDraft, quoted};
 
+pub use board::view_of_files;
 pub use ledger::Ledger;
 pub(crate) use looping::{check_phase, gates};
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::home::existing_folder;
+use crate::home::{digest, existing_folder};
 use crate::model::{AgentChoice, PlanningWork, RunOptions, RunSpec, Work};
 use crate::store::Store;
 use crate::text::ensure_text;
@@ -48,12 +48,20 @@ impl Planner {
         Ok(Self { store: store.clone(), project, workspace, ledger, plan })
     }
 
-    /// Differs whenever the plan's view would. It is asked for often, so it opens no file and starts no git.
+    /// Differs whenever the plan's view would. It is asked for often, so it reads no file and starts no git.
     pub(crate) async fn stamp(store: &Store, project: i64, workspace: &Path) -> Result<String> {
         let plan = Plan::open(workspace);
         let files = tokio::task::spawn_blocking(move || plan.stamp()).await;
         let files = files.map_err(|error| Error::new(ErrorCode::General, error.to_string()))?;
-        Ok(format!("{files}-{}", store.journal.loops_changed_at(project).await?))
+        // A run whose process dies leaves no word in the journal.
+        let unfinished =
+            store.journal.unfinished_runs().await?.into_iter().filter(|run| run.project == project);
+        let runs: String = unfinished
+            .map(|run| store.with_true_status(run))
+            .map(|run| format!("{}{:?}", run.id, run.status))
+            .collect();
+        let (loops, runs) = (store.journal.loops_changed_at(project).await?, digest(runs.as_bytes()));
+        Ok(format!("{files}-{loops}-{}", &runs[..16]))
     }
 
     /// The plan's lock can make a thread wait, and a large plan takes a while to read.
@@ -167,52 +175,19 @@ impl Planner {
     }
 
     pub async fn remove_draft(&self, name: String) -> Result<()> {
-        self.with(move |plan| plan.remove_drafts(&[name])).await
+        self.with(move |plan| plan.remove_draft(&name)).await
     }
 
-    /// Creates every task or none.
-    pub async fn approve_drafts(&self) -> Result<Vec<Task>> {
+    pub async fn restore_draft(&self, name: String) -> Result<()> {
+        self.with(move |plan| plan.restore_draft(&name)).await
+    }
+
+    /// Creates every task or none. With `seen`, only if those are the texts of all the drafts.
+    pub async fn approve_drafts(&self, seen: Option<Vec<String>>) -> Result<Vec<Task>> {
         self.store.ensure_not_a_player("approve tasks").await?;
-        let tasks = self.with(Plan::approve_drafts).await?;
+        let tasks = self.with(move |plan| plan.approve_drafts(seen.as_deref())).await?;
         self.ledger.confirm(tasks.iter().filter_map(|task| task.verify.as_deref()))?;
         Ok(tasks)
-    }
-
-    /// A plan in deliver goes back to implement.
-    pub async fn create_task(&self, new: NewTask) -> Result<Task> {
-        self.confirm_commands(new.verify.iter().cloned().collect()).await?;
-        let task = self.with(move |plan| plan.create(&new, UnknownDependencies::Refuse)).await?;
-        if self.phase().await? == Some(PlanPhase::Deliver) {
-            self.with(Plan::reopen).await?;
-        }
-        Ok(task)
-    }
-
-    pub async fn save_task(&self, id: String, revision: Revision) -> Result<Saved> {
-        self.with(move |plan| plan.revise(&id, &revision)).await
-    }
-
-    pub async fn remove_task(&self, id: String, force: bool) -> Result<()> {
-        self.with(move |plan| plan.remove(&id, force).map(drop)).await
-    }
-
-    /// For a failed or a parked task. A loop that is running takes the task up again.
-    pub async fn retry(&self, id: String, hint: Option<String>) -> Result<()> {
-        let hint = hint.filter(|hint| !hint.trim().is_empty());
-        self.with(move |plan| plan.make_move(&id, Move::Retry { hint: hint.as_deref() }).map(drop)).await
-    }
-
-    /// Gives the archive's name.
-    pub async fn archive(&self, force: bool) -> Result<String> {
-        match self.with(move |plan| plan.archive(force)).await? {
-            Archived::Moved { path, .. } => {
-                Ok(path.file_name().unwrap_or_default().to_string_lossy().into_owned())
-            }
-            Archived::NothingToArchive => Err(Error::not_found("There is no plan to archive.")),
-            Archived::Unfinished(phase) => {
-                Err(Error::invalid_state(format!("The plan is in {phase}, not complete.")))
-            }
-        }
     }
 
     pub async fn archives(&self) -> Result<Vec<PlanArchive>> {

@@ -1,9 +1,12 @@
-//! Opens a workspace's plan.
+//! Opens a workspace's plan, and does to its tasks what also concerns their runs.
 
 use std::path::Path;
 
+use umpire_plan::Move;
+
 use super::Umpire;
 use crate::error::Result;
+use crate::model::{Control, TaskAction, TaskState};
 use crate::plan::Planner;
 
 impl Umpire {
@@ -14,5 +17,28 @@ impl Umpire {
     /// Differs whenever the plan's view would, and is cheap to ask for.
     pub async fn plan_stamp(&self, project: i64, workspace: &Path) -> Result<String> {
         Planner::stamp(&self.store, project, workspace).await
+    }
+
+    pub async fn retry_task(&self, workspace: &Path, id: String, hint: Option<String>) -> Result<()> {
+        self.take_task_over(workspace, &id, TaskAction::Retry).await?.retry(id, hint).await
+    }
+
+    /// The task is then for review, since nothing proves it.
+    pub async fn mark_task_done(&self, workspace: &Path, id: String) -> Result<()> {
+        self.ensure_not_a_player("mark a task as done").await?;
+        let planner = self.take_task_over(workspace, &id, TaskAction::MarkDone).await?;
+        planner.with(move |plan| plan.make_move(&id, Move::MarkDone).map(drop)).await
+    }
+
+    /// Closes the task's run if that has crashed, so that it no longer asks to be resumed.
+    async fn take_task_over(&self, workspace: &Path, id: &str, action: TaskAction) -> Result<Planner> {
+        let planner = self.plan(workspace).await?;
+        let card = planner.offering(id, action).await?;
+        if let Some(run) = card.run.filter(|_| card.state == TaskState::Crashed)
+            && self.find_run(&run).await?.outcome.is_none()
+        {
+            self.control(&run, Control::Stop).await?;
+        }
+        Ok(planner)
     }
 }

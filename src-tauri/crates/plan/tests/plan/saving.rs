@@ -87,7 +87,7 @@ fn a_save_keeps_the_line_endings_the_bom_and_the_mode() {
 fn a_task_that_was_started_while_its_form_was_open_stays_started() {
     let (_folder, plan) = workspace(&[]);
     plan.save_draft("a.md", &Revision::first(task("a.b"))).unwrap();
-    plan.approve_drafts().unwrap();
+    plan.approve_drafts(None).unwrap();
     let opened = plan.document("a.b").unwrap();
     plan.make_move("a.b", Move::Start).unwrap();
     assert_eq!(plan.revise("a.b", &revision(&opened, "priority: 1", "priority: 2")).unwrap(), Saved::Merged);
@@ -103,7 +103,7 @@ fn a_task_that_was_started_while_its_form_was_open_stays_started() {
 fn a_task_that_is_replaced_whole_is_kept() {
     let (_folder, plan) = workspace(&[]);
     plan.save_draft("a.md", &Revision::first(task("a.b"))).unwrap();
-    plan.approve_drafts().unwrap();
+    plan.approve_drafts(None).unwrap();
     plan.replace("a.b", "new.md", &task("a.b").replace("One", "Two")).unwrap();
     assert!(plan.replace("a.b", "new.md", "no task").is_err());
     let folders = fs::read_dir(plan.folder().join("removed")).unwrap();

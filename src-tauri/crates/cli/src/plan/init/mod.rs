@@ -89,8 +89,8 @@ pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
             warnings.iter().for_each(|warning| warn(&format!("Warning: {warning}")));
             let commit = if changed_ignore_file { COMMIT_IGNORE_FILE } else { "" };
             // A plan that cannot be read is for the commands that use it to report.
-            let state = plan.state().ok().flatten();
-            let next = state.map_or(next_step::BEGIN, |state| next_step::in_phase(state.phase));
+            let view = umpire_engine::plan::view_of_files(plan);
+            let next = view.as_ref().map(next_step::for_plan).unwrap_or_default();
             format!("The loop's agent is {tool}.\n{skills}\nPre-commit hook: {hook}\nStop hook: {stop_hook}\n\n{commit}{next}")
         },
     );

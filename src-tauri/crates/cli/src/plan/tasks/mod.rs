@@ -67,6 +67,8 @@ pub enum TasksCommand {
         #[arg(long)]
         force: bool,
     },
+    /// Undo a task's removal
+    Restore { id: String },
 }
 
 #[derive(clap::Args)]
@@ -98,8 +100,13 @@ pub fn run(command: TasksCommand, plan: &Plan, context: &Context) -> Done {
         TasksCommand::Remove { id, force } => {
             let freed = plan.remove(&id, force)?;
             context.report(&json!({ "taskId": id, "removed": true, "dependants": freed }), || {
-                format!("Removed {id}. Its files are under .hermes-coding/removed.")
+                format!("Removed {id}. `umpire tasks restore {id}` brings it back.")
             });
+            Ok(())
+        }
+        TasksCommand::Restore { id } => {
+            plan.restore(&id)?;
+            context.report(&json!({ "taskId": id, "restored": true }), || format!("Restored {id}."));
             Ok(())
         }
     }

@@ -205,8 +205,8 @@ impl TaskLoop {
         }
         let tasks = listed(taken_back.iter());
         self.run.notice(format!(
-            "Changes to the files of {tasks} were taken back, and saved in .hermes-coding/removed. While a loop runs, make \
-             such changes with `umpire tasks` or in the window."
+            "Changes to the files of {tasks} were taken back, and saved in .hermes-coding/removed. While a loop runs, \
+             such changes count only if you make them through Umpire."
         )).await
     }
 
@@ -241,8 +241,9 @@ impl TaskLoop {
         }
         let cannot_test =
             task.requires_tests() && spec.test_command.is_none() && matches!(spec.work, Work::Repair(_));
-        Ok(cannot_test
-            .then(|| "It requires tests, and the project has no test command. Name one with --test.".into()))
+        Ok(cannot_test.then(|| {
+            "It requires tests, and the project has no test command. Name one when you start the loop.".into()
+        }))
     }
 }
 

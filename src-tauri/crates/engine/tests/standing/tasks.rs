@@ -1,0 +1,185 @@
+use umpire_engine::model::{Answer, ApprovalChange, Control, PlanAction, TaskAction, TaskState};
+use umpire_engine::planning::{Move, PlanPhase, Revision};
+
+use crate::every;
+use crate::scene::{Scene, TASK, new_task};
+
+const DISPUTE: &str =
+    "echo half >half; echo 'DISPUTE: the check asks for a file that the task does not name'";
+
+fn arrange(state: TaskState) -> Scene {
+    let mut scene = Scene::empty();
+    if state == TaskState::Waiting {
+        scene.does(scene.planner.create_task(new_task("a.first", &[])));
+    }
+    let needs: &[_] = if state == TaskState::Waiting { &["a.first"] } else { &[] };
+    scene.does(scene.planner.create_task(new_task(TASK, needs)));
+    let looping = |lines: &str| scene.umpire.start(scene.loop_of(scene.agent_does(lines)));
+    match state {
+        TaskState::Waiting | TaskState::Ready => {}
+        TaskState::Started => drop(scene.plan().make_move(TASK, Move::Start).unwrap()),
+        TaskState::Running => drop(scene.start_slow_loop()),
+        TaskState::Asking => {
+            scene.umpire.set_attended(true);
+            scene.does(looping(DISPUTE));
+        }
+        TaskState::Stopped => drop(scene.does(scene.umpire.stop(&scene.start_slow_loop().id))),
+        TaskState::Crashed => {
+            scene.start_slow_loop();
+            scene = scene.crashed();
+        }
+        TaskState::Parked => scene.plays(looping(DISPUTE)),
+        TaskState::Failed => scene.plays(looping("echo half >half")),
+        TaskState::Broken => {
+            std::fs::write(scene.plan().folder().join("tasks/a/one.md"), "---\nid: [\n---\n").unwrap()
+        }
+        TaskState::Done => scene.does(scene.umpire.mark_task_done(&scene.workspace, TASK.into())),
+    }
+    scene.until_it_is(state);
+    scene
+}
+
+/// Does the action as the window does, and checks its effect.
+fn perform(scene: &Scene, action: TaskAction) {
+    let (Scene { umpire, planner, workspace, .. }, card) = (scene, scene.card().unwrap());
+    let (id, run) = (|| TASK.to_owned(), card.run.as_deref().unwrap_or_default());
+    let notes = || scene.does(planner.task(id())).notes.unwrap_or_default();
+    match action {
+        TaskAction::Answer => {
+            let question = scene.does(umpire.state(run)).waiting.question.unwrap();
+            let answer = Answer { reply: question.choices[0].reply, text: None };
+            scene.agent_succeeds();
+            scene.does(umpire.control(run, Control::AnswerQuestion { id: question.id, answer }));
+            scene.until_it_is(TaskState::Done);
+        }
+        TaskAction::Resume => {
+            scene.agent_succeeds();
+            scene.plays(umpire.resume(run, ApprovalChange::default()));
+            scene.until_it_is(TaskState::Done);
+        }
+        TaskAction::Retry => {
+            scene.does(umpire.retry_task(workspace, id(), Some("Make the file".into())));
+            scene.until_it_is(TaskState::Ready);
+            assert!(notes().contains("Make the file"));
+        }
+        TaskAction::Stop => {
+            scene.does(umpire.control(run, Control::Stop));
+            scene.until_it_is(TaskState::Stopped);
+        }
+        TaskAction::MarkDone => {
+            scene.does(umpire.mark_task_done(workspace, id()));
+            scene.until_it_is(TaskState::Done);
+        }
+        TaskAction::Reopen => {
+            scene.does(planner.reopen_task(id()));
+            scene.until_it_is(TaskState::Ready);
+        }
+        TaskAction::Edit => {
+            let opened = scene.does(planner.task(id())).text;
+            let text = match card.state {
+                TaskState::Broken => format!(
+                    "---\nid: {TASK}\nmodule: a\nstatus: pending\nverify: test -e made-{TASK}\n---\n# Edited\n"
+                ),
+                _ => opened.replace(&format!("# {}", card.title), "# Edited"),
+            };
+            scene.does(planner.save_task(id(), Revision { opened, text }));
+            assert_eq!(scene.card().unwrap().title, "Edited");
+        }
+        TaskAction::AddNote => {
+            scene.does(planner.add_note(Some(id()), "Mind the name".into()));
+            assert!(notes().contains("Mind the name"));
+        }
+        TaskAction::Remove => {
+            scene.does(planner.remove_task(id()));
+            assert!(scene.card().is_none());
+            scene.does(planner.restore_task(id()));
+            assert_eq!(scene.card().unwrap().state, card.state);
+        }
+    }
+}
+
+/// Takes the first action that is offered, again and again, until the plan is in deliver.
+fn go_on(scene: &Scene) {
+    scene.release();
+    for _ in 0..4 {
+        scene.until(|view| !view.actions.contains(&PlanAction::StopLoop));
+        let view = scene.view();
+        match view.actions[0] {
+            _ if view.phase == Some(PlanPhase::Deliver) => {
+                let project = scene.does(scene.umpire.open_project(&scene.workspace)).id;
+                let runs = scene.does(scene.umpire.runs(project));
+                return assert!(
+                    runs.iter().all(|run| run.outcome.is_some()),
+                    "A run is left open: {runs:#?}"
+                );
+            }
+            action @ (PlanAction::StartLoop | PlanAction::ResumeLoop | PlanAction::MoveOn) => {
+                crate::plans::perform(scene, action)
+            }
+            _ => perform(scene, scene.card().unwrap().actions[0]),
+        }
+    }
+    panic!("There is no way on from {:#?}", scene.view());
+}
+
+fn walk(state: TaskState) -> Vec<TaskAction> {
+    let first = arrange(state);
+    let offered = first.card().unwrap().actions;
+    // These leave the state as it is, so they can share a scene. Only an edit mends a broken file.
+    let is_idle = |action: &TaskAction| match action {
+        TaskAction::Edit => state != TaskState::Broken,
+        action => matches!(action, TaskAction::AddNote | TaskAction::Remove),
+    };
+    let (idle, moving): (Vec<_>, Vec<_>) = offered.iter().copied().partition(is_idle);
+    assert!(!moving.is_empty(), "{state:?} has no way on");
+    idle.into_iter().for_each(|action| perform(&first, action));
+    let scenes = [first].into_iter().chain(std::iter::repeat_with(|| arrange(state)));
+    for (action, scene) in moving.into_iter().zip(scenes) {
+        println!("{state:?}: {action:?}");
+        perform(&scene, action);
+        go_on(&scene);
+    }
+    offered
+}
+
+#[test]
+fn each_state_has_a_way_on_and_each_offered_action_works() {
+    let walked: Vec<_> = std::thread::scope(|scope| {
+        let start = |state| {
+            std::thread::Builder::new()
+                .name(format!("{state:?}"))
+                .spawn_scoped(scope, move || walk(state))
+                .unwrap()
+        };
+        let walks: Vec<_> = every::<TaskState>().into_iter().map(start).collect();
+        walks.into_iter().flat_map(|walk| walk.join().unwrap()).collect()
+    });
+    for action in every::<TaskAction>() {
+        assert!(walked.contains(&action), "No state offers {action:?}");
+    }
+}
+
+#[test]
+fn a_running_task_refuses_what_it_does_not_offer() {
+    let scene = arrange(TaskState::Running);
+    let Scene { umpire, planner, workspace, runtime, .. } = &scene;
+    assert!(runtime.block_on(planner.remove_task(TASK.into())).is_err());
+    assert!(runtime.block_on(umpire.mark_task_done(workspace, TASK.into())).is_err());
+    assert!(runtime.block_on(umpire.retry_task(workspace, TASK.into(), None)).is_err());
+    assert!(runtime.block_on(planner.archive(&scene.view().archive_warnings)).is_err());
+
+    let (stamp, scene) = (scene.view().stamp, scene.crashed());
+    scene.until_it_is(TaskState::Crashed);
+    assert_ne!(scene.view().stamp, stamp);
+    assert!(scene.does(scene.planner.activity()).running.is_empty());
+}
+
+#[test]
+fn the_reason_for_a_loops_end_lasts_until_a_task_changes() {
+    let scene = arrange(TaskState::Failed);
+    let view = scene.view();
+    assert!(view.loop_ending.unwrap().contains("Failed: a.one"));
+    assert!(!view.actions.contains(&PlanAction::StartLoop), "It would have nothing to do");
+    perform(&scene, TaskAction::Retry);
+    assert_eq!((scene.view().loop_ending, scene.view().loop_for_retry), (None, Some(scene.loop_run())));
+}
