@@ -7,9 +7,13 @@ use crate::call::Sheet;
 use crate::error::Result;
 use crate::gather::suite::SharedIo;
 use crate::{
-    Allowances, Call, CallRule, CalledTurn, ChallengeEnd, CheckId, CheckResult, Finding, HopelessSuite,
-    Inherited, Io, Phase, ProjectSuite, Proof, Referee, RefereeError, TreeFacts, TurnToCall, Unchanged,
+    Allowances, AnyProof, Call, CallRule, CalledTurn, ChallengeEnd, CheckId, CheckResult, Finding,
+    HopelessSuite, Inherited, Io, Phase, ProjectSuite, Referee, RefereeError, TreeFacts, TurnToCall,
+    Unchanged,
 };
+
+/// In the body of a run's commit. What follows it holds names that a player chose, and is no part of the task.
+pub const ACCOUNT_HEADING: &str = "What was done:";
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +58,10 @@ impl Auditor {
         // A merge brings in other commits, which answer for their own changes.
         let phase = claimed_phase(commit).filter(|_| commit.parents.len() < 2);
         let cases = values(commit, "Umpire-Case");
-        let task = [vec![repo.description_of(commit).await?], cases].concat().join("\n");
+        let mut description = repo.description_of(commit).await?;
+        description
+            .truncate(description.find(&format!("\n{ACCOUNT_HEADING}\n")).unwrap_or(description.len()));
+        let task = [vec![description], cases].concat().join("\n");
         let (declared, is_merge) =
             (Allowances { task, ..declared_allowances(commit) }, commit.parents.len() > 1);
         let allowances = match phase {
@@ -171,12 +178,19 @@ fn declared_allowances(commit: &Commit) -> Allowances {
 fn judge_as_done(commit: &Commit, before: &TreeFacts, call: Call) -> Call {
     let is_task = commit.trailer("Umpire-Task").next().is_some();
     let is_verified = says(commit, "Umpire-Evidence", "verify");
-    let mut call = Proof { before: before.state(), is_verified, is_task }.judge(call);
+    let mut call = AnyProof { before: before.state(), is_verified, is_task }.judge(call);
     if before.tree == commit.tree {
         call = Unchanged { is_task }.judge(call);
     }
     let mut sheet = Sheet::reopen(call);
     if is_task {
+        // Its run has said which criteria that leaves without a proof.
+        let ending = format!("[{}]", CallRule::UnprovedCriterion);
+        if says(commit, "Umpire-Call", "review")
+            && commit.trailer("Umpire-Review").any(|why| why.ends_with(&ending))
+        {
+            sheet.call.warnings.retain(|finding| finding.rule != CallRule::NoEvidence);
+        }
         sheet
             .cannot_check(CheckId::TaskChecks, "An audit runs neither a task's verify command nor its lint.");
     }

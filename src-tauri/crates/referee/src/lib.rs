@@ -27,18 +27,20 @@ mod syntax;
 mod tree_facts;
 mod turn;
 
-pub use audit::{AuditedCommit, Auditor};
+pub use audit::{ACCOUNT_HEADING, AuditedCommit, Auditor};
 pub use call::{
-    BeforeAfter, Call, CallCounts, CallRule, Check, CheckId, CheckResult, Finding, Mutants, Phase,
-    UntestedLines, Verdict,
+    BeforeAfter, Call, CallCounts, CallEvidence, CallRule, Check, CheckId, CheckResult, CheckedClaim,
+    Criterion, CriterionStanding, Finding, Mutants, NewDependency, Phase, Proof, ProofKind, UntestedLines,
+    Verdict,
 };
 pub use checks::asking::AskOnce;
 pub use checks::challenge::{ChallengeEnd, ChallengersTests, KillsMutant};
+pub use checks::criteria::{Criteria, Said};
 pub use checks::done::{Admissions, Inherited, Unchanged};
 pub use checks::hook::HookRefusal;
 pub use checks::lint::{Lint, LintRun};
 pub use checks::named::{cases_named, task_names};
-pub use checks::proof::Proof;
+pub use checks::proof::AnyProof;
 pub use checks::roles::{AddedTests, Conduct, Limit};
 pub use checks::suite::ProjectSuite;
 pub use checks::terms::{HopelessSuite, Verify};

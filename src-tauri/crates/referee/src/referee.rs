@@ -11,6 +11,7 @@ use umpire_git::{Repo, TreeId};
 use umpire_runners::{SuiteRun, TestId};
 
 use crate::change::roles::{is_debris, steers_tests};
+use crate::checks::claims::Claimed;
 use crate::checks::{Evidence, Judging, Play, judge_set_up, objections, own_tests};
 use crate::config::path_set;
 use crate::error::{Result, at};
@@ -220,10 +221,15 @@ impl Referee {
         let play = Play { phase, before, allowances, change: &change };
         let loaded = provisional.loaded;
         let own_tests = own_tests::of(&play, &run);
+        let mut claimed = Claimed::find(&allowances.claims, &run, &own_tests);
         let (test_files, users) = tokio::try_join!(
-            self.read_test_files(after, &own_tests, &change, &layout),
+            self.read_test_files(after, own_tests.iter().collect(), &change, &layout),
             self.read_users(after, &change)
         )?;
+        if !claimed.tests.is_empty() {
+            let tests = claimed.tests.iter().flatten().collect();
+            claimed.files = self.read_test_files(after, tests, &change, &layout).await?;
+        }
         let evidence = Evidence {
             play,
             command: &self.settings.command,
@@ -236,6 +242,7 @@ impl Referee {
             reruns: self.rerun_surprises(&play, &run, shared_io).await?,
             own_tests,
             test_files,
+            claimed,
             users,
         };
         let mut judging = Judging::begin(&evidence, after);

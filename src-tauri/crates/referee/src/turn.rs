@@ -47,6 +47,8 @@ pub struct Allowances {
     pub is_plain_merge: bool,
     /// What the user asked for. A fix may single out a case that it names.
     pub task: String,
+    /// The words in which a player names the tests that show its work.
+    pub claims: Vec<String>,
 }
 
 /// A change, and the rules that it is to be called by.

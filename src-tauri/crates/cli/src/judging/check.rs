@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 use umpire_engine::referee::{
-    Allowances, Call, CallRule, CheckResult, Phase, ProjectSuite, Proof, Referee, RefereeError, TurnToCall,
-    Unchanged, Verdict, task_names,
+    Allowances, AnyProof, Call, CallRule, CheckResult, Phase, ProjectSuite, Referee, RefereeError,
+    TurnToCall, Unchanged, Verdict, task_names,
 };
 
 use super::reports::{self, Entry};
@@ -116,7 +116,7 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
         if let Some(suite) = suite.filter(|_| call.stands() && ProjectSuite::is_wanted_beside(&before)) {
             call = hold_to_suite(&project, suite, turn, call).await.map_err(failure)?;
         }
-        call = Proof { before: before.state(), is_verified: false, is_task: false }.judge(call);
+        call = AnyProof { before: before.state(), is_verified: false, is_task: false }.judge(call);
         if is_unchanged {
             call = Unchanged { is_task: false }.judge(call);
         }

@@ -1,18 +1,20 @@
 //! The messages of a run's commits, whose trailers record how each was called.
 
-use umpire_git::{Commit, folded_trailer};
+use umpire_git::{Commit, FileChange, folded_trailer};
 use umpire_process::Secrets;
-use umpire_referee::{Call, Finding, Phase, Verdict};
+use umpire_referee::{Call, CallRule, Finding, Phase, Verdict};
 
+use super::account::{Account, wrapped};
 use super::is_of_run;
 use super::subject::{Form, Style, Subject, shortened};
-use crate::model::{RunState, Turn, TurnKind, Work};
+use crate::model::{Evidence, RunState, Turn, TurnKind, Work};
 use crate::policy::{self, PLAYER_ONE, Terms};
 use crate::text::one_line;
 
 /// The trailer of a commit that holds only what a hook changed.
 pub(crate) const HOOKS_CHANGES: (&str, &str) = ("Umpire-Changed-By", "hook");
 
+const BODY_WIDTH: usize = 72;
 const MOST_REASONS: usize = 10;
 const REASON_BYTES: usize = 300;
 
@@ -64,7 +66,11 @@ impl Message {
             paragraphs[0] = format!("Merge branch '{}'", self.subject.own.trim_start_matches("Merge "));
         }
         let width = form.line_width();
-        let body = self.body.iter().map(|line| width.map_or(line.as_str(), |width| shortened(line, width)));
+        let body = self.body.iter().flat_map(|line| wrapped(line, BODY_WIDTH));
+        let body = body.map(|line| match width.filter(|width| line.len() > *width) {
+            Some(width) => shortened(&line, width).to_owned(),
+            None => line,
+        });
         paragraphs.push(body.collect::<Vec<_>>().join("\n"));
         let mut trailers = self.trailers.clone();
         for (name, value) in more.iter().filter_map(|line| line.split_once(": ")) {
@@ -99,6 +105,8 @@ pub(crate) struct Grounds {
     pub cases: Vec<String>,
     /// The task's own verify command failed before the task.
     pub is_verified: bool,
+    /// What the commit changes.
+    pub files: Vec<FileChange>,
 }
 
 pub(crate) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool, grounds: &Grounds) -> Message {
@@ -154,7 +162,15 @@ pub(crate) fn of_turn(state: &RunState, turn: &Turn, is_accepted: bool, grounds:
         trailers.extend(values.iter().map(|value| (name, value.as_str())));
     }
     let subject = of_play(state, commit.subject.clone(), commit.kind, &commit.player);
-    Message::new(subject, &[], trailers)
+    let body = if commit.merging.is_some() { Vec::new() } else { account(turn, phase, &grounds.files) };
+    Message::new(subject, &body, trailers)
+}
+
+fn account(turn: &Turn, phase: Phase, files: &[FileChange]) -> Vec<String> {
+    let Some(call) = &turn.call else { return Account { files, ..Account::default() }.lines() };
+    let (criteria, dependencies) = (&call.evidence.criteria, &call.evidence.dependencies);
+    let failing = if phase == Phase::Red { &call.new_tests[..] } else { &[] };
+    Account { files, dependencies, criteria, tests: &call.proofs(), failing }.lines()
 }
 
 /// One line each, which ends with its rule.
@@ -173,23 +189,36 @@ pub(crate) fn of_hooks_changes(run: &str) -> Message {
 }
 
 /// For the one commit that stands for these.
-pub(crate) fn of_squash(state: &RunState, commits: &[Commit]) -> Message {
+pub(crate) fn of_squash(state: &RunState, commits: &[Commit], files: &[FileChange]) -> Message {
     let is_by_hooks = |commit: &Commit| commit.trailer(HOOKS_CHANGES.0).any(|by| by == HOOKS_CHANGES.1);
     let is_played =
         |commit: &&Commit| is_of_run(commit, &state.id) && commit.parents.len() == 1 && !is_by_hooks(commit);
     let played: Vec<_> = commits.iter().filter(is_played).collect();
     let made =
         |turn: &&Turn| matches!((&turn.commit, played.as_slice()), (Some(own), [only]) if own.id == only.id);
-    let (subject, body) = match state.turns.iter().find(made) {
+    let (subject, mut body) = match state.turns.iter().find(made) {
         Some(turn) => (of_turn(state, turn, true, &Grounds::default()).subject, Vec::new()),
         None => (
             of_task(state, &state.title),
             played.iter().map(|commit| format!("- {}", commit.subject)).collect(),
         ),
     };
+    let Evidence { dependencies, criteria, tests, .. } = &state.results.evidence;
+    body.extend((!body.is_empty()).then(String::new));
+    body.extend(Account { files, dependencies, criteria, tests, failing: &[] }.lines());
+    // A later turn may have proved the criterion. The run's own reasons have those that are still open.
+    let ending = format!("[{}]", CallRule::UnprovedCriterion);
+    let is_of_criterion = |reason: &str| !criteria.is_empty() && reason.ends_with(&ending);
+    let is_settled = |commit: &Commit| {
+        let reasons: Vec<_> = commit.trailer("Umpire-Review").collect();
+        !reasons.is_empty() && reasons.into_iter().all(is_of_criterion)
+    };
     // The weakest call stands for the whole.
-    let called =
-        |call: &str| commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|value| value == call));
+    let called = |call: &str| {
+        commits
+            .iter()
+            .any(|commit| commit.trailer("Umpire-Call").any(|value| value == call) && !is_settled(commit))
+    };
     let reasons = reasons(state.results.reviews.iter());
     let holds = |call: &&str| called(call) || *call == "review" && !reasons.is_empty();
     let call = ["overruled", "review", "not-verified"].into_iter().find(holds).unwrap_or("accepted");
@@ -201,6 +230,7 @@ pub(crate) fn of_squash(state: &RunState, commits: &[Commit]) -> Message {
         let trailer = (name.as_str(), value.as_str());
         // A hook gives each commit a `Change-Id` of its own.
         if !matches!(trailer.0, "Umpire-Phase" | "Umpire-Call" | "Umpire-Turn" | "Change-Id")
+            && !is_of_criterion(value)
             && !trailers.contains(&trailer)
         {
             trailers.push(trailer);

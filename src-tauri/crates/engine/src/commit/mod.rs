@@ -1,5 +1,6 @@
 //! The words of a commit: its message, and the form that the project's hooks take.
 
+mod account;
 mod convention;
 pub(crate) mod message;
 mod subject;

@@ -18,7 +18,9 @@ impl Lander<'_> {
         let count = |name, wanted| {
             commits.iter().filter(|commit| commit.trailer(name).any(|value| value == wanted)).count()
         };
-        let message = message::of_squash(&self.run.state(), commits);
+        let repo = self.workspace.repo();
+        let (from, to) = (repo.tree_of(parent.as_str()).await?, repo.tree_at(&repo.head().await?).await?);
+        let message = message::of_squash(&self.run.state(), commits, &repo.changes(&from, &to).await?);
         // An overruling is the user's last word.
         let run_hooks = count("Umpire-Call", "overruled") == 0;
         let text = match run_hooks {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use umpire_referee::Finding;
+pub use umpire_referee::{Criterion, CriterionStanding, NewDependency, Proof, ProofKind};
 
 /// What a run's standing turns have shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -19,49 +20,13 @@ pub struct Evidence {
     pub dependencies: Vec<NewDependency>,
 }
 
+/// What one reply says of one of its task's criteria.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Criterion {
-    pub text: String,
-    pub standing: CriterionStanding,
-    pub proofs: Vec<Proof>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum CriterionStanding {
-    Proved,
-    /// Its tests can fail, and passed before the work too.
-    CoveredAlready,
-    NoEvidence,
-}
-
-/// One test, or one command.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Proof {
-    pub test: String,
-    /// The test's assertions, as its source has them.
-    pub assertions: Vec<String>,
-    pub kind: ProofKind,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum ProofKind {
-    FailedBefore,
-    PassedBefore,
-    Challengers,
-}
-
-/// A package that a manifest gained.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct NewDependency {
-    pub name: String,
-    pub file: String,
-    /// The manifest's line for it.
-    pub line: String,
-    /// Why the player says that it is needed.
-    pub reason: Option<String>,
+pub struct Claim {
+    /// Counted from 1.
+    pub criterion: u32,
+    /// The tests that show it, or why none can.
+    pub words: String,
+    pub is_untestable: bool,
 }

@@ -52,6 +52,7 @@ pub struct TaskTerms {
     pub plan_workspace: std::path::PathBuf,
     /// Its description and its criteria.
     pub asks: String,
+    pub criteria: Vec<String>,
     /// Must exit 0.
     pub verify: Option<String>,
     /// The scripts that `verify` runs, which no player may change.
@@ -64,6 +65,8 @@ pub struct TaskTerms {
     pub stands_alone: bool,
     /// It has a `kind`, so no test is asked for as its evidence.
     pub is_untestable: bool,
+    /// Its criteria go to review without a question.
+    pub is_docs: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]

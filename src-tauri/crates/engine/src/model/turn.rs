@@ -8,7 +8,7 @@ use umpire_agents::TurnUsage;
 use umpire_git::{CommitId, FileChange, Head, TreeId};
 use umpire_referee::{Call, Phase, Verdict};
 
-use super::{Millis, Progress};
+use super::{Claim, Millis, Progress};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -140,6 +140,8 @@ pub struct Signals {
     pub learned: Vec<String>,
     /// Each new dependency, and why it is needed.
     pub dependencies: Vec<String>,
+    /// In a plan's task: the tests that show each criterion.
+    pub claims: Vec<Claim>,
     /// A challenger found nothing.
     pub concedes: bool,
     /// The end of a worker's reply, which is all that the Lead gets.

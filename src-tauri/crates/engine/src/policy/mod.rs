@@ -2,6 +2,7 @@
 
 mod attention;
 mod challenge;
+mod evidence;
 mod interview;
 mod merge;
 mod pair;

@@ -3,7 +3,7 @@
 use umpire_agents::TurnUsage;
 use umpire_referee::{CallRule, Finding, Verdict, task_names};
 
-use super::charged_tries;
+use super::{charged_tries, evidence};
 use crate::model::{Keeping, Outcome, Results, RunResult, RunState, Turn, TurnKind, Work};
 use crate::text::count;
 
@@ -11,7 +11,7 @@ pub(crate) fn of(state: &RunState) -> Results {
     Results {
         known_failures: known_failures(state),
         reviews: reviews(state),
-        evidence: Default::default(),
+        evidence: evidence::of(state),
         stuck: is_stuck(state),
         challenge_usage: challenge_usage(state),
     }
@@ -54,9 +54,12 @@ fn known_failures(state: &RunState) -> Vec<String> {
 
 fn reviews(state: &RunState) -> Vec<Finding> {
     let (mut reviews, mut final_ones): (Vec<Finding>, _) = (Vec::new(), 0);
+    let last_held = evidence::last_held_to_criteria(state).map(|turn| turn.number);
     for turn in state.live_turns().filter(|turn| turn.is_accepted() && !turn.kind().is_workers()) {
         let call = turn.call.iter().filter(|call| call.verdict() == Verdict::Review);
         let mut reasons: Vec<_> = call.flat_map(|call| call.warnings.clone()).collect();
+        // A follow-up is held to all the criteria again.
+        reasons.retain(|reason| reason.rule != CallRule::UnprovedCriterion || last_held == Some(turn.number));
         // A player's merge is judged against the other side, and so meets the run's own reasons again.
         if turn.kind() == TurnKind::Merge {
             reasons.retain(|new| {

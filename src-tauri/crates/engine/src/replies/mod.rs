@@ -1,6 +1,7 @@
 //! Reads the requests that a player may put on lines of their own in its reply.
 
 mod admissions;
+mod claims;
 
 use std::collections::HashSet;
 
@@ -42,6 +43,7 @@ pub(crate) fn read_signals(form: ReplyForm, prompt: &str, reply: &str) -> Signal
             _ => {}
         }
     }
+    signals.claims = claims::read(reply.lines().map(str::trim).filter(|line| !echoed.contains(line)));
     if form == ReplyForm::Report {
         let own: Vec<_> =
             reply.lines().filter(|line| line.is_empty() || !echoed.contains(line.trim())).collect();

@@ -42,8 +42,11 @@ impl Executor<'_> {
             }
             (Judged::WithoutTests, _) => {
                 let call = self.hold_to_task_checks(judging, Call::without_tests(judging.phase)).await?;
+                let call = self.workspace.referee.note_dependencies([&turn.base.tree, after], call).await?;
                 match self.weigh(turn, call, &self.run.files.facts(&turn.base)?) {
-                    call if call.accepted() => return self.keep(turn, &terms).await,
+                    call if call.accepted() && call.evidence == Default::default() => {
+                        return self.keep(turn, &terms).await;
+                    }
                     call => (call, None),
                 }
             }
@@ -93,6 +96,7 @@ impl Executor<'_> {
                 (&self.run.files.facts(&first.base)?, &self.run.files.facts(&turn.base)?);
             call = AddedTests { at_start, sides: [own_side, &before], merged: &facts }.judge(call);
         }
+        call = self.workspace.referee.note_dependencies([&before.tree, after], call).await?;
         call = self.weigh(turn, self.hold_to_task_checks(judging, call).await?, &before);
         self.run.files.save_excerpt(turn.number, &excerpt)?;
         self.run.record(RunEvent::TestOutput { text: excerpt }).await?;

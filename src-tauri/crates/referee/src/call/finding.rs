@@ -52,6 +52,7 @@ pub enum CallRule {
     // Reasons for a review. So are the fouls about tests, where the test passed before.
     Disputed,
     NoEvidence,
+    UnprovedCriterion,
     CalledForReview,
     CopiedLiteral,
     NoAssertion,

@@ -1,5 +1,6 @@
 //! The referee's decision on one turn, as the journal stores it and the window draws it.
 
+mod evidence;
 mod finding;
 mod sheet;
 
@@ -8,6 +9,9 @@ use std::fmt::{self, Write};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use evidence::{
+    CallEvidence, CheckedClaim, Criterion, CriterionStanding, NewDependency, Proof, ProofKind,
+};
 pub use finding::{BeforeAfter, CallRule, Finding};
 pub(crate) use sheet::Sheet;
 
@@ -101,6 +105,8 @@ pub enum CheckId {
     CodeNoticed,
     NothingMissing,
     Challenged,
+    /// A task's acceptance criteria each have a proof.
+    Criteria,
 }
 
 impl CheckId {
@@ -131,6 +137,7 @@ impl CheckId {
             (CheckId::CodeNoticed, _) => "Tests notice when the changed code is wrong",
             (CheckId::NothingMissing, _) => "No code is removed that is still used",
             (CheckId::Challenged, _) => "The work stands up to a challenger",
+            (CheckId::Criteria, _) => "A test shows each criterion",
         }
     }
 }
@@ -208,6 +215,8 @@ pub struct Call {
     /// Tests that fail on the code from before the turn and pass now, new ones too.
     #[serde(default)]
     pub proved_by: Vec<String>,
+    #[serde(default)]
+    pub evidence: CallEvidence,
     #[serde(default)]
     pub mutants: Mutants,
     /// Error paths that no test has run yet, this turn's and earlier ones.

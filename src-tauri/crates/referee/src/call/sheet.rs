@@ -23,6 +23,7 @@ impl Sheet {
             doubts: vec![],
             allowed: vec![],
             proved_by: vec![],
+            evidence: Default::default(),
             mutants: Mutants::default(),
             debts: vec![],
             untested: vec![],

@@ -1,11 +1,14 @@
 //! A review costs the user's attention, so what the player could settle first goes back to it, once.
 
 use super::Sheet;
-use crate::{Call, CallRule, CheckId, CheckResult, Finding};
+use super::criteria::quoted;
+use crate::{Call, CallRule, CheckId, CheckResult, CriterionStanding, Finding};
 
 const ID: CheckId = CheckId::Asked;
 /// The player's own words follow it.
 pub(super) const REASON: &str = "\nThe player's reason: ";
+
+const NAME_TESTS: &str = "For each of these, name the tests that show it, and write one first if there is none: a line of `PROVES N: TEST`, with the criterion's number as N. For one that no test can show, write `UNTESTABLE N: WHY`. What has no test then goes to the user for review.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Topic {
@@ -22,7 +25,7 @@ impl Topic {
                 Some(Topic::ChangedChecks)
             }
             CopiedLiteral => Some(Topic::PointFix),
-            NoEvidence => Some(Topic::Evidence),
+            NoEvidence | UnprovedCriterion => Some(Topic::Evidence),
             _ => None,
         }
     }
@@ -60,9 +63,10 @@ impl AskOnce<'_> {
         let asked: Vec<_> = questions.flat_map(|call| &call.shortfalls).filter_map(Topic::of).collect();
         // Where the tests give no report, a new one could not be seen.
         let wants_test = self.wants_test && call.lacks_evidence() && call.counts.is_some();
+        let unproved = call.cites(CallRule::UnprovedCriterion).then(|| open_criteria(&call));
         let mut sheet = Sheet::reopen(call);
         for topic in [Topic::ChangedChecks, Topic::PointFix, Topic::Evidence] {
-            let is_on_topic = |finding: &mut Finding| Topic::of(finding) == Some(topic);
+            let is_on_topic = |finding: &Finding| Topic::of(finding) == Some(topic);
             let warnings = &mut sheet.call.warnings;
             if asked.contains(&topic) {
                 let first = warnings.iter_mut().find(|finding| Topic::of(finding) == Some(topic));
@@ -71,21 +75,35 @@ impl AskOnce<'_> {
                 }
                 continue;
             }
-            let mut findings: Vec<_> = match topic {
-                Topic::Evidence if !wants_test => continue,
-                _ => warnings.extract_if(.., is_on_topic).collect(),
+            let (mut findings, request) = match (topic, &unproved) {
+                (Topic::Evidence, Some(open)) => (open.clone(), NAME_TESTS),
+                (Topic::Evidence, None) => {
+                    let finding = Finding::new(CallRule::NoEvidence, "No test shows that the change works.");
+                    (Vec::from_iter(wants_test.then_some(finding)), topic.request())
+                }
+                _ => (warnings.iter().filter(|found| is_on_topic(found)).cloned().collect(), topic.request()),
             };
-            if topic == Topic::Evidence {
-                findings = vec![Finding::new(CallRule::NoEvidence, "No test shows that the change works.")];
-            }
-            findings
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.message += &format!("\n{}", topic.request()));
+            let Some(last) = findings.last_mut() else { continue };
+            last.message += &format!("\n{request}");
+            warnings.retain(|finding| !is_on_topic(finding));
             findings.into_iter().for_each(|finding| sheet.fall_short(ID, finding));
         }
         sheet.into_call()
     }
+}
+
+/// Those that a test might yet show, each with its number.
+fn open_criteria(call: &Call) -> Vec<Finding> {
+    let open = (1..).zip(&call.evidence.criteria);
+    open.filter(|(_, criterion)| {
+        criterion.standing == CriterionStanding::NoEvidence && !criterion.is_untestable
+    })
+    .map(|(number, criterion)| {
+        let why = criterion.why.as_deref().unwrap_or_default();
+        let message = format!("Nothing shows criterion {number}, {}. {why}", quoted(criterion));
+        Finding::new(CallRule::UnprovedCriterion, message)
+    })
+    .collect()
 }
 
 impl Call {
@@ -98,7 +116,7 @@ impl Call {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{CallCounts, Phase, Proof, SuiteState, Verdict};
+    use crate::{AnyProof, CallCounts, Phase, SuiteState, Verdict};
 
     fn for_review(rules: &[CallRule]) -> Call {
         let mut sheet = Sheet::new(Phase::Repair);
@@ -149,7 +167,7 @@ mod tests {
     #[test]
     fn a_test_is_asked_for_once_and_only_where_one_could_show_the_work() {
         let unproved = || {
-            Proof { before: SuiteState::Passing, is_verified: false, is_task: true }.judge(for_review(&[]))
+            AnyProof { before: SuiteState::Passing, is_verified: false, is_task: true }.judge(for_review(&[]))
         };
         let first = ask(&[], unproved());
         assert!(first.is_question() && first.warnings.is_empty());

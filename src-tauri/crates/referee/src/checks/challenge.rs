@@ -117,6 +117,7 @@ impl KillsMutant<'_> {
         let is_measured = whole.stands() && now.killed > 0 && now.not_checked <= before.not_checked;
         let mut sheet = Sheet::new(Phase::Pin);
         (sheet.call.counts, sheet.call.exit_code) = (whole.counts, whole.exit_code);
+        sheet.call.evidence.tests = whole.evidence.tests.clone();
         sheet.open(CheckId::Outcome);
         sheet.open(CheckId::CodeNoticed);
         if is_measured && now.alive.len() < before.alive.len() {

@@ -73,7 +73,7 @@ impl Inherited<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Phase, Proof, SuiteState};
+    use crate::{AnyProof, Phase, SuiteState};
 
     fn passing() -> Call {
         let mut call = Call::without_tests(Phase::Repair);
@@ -84,7 +84,7 @@ mod tests {
     #[test]
     fn no_change_passes_only_where_a_run_has_mended_the_environment() {
         let verdict = |before, is_task| {
-            let call = Proof { before, is_verified: false, is_task }.judge(passing());
+            let call = AnyProof { before, is_verified: false, is_task }.judge(passing());
             Unchanged { is_task }.judge(call).verdict()
         };
         assert_eq!(verdict(SuiteState::Passing, false), Verdict::NotYet);

@@ -4,13 +4,16 @@ pub(crate) mod asking;
 mod attendance;
 mod can_fail;
 pub(crate) mod challenge;
+pub mod claims;
 mod coverage;
+pub(crate) mod criteria;
 pub(crate) mod done;
 mod earlier_tests;
 pub(crate) mod hook;
 pub(crate) mod lint;
 mod material;
 pub(crate) mod named;
+mod naming;
 mod noticed;
 mod old_code;
 mod outcome;
@@ -40,6 +43,7 @@ use crate::lab::{Experiment, Results, Step, Tested};
 use crate::names::lists_id;
 use crate::tree_facts::KnownTest;
 use crate::{Allowances, Call, CallCounts, CheckId, Phase, TreeFacts};
+use claims::Claimed;
 use own_tests::OwnTest;
 
 /// A turn as far as it can be read without running anything.
@@ -63,6 +67,7 @@ pub struct Evidence<'a> {
     pub own_tests: Vec<OwnTest<'a>>,
     /// The files of those that the turn left as they were.
     pub test_files: Vec<(String, Version)>,
+    pub claimed: Claimed<'a>,
     /// The files that name something that the turn removed.
     pub users: Vec<(String, Version)>,
 }
@@ -81,12 +86,13 @@ type ByExperiment = fn(&Evidence, &Results, &mut Sheet) -> Step;
 
 /// They are made once the tests pass, until one refuses the turn. What can decide a call comes first, since
 /// the budget cuts from the end.
-const BY_EXPERIMENT: [ByExperiment; 6] = [
+const BY_EXPERIMENT: [ByExperiment; 7] = [
     earlier_tests::check,
     old_code::check,
     can_fail::check,
     runner_detected::check,
     point_fix::check,
+    claims::check,
     noticed::check,
 ];
 
@@ -122,6 +128,7 @@ impl<'a> Judging<'a> {
     pub fn end(mut self) -> (Call, TreeFacts) {
         if self.sheet.is_refused() {
             self.sheet.call.proved_by.clear();
+            self.sheet.call.evidence = Default::default();
         }
         (self.sheet.into_call(), self.facts)
     }

@@ -118,7 +118,8 @@ impl<'a> Evidence<'a> {
     /// Without a report, every unit that asserts may be the test.
     pub fn sources_of(&self, test: &OwnTest) -> Vec<Written<'_>> {
         let changed = self.play.change.files.iter().filter_map(|file| Some((&file.path, file.new.as_ref()?)));
-        let files = changed.chain(self.test_files.iter().map(|(path, file)| (path, file)));
+        let files =
+            changed.chain(self.test_files.iter().chain(&self.claimed.files).map(|(path, file)| (path, file)));
         let files = files
             .filter(|(path, _)| test.case.and_then(|case| case.file.as_ref()).is_none_or(|own| own == *path));
         let units = files.flat_map(|(path, file)| {

@@ -5,7 +5,7 @@ use crate::{Call, CallRule, CheckId, CheckResult, Finding, SuiteState};
 
 const ID: CheckId = CheckId::Evidence;
 
-pub struct Proof {
+pub struct AnyProof {
     /// What the test command said before the work.
     pub before: SuiteState,
     /// A task's own verify command failed before, and passes now.
@@ -14,7 +14,7 @@ pub struct Proof {
     pub is_task: bool,
 }
 
-impl Proof {
+impl AnyProof {
     pub fn judge(&self, call: Call) -> Call {
         if !call.stands() {
             return call;
@@ -59,7 +59,7 @@ mod tests {
     use super::*;
     use crate::{Phase, Verdict};
 
-    const GREEN: Proof = Proof { before: SuiteState::Passing, is_verified: false, is_task: false };
+    const GREEN: AnyProof = AnyProof { before: SuiteState::Passing, is_verified: false, is_task: false };
 
     fn call(exit_code: i32, proved_by: &[&str]) -> Call {
         let mut call = Call::without_tests(Phase::Repair);
@@ -73,16 +73,16 @@ mod tests {
     fn only_what_failed_before_is_evidence() {
         assert!(GREEN.judge(call(0, &[])).lacks_evidence());
         assert!(!GREEN.judge(call(0, &["test_a"])).lacks_evidence());
-        assert!(!Proof { is_verified: true, ..GREEN }.judge(call(0, &[])).lacks_evidence());
-        let mended = Proof { before: SuiteState::NoReport { passed: false }, ..GREEN };
+        assert!(!AnyProof { is_verified: true, ..GREEN }.judge(call(0, &[])).lacks_evidence());
+        let mended = AnyProof { before: SuiteState::NoReport { passed: false }, ..GREEN };
         assert!(!mended.judge(call(0, &[])).lacks_evidence());
-        let still_known = Proof { before: SuiteState::Failing, ..GREEN };
+        let still_known = AnyProof { before: SuiteState::Failing, ..GREEN };
         assert!(still_known.judge(call(1, &[])).lacks_evidence());
     }
 
     #[test]
     fn without_evidence_only_a_task_is_for_review() {
         assert_eq!(GREEN.judge(call(0, &[])).verdict(), Verdict::Accepted);
-        assert_eq!(Proof { is_task: true, ..GREEN }.judge(call(0, &[])).verdict(), Verdict::Review);
+        assert_eq!(AnyProof { is_task: true, ..GREEN }.judge(call(0, &[])).verdict(), Verdict::Review);
     }
 }

@@ -57,6 +57,11 @@ impl ProjectSuite<'_> {
         if theirs.counts.is_some() {
             (call.counts, call.new_tests, call.mutants) = (theirs.counts, theirs.new_tests, theirs.mutants);
         }
+        call.evidence.tests.extend(theirs.evidence.tests);
+        for (own, theirs) in call.evidence.claims.iter_mut().zip(theirs.evidence.claims) {
+            own.proofs.extend(theirs.proofs);
+            own.flaws.extend(theirs.flaws);
+        }
         call.proved_by.extend(theirs.proved_by);
     }
 }

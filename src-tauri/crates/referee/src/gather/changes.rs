@@ -165,11 +165,11 @@ impl Referee {
             .any(|file| layout.looks_like_production(&self.local(file))))
     }
 
-    /// The unchanged files in which the turn's own tests are written.
+    /// The unchanged files in which these tests are written.
     pub(crate) async fn read_test_files(
         &self,
         tree: &TreeId,
-        tests: &[OwnTest<'_>],
+        tests: Vec<&OwnTest<'_>>,
         change: &Change,
         layout: &Layout,
     ) -> Result<Vec<(String, Version)>> {

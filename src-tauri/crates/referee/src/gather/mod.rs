@@ -1,6 +1,7 @@
 //! Collects the evidence for a call: from git and from the tests.
 
 pub mod changes;
+mod dependencies;
 pub mod disk;
 pub mod memory;
 pub mod own_code;

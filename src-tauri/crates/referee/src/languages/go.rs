@@ -2,10 +2,11 @@
 
 use umpire_runners::{Coverage, CoveredLanguage};
 
-use super::{Equality, Files, Gut, Language, grammar, shared_kind, starting_with};
+use super::{Equality, Files, Gut, Language, PackageReader, captured, grammar, shared_kind, starting_with};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::{Parts, lines};
+use crate::change::roles::file_name;
 use crate::syntax::idioms::{arguments, call_path, called_name, is_call, is_error_name};
 use crate::syntax::outline::{Import, Member};
 use crate::syntax::stubs::is_empty_value;
@@ -254,6 +255,10 @@ impl Language for Go {
         starting_with(function, &format!(" if true {{ {way_out} }};"))
     }
 
+    fn package_reader(&self, path: &str) -> Option<PackageReader> {
+        (file_name(path) == "go.mod").then_some(packages)
+    }
+
     fn files(&self) -> &'static Files {
         &FILES
     }
@@ -266,4 +271,9 @@ impl Language for Go {
     fn covered_as(&self, _path: &str, _coverage: &Coverage) -> Option<CoveredLanguage> {
         Some(CoveredLanguage::Go)
     }
+}
+
+fn packages(text: &str) -> Option<Vec<String>> {
+    let required = captured(r"(?m)^\s*require\b\s*(\((?s:.*?)^\s*\)|.*)", text)?;
+    captured(r#"(?m)^[(\s]*"?([\w.~-][\w.~/-]*)"?[ \t]+v\d"#, &required.join("\n"))
 }

@@ -1,9 +1,12 @@
 //! Java, with JUnit under Maven or Gradle.
 
-use super::{Equality, Files, Gut, Language, TestHints, grammar, shared_kind, starting_with};
+use super::{
+    Equality, Files, Gut, Language, PackageReader, TestHints, captured, grammar, shared_kind, starting_with,
+};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::{Parts, lines};
+use crate::change::roles::file_name;
 use crate::syntax::idioms::{arguments, call_path, called_name, is_assertion, is_call, is_function};
 use crate::syntax::outline::{Import, Member};
 use crate::syntax::{Kind, Node, Source, Splice};
@@ -143,6 +146,14 @@ impl Language for Java {
         starting_with(function, &format!(" if (true) {way_out};"))
     }
 
+    fn package_reader(&self, path: &str) -> Option<PackageReader> {
+        match file_name(path) {
+            "pom.xml" => Some(maven_packages),
+            "build.gradle" | "build.gradle.kts" | "libs.versions.toml" => Some(gradle_packages),
+            _ => None,
+        }
+    }
+
     fn files(&self) -> &'static Files {
         &FILES
     }
@@ -181,4 +192,18 @@ fn maven(text: &str) -> Option<Parts> {
         }
     }
     Some(parts)
+}
+
+fn maven_packages(text: &str) -> Option<Vec<String>> {
+    let document = roxmltree::Document::parse(text).ok()?;
+    let name = |entry: roxmltree::Node| {
+        let part =
+            |tag| Some(entry.children().find(|part| part.has_tag_name(tag))?.text()?.trim().to_owned());
+        Some(format!("{}:{}", part("groupId")?, part("artifactId")?))
+    };
+    Some(document.descendants().filter(|node| node.has_tag_name("dependency")).filter_map(name).collect())
+}
+
+fn gradle_packages(text: &str) -> Option<Vec<String>> {
+    captured(r#"(?m)^[^/#\n]*?["']([a-zA-Z][\w.-]*:[a-zA-Z][\w.-]*)(?::[^"'\n]*)?["']"#, text)
 }

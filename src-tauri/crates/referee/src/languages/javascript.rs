@@ -7,11 +7,11 @@ use regex::Regex;
 use serde_json::Value;
 use umpire_runners::{Coverage, CoveredLanguage, LoadErrorKind};
 
-use super::{Equality, Files, Gut, Language, TestHints, grammar, shared_kind};
+use super::{Equality, Files, Gut, Language, PackageReader, TestHints, grammar, shared_kind};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::{Parts, lines, picked};
-use crate::change::roles::stem;
+use crate::change::roles::{file_name, stem};
 use crate::syntax::idioms::{
     arguments, call_path, called_name, is_assertion, is_call, is_function, is_passed_error, replaces_member,
 };
@@ -310,6 +310,10 @@ impl Language for JavaScript {
         Some("undefined")
     }
 
+    fn package_reader(&self, path: &str) -> Option<PackageReader> {
+        (file_name(path) == "package.json").then_some(packages)
+    }
+
     fn files(&self) -> &'static Files {
         &FILES
     }
@@ -507,4 +511,16 @@ fn reached_scripts(manifest: &str, command: &TestCommand) -> BTreeMap<String, St
         .filter(|(name, _)| command.uses_any(&["npm", "pnpm", "yarn", "bun", "--run"]) && is_reached(name))
         .map(|(name, script)| (name.clone(), script.as_str().unwrap_or_default().to_owned()))
         .collect()
+}
+
+fn packages(text: &str) -> Option<Vec<String>> {
+    let manifest: Value = serde_json::from_str(text).ok()?;
+    let lists = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+    Some(
+        lists
+            .iter()
+            .filter_map(|list| manifest[list].as_object())
+            .flat_map(|list| list.keys().cloned())
+            .collect(),
+    )
 }

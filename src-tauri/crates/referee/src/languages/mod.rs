@@ -17,6 +17,7 @@ use umpire_runners::{Coverage, CoveredLanguage, TestReport};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::Parts;
+use crate::change::roles::file_name;
 use crate::syntax::examples::Example;
 use crate::syntax::outline::{Import, Member};
 use crate::syntax::{Kind, Node, Source, Splice, Unit};
@@ -27,6 +28,20 @@ pub const ALL: [&dyn Language; 5] =
 pub fn of(path: &str) -> Option<&'static dyn Language> {
     let extension = path.rsplit_once('.')?.1;
     ALL.into_iter().find(|language| language.grammar(extension).is_some())
+}
+
+/// Gives the packages that a manifest's text asks for. `None` if that cannot be read.
+pub type PackageReader = fn(&str) -> Option<Vec<String>>;
+
+pub fn package_reader(path: &str) -> Option<PackageReader> {
+    let gems: PackageReader = |text| captured(r#"(?m)^\s*gem\s*\(?["']([^"']+)"#, text);
+    let own = ALL.into_iter().find_map(|language| language.package_reader(path));
+    own.or((file_name(path) == "Gemfile").then_some(gems))
+}
+
+/// The pattern's one group, wherever it matches.
+fn captured(pattern: &str, text: &str) -> Option<Vec<String>> {
+    Some(regex::Regex::new(pattern).ok()?.captures_iter(text).map(|found| found[1].to_owned()).collect())
 }
 
 /// Whether a file is in a language that keeps tests beside the code that they test.
@@ -388,6 +403,9 @@ pub trait Language: Debug + Sync {
     fn lint_parts(&self, _name: &str, _text: &str) -> Option<Parts> {
         None
     }
+
+    /// For a file that lists packages.
+    fn package_reader(&self, path: &str) -> Option<PackageReader>;
 
     /// A manifest that starts a package of its own, with its own tests.
     fn starts_a_package(&self, _name: &str) -> bool {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use umpire_runners::{Coverage, CoveredLanguage};
 
-use super::{Equality, Files, Gut, Language, TestHints, grammar, shared_kind};
+use super::{Equality, Files, Gut, Language, PackageReader, TestHints, captured, grammar, shared_kind};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::{Parts, picked, sections};
@@ -287,6 +287,26 @@ impl Language for Python {
         Some("None")
     }
 
+    fn package_reader(&self, path: &str) -> Option<PackageReader> {
+        let name = file_name(path);
+        let is_list = name.contains("requirements") || path.rsplit('/').nth(1) == Some("requirements");
+        match name {
+            "pyproject.toml" | "Pipfile" => Some(packages_in_toml),
+            "setup.cfg" => Some(|text| {
+                requirements(&captured(r"(?m)^install_requires\s*=(.*(?:\n[ \t].*)*)", text)?.join("\n"))
+            }),
+            "setup.py" => Some(|text| {
+                let lists = captured(
+                    r#"(?:install_requires|tests_require)\s*=\s*\[((?:[^\]"']|"[^"]*"|'[^']*')*)"#,
+                    text,
+                )?;
+                requirements(&captured(r#"(?m)(?:^|,)\s*["']([^"']+)"#, &lists.join("\n"))?.join("\n"))
+            }),
+            _ if is_list && (name.ends_with(".txt") || name.ends_with(".in")) => Some(requirements),
+            _ => None,
+        }
+    }
+
     fn files(&self) -> &'static Files {
         &FILES
     }
@@ -344,4 +364,36 @@ impl Language for Python {
         let root = module.ancestors().skip(1).find(|folder| !folder.join("__init__.py").exists())?;
         Some(("PYTHONPATH", root.to_owned()))
     }
+}
+
+/// One a line. An address stands for its package where it names none.
+fn requirements(text: &str) -> Option<Vec<String>> {
+    captured(r"(?m)^[ \t]*(?:[^#\n]*#egg=|-e[ \t]+)?([\w+]+://\S+|[A-Za-z0-9][\w.-]*)", text)
+}
+
+fn packages_in_toml(text: &str) -> Option<Vec<String>> {
+    use serde_json::Value;
+    fn values(table: &Value) -> impl Iterator<Item = &Value> {
+        table.as_object().into_iter().flat_map(|table| table.values())
+    }
+    let manifest: Value = toml::from_str(text).ok()?;
+    let (project, tool) = (&manifest["project"], &manifest["tool"]);
+    let groups =
+        [&project["optional-dependencies"], &manifest["dependency-groups"], &tool["pdm"]["dev-dependencies"]];
+    let lists =
+        [&project["dependencies"], &manifest["build-system"]["requires"], &tool["uv"]["dev-dependencies"]];
+    let lists = lists.into_iter().chain(groups.into_iter().flat_map(values));
+    let lines: Vec<_> = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect();
+    let poetry = &tool["poetry"];
+    let tables = [
+        &poetry["dependencies"],
+        &poetry["dev-dependencies"],
+        &manifest["packages"],
+        &manifest["dev-packages"],
+    ];
+    let tables = tables.into_iter().chain(values(&poetry["group"]).map(|group| &group["dependencies"]));
+    let mut names = requirements(&lines.join("\n"))?;
+    names.extend(tables.filter_map(Value::as_object).flat_map(|table| table.keys().cloned()));
+    names.retain(|name| name != "python" && project["name"] != **name);
+    Some(names)
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 use umpire_runners::{Coverage, CoveredLanguage, Runner, TestReport};
 
-use super::{Equality, Files, Gut, Language, grammar, shared_kind, starting_with};
+use super::{Equality, Files, Gut, Language, PackageReader, grammar, shared_kind, starting_with};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::{Parts, picked};
@@ -306,6 +306,10 @@ impl Language for Rust {
         starting_with(function, &format!(" if true {{ {way_out}; }}"))
     }
 
+    fn package_reader(&self, path: &str) -> Option<PackageReader> {
+        (file_name(path) == "Cargo.toml").then_some(packages)
+    }
+
     fn files(&self) -> &'static Files {
         &FILES
     }
@@ -408,4 +412,17 @@ fn used(prefix: &str, tree: &Node) -> Vec<Import> {
             vec![Import::new(alias.map_or(name, |alias| &alias.text), module, name)]
         }
     }
+}
+
+/// Without those that it takes from its workspace, whose own manifest has them.
+fn packages(text: &str) -> Option<Vec<String>> {
+    let manifest: Value = toml::from_str(text).ok()?;
+    let targets = manifest["target"].as_object().into_iter().flat_map(|targets| targets.values());
+    let tables = [&manifest, &manifest["workspace"]].into_iter().chain(targets);
+    let lists = tables.flat_map(|table| {
+        ["dependencies", "dev-dependencies", "build-dependencies"].map(|list| &table[list])
+    });
+    let entries =
+        lists.filter_map(Value::as_object).flatten().filter(|(_, entry)| entry["workspace"] != true);
+    Some(entries.map(|(name, entry)| entry["package"].as_str().unwrap_or(name).to_owned()).collect())
 }

@@ -10,6 +10,7 @@ pub mod meaning;
 mod node;
 pub mod outline;
 mod parse;
+pub mod quoting;
 pub mod statements;
 pub mod stubs;
 

@@ -2,6 +2,7 @@
 //!
 //! The work, that test and the coder's answer are provisional. A last turn of Umpire's calls them as one change.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use umpire_agents::{AgentSpec, KnownAgent};
@@ -14,10 +15,10 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::model::{
-    AgentChoice, DEFAULT_CHALLENGE_TIMEOUT_SECONDS, Keeping, Mishap, Player, RunEvent, RunSpec, RunState,
-    Turn, TurnKind, Work,
+    AgentChoice, Criterion, DEFAULT_CHALLENGE_TIMEOUT_SECONDS, Keeping, Mishap, Player, RunEvent, RunSpec,
+    RunState, Turn, TurnKind, Work,
 };
-use crate::text::count;
+use crate::text::{count, one_line};
 
 const CHALLENGER: &str = "Challenger";
 const MOST_CHALLENGES: usize = 2;
@@ -102,6 +103,7 @@ impl Policy for Challenge {
                 let judging = &mut terms.judging;
                 (judging.runs_own_suite, judging.runs_task_checks) = (false, false);
                 judging.allowances.requires_new_test = false;
+                judging.allowances.claims.clear();
                 keep_its_tests(state, &mut judging.allowances);
                 terms
             }
@@ -132,6 +134,7 @@ impl Policy for Challenge {
             let doubts: Vec<_> =
                 call.iter().flat_map(|call| call.open_doubts()).map(|doubt| doubt.to_string()).collect();
             return Briefing { work_of, ..briefing }
+                .with("criteria", claimed_tests(state))
                 .with("doubts", doubts)
                 .with("mutants", call.map(living_mutants).unwrap_or_default());
         }
@@ -187,6 +190,60 @@ pub(super) fn keep_its_tests(state: &RunState, allowances: &mut Allowances) {
         allowances.allow_test_changes = false;
         allowances.changed_tests.retain(|entry| entry != "*" && !files.contains(entry));
     }
+}
+
+/// Each criterion with the tests that Umpire found for it, and none of the coder's words.
+fn claimed_tests(state: &RunState) -> Vec<Vec<String>> {
+    let criteria = state.results.evidence.criteria.iter();
+    let tests = |criterion: &Criterion| {
+        let tests = criterion.proofs.iter().map(|proof| proof.test.clone());
+        [one_line(&criterion.text)].into_iter().chain(tests).collect()
+    };
+    criteria.map(tests).collect()
+}
+
+/// The tests that first appeared in a challenger's turn.
+pub(super) fn its_tests(state: &RunState) -> HashSet<&String> {
+    let (mut seen, mut own) = (HashSet::new(), HashSet::new());
+    for (turn, call) in state.live_turns().filter_map(|turn| Some((turn, turn.call.as_ref()?))) {
+        let tests = call.new_tests.iter().chain(call.evidence.tests.iter().map(|proof| &proof.test));
+        match turn.kind() {
+            _ if !turn.is_accepted() => {}
+            TurnKind::Challenge => own.extend(tests.filter(|test| !seen.contains(test))),
+            _ => seen.extend(tests),
+        }
+    }
+    own
+}
+
+/// What came of the run's challenges, if it had any.
+pub(super) fn in_words(state: &RunState) -> Option<String> {
+    let all: Vec<_> = state.live_turns().filter(|turn| has_ended_a_challenge(turn)).collect();
+    let last = all.last()?;
+    let answer = |challenge: &Turn| {
+        let mut later = state.live_turns().skip_while(|turn| turn.number <= challenge.number);
+        later.find(|turn| turn.keeping.is_some()).map(Turn::kind)
+    };
+    let answers: Vec<_> = all.iter().filter(|turn| exposes(turn)).map(|turn| answer(turn)).collect();
+    let times = |kind| answers.iter().filter(|answer| **answer == kind).count();
+    let parts = [
+        (times(Some(TurnKind::Mend)), "fault", "found and mended"),
+        (times(Some(TurnKind::Withdrawal)), "test", "disputed"),
+        (times(None), "fault", "found and not mended"),
+    ];
+    let parts = parts.into_iter().filter(|(times, ..)| *times > 0);
+    let parts: Vec<_> = parts.map(|(times, noun, end)| format!("{} {end}", count(times, noun))).collect();
+    let end = match last.mishap {
+        _ if !parts.is_empty() => parts.join(", "),
+        Some(Mishap::CapReached) => return Some("not challenged, since the cap on cost was reached".into()),
+        Some(Mishap::AgentFailed) => "whose agent failed".into(),
+        Some(Mishap::OutOfTime) => "who ran out of time".into(),
+        None if last.signals.concedes && last.verdict() != Some(umpire_referee::Verdict::Foul) => {
+            "who conceded".into()
+        }
+        None => "who neither found a fault nor conceded".into(),
+    };
+    Some(format!("challenged by {}, {end}", last.agent))
 }
 
 fn is_due(state: &RunState, work: &Turn) -> bool {

@@ -2,7 +2,9 @@
 
 use umpire_referee::CallRule;
 
-use crate::model::{Outcome, RunResult, RunState, TaskEnd, TaskResult, Turn, TurnKind, Work};
+use crate::model::{
+    CriterionStanding, Outcome, RunResult, RunState, TaskEnd, TaskResult, Turn, TurnKind, Work,
+};
 use crate::text::{count, one_line};
 
 const UNPROVED: &str = "changed, not verified";
@@ -58,6 +60,22 @@ pub(crate) fn lessons_for_a_retry(state: &RunState) -> Vec<String> {
     lessons
 }
 
+/// Such as "3 criteria proved" and "1 covered already".
+fn criteria_in_words(state: &RunState) -> Vec<String> {
+    let (criteria, mut parts) = (&state.results.evidence.criteria, Vec::new());
+    for (standing, words) in
+        [(CriterionStanding::Proved, "proved"), (CriterionStanding::CoveredAlready, "covered already")]
+    {
+        match criteria.iter().filter(|criterion| criterion.standing == standing).count() {
+            0 => {}
+            number if !parts.is_empty() => parts.push(format!("{number} {words}")),
+            1 => parts.push(format!("1 criterion {words}")),
+            number => parts.push(format!("{number} criteria {words}")),
+        }
+    }
+    parts
+}
+
 fn evidence(state: &RunState) -> TaskEnd {
     // A merge brings other tasks' tests.
     let own = |turn: &&Turn| turn.commit.is_some() && turn.kind() != TurnKind::Merge;
@@ -82,7 +100,8 @@ fn evidence(state: &RunState) -> TaskEnd {
             .or(state.spec.test_command.as_ref().filter(|_| went_green))
             .map(|command| format!("{command} passes")),
     ];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    let of_criteria = criteria_in_words(state);
+    let parts = if of_criteria.is_empty() { parts.into_iter().flatten().collect() } else { of_criteria };
     let is_all_pins = matches!(state.spec.work, Work::Pair(_))
         && !state.live_turns().any(|turn| turn.is_accepted() && turn.played_as() == TurnKind::Red);
     let reason = match &state.results.reviews[..] {
@@ -90,7 +109,11 @@ fn evidence(state: &RunState) -> TaskEnd {
         [] => is_all_pins.then(|| UNPROVED.into()),
         [first, more @ ..] => {
             let more = (!more.is_empty()).then(|| format!(" (and {} more)", more.len()));
-            let words = if first.rule == CallRule::NoEvidence { UNPROVED } else { &first.message };
+            let words = match first.rule {
+                CallRule::NoEvidence => UNPROVED,
+                CallRule::UnprovedCriterion => first.message.lines().next().unwrap_or_default(),
+                _ => &first.message,
+            };
             Some(words.trim_end_matches('.').to_owned() + &more.unwrap_or_default())
         }
     };

@@ -1,11 +1,11 @@
 //! Repair: feed the failure back until the command passes.
 
-use umpire_referee::{Admissions, AskOnce, Call, CallRule, CheckId, Phase, Proof, Unchanged, Verdict};
+use umpire_referee::{Admissions, AnyProof, AskOnce, Call, CallRule, CheckId, Phase, Unchanged, Verdict};
 
 use super::results::for_review;
 use super::{
     Briefing, Judged, Observed, Outline, Policy, ReplyForm, Requests, Step, Surroundings, Terms, challenge,
-    charged_tries, new_follow_ups, team,
+    charged_tries, evidence, new_follow_ups, team,
 };
 use crate::error::Result;
 use crate::model::{Keeping, Outcome, RunEvent, RunResult, RunSpec, RunState, Turn, TurnKind, Work};
@@ -243,6 +243,7 @@ pub(super) fn terms_of_the_work(state: &RunState, turn: &Turn) -> Terms {
     let judging = &mut terms.judging;
     judging.allowances.requires_new_test =
         state.spec.options.task.as_ref().is_some_and(|task| task.requires_new_test);
+    judging.allowances.claims = evidence::named_tests(state);
     (judging.may_ask_to_change_tests, judging.runs_own_suite) = (true, true);
     judging.runs_task_checks = !turn.changed_nothing();
     terms.commit.quotes_cases = true;
@@ -261,12 +262,13 @@ pub(super) fn hold_to_task(state: &RunState, turn: &Turn, mut call: Call, observ
     let is_task = state.spec.options.task.is_some() && !only_answers;
     if is_task || state.spec.test_command.is_some() {
         let (before, is_verified) = (observed.suite_before, observed.verify_failed_before);
-        call = Proof { before, is_verified, is_task }.judge(call);
+        call = AnyProof { before, is_verified, is_task }.judge(call);
     }
     if observed.is_unchanged && !only_answers {
         call = Unchanged { is_task }.judge(call);
     }
-    admissions(state, turn).judge(call)
+    call = admissions(state, turn).judge(call);
+    if is_task { evidence::hold_to_criteria(state, turn, call, observed) } else { call }
 }
 
 /// What the player has said against the work as `turn` leaves it.

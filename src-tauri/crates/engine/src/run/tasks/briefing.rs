@@ -7,7 +7,7 @@ use umpire_plan::{Task, TaskKind, quoted};
 
 use super::TaskLoop;
 use crate::error::Result;
-use crate::model::{RunSpec, RunState, TaskTerms};
+use crate::model::{RunSpec, RunState, TaskTerms, Work};
 use crate::policy::plan::task_spec;
 
 /// Of each long text in a prompt, the start and the end are kept.
@@ -35,6 +35,7 @@ impl TaskLoop {
             id: task.id.clone(),
             plan_workspace: state.spec.workspace.clone(),
             asks: [std::slice::from_ref(&task.description), &task.acceptance_criteria].concat().join("\n"),
+            criteria: task.acceptance_criteria.clone(),
             verify: task.verify.clone(),
             scripts: task.verify.iter().flat_map(|verify| scripts_in(verify, folder, prefix)).collect(),
             checks: crate::plan::gates(folder),
@@ -42,6 +43,7 @@ impl TaskLoop {
             runner_upgrade: matches!(task.kind, Some(TaskKind::Upgrade | TaskKind::Scaffold)),
             stands_alone: task.kind.is_some() || task.verify.is_some(),
             is_untestable: task.kind.is_some(),
+            is_docs: task.kind == Some(TaskKind::Docs),
         };
         let brief = self.brief(task, &terms, &state.progress.message_texts()).await?;
         // An earlier task may have made the project's first manifest.
@@ -64,7 +66,10 @@ impl TaskLoop {
         let requirements_by_kind = task.test_requirements.iter().flatten();
         let patterns: Vec<_> =
             requirements_by_kind.filter_map(|(_, requirement)| requirement.pattern.clone()).collect();
+        let has_pair = matches!(&self.run.state().spec.work, Work::Plan(work) if work.two.is_some());
+        let is_match = has_pair && !terms.stands_alone;
         let values = context! {
+            wants_claims => !is_match && !terms.criteria.is_empty(),
             id => task.id.clone(),
             description => task.description.clone(),
             criteria => task.acceptance_criteria.clone(),

@@ -81,8 +81,9 @@ impl Committer<'_> {
     async fn grounds(&self, terms: &Committing, base: &TreeId, after: &TreeId) -> Result<Grounds> {
         let (state, is_verified) = (self.run.state(), self.workspace.task_checks().verify_failed_before());
         let (task, subject) = (state.task_text(), &terms.subject);
+        let changes = self.workspace.repo().changes(base, after).await?;
         if !terms.quotes_cases || subject.contains(task.trim()) {
-            return Ok(Grounds { cases: Vec::new(), is_verified });
+            return Ok(Grounds { cases: Vec::new(), is_verified, files: changes });
         }
         let production = self.workspace.referee.what_changed(base, after).await?.production;
         let mut files = self.workspace.repo().diff(base, after, None).await?;
@@ -92,7 +93,7 @@ impl Committer<'_> {
             lines.filter(|line| line.kind == LineKind::Added).map(|line| &*line.text).collect();
         let task = umpire_process::Secrets::from_env().mask(&task).to_string();
         let cases = cases_named(&task, &added.join("\n")).into_iter().filter(|case| !subject.contains(case));
-        Ok(Grounds { cases: cases.map(str::to_owned).collect(), is_verified })
+        Ok(Grounds { cases: cases.map(str::to_owned).collect(), is_verified, files: changes })
     }
 
     /// Starts with `text`, and finds another form of the message if a hook refuses that.
