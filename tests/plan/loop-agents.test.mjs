@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { callTool, onLinux, sandbox, say, usage, write } from "../support/index.mjs";
+import { callTool, onLinux, proves, sandbox, say, usage, write } from "../support/index.mjs";
 import { NODE_PROJECT, REQUIRES_TESTS, testOf } from "./looping.mjs";
 import { INDEX, taskPath, taskText } from "./project.mjs";
 
@@ -26,7 +26,7 @@ function planned(t) {
 
 test("unattended, a task is parked until the starter rules are saved", onLinux, async (t) => {
   const { box, project, umpire, code, itsTest } = planned(t);
-  await box.agent("claude", [{ when: "Task a.one", steps: [code, itsTest, say("Done.")] }]);
+  await box.agent("claude", [{ when: "Task a.one", steps: [code, itsTest, proves("one")] }]);
   await umpire(0, "init", "--tool", "claude");
   const printed = await umpire(11, "loop", "--unattended");
   assert.match(printed, /a\.one is parked/);
@@ -40,7 +40,7 @@ test("unattended, a task is parked until the starter rules are saved", onLinux, 
 
 test("a loop's cost is that of its tasks and their challenges", async (t) => {
   const { box, umpire, code, itsTest } = planned(t);
-  const agent = box.standIn([{ steps: [code, itsTest, usage(10, 5, 0.25)] }]);
+  const agent = box.standIn([{ steps: [code, itsTest, proves("one"), usage(10, 5, 0.25)] }]);
   const [, id] = /^Run (\w+)/m.exec(await umpire(0, "loop", "--tool", agent.spec, "--allow-all"));
   assert.match(await umpire(0, "show", id), /^Time: 0:\d\d:\d\d\nTokens: 20 in, 10 out\nCost: \$0\.50$/m);
 });
@@ -66,8 +66,11 @@ test("a team does a task as one commit", onLinux, async (t) => {
     { when: "Your turn: CODE", steps: [code, say("It is 1.")] },
     { when: "Your turn: QA", steps: [itsTest, say("It holds.")] },
     { turn: 1, steps: [delegate("coder"), delegate("qa"), say("Handed out.")] },
-    { steps: [say("Done.")] },
+    { steps: [proves("one")] },
   ]);
-  assert.match(await umpire(0, "loop", "--tool", "claude", "--team", "--allow-all"), /completed: 1 new test/);
+  assert.match(
+    await umpire(0, "loop", "--tool", "claude", "--team", "--allow-all"),
+    /completed: 1 criterion proved/,
+  );
   assert.equal(project.git("rev-list", "--count", "HEAD").trim(), "2");
 });

@@ -41,7 +41,11 @@ describe("the loop", { concurrency: 2 }, () => {
     assert.equal(unsigned.status, 11);
     assert.deepEqual(
       tasks.map((task) => task.evidence),
-      ["1 new test", "1 new test", "for review: changed, not verified"],
+      [
+        "1 criterion proved",
+        "1 criterion proved",
+        "for review: No test can show that documentation is right, so it needs reading",
+      ],
     );
     assert.deepEqual(
       [checks.map((check) => [check.command, check.passed]), files.length],
@@ -54,7 +58,7 @@ describe("the loop", { concurrency: 2 }, () => {
     const [{ name, title }] = project.data("plan", "archives").archives;
     assert.deepEqual(
       [title, project.data("plan", "archives", name).view.cards[0].line],
-      ["Numbers", "1 new test · 1 min"],
+      ["Numbers", "1 criterion proved · 1 min"],
     );
   });
 

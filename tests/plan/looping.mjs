@@ -5,11 +5,15 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Project } from "./project.mjs";
 
+// Unless its script speaks of the criteria itself, it names its verify command and every test file that it writes.
 const AGENT = `turns=$HOME/turns
 round=$(( $(grep -c "^$UMPIRE_TASK$" "$turns") + 1 ))
 echo "$UMPIRE_TASK" >> "$turns"
 cat > "$HOME/prompt-$UMPIRE_TASK-$round"
-put() { mkdir -p "$(dirname "$1")" && printf '%s\\n' "$2" > "$1"; }
+claims=$HOME/claims-$UMPIRE_TASK
+grep -q 'PROVES\\|UNTESTABLE' "$HOME/play-$UMPIRE_TASK" || { echo "PROVES 1-9: verify" >> "$claims"; cat "$claims"; }
+claim() { if [ -e "$claims" ]; then echo "PROVES 1-9: $1" | tee -a "$claims"; fi; }
+put() { mkdir -p "$(dirname "$1")" && printf '%s\\n' "$2" > "$1" && case $1 in *test*) claim "$1" ;; esac; }
 await_file() { until [ -e "$HOME/$1" ]; do sleep 0.05; done; }
 . "$HOME/play-$UMPIRE_TASK"
 `;

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { callTool, crash, hang, onLinux, run, sandbox, say, usage } from "../support/index.mjs";
+import { callTool, crash, hang, onLinux, proves, run, sandbox, say, usage } from "../support/index.mjs";
 import * as c from "./contests.mjs";
 import * as s from "./samples.mjs";
 
@@ -390,8 +390,9 @@ describe("in a loop", SIDE_BY_SIDE, () => {
   const ADD = { "calc.add": { title: "Write add", criteria: ["Negative numbers add up too"] } };
   const HALF = { "calc.half": { title: "Write half" } };
   const halfTest = s.testFile().replaceAll("calc.mjs", "half.mjs");
-  const WRITE_ADD = [s.tests("zero", "add"), c.calc(c.WRONG_FIRST)];
+  const WRITE_ADD = [s.tests("zero", "add"), c.calc(c.WRONG_FIRST), proves("add")];
   const WRITE_HALF = [
+    proves("half"),
     s.put("half.mjs", "export const half = (n) => n / 2;\n"),
     s.put("half.test.mjs", `${halfTest}\ntest("half", () => {\n  assert.equal(calc.half(8), 4);\n});\n`),
   ];

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { say, waitFor, waitForFile } from "../support/index.mjs";
+import { proves, say, waitFor, waitForFile } from "../support/index.mjs";
 import * as c from "./contests.mjs";
 import * as s from "./samples.mjs";
 
@@ -127,9 +127,9 @@ const WAYS = {
         { when: "Your turn: CHALLENGE", steps: [c.CONCEDE] },
         {
           when: "Task calc.double:",
-          steps: [s.tests("zero", "add", "double"), s.code("zero", "add", "double")],
+          steps: [s.tests("zero", "add", "double"), s.code("zero", "add", "double"), proves("double")],
         },
-        { when: "Task calc.add:", steps: [s.tests("zero", "add"), s.code("zero", "add")] },
+        { when: "Task calc.add:", steps: [s.tests("zero", "add"), s.code("zero", "add"), proves("add")] },
       ],
     ],
     args: ({ agents }) => ["loop", "--tool", agents[0].spec, "--test", s.TESTS, "--visible"],

@@ -5,6 +5,8 @@
 const USUAL_WORDS = { 401: "Incorrect API key provided", 429: "Rate limit reached" };
 
 export const say = (text) => ({ do: "say", text });
+/** Names the test that shows a task's criterion. */
+export const proves = (test, criterion = 1) => say(`\nPROVES ${criterion}: ${test}\n`);
 /** A stand-in asks first, unless `ask` is false. */
 export const write = (path, content, more = {}) => ({ do: "write", path, content, ...more });
 /** A stand-in also takes `ask`, its own `options`, `giveUpAfter` (ms) and `withdraw` (it then says so). */

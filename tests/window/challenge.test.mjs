@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { crash, onLinux, program, say, usage, waitForFile, write, writeFiles } from "../support/index.mjs";
+import {
+  crash,
+  onLinux,
+  program,
+  proves,
+  say,
+  usage,
+  waitForFile,
+  write,
+  writeFiles,
+} from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
 import { FIXED, invoiceTools, PACKAGE, planFiles, startRepair, TEST, testFile, total } from "./samples.mjs";
 
@@ -169,7 +179,7 @@ test("the other ends of a challenge", onLinux, async (t) => {
     const tested = put("small.test.js", totals(["small", "total([5], 0.1)", 5]));
     const agent = box.standIn([
       { when: CHALLENGE, steps: concedes },
-      { when: "Task m0.t0", steps: [tested, ...fix] },
+      { when: "Task m0.t0", steps: [tested, ...fix, proves("small")] },
     ]);
     await startRepair(page, box.standIn([]), "Do nothing", {
       fields: { rounds: "1" },

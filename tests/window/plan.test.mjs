@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { onLinux, say, write, writeFiles } from "../support/index.mjs";
+import { onLinux, proves, say, write, writeFiles } from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
 import { invoiceTools, PACKAGE, planFiles, taskFile, testFile } from "./samples.mjs";
 
@@ -29,6 +29,7 @@ test(
     const feature = (name, body, call, expected) => [
       put(`${name}.js`, `export const ${name} = ${body};\n`),
       put(`${name}.test.js`, testFile(`{ ${name} } from "./${name}.js"`, [name, call, expected])),
+      proves(name),
     ];
     const model = await box.agent("claude", [
       {
@@ -95,7 +96,7 @@ test(
     await page.review("plan-start");
     await page.click("dialog [type=submit]");
     await page.find("[data-column=needsYou] [data-task='invoices.tax']");
-    await page.find("[data-column=done] [data-task='invoices.total']", "1 new test");
+    await page.find("[data-column=done] [data-task='invoices.total']", "1 criterion proved");
     await page.find("[data-column=waiting] [data-task='docs.guide']", "needs invoices.tax");
     await page.find(".ending", "Failed: invoices.tax");
     assert.equal(project.has("tax.js"), false, "the failed work is set aside");
@@ -105,7 +106,7 @@ test(
     await page.find(".waiting-runs", "1 of 3 completed");
     await page.review("needs-you-ended");
     await page.click("button", "Open run");
-    await page.find(".summary li", "invoices.total 1 new test");
+    await page.find(".summary li", "invoices.total 1 criterion proved");
     await page.find(".summary li [aria-label=Failed]");
     assert.match((await page.texts(".summary .figures div")).join(" "), /Tests added\s*1/);
     await page.review("loop-summary");
@@ -127,7 +128,7 @@ test(
 
     await page.click("button", "Run every check");
     await page.find(".tool [aria-label=Passed]");
-    await page.find(".evidence", "not verified");
+    await page.find(".evidence", "needs reading");
     await page.find(".file-list", "tax.js");
     await page.find("button:disabled", "Finish the plan");
     await page.review("plan-deliver");

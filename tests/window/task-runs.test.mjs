@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { onLinux, program, say, write, writeFiles } from "../support/index.mjs";
+import { onLinux, program, proves, say, write, writeFiles } from "../support/index.mjs";
 import { desktop } from "./desktop.mjs";
 import { FIXED, invoiceTools, planFiles, STILL_WRONG, TEST, testFile } from "./samples.mjs";
 
@@ -8,6 +8,7 @@ const put = (file, text) => write(file, text, { ask: false });
 const feature = [
   put("cents.js", "export const cents = (euros) => euros * 100;\n"),
   put("cents.test.js", testFile('{ cents } from "./cents.js"', ["cents", "cents(2)", 200])),
+  proves("cents"),
 ];
 
 test("a task that its loop left undone goes on from its own screen", onLinux, async (t) => {

@@ -137,7 +137,7 @@ allowed: Array<Finding>,
 /**
  * Tests that fail on the code from before the turn and pass now, new ones too.
  */
-provedBy: Array<string>, mutants: Mutants,
+provedBy: Array<string>, evidence: CallEvidence, mutants: Mutants,
 /**
  * Error paths that no test has run yet, this turn's and earlier ones.
  */
@@ -164,10 +164,24 @@ experimentsMs: number, };
  */
 export type CallCounts = { passed: number, failed: number, skipped: number, };
 
+export type CallEvidence = {
+/**
+ * The first of its mended and new tests. [`Call::proofs`] has them all.
+ */
+tests: Array<Proof>, claims: Array<CheckedClaim>,
+/**
+ * Of a plan's task, once its work stands.
+ */
+criteria: Array<Criterion>, dependencies: Array<NewDependency>,
+/**
+ * The packages that a manifest lost.
+ */
+dropped: Array<NewDependency>, };
+
 /**
  * What a finding is about. docs/calls.md describes each.
  */
-export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "cannot-fail" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "unfinished" | "code-unnoticed" | "still-used" | "placeholder" | "disputed" | "no-evidence" | "called-for-review" | "copied-literal" | "no-assertion" | "order-dependent" | "lint-changed" | "error-path" | "mutant-alive";
+export type CallRule = "test-changed" | "test-lost" | "test-skipped" | "test-added" | "test-material-changed" | "runner-changed" | "runner-shadowed" | "report-missing" | "production-changed" | "too-many-failures" | "earlier-test-broken" | "untested-code" | "hidden-change" | "tree-rewritten" | "frozen" | "git-changed" | "cannot-fail" | "equality-overridden" | "assertion-overridden" | "runner-detected" | "tests-fail" | "does-not-load" | "syntax-error" | "timed-out" | "no-change" | "no-new-test" | "new-test-passes" | "unsteady-test" | "no-tests" | "not-green-before" | "debt-open" | "check-fails" | "conflict" | "hook-refused" | "unfinished" | "code-unnoticed" | "still-used" | "placeholder" | "disputed" | "no-evidence" | "unproved-criterion" | "called-for-review" | "copied-literal" | "no-assertion" | "order-dependent" | "lint-changed" | "error-path" | "mutant-alive";
 
 export type ChallengeOptions = { off: boolean,
 /**
@@ -187,9 +201,22 @@ export type Check = { id: CheckId, title: string, result: CheckResult,
  */
 detail: string, };
 
-export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks" | "hooksAgree" | "taskDone" | "evidence" | "asked" | "suiteNoWorse" | "testsCanFail" | "fixIsGeneral" | "codeNoticed" | "nothingMissing" | "challenged";
+export type CheckId = "outcome" | "testsIntact" | "runnerIntact" | "allTestsRan" | "productionFrozen" | "codeTested" | "newTestFailedBefore" | "treeWhole" | "role" | "taskChecks" | "hooksAgree" | "taskDone" | "evidence" | "asked" | "suiteNoWorse" | "testsCanFail" | "fixIsGeneral" | "codeNoticed" | "nothingMissing" | "challenged" | "criteria";
 
 export type CheckResult = "held" | "broken" | "doubted" | "notChecked";
+
+/**
+ * What became of the words in which a player names tests.
+ */
+export type CheckedClaim = { said: string,
+/**
+ * Those of its tests that pass, and can fail.
+ */
+proofs: Array<Proof>,
+/**
+ * Each of the others, and why it shows nothing.
+ */
+flaws: Array<[string, string]>, };
 
 /**
  * A checklist's open items, and what it says beside them.
@@ -198,6 +225,19 @@ export type Checklist = { items: Array<string>, heading: string | null, };
 
 export type Choice = { reply: Reply, label: string, };
 
+/**
+ * What one reply says of one of its task's criteria.
+ */
+export type Claim = {
+/**
+ * Counted from 1.
+ */
+criterion: number,
+/**
+ * The tests that show it, or why none can.
+ */
+words: string, isUntestable: boolean, };
+
 export type CommitId = string;
 
 /**
@@ -205,7 +245,15 @@ export type CommitId = string;
  */
 export type Control = { "type": "stop" } | { "type": "pause" } | { "type": "unpause" } | { "type": "message", text: string, images?: Array<PromptImage>, } | { "type": "answerApproval", id: number, answer: ApprovalAnswer, } | { "type": "answerQuestion", id: number, answer: Answer, } | { "type": "overrule", turn: number, } | { "type": "rewind", turn: number, force?: boolean, } | { "type": "delegate", role: Role, task: string, } | { "type": "requestRefactor" } | { "type": "waiveDebts" };
 
-export type Criterion = { text: string, standing: CriterionStanding, proofs: Array<Proof>, };
+export type Criterion = { text: string, standing: CriterionStanding, proofs: Array<Proof>,
+/**
+ * Why it has no evidence.
+ */
+why: string | null,
+/**
+ * No test is looked for, since its task or its player says that none can show it.
+ */
+isUntestable: boolean, };
 
 export type CriterionStanding = "proved" | "coveredAlready" | "noEvidence";
 
@@ -1061,6 +1109,10 @@ learned: Array<string>,
  */
 dependencies: Array<string>,
 /**
+ * In a plan's task: the tests that show each criterion.
+ */
+claims: Array<Claim>,
+/**
  * A challenger found nothing.
  */
 concedes: boolean,
@@ -1209,7 +1261,7 @@ planWorkspace: string,
 /**
  * Its description and its criteria.
  */
-asks: string,
+asks: string, criteria: Array<string>,
 /**
  * Must exit 0.
  */
@@ -1229,7 +1281,11 @@ standsAlone: boolean,
 /**
  * It has a `kind`, so no test is asked for as its evidence.
  */
-isUntestable: boolean, };
+isUntestable: boolean,
+/**
+ * Its criteria go to review without a question.
+ */
+isDocs: boolean, };
 
 export type Team = { research: AgentChoice, coder: AgentChoice, qa: AgentChoice, };
 

@@ -209,6 +209,8 @@ fn moves_results(event: &RunEvent) -> bool {
     matches!(
         event,
         RunEvent::KnownFailuresAccepted { .. }
+            | RunEvent::BaselineTaken { .. }
+            | RunEvent::ChecklistSet { .. }
             | RunEvent::Settled { .. }
             | RunEvent::ItemClosed { .. }
             | RunEvent::OverrulingBegan { .. }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::claims::{self, Claim};
-use super::idioms::{called_name, is_assertion};
+use super::idioms::{called_name, is_assertion, is_call};
 use super::{Kind, Node, Source, Unit};
 
 const MOST_ASSERTIONS: usize = 8;
@@ -30,23 +30,43 @@ pub fn checks_something(test: &Unit, source: &Source) -> bool {
 
 /// As in `assert True`.
 fn is_hollow(claim: &Claim) -> bool {
-    let is_constant = |part: &&Node| part.names().next().is_none();
-    let given = || claim.node.walk().filter(|node| matches!(node.kind, Kind::Arguments | Kind::Tokens));
-    claim.parts().iter().all(is_constant)
-        || given().all(|list| is_constant(&list))
-            && given().flat_map(Node::literals).any(|literal| literal.kind == Kind::Constant)
+    claim.parts().iter().all(|part| part.names().next().is_none()) || has_only_constants(claim.node)
 }
 
+/// As in `ok(true)`, where a mock's `called_with(3)` does look at something.
+fn has_only_constants(call: &Node) -> bool {
+    let given = || call.walk().filter(|node| matches!(node.kind, Kind::Arguments | Kind::Tokens));
+    given().all(|list| list.names().next().is_none())
+        && given().flat_map(Node::literals).any(|literal| literal.kind == Kind::Constant)
+}
+
+/// No list has every library's assertions, so a call counts if its words sound like one.
 fn indirect_checks<'a>(test: &'a Unit, source: &'a Source) -> impl Iterator<Item = &'a Node> {
-    let checks = |name: &str| {
-        let is_helper =
-            |unit: &Unit| unit.name == name && !unit.same_place(test) && unit.node.walk().any(is_assertion);
-        let lower = name.trim_start_matches('_').to_lowercase();
-        ["check", "expect", "verify", "should"].iter().any(|start| lower.starts_with(start))
-            || source.test_code().any(is_helper)
+    const WORDS: [&str; 10] =
+        ["assert", "check", "expect", "verify", "validate", "ensure", "should", "must", "equal", "snapshot"];
+    let sounds_so = |word: &str| WORDS.iter().any(|sign| word.to_lowercase().contains(sign));
+    let is_helper = |name: &str| {
+        let checks = |node: &Node| is_assertion(node) || node.kind == Kind::Raise;
+        source
+            .test_code()
+            .any(|unit| unit.name == name && !unit.same_place(test) && unit.node.walk().any(checks))
     };
-    test.node.walk().filter(move |node| {
-        node.language.implies_check(node) || !is_assertion(node) && called_name(node).is_some_and(checks)
+    let is_check = move |node: &&Node| {
+        let is_given = |part: &&Node| matches!(part.kind, Kind::Arguments | Kind::Tokens);
+        let callee = || node.children.iter().filter(|part| !is_given(part)).flat_map(Node::leaves);
+        let calls_one =
+            || callee().any(|leaf| sounds_so(&leaf.text)) || called_name(node).is_some_and(is_helper);
+        node.language.implies_check(node)
+            || node.kind == Kind::Raise
+            || node.is_name() && node.text == "should"
+            || is_call(node) && !is_assertion(node) && calls_one() && !has_only_constants(node)
+    };
+    // Of calls within each other, the outer one is enough.
+    let mut end = 0;
+    test.node.walk().filter(is_check).filter(move |node| {
+        let is_outer = node.span.start >= end;
+        end = end.max(node.span.end);
+        is_outer
     })
 }
 
@@ -94,7 +114,7 @@ mod tests {
 
     #[test]
     fn each_languages_assertions_are_quoted_as_written() {
-        let tests: [(&str, &str, &[&str]); 9] = [
+        let tests: [(&str, &str, &[&str]); 11] = [
             (
                 "test_a.py",
                 "def test_a():\n    x = f()\n    assert x == 1  # one\n",
@@ -112,6 +132,8 @@ mod tests {
                 "it('a', async () => {\n  await expect(f()).resolves.toEqual({\n    a: 1,\n  });\n});\n",
                 &["await expect(f()).resolves.toEqual({\n  a: 1,\n});"],
             ),
+            ("a.test.js", "it('a', () => {\n  f().should.be.true;\n});\n", &["f().should.be.true;"]),
+            ("a.test.js", "it('a', () => api.get('/').expect(200));\n", &["api.get('/').expect(200)"]),
             ("a.rs", "#[test]\nfn a() {\n    assert_eq!(f(), 1);\n}\n", &["assert_eq!(f(), 1);"]),
             ("a.rs", "#[test]\n#[should_panic]\nfn a() {\n    f();\n}\n", &["#[should_panic]"]),
             (
