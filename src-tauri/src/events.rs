@@ -40,7 +40,7 @@ impl<Payload: Serialize + Clone> Event<Payload> {
 
 /// Passes on what any process writes to the journal, at most once a frame.
 pub async fn follow_journal(app: AppHandle, umpire: Umpire) -> Result<()> {
-    let mut feed = umpire.feed().await?;
+    let mut feed = umpire.changes().await?;
     loop {
         match feed.next().await {
             Ok(mut batch) => {
@@ -62,7 +62,11 @@ pub async fn follow_journal(app: AppHandle, umpire: Umpire) -> Result<()> {
 /// Nobody reads a line of megabytes, and laying one out would freeze the page.
 pub fn shorten(entry: &mut Entry) {
     let text = match &mut entry.event {
-        RunEvent::Text { text } | RunEvent::Thought { text } | RunEvent::Notice { text } => Some(text),
+        RunEvent::Text { text } | RunEvent::Thought { text } => Some(text),
+        RunEvent::Notice { text } | RunEvent::Paused { reason: text, .. } => {
+            *text = umpire_engine::text_for_window(text);
+            Some(text)
+        }
         // The page asks for these when they are wanted.
         RunEvent::Prompt { text } | RunEvent::TestOutput { text } => return text.clear(),
         RunEvent::UserMessage { images, .. } => {

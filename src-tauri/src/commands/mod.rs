@@ -19,7 +19,10 @@ macro_rules! commands {
         $(
             $(#[$docs])*
             #[tauri::command(rename_all = "snake_case")]
-            async fn $name($host: $host_type $(, $argument: $type)*) -> umpire_engine::Result<$gives> $body
+            async fn $name($host: $host_type $(, $argument: $type)*) -> umpire_engine::Result<$gives> {
+                let answer: umpire_engine::Result<$gives> = async $body.await;
+                answer.map_err(super::for_window)
+            }
         )*
 
         pub const GROUP: super::Group = super::Group {
@@ -83,6 +86,11 @@ impl Deref for Engine {
 pub async fn login_path() {
     static ASKED: OnceCell<()> = OnceCell::const_new();
     ASKED.get_or_init(umpire_engine::process::adopt_login_shell_path).await;
+}
+
+/// The window has controls for what the terminal has commands for.
+fn for_window(error: Error) -> Error {
+    Error { next_step: error.next_step.as_deref().and_then(umpire_engine::next_step_for_window), ..error }
 }
 
 fn failure(error: impl ToString) -> Error {

@@ -5,8 +5,8 @@ use ts_rs::TS;
 use umpire_engine::agents::PromptImage;
 use umpire_engine::git::FileDiff;
 use umpire_engine::model::{
-    ApprovalChange, Control, Diagnosis, Entry, Landing, PageRequest, RunSpec, RunState, RunSummary,
-    SearchHit, TextTail, WorktreeEnd,
+    ApprovalChange, BringBack, Control, Diagnosis, Entry, Landing, PageRequest, ReturningFile, RunChange,
+    RunSpec, RunState, RunSummary, SearchHit, TextTail, WorktreeEnd,
 };
 use umpire_engine::process::TreeUsage;
 
@@ -43,7 +43,11 @@ commands!(
     /// With `full`, it also runs the tests.
     async fn doctor(engine: Engine, spec: RunSpec, full: bool) -> Result<Vec<Diagnosis>> {
         login_path().await;
-        engine.doctor_for(spec, full).await
+        let mut found = engine.doctor_for(spec, full).await?;
+        for diagnosis in &mut found {
+            diagnosis.remedy = diagnosis.remedy.as_deref().and_then(umpire_engine::next_step_for_window);
+        }
+        Ok(found)
     }
 
     async fn consent_needed(engine: Engine, run: String) -> Result<Vec<Diagnosis>> {
@@ -83,8 +87,16 @@ commands!(
         engine.control(&run, control).await
     }
 
-    async fn bring_back(engine: Engine, run: String, reference: String) -> Result<Vec<String>> {
-        engine.bring_back(&run, &reference).await
+    async fn preview_bring_back(
+        engine: Engine,
+        run: String,
+        request: BringBack,
+    ) -> Result<Vec<ReturningFile>> {
+        engine.preview_bring_back(&run, &request).await
+    }
+
+    async fn bring_back(engine: Engine, run: String, request: BringBack) -> Result<Vec<String>> {
+        engine.bring_back(&run, &request).await
     }
 
     async fn end_worktree(engine: Engine, run: String, end: WorktreeEnd) -> Result<()> {
@@ -112,6 +124,10 @@ commands!(
 
     async fn run_state(engine: Engine, run: String) -> Result<RunState> {
         engine.state(&run).await
+    }
+
+    async fn run_change(engine: Engine, run: String, since: Option<u32>) -> Result<RunChange> {
+        engine.run_change(&run, since).await
     }
 
     async fn page(engine: Engine, run: String, request: PageRequest) -> Result<Vec<Entry>> {

@@ -1,5 +1,6 @@
 //! Runs, turns, approvals and the journal. Front ends use it through [`Umpire`].
 
+mod actions;
 mod collaboration_log;
 mod commit;
 mod context;
@@ -30,13 +31,14 @@ mod turn;
 mod umpire;
 mod workspace;
 
+pub use actions::{next_step_for_window, text_for_window};
 pub use delegation::serve_delegation_if_asked;
 pub use diagnostics::start_diagnostic_log;
 pub use error::{Error, ErrorCode, Result};
 pub use home::Home;
 pub use journal::Feed;
 pub use run::RunHandle;
-pub use umpire::{Prunable, Umpire, WindowPresence};
+pub use umpire::{Changes, Prunable, Umpire, WindowPresence};
 pub use {
     umpire_agents as agents, umpire_git as git, umpire_plan as planning, umpire_process as process,
     umpire_referee as referee, umpire_rules as rules,

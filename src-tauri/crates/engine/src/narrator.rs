@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use umpire_git::LeftOut;
 use umpire_referee::CheckResult;
 
-use crate::model::{Assignment, RaceState, RunEvent, TurnKind};
+use crate::model::{Assignment, RaceState, RunEvent, TurnKind, own_cost};
 use crate::text::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,9 +54,12 @@ impl Narrator {
     fn words(&mut self, turn: u32, event: &RunEvent) -> Option<String> {
         let (work, everything) = (self.detail >= Detail::Work, self.detail == Detail::Everything);
         Some(match event {
-            RunEvent::TurnStarted { assignment, agent, .. } => {
+            RunEvent::TurnStarted { assignment, agent, round, .. } => {
                 self.told_tools.clear();
-                format!("\n=== {} · {agent} ===", heading(turn, assignment))
+                format!(
+                    "\n=== {} · {agent} ===",
+                    heading(turn, assignment, round.unwrap_or(assignment.attempt))
+                )
             }
             RunEvent::Prompt { text } if everything => format!("--- Prompt ---\n{text}"),
             RunEvent::Text { text } if work => text.clone(),
@@ -140,19 +143,28 @@ impl Narrator {
     }
 }
 
-pub fn heading(turn: u32, assignment: &Assignment) -> String {
+pub fn heading(turn: u32, assignment: &Assignment, round: u32) -> String {
     let Assignment { player, kind, attempt, .. } = assignment;
     match kind {
-        TurnKind::Repair if player == crate::policy::LEAD => format!("Round {attempt}: {player}"),
-        TurnKind::Repair => format!("Round {attempt}"),
+        TurnKind::Repair if player == crate::policy::LEAD => format!("Round {round}: {player}"),
+        TurnKind::Repair => format!("Round {round}"),
         TurnKind::Strengthen => "Stronger tests".into(),
         TurnKind::Challenge => "Challenge".into(),
-        TurnKind::Mend => format!("Answer to the challenge, round {attempt}"),
+        TurnKind::Mend => format!("Answer to the challenge, round {round}"),
         TurnKind::Withdrawal => "The disputed test is taken out".into(),
         TurnKind::Conclusion => "The work as a whole".into(),
         TurnKind::Closing => "Last message".into(),
         _ if *attempt > 1 => format!("Turn {turn}: {player}, {}, try {attempt}", kind.name()),
         _ => format!("Turn {turn}: {player}, {}", kind.name()),
+    }
+}
+
+/// `is_partial` says that some who played reported none.
+pub fn cost_words(cost: Option<f64>, is_partial: bool) -> String {
+    match cost {
+        Some(cost) if !is_partial => format!("${cost:.2}"),
+        Some(cost) if cost >= 0.005 => format!("at least ${cost:.2}"),
+        _ => "unknown".into(),
     }
 }
 
@@ -164,6 +176,7 @@ pub fn race_table(race: &RaceState) -> String {
             (measure.rivals_tests(), measure.mutants_killed + measure.mutants_alive);
         let others: usize = measure.rivals.iter().map(|rival| rival.tests.not_applying.len()).sum();
         let rivals = match (applying, others) {
+            _ if measure.is_outdated => "changed since".into(),
             (0, 0) => "-".into(),
             (0, _) => "does not apply".into(),
             (_, 0) => format!("{passed} of {applying}"),
@@ -174,9 +187,13 @@ pub fn race_table(race: &RaceState) -> String {
             measure.run.clone(),
             measure.result.words().into(),
             rivals,
-            if mutants == 0 { "-".into() } else { format!("{} of {mutants}", measure.mutants_killed) },
-            measure.lines.to_string(),
-            measure.usage.cost_usd.map_or("unknown".into(), |cost| format!("${cost:.2}")),
+            if mutants == 0 || measure.is_outdated {
+                "-".into()
+            } else {
+                format!("{} of {mutants}", measure.mutants_killed)
+            },
+            if measure.is_outdated { "-".into() } else { measure.lines.to_string() },
+            cost_words(measure.usage.cost_usd, own_cost(measure.usage, measure.challenge_usage).is_none()),
         ]
     });
     let rows: Vec<_> = [head].into_iter().filter(|_| !race.ranking.is_empty()).chain(rows).collect();

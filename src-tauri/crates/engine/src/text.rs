@@ -34,7 +34,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+pub fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     const SHOWN: usize = 20;
     let hidden = names.len().saturating_sub(SHOWN);
     let shown = names.take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");

@@ -44,6 +44,6 @@ fn the_executor_and_the_workspace_know_no_way_of_working() {
 #[test]
 fn a_policy_does_no_io() {
     let of_the_world = ["async", "std::fs", "tokio", "now()", "fastrand", "crate::store", "crate::journal"];
-    let found = mentions(&["policy", "fold"], &of_the_world);
+    let found = mentions(&["policy", "fold", "actions"], &of_the_world);
     assert!(found.is_empty(), "Ask for it in a step, or read it from the surroundings: {found:?}");
 }

@@ -65,7 +65,7 @@ pub async fn follow_with(
         screen.show(batch, &mut asker).await;
     }
     screen.status.clear();
-    conclude(context, &umpire.state(&id).await?, &umpire.log(&id).await?.path, outcome)
+    conclude(context, &umpire.state(&id).await?, &umpire.log_path(&id).await?, outcome)
 }
 
 struct Screen<'a> {

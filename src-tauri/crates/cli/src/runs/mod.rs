@@ -2,6 +2,7 @@
 
 mod asking;
 mod bell;
+mod bringing_back;
 pub mod following;
 mod news;
 mod showing;
@@ -100,7 +101,10 @@ pub enum RunCommand {
     /// Let a match go on without testing the error paths that it lists
     Waive { run: String },
     /// Put work that was set aside back into the tree, by its number or its ref [default: the latest]
-    BringBack { run: String, reference: Option<String> },
+    #[command(
+        after_help = "Examples:\n  umpire bring-back k3f9 --dry-run\n  umpire bring-back k3f9 2 src/totals.js docs"
+    )]
+    BringBack(bringing_back::BringBackArgs),
     /// Merge, squash, keep or discard what a run did in its worktree
     #[command(after_help = "Example:\n  umpire worktree k3f9 squash")]
     Worktree { run: String, end: Ending },
@@ -236,16 +240,7 @@ pub async fn run(command: RunCommand, context: &Context) -> CommandResult {
         RunCommand::Prune { older_than, dry_run, force } => {
             showing::prune(umpire, context, older_than, dry_run, force).await
         }
-        RunCommand::BringBack { run, reference } => {
-            let latest = umpire.state(&run).await?.set_aside.pop().map(|aside| aside.reference);
-            let reference =
-                reference.or(latest).ok_or_else(|| Error::not_found("That run set nothing aside."))?;
-            let files = umpire.bring_back(&run, &reference).await?;
-            context.report(&serde_json::json!({ "files": files }), || {
-                format!("Brought back: {}", files.join(", "))
-            });
-            Ok(Exit::Success)
-        }
+        RunCommand::BringBack(args) => bringing_back::bring_back(umpire, context, args).await,
     }
 }
 

@@ -1,9 +1,9 @@
 //! `runs` and `show`.
 
 use serde_json::json;
-use umpire_engine::model::{Outcome, PageRequest, RunState, RunStatus, Turn};
-use umpire_engine::narrator::{Detail, Narrator, heading, race_table};
-use umpire_engine::text::{local_time, unified};
+use umpire_engine::model::{PageRequest, RunState, RunStatus, Turn, TurnAction};
+use umpire_engine::narrator::{Detail, Narrator, cost_words, heading, race_table};
+use umpire_engine::text::{listed, local_time, unified};
 use umpire_engine::{Error, Prunable, Umpire};
 
 use crate::output::{CommandResult, Context, Exit};
@@ -31,7 +31,7 @@ pub async fn list(umpire: &Umpire, context: &Context) -> CommandResult {
                 .into();
         }
         let rows = runs.iter().map(|run| {
-            let status_words = status_words(run.status, run.outcome.as_ref());
+            let status_words = &run.situation_words;
             format!(
                 "{}  {}  {:<8}  {status_words:<12}  {}",
                 run.id,
@@ -120,7 +120,7 @@ fn overview(state: &RunState) -> String {
         format!(
             "{}, {}, started {}",
             state.spec.work.kind(),
-            status_words(state.status, state.outcome.as_ref()),
+            state.outlook.situation_words,
             local_time(state.started_at)
         ),
         format!("Folder: {}", state.place.folder.display()),
@@ -175,19 +175,43 @@ fn overview(state: &RunState) -> String {
         lines.push(format!("\n{}", outcome.message));
         lines.extend(outcome.next_step.clone());
     } else if state.status == RunStatus::Interrupted {
-        lines.push(format!("\nIts process died. Go on with `umpire resume {}`.", state.id));
+        lines.push("\nIts process died.".into());
+        lines.extend(state.outlook.advice.clone());
     }
+    lines.extend(what_can_be_done(state));
     lines.join("\n")
+}
+
+fn what_can_be_done(state: &RunState) -> Vec<String> {
+    let offers = state.outlook.actions.iter().chain(&state.outlook.attempt_actions);
+    let mut rows: Vec<_> =
+        offers.filter_map(|offer| Some((offer.command.clone()?, offer.label.clone()))).collect();
+    for (action, command, label) in [
+        (TurnAction::Overrule, "overrule", "Overrule and accept turn"),
+        (TurnAction::Rewind, "rewind", "Rewind to before turn"),
+    ] {
+        let turns = state.turns.iter().filter(|turn| turn.actions.contains(&action));
+        let numbers: Vec<_> = turns.map(|turn| turn.number.to_string()).collect();
+        if !numbers.is_empty() {
+            rows.push((
+                format!("umpire {command} {} TURN", state.id),
+                format!("{label} {}", listed(numbers.iter())),
+            ));
+        }
+    }
+    let width = rows.iter().map(|(command, _)| command.len()).max().unwrap_or(0);
+    let rows = rows.iter().map(|(command, label)| format!("  {command:width$}  {label}"));
+    std::iter::once("\nYou can:".into()).chain(rows).collect()
 }
 
 fn spent(state: &RunState) -> [String; 3] {
     let usage = state.usage();
     let tokens = |count: Option<u64>| count.map_or("unknown".into(), |count| count.to_string());
-    let seconds = (state.updated_at - state.started_at) / 1000;
+    let seconds = state.time_worked() / 1000;
     [
         format!("Time: {}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
         format!("Tokens: {} in, {} out", tokens(usage.input_tokens), tokens(usage.output_tokens)),
-        usage.cost_usd.map_or("Cost: unknown".into(), |cost| format!("Cost: ${cost:.2}")),
+        format!("Cost: {}", cost_words(usage.cost_usd, state.is_cost_partial())),
     ]
 }
 
@@ -195,6 +219,7 @@ fn spent(state: &RunState) -> [String; 3] {
 pub fn challengers_cost(state: &RunState) -> Option<String> {
     let share = state.results.challenge_usage?.cost_usd;
     Some(match (share, state.usage().cost_usd) {
+        (Some(share), Some(_)) if state.is_cost_partial() => format!("The challenger's cost: ${share:.2}"),
         (Some(share), Some(all)) => format!("The challenger's cost: ${share:.2} of ${all:.2}"),
         _ => "The challenger's cost: unknown".into(),
     })
@@ -210,22 +235,9 @@ fn turn_line(turn: &Turn) -> String {
         (None, None) if turn.signals.concedes => "It conceded.".into(),
         (None, None) => "Not judged.".into(),
     };
-    let lacks_number = !heading(turn.number, &turn.assignment).starts_with("Turn ");
+    let heading = heading(turn.number, &turn.assignment, turn.round);
+    let lacks_number = !heading.starts_with("Turn ");
     let number = if lacks_number { format!("Turn {}: ", turn.number) } else { String::new() };
     let commit = turn.commit.as_ref().map_or(String::new(), |commit| format!(" [{}]", commit.id.short()));
-    format!(
-        "{number}{}. {result}{commit}{}",
-        heading(turn.number, &turn.assignment),
-        if turn.rewound { " (rewound)" } else { "" }
-    )
-}
-
-fn status_words(status: RunStatus, outcome: Option<&Outcome>) -> &'static str {
-    match (outcome, status) {
-        (Some(outcome), _) => outcome.result.words(),
-        (None, RunStatus::NeedsYou) => "needs you",
-        (None, RunStatus::Paused) => "paused",
-        (None, RunStatus::Interrupted) => "interrupted",
-        (None, _) => "running",
-    }
+    format!("{number}{heading}. {result}{commit}{}", if turn.rewound { " (rewound)" } else { "" })
 }

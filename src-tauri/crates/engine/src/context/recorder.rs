@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::watch;
 use umpire_agents::{ToolStatus, ToolUpdate};
-use umpire_process::{Masker, Secrets};
+use umpire_process::{Masker, PlainText, Secrets};
 
 use crate::collaboration_log::CollaborationLog;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub(crate) struct Recorder {
     log: Mutex<CollaborationLog>,
     pub secrets: Secrets,
     /// For the output of each tool call in progress, which comes in pieces.
-    tool_maskers: Mutex<HashMap<String, Masker>>,
+    tool_maskers: Mutex<HashMap<String, (PlainText, Masker)>>,
     /// Makes the journal's order the order in which events were applied.
     in_order: tokio::sync::Mutex<()>,
 }
@@ -58,7 +58,7 @@ impl Recorder {
     pub async fn record(&self, mut event: RunEvent) -> Result<()> {
         if let RunEvent::Tool { update } = &mut event {
             update.edits.iter().for_each(|edit| self.secrets.expect(edit.path.as_ref(), &edit.new));
-            self.mask_tool_output(update);
+            self.clean_tool_output(update);
         }
         let as_typed = event.is_users_words().then(|| event.clone());
         let event = event.masked(&self.secrets.clone().renewed())?;
@@ -77,13 +77,18 @@ impl Recorder {
         self.journal.append(Record { run: self.id.clone(), turn, at, event, summary }).await
     }
 
-    fn mask_tool_output(&self, update: &mut ToolUpdate) {
+    /// Colours go first, since they could otherwise split a secret.
+    fn clean_tool_output(&self, update: &mut ToolUpdate) {
         let mut maskers = self.tool_maskers.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut masker = maskers.remove(&update.id).unwrap_or_else(|| Masker::new(self.secrets.clone()));
-        let mut output = masker.push(update.output.as_deref().unwrap_or_default());
-        match update.status {
-            ToolStatus::Running => drop(maskers.insert(update.id.clone(), masker)),
-            _ => output.push_str(&masker.finish()),
+        let (mut plain, mut masker) = maskers
+            .remove(&update.id)
+            .unwrap_or_else(|| (PlainText::new(), Masker::new(self.secrets.clone())));
+        let is_running = update.status == ToolStatus::Running;
+        let text = plain.push(update.output.as_deref().unwrap_or_default().as_bytes());
+        let mut output = masker.push(&(text + &if is_running { plain.settle() } else { plain.finish() }));
+        match is_running {
+            true => drop(maskers.insert(update.id.clone(), (plain, masker))),
+            false => output.push_str(&masker.finish()),
         }
         update.output = Some(output).filter(|output| !output.is_empty());
     }

@@ -33,6 +33,10 @@ impl RunState {
             outcome: None,
             started_at: at,
             updated_at: at,
+            worked_ms: 0,
+            is_working: true,
+            is_idle: false,
+            outlook: Default::default(),
             place,
             prepared: false,
             worktree_end: None,
@@ -59,7 +63,7 @@ impl RunState {
     }
 
     pub(crate) fn apply(&mut self, at: Millis, event: RunEvent) {
-        self.updated_at = at;
+        self.keep_time(at, &event);
         if !self.waiting.interventions.is_empty() && would_be_rewound(&event) {
             return self.waiting.deferred.push(event);
         }
@@ -86,6 +90,25 @@ impl RunState {
             () if self.waiting.paused_because.is_some() => RunStatus::Paused,
             () => RunStatus::Running,
         };
+        self.is_working = self.status == RunStatus::Running && !self.is_idle;
+    }
+
+    fn keep_time(&mut self, at: Millis, event: &RunEvent) {
+        let until = match event {
+            RunEvent::WorkStopped { at } => *at,
+            // Earlier versions said no more than this of a process that had died.
+            RunEvent::Resumed if !self.waiting.pause_requested => self.updated_at,
+            _ => at,
+        };
+        if self.is_working {
+            self.worked_ms += (until - self.updated_at).max(0);
+        }
+        match event {
+            RunEvent::WorkStopped { .. } => self.is_idle = true,
+            RunEvent::WorkWentOn | RunEvent::Resumed => self.is_idle = false,
+            _ => {}
+        }
+        self.updated_at = at;
     }
 
     fn apply_to_run(&mut self, event: &RunEvent) {

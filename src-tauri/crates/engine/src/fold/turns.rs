@@ -22,11 +22,14 @@ pub(super) fn is_of_open_turn(event: &RunEvent) -> bool {
 impl RunState {
     pub(super) fn apply_to_turns(&mut self, event: &RunEvent) {
         match event {
-            RunEvent::TurnStarted { assignment, agent, before, head } => {
+            RunEvent::TurnStarted { assignment, agent, before, head, .. } => {
                 let Some(base) = self.base.clone() else { return };
                 self.turns.push(Turn {
                     number: self.turn_count() + 1,
                     assignment: assignment.clone(),
+                    round: self.round_of(assignment),
+                    actions: Vec::new(),
+                    may_be_overruled: None,
                     agent: agent.clone(),
                     stage: Stage::Playing,
                     started_at: self.updated_at,

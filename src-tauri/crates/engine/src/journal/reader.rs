@@ -38,11 +38,11 @@ impl Journal {
         Ok(rows.into_iter().map(entry).collect())
     }
 
-    pub async fn state_entries(&self, run: &str) -> Result<Vec<Entry>> {
+    pub async fn state_entries(&self, run: &str, after: i64) -> Result<Vec<Entry>> {
         let mut query = QueryBuilder::new(
             "SELECT seq, run, turn, at, event FROM events INDEXED BY events_shaping_state WHERE shapes_state AND run = ",
         );
-        query.push_bind(run).push(" ORDER BY seq");
+        query.push_bind(run).push(" AND seq > ").push_bind(after).push(" ORDER BY seq");
         self.entries(query).await
     }
 
@@ -73,12 +73,14 @@ impl Journal {
         ))
     }
 
-    /// The user's runs that ended for review or short of their goal by themselves, and that no later run has followed.
+    /// The user's runs that ended for review or short of their goal by themselves, and that neither
+    /// the end of their worktree nor a later run has settled.
     pub async fn runs_left_undone(&self) -> Result<Vec<RunSummary>> {
         let query = sqlx::query_scalar(
             "SELECT summary FROM runs AS ended
              WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'review', 'notAccepted', 'failed')
                AND summary ->> '$.parent' IS NULL
+               AND summary ->> '$.isSettled' IS NOT 1
                AND NOT EXISTS (
                  SELECT 1 FROM runs
                  WHERE project = ended.project AND started_at > ended.summary ->> '$.updatedAt')",
@@ -144,6 +146,6 @@ impl Feed {
             .collect();
         changed.sort();
         changed.dedup();
-        Ok(FeedBatch { entries, changed })
+        Ok(FeedBatch { entries, changed, runs: Vec::new() })
     }
 }

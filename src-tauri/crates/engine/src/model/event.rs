@@ -73,6 +73,9 @@ pub enum RunEvent {
 
     TurnStarted {
         assignment: Assignment,
+        /// For those who tell the events without adding them up.
+        #[serde(default)]
+        round: Option<u32>,
         agent: String,
         before: TreeId,
         head: Head,
@@ -205,6 +208,8 @@ pub enum RunEvent {
     AttemptsMeasured {
         measures: Vec<Measure>,
     },
+    /// The attempts are to be measured again.
+    RankingDropped,
     /// The user's choice. With `end` it is to land, or all attempts are to be kept or discarded.
     AttemptPicked {
         run: Option<String>,
@@ -284,6 +289,11 @@ pub enum RunEvent {
         until: Option<Millis>,
     },
     Resumed,
+    /// No work has been done since then: its process died, or all its children wait for the user.
+    WorkStopped {
+        at: Millis,
+    },
+    WorkWentOn,
     Stalled {
         stalled: bool,
     },
@@ -445,4 +455,27 @@ pub struct FeedBatch {
     pub entries: Vec<Entry>,
     /// The runs whose state changed.
     pub changed: Vec<String>,
+    /// Their rows in a list, if the batch comes from `Changes`.
+    pub runs: Vec<super::RunSummary>,
+}
+
+/// What differs between two looks at a run, in the JSON of its state.
+#[derive(Debug, Clone, Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunChange {
+    /// Names this look, for asking what has changed since.
+    pub revision: u32,
+    /// It starts from nothing.
+    pub is_whole: bool,
+    #[ts(type = "Record<string, unknown>")]
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    pub lists: std::collections::BTreeMap<String, ListChange>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct ListChange {
+    pub length: usize,
+    /// Those that are new or differ, each with its index.
+    #[ts(type = "Array<[number, unknown]>")]
+    pub items: Vec<(usize, serde_json::Value)>,
 }

@@ -1,6 +1,8 @@
 //! The types that the journal stores and that the window and the command line show.
 
+mod action;
 mod approval;
+mod bringing_back;
 mod doctor;
 mod event;
 mod evidence;
@@ -18,7 +20,9 @@ mod team;
 mod turn;
 mod worktree;
 
+pub use action::*;
 pub use approval::*;
+pub use bringing_back::*;
 pub use doctor::*;
 pub use event::*;
 pub use evidence::*;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Millis, Outcome, RunStatus};
+use super::{Millis, Outcome, RunStatus, Situation};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -40,6 +40,13 @@ pub struct RunSummary {
     pub kind: String,
     pub title: String,
     pub status: RunStatus,
+    #[serde(default)]
+    pub situation: Situation,
+    #[serde(default)]
+    pub situation_words: String,
+    /// Its worktree has landed, or was given up.
+    #[serde(default)]
+    pub is_settled: bool,
     pub outcome: Option<Outcome>,
     pub turns: u32,
     pub started_at: Millis,

@@ -29,6 +29,11 @@ pub struct RaceState {
     pub pick: Option<String>,
     /// The run of the attempt that is on the user's branch.
     pub landed: Option<String>,
+    /// An attempt has changed since they were ranked, and they can be ranked again.
+    pub is_outdated: bool,
+    #[serde(skip)]
+    #[ts(skip)]
+    pub measured_at: Millis,
     /// What the user wants done: to land the pick, or to keep or discard all.
     #[serde(skip)]
     #[ts(skip)]
@@ -63,6 +68,9 @@ pub struct Measure {
     pub lines: u32,
     pub usage: TurnUsage,
     pub challenge_usage: Option<TurnUsage>,
+    /// The attempt has changed since, so its mutants and its lines are not known.
+    #[serde(default)]
+    pub is_outdated: bool,
 }
 
 /// One rival's new tests on an attempt's code.
@@ -82,6 +90,11 @@ impl RaceState {
     pub fn name_of<'a>(&'a self, run: &'a str) -> &'a str {
         self.attempts.iter().find(|attempt| attempt.run == run).map_or(run, |attempt| &attempt.name)
     }
+}
+
+/// `None` unless somebody other than the challenger has reported a cost.
+pub fn own_cost(total: TurnUsage, challengers: Option<TurnUsage>) -> Option<f64> {
+    total.cost_usd.filter(|total| Some(*total) != challengers.and_then(|usage| usage.cost_usd))
 }
 
 impl Measure {

@@ -12,8 +12,8 @@ use umpire_referee::Finding;
 
 use super::{
     AgentChoice, Approval, Base, Evidence, Intervention, Keeping, Landing, LoopState, Message, Millis,
-    Progress, Question, RaceState, RunEvent, RunSpec, RunSummary, SetAside, Shelf, Stage, Turn, Undoing,
-    Work, WorktreeEnd,
+    Outlook, Progress, Question, RaceState, RunEvent, RunSpec, RunSummary, SetAside, Shelf, Situation, Stage,
+    Turn, Undoing, Work, WorktreeEnd,
 };
 use crate::error::{Error, ErrorCode, Result};
 
@@ -218,6 +218,16 @@ pub struct RunState {
     pub outcome: Option<Outcome>,
     pub started_at: Millis,
     pub updated_at: Millis,
+    /// The time at work until `updated_at`, without pauses, stops and waits for the user.
+    pub worked_ms: Millis,
+    /// Whether that time has been running since.
+    pub is_working: bool,
+    /// It has no owner, or only waits for children that wait for the user.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub is_idle: bool,
+    #[serde(flatten)]
+    pub outlook: Outlook,
     #[serde(flatten)]
     pub place: Place,
     pub prepared: bool,
@@ -266,6 +276,28 @@ impl RunState {
     /// Whether a process is working on it.
     pub fn is_live(&self) -> bool {
         !matches!(self.status, RunStatus::Finished | RunStatus::Interrupted)
+    }
+
+    /// A run that has not ended, and that no process owns, was interrupted.
+    pub(crate) fn note_owner(&mut self, is_owned: bool) {
+        if self.status != RunStatus::Finished && !is_owned {
+            (self.status, self.is_working) = (RunStatus::Interrupted, false);
+            self.waiting.drop_requests();
+        }
+    }
+
+    /// The time at work until now.
+    pub fn time_worked(&self) -> Millis {
+        self.worked_ms + if self.is_working { (super::now() - self.updated_at).max(0) } else { 0 }
+    }
+
+    /// The number that people know a round or a mend by. Unlike its attempt, it never starts again at 1.
+    pub(crate) fn round_of(&self, next: &super::Assignment) -> u32 {
+        let Some(last) = self.turns.iter().rfind(|turn| turn.kind() == next.kind) else {
+            return next.attempt;
+        };
+        let is_unfinished = last.uncharged.is_some() || last.handed_off || !last.has_reply();
+        last.round + u32::from(last.rewound || !is_unfinished || last.assignment.attempt != next.attempt)
     }
 
     pub fn is_pausing(&self) -> bool {
@@ -374,7 +406,20 @@ impl RunState {
         own.chain(tasks).chain(attempts).fold(None, TurnUsage::sum).unwrap_or_default()
     }
 
+    /// Whether some who played reported no cost, so that the sum is only a lower bound.
+    pub fn is_cost_partial(&self) -> bool {
+        let is_paid = |turn: &&Turn| turn.has_reply() && turn.assignment.player != "Umpire";
+        let own = self.turns.iter().filter(is_paid).map(|turn| (turn.usage.unwrap_or_default(), None));
+        let ends =
+            self.plan.tasks.iter().filter(|attempt| attempt.run.is_some()).flat_map(|attempt| &attempt.end);
+        let mut all = own
+            .chain(ends.map(|end| (end.usage, end.challenge_usage)))
+            .chain(self.race.ranking.iter().map(|measure| (measure.usage, measure.challenge_usage)));
+        all.any(|(usage, challengers)| super::own_cost(usage, challengers).is_none())
+    }
+
     pub(crate) fn summary(&self, project: i64, parent: Option<String>) -> RunSummary {
+        let situation = Situation::of(self);
         RunSummary {
             id: self.id.clone(),
             project,
@@ -382,6 +427,11 @@ impl RunState {
             kind: self.spec.work.kind().into(),
             title: self.title.clone(),
             status: self.status,
+            situation,
+            situation_words: situation.words().into(),
+            is_settled: self.worktree_end.is_some()
+                || self.race.landed.is_some()
+                || self.race.end.is_some_and(|end| end.landing().is_none()),
             outcome: self.outcome.clone(),
             turns: self.turn_count(),
             started_at: self.started_at,

@@ -8,7 +8,7 @@ use umpire_agents::TurnUsage;
 use umpire_git::{CommitId, FileChange, Head, TreeId};
 use umpire_referee::{Call, Phase, Verdict};
 
-use super::{Claim, Millis, Progress};
+use super::{Claim, Millis, Progress, TurnAction};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -218,6 +218,14 @@ pub struct Turn {
     pub number: u32,
     #[serde(flatten)]
     pub assignment: Assignment,
+    /// Of a round or a mend: its number within the whole run.
+    pub round: u32,
+    /// What can be done with it. Only `Umpire::state` fills this in.
+    pub actions: Vec<TurnAction>,
+    /// What its terms say, once they have been asked.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub may_be_overruled: Option<bool>,
     pub agent: String,
     pub stage: Stage,
     pub started_at: Millis,

@@ -12,7 +12,7 @@ use umpire_referee::TreeFacts;
 use super::{Checkup, Run, RunHandle, measuring};
 use crate::context::{Expected, Origin, RunContext};
 use crate::error::{Error, ErrorCode, Result};
-use crate::model::{Control, Outcome, RunEvent, RunSpec, RunStatus};
+use crate::model::{Control, Outcome, RunEvent, RunSpec, RunStatus, now};
 use crate::policy::{self, Child, ChildStep};
 use crate::sites::{ONE_AT_A_TIME, SIDE_BY_SIDE};
 use crate::workspace::Workspace;
@@ -93,9 +93,23 @@ impl Children {
             self.parent.pause_if_asked().await?;
             return self.parent.interruptible(tokio::time::sleep(LOOK_AGAIN)).await;
         }
-        match tokio::time::timeout(LOOK_AGAIN, self.running.join_next()).await {
-            Ok(Some(ended)) => self.take_in(ended).await,
-            _ => Ok(()),
+        if let Ok(Some(ended)) = tokio::time::timeout(LOOK_AGAIN, self.running.join_next()).await {
+            self.take_in(ended).await?;
+        }
+        self.keep_the_time().await
+    }
+
+    /// The parent is at work unless all its children wait for the user, or for the end of a usage limit.
+    async fn keep_the_time(&self) -> Result<()> {
+        let mut is_idle = self.is_any_running();
+        for (run, _) in self.known.iter().filter(|(_, child)| matches!(child, Child::Running)) {
+            let status = self.parent.store.find_run(run).await?.status;
+            is_idle &= matches!(status, RunStatus::NeedsYou | RunStatus::Paused);
+        }
+        match is_idle {
+            _ if is_idle == self.parent.state().is_idle => Ok(()),
+            true => self.parent.record(RunEvent::WorkStopped { at: now() }).await,
+            false => self.parent.record(RunEvent::WorkWentOn).await,
         }
     }
 

@@ -75,6 +75,7 @@ async fn measure_one(
         lines: lines_outside_tests(workspace, state).await?,
         usage: state.usage(),
         challenge_usage: state.results.challenge_usage,
+        is_outdated: false,
     })
 }
 

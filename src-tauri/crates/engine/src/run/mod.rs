@@ -20,6 +20,7 @@ use umpire_referee::{Call, Phase};
 use children::Children;
 pub(crate) use opening::check_spec;
 use tasks::TaskLoop;
+pub(crate) use tasks::task_of;
 
 use crate::context::RunContext;
 use crate::error::{Error, ErrorCode, Result};

@@ -13,7 +13,7 @@ use crate::context::{Origin, Recorder, RunContext, RunFiles};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::existing_folder;
 use crate::model::{
-    AgentChoice, ApprovalChange, Place, Player, RunEvent, RunSpec, RunState, WorktreeEnd, now,
+    AgentChoice, ApprovalChange, PageRequest, Place, Player, RunEvent, RunSpec, RunState, WorktreeEnd, now,
 };
 use crate::plan::Ledger;
 use crate::policy;
@@ -111,7 +111,15 @@ impl Run {
         kept.extend(put_in_order(store, &repo).await?);
 
         let settings = frozen_settings(&RunFiles::of(&store.home, &run.id), &state.spec.workspace)?;
+        let was_at_work = state.is_working;
         let recorder = Recorder::new(store.journal.clone(), run.project, run.parent, state)?;
+        if was_at_work {
+            let last = store
+                .journal
+                .page(&run.id, &PageRequest { limit: Some(1), ..PageRequest::default() })
+                .await?;
+            recorder.record(RunEvent::WorkStopped { at: last.last().map_or(0, |entry| entry.at) }).await?;
+        }
         let context = RunContext::new(store, recorder, settings, origin, true);
         // A stop or an answer that a dead owner never read must not reach the next one.
         context.take_lasting_controls().await?;

@@ -2,7 +2,7 @@
 
 use super::Store;
 use crate::error::{Error, ErrorCode, Result};
-use crate::model::{Control, RunState, RunStatus, RunSummary};
+use crate::model::{Control, RunState, RunStatus, RunSummary, Situation};
 
 impl Store {
     /// Newest first.
@@ -29,6 +29,11 @@ impl Store {
         if run.status != RunStatus::Finished && !self.is_owned(&run.id) {
             run.status = RunStatus::Interrupted;
         }
+        // Format 1 stored no words.
+        if run.status == RunStatus::Interrupted || run.situation_words.is_empty() {
+            run.situation = Situation::plain(run.status, run.outcome.as_ref());
+            run.situation_words = run.situation.words().into();
+        }
         run
     }
 
@@ -40,14 +45,11 @@ impl Store {
         let id = self.find_run(run).await?.id;
         // Asked first: an owner that leaves in between has written its last event by then.
         let owned = self.is_owned(&id);
-        let state = RunState::replay(self.journal.state_entries(&id).await?);
+        let state = RunState::replay(self.journal.state_entries(&id, 0).await?);
         let mut state = state.ok_or_else(|| {
             Error::new(ErrorCode::Parse, format!("The journal lacks the start of run {id}."))
         })?;
-        if state.status != RunStatus::Finished && !owned {
-            state.status = RunStatus::Interrupted;
-            state.waiting.drop_requests();
-        }
+        state.note_owner(owned);
         Ok(state)
     }
 

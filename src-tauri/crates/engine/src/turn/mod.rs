@@ -70,7 +70,8 @@ impl Executor<'_> {
         };
         let agent = state.player(&assignment.player).map_or(UMPIRE.into(), |player| player.label.clone());
         drop(state);
-        self.run.record(RunEvent::TurnStarted { assignment, agent, before, head }).await
+        let round = Some(self.run.state().round_of(&assignment));
+        self.run.record(RunEvent::TurnStarted { assignment, round, agent, before, head }).await
     }
 
     /// Does the open turn's next stage.

@@ -1,6 +1,7 @@
 //! Everything that a front end can ask for.
 
 mod bringing_back;
+mod circumstances;
 mod doctor;
 mod plans;
 mod projects;
@@ -9,6 +10,7 @@ mod reading;
 mod rules;
 mod running;
 mod steering;
+mod watching;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -18,6 +20,7 @@ use std::sync::{Arc, Mutex};
 use umpire_process::Meter;
 
 pub use pruning::Prunable;
+pub use watching::Changes;
 
 use crate::error::Result;
 use crate::home::Home;
@@ -28,6 +31,8 @@ use crate::store::Store;
 pub struct Umpire {
     store: Store,
     meters: Arc<Mutex<HashMap<String, Meter>>>,
+    /// The latest to be asked for comes last.
+    watched: Arc<tokio::sync::Mutex<Vec<watching::Watched>>>,
 }
 
 /// While this lives, runs in any process count on the window to answer them.
@@ -35,7 +40,7 @@ pub struct WindowPresence(#[expect(dead_code, reason = "held for its lock")] Fil
 
 impl Umpire {
     pub async fn open(home: Home) -> Result<Self> {
-        Ok(Self { store: Store::open(home).await?, meters: Arc::default() })
+        Ok(Self { store: Store::open(home).await?, meters: Arc::default(), watched: Arc::default() })
     }
 
     pub fn home(&self) -> &Home {

@@ -39,7 +39,7 @@ impl Umpire {
         let mut prunable = Vec::new();
         for run in runs.iter().filter(|run| is_spare(run) && parent(run).is_none_or(is_spare)) {
             prunable.push(Prunable {
-                set_aside: self.only_copies(project, &self.state(&run.id).await?).await?,
+                set_aside: self.only_copies(project, &self.store.state(&run.id).await?).await?,
                 run: run.clone(),
             });
         }
@@ -80,7 +80,7 @@ impl Umpire {
         self.ensure_not_a_player("delete a run").await?;
         let mut workspace = None;
         for run in runs {
-            let state = self.state(run).await?;
+            let state = self.store.state(run).await?;
             let lock = self.store.home.run_lock(&state.id).take().await?;
             let lock = lock.ok_or_else(|| Error::invalid_state(format!("Run {} is running.", state.id)))?;
             drop(workspace);
@@ -108,7 +108,7 @@ impl Umpire {
     async fn drop_unneeded_checkpoints(&self, project: i64, repo: &Repo) -> Result<()> {
         let mut needed = Vec::new();
         for run in self.runs(project).await? {
-            let state = self.state(&run.id).await?;
+            let state = self.store.state(&run.id).await?;
             let is_at_rest =
                 state.status == RunStatus::Finished && state.open_turn().is_none() && state.undoing.is_none();
             if !is_at_rest || self.store.home.worktree_folder(project, &run.id).exists() {

@@ -13,8 +13,10 @@ use crate::context::RunFiles;
 use crate::error::{Error, ErrorCode, Result};
 use crate::journal::Feed;
 use crate::model::{
-    Entry, Keeping, PageRequest, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail, TurnKind,
+    Entry, Keeping, PageRequest, RunAction, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail,
+    TurnKind,
 };
+use crate::narrator::{Detail, Narrator};
 use crate::workspace::without_work_of;
 
 const TAIL_BYTES: u64 = 512 * 1024;
@@ -30,10 +32,6 @@ impl Umpire {
         self.store.find_run(id).await
     }
 
-    pub async fn state(&self, run: &str) -> Result<RunState> {
-        self.store.state(run).await
-    }
-
     /// The runs of all projects that wait for the user, were interrupted, or could not finish.
     pub async fn needs_you(&self) -> Result<Vec<RunSummary>> {
         let runs = self
@@ -44,8 +42,13 @@ impl Umpire {
             .into_iter()
             .map(|run| self.store.with_true_status(run));
         let waiting = runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted));
-        let waiting: Vec<_> = waiting.collect();
-        Ok([waiting, self.store.journal.runs_left_undone().await?].concat())
+        let undone = self.store.journal.runs_left_undone().await?;
+        let mut all: Vec<_> =
+            waiting.chain(undone.into_iter().map(|run| self.store.with_true_status(run))).collect();
+        // A race or a loop that goes on takes its interrupted children along, so it stands for them.
+        let listed: Vec<_> = all.iter().map(|run| Some(run.id.clone())).collect();
+        all.retain(|run| run.status != RunStatus::Interrupted || !listed.contains(&run.parent));
+        Ok(all)
     }
 
     pub async fn page(&self, run: &str, request: &PageRequest) -> Result<Vec<Entry>> {
@@ -71,7 +74,7 @@ impl Umpire {
 
     /// What one turn changed or, without a turn, the whole run so far.
     pub async fn diff(&self, run: &str, turn: Option<u32>) -> Result<Vec<FileDiff>> {
-        let (project, mut state) = (self.find_run(run).await?.project, self.state(run).await?);
+        let (project, mut state) = (self.find_run(run).await?.project, self.store.state(run).await?);
         // A race's change is that of its best attempt.
         let best = state.race.landed.as_ref().or(state.race.pick.as_ref()).or(state
             .race
@@ -79,9 +82,9 @@ impl Umpire {
             .first()
             .map(|first| &first.run));
         if let Some(attempt) = best.filter(|_| turn.is_none()) {
-            state = self.state(attempt).await?;
+            state = self.store.state(attempt).await?;
         }
-        let trees = match turn {
+        let (before, after) = match turn {
             Some(number) => {
                 let turn = state.existing_turn(number)?;
                 (Some(&turn.before), turn.after.as_ref())
@@ -91,17 +94,22 @@ impl Umpire {
                 state.open_turn().and_then(|turn| turn.after.as_ref()).or(state.tree.as_ref()),
             ),
         };
-        let (Some(before), Some(after)) = trees else { return Ok(Vec::new()) };
-        // The workspace shares its objects with a worktree, and outlives it.
-        Ok(self.store.repo(project, &state.spec.workspace).await?.diff(before, after, None).await?)
+        let Some(before) = before else { return Ok(Vec::new()) };
+        let playing = state.open_turn().filter(|open| state.is_live() && !open.has_reply());
+        if playing.is_some_and(|open| turn.is_none_or(|number| number == open.number)) {
+            let repo = self.store.repo(project, &state.place.folder).await?;
+            return Ok(repo.diff(before, &repo.snapshot().await?, None).await?);
+        }
+        let Some(after) = after else { return Ok(Vec::new()) };
+        Ok(self.store.repo(project, lasting_folder(&state)).await?.diff(before, after, None).await?)
     }
 
     /// What a turn's call is about: its own changes, and those that earlier tries left.
     pub async fn judged_diff(&self, run: &str, number: u32) -> Result<Vec<FileDiff>> {
-        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
+        let (project, state) = (self.find_run(run).await?.project, self.store.state(run).await?);
         let turn = state.existing_turn(number)?;
         let Some(after) = &turn.after else { return Ok(Vec::new()) };
-        let repo = self.store.repo(project, &state.spec.workspace).await?;
+        let repo = self.store.repo(project, lasting_folder(&state)).await?;
         let mut before = turn.base.tree.clone();
         if turn.kind() == TurnKind::Conclusion {
             let earlier = state.turns[..number as usize - 1]
@@ -131,18 +139,33 @@ impl Umpire {
         tail(RunFiles::of(&self.store.home, &self.find_run(run).await?.id).test_output(turn))
     }
 
+    /// The end of this run's part of the log, whose file holds all the runs of its workspace.
     pub async fn log(&self, run: &str) -> Result<TextTail> {
-        tail(log_path(&self.state(run).await?.spec.workspace))
+        let (id, path) = (self.find_run(run).await?.id, self.log_path(run).await?);
+        let (mut pages, mut before, mut bytes) = (Vec::new(), None, 0);
+        while bytes <= TAIL_BYTES as usize {
+            let page = self.page(&id, &PageRequest { before, ..PageRequest::default() }).await?;
+            let Some(first) = page.first() else { break };
+            before = Some(first.seq);
+            bytes += told(&page).len();
+            pages.push(page);
+        }
+        let text = told(pages.iter().rev().flatten());
+        let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES as usize));
+        Ok(TextTail { path, text: text[start..].trim_start().into(), cut: start > 0 })
+    }
+
+    pub async fn log_path(&self, run: &str) -> Result<PathBuf> {
+        Ok(log_path(lasting_folder(&self.store.state(run).await?)))
     }
 
     pub async fn open_log(&self, run: &str) -> Result<()> {
-        open(&log_path(&self.state(run).await?.spec.workspace))
+        open(&self.log_path(run).await?)
     }
 
-    /// Opens a file of the run's diff in the user's own program.
+    /// Opens a file of the run's diff in the user's own program: where the run works, or where it has landed.
     pub async fn open_file(&self, run: &str, path: &str) -> Result<()> {
-        let (project, state) = (self.find_run(run).await?.project, self.state(run).await?);
-        let repo = self.store.repo(project, &state.place.folder).await?;
+        let repo = self.working_tree(&self.state_allowing(run, RunAction::OpenFile).await?).await?;
         let file = dunce::canonicalize(repo.root().join(path))
             .map_err(|_| Error::not_found(format!("{path} is no longer in the project.")))?;
         if !file.starts_with(repo.root()) {
@@ -164,6 +187,17 @@ impl Umpire {
         meters.retain(|other, _| other == run || self.store.is_owned(other));
         meters.entry(run.into()).or_insert_with(|| Meter::new(run)).sample()
     }
+}
+
+/// The workspace shares its objects with a worktree, and outlives it. A task's may have been its loop's worktree.
+fn lasting_folder(state: &RunState) -> &Path {
+    let plans = state.spec.options.task.as_ref().filter(|_| !state.spec.workspace.is_dir());
+    plans.map_or(&state.spec.workspace, |task| &task.plan_workspace)
+}
+
+fn told<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
+    let mut narrator = Narrator::new(Detail::Everything);
+    entries.into_iter().map(|entry| narrator.tell(entry.turn, &entry.event)).collect()
 }
 
 fn open(file: &Path) -> Result<()> {

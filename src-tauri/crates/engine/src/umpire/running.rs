@@ -3,11 +3,12 @@
 use umpire_agents::PromptImage;
 
 use super::Umpire;
+use crate::actions::Scene;
 use crate::context::Origin;
 use crate::error::{Error, Result};
 use crate::model::{
-    ApprovalChange, ApprovalMode, Control, Landing, RunEvent, RunResult, RunSpec, RunState, RunStatus,
-    RunSummary, Work, WorktreeEnd,
+    ApprovalChange, ApprovalMode, Control, Landing, RunAction, RunEvent, RunResult, RunSpec, RunState,
+    RunStatus, RunSummary, Work, WorktreeEnd,
 };
 use crate::practice;
 use crate::run::{Checkup, Run, RunHandle, check_spec};
@@ -71,22 +72,20 @@ impl Umpire {
     /// Goes on from where the run ended. One that used up its tries gets a fresh set.
     pub async fn resume(&self, run: &str, mut approvals: ApprovalChange) -> Result<RunHandle> {
         self.ensure_not_a_player("resume a run").await?;
-        let state = self.state(run).await?;
+        let state = self.state_allowing(run, RunAction::Resume).await?;
         let result = state.outcome.as_ref().map(|outcome| outcome.result);
-        if result.is_some_and(RunResult::is_success) && state.waiting.interventions.is_empty() {
-            let next = if state.race.is_empty() {
-                "`umpire follow-up` gives it more to do."
-            } else {
-                "`umpire pick` lands an attempt."
-            };
-            return Err(Error::invalid_state("That run has finished.").next(next));
-        }
         // It was the loop that had nobody to ask, and now the user has come to answer.
         if self.is_parked_task(&state) && approvals.mode.is_none() {
             approvals.mode = Some(ApprovalMode::Ask);
         }
         let run = Run::take_up(&self.store, run).await?;
-        if result == Some(RunResult::NotAccepted) {
+        let race = &state.race;
+        if race.is_outdated {
+            run.context.record(RunEvent::RankingDropped).await?;
+        }
+        let has_new_winner =
+            race.is_outdated && race.ranking.iter().any(|measure| measure.result.is_success());
+        if result == Some(RunResult::NotAccepted) && !has_new_winner {
             run.context.record(RunEvent::TriesGranted).await?;
         }
         run.set_approvals(approvals).await?;
@@ -116,10 +115,7 @@ impl Umpire {
         self.ensure_not_a_player("follow up a run").await?;
         ensure_text("follow-up", text)?;
         ensure_images(&images)?;
-        if matches!(self.state(run).await?.spec.work, Work::Race(_)) {
-            return Err(Error::invalid_state("A race has no conversation of its own.")
-                .next("Follow up the run of one attempt."));
-        }
+        self.state_allowing(run, RunAction::FollowUp).await?;
         let run = Run::take_up(&self.store, run).await?;
         run.context.record(RunEvent::follow_up(text.trim(), images)).await?;
         run.set_approvals(approvals).await?;
@@ -129,20 +125,15 @@ impl Umpire {
     /// Merge and Squash test the merged tree, so they go on as the run, whose handle is returned.
     pub async fn end_worktree(&self, run: &str, end: WorktreeEnd) -> Result<RunHandle> {
         self.ensure_not_a_player("merge or discard a worktree").await?;
-        let state = self.state(run).await?;
-        if !state.race.is_empty() {
-            return self.settle_race(&state, None, Some(end)).await;
-        }
-        if !state.spec.options.worktree {
-            return Err(Error::invalid_state(format!("Run {} has no worktree.", state.id)));
+        let state = self.state_allowing(run, end.into()).await?;
+        if matches!(state.spec.work, Work::Race(_)) {
+            // An outdated ranking has no winner of its own to fall back on.
+            let first =
+                state.race.ranking.first().filter(|_| state.race.is_outdated && state.race.pick.is_none());
+            let chosen = first.filter(|_| end.landing().is_some()).map(|first| first.run.clone());
+            return self.settle_race(&state.id, chosen, Some(end)).await;
         }
         let Some(landing) = end.landing() else { return Ok(self.reopen(run).await?.give_up_worktree(end)) };
-        if !state.live_turns().any(|turn| turn.commit.is_some()) && state.plan.tasks.is_empty() {
-            return Err(Error::invalid_state(
-                "That run has committed nothing, so there is nothing to merge.",
-            )
-            .next("Resume it, or discard its worktree."));
-        }
         let run = Run::take_up(&self.store, run).await?;
         run.context.record(RunEvent::LandingRequested { landing, is_automatic: false }).await?;
         Ok(run.launch(Checkup::Skipped))
@@ -151,7 +142,7 @@ impl Umpire {
     /// Chooses an attempt of a race, by its number or its run, and lands it if asked.
     pub async fn pick(&self, run: &str, attempt: &str, landing: Option<Landing>) -> Result<RunHandle> {
         self.ensure_not_a_player("pick an attempt").await?;
-        let (state, wanted) = (self.state(run).await?, attempt.trim().to_lowercase());
+        let ((state, around), wanted) = (self.scene(run).await?, attempt.trim().to_lowercase());
         let attempts = &state.race.attempts;
         if attempts.is_empty() {
             return Err(Error::invalid_state(format!("Run {} is no race.", state.id)));
@@ -162,41 +153,19 @@ impl Umpire {
             Error::not_found(format!("Race {} has no attempt \"{wanted}\".", state.id))
                 .next(format!("Give a number from 1 to {}, or an attempt's run.", attempts.len()))
         })?;
-        self.settle_race(&state, Some(picked.run.clone()), landing.map(Into::into)).await
+        let end = landing.map(WorktreeEnd::from);
+        Scene { state: &state, around: &around }
+            .allow_attempt(&picked.run, end.map_or(RunAction::Pick, Into::into))?;
+        self.settle_race(&state.id, Some(picked.run.clone()), end).await
     }
 
     async fn settle_race(
         &self,
-        state: &RunState,
+        race: &str,
         run: Option<String>,
         end: Option<WorktreeEnd>,
     ) -> Result<RunHandle> {
-        let race = &state.race;
-        if end.is_none_or(|end| end.landing().is_some()) {
-            let chosen = run.as_ref().or(race.pick.as_ref()).or(race.ranking.first().map(|first| &first.run));
-            let Some(chosen) = chosen.filter(|_| !race.ranking.is_empty()) else {
-                return Err(Error::invalid_state("The race is not over.")
-                    .next(format!("Wait for it, or `umpire resume {}`.", state.id)));
-            };
-            for attempt in &race.attempts {
-                let (own, name) = (self.state(&attempt.run).await?, &attempt.name);
-                if own.landed.is_some() {
-                    return Err(Error::invalid_state(format!("{name} has landed already.")));
-                }
-                if attempt.run == *chosen && own.worktree_end.is_some() {
-                    return Err(Error::invalid_state(format!("The worktree of {name} is gone.")));
-                }
-                if attempt.run == *chosen && !own.progress.has_passed {
-                    return Err(Error::invalid_state(format!("The work of {name} was not accepted.")).next(
-                        format!(
-                            "Resume run {0} or overrule it first. `umpire show {0}` lists its turns.",
-                            own.id
-                        ),
-                    ));
-                }
-            }
-        }
-        let race = self.reopen(&state.id).await?;
+        let race = self.reopen(race).await?;
         race.context.record(RunEvent::AttemptPicked { run, end }).await?;
         Ok(race.launch(Checkup::Skipped))
     }

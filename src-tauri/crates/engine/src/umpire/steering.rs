@@ -7,9 +7,9 @@ use umpire_rules::Decision;
 use super::Umpire;
 use super::rules::checked;
 use super::running::ensure_images;
+use crate::actions::Scene;
 use crate::error::{Error, Result};
-use crate::model::{ApprovalAnswer, Control, Intervention, RunState, RunStatus};
-use crate::policy;
+use crate::model::{ApprovalAnswer, Control, Intervention, RunAction, RunState, RunStatus, TurnAction};
 use crate::run::Run;
 use crate::text::ensure_text;
 use crate::workspace::check_way_back;
@@ -18,7 +18,11 @@ impl Umpire {
     /// Rewinding and overruling also work on a run that has ended, which then waits to be resumed.
     pub async fn control(&self, run: &str, control: Control) -> Result<()> {
         self.ensure_not_a_player("steer a run, answer for the user or overrule a call").await?;
-        let state = self.state(run).await?;
+        let (state, around) = self.scene(run).await?;
+        if state.is_live() && is_in_effect(&state, &control) {
+            return Ok(());
+        }
+        allow(Scene { state: &state, around: &around }, &control)?;
         let control = self.checked_control(&state, control).await?;
         if state.is_live() {
             return self.store.send_control(&state.id, &control).await;
@@ -26,9 +30,7 @@ impl Umpire {
         let intervention = match control {
             Control::Rewind { turn, force } => Intervention::Rewind { turn, force },
             Control::Overrule { turn } => Intervention::Overrule { turn },
-            Control::Stop if state.status == RunStatus::Interrupted => {
-                return self.reopen(run).await?.abandon().await;
-            }
+            Control::Stop => return self.reopen(run).await?.abandon().await,
             _ => return Err(Error::invalid_state(format!("Run {} is not running.", state.id))),
         };
         Run::take_up(&self.store, run).await?.intervene_and_finish(intervention).await
@@ -68,20 +70,8 @@ impl Umpire {
             Control::Rewind { turn, force } => {
                 self.check_way_back(state, Intervention::Rewind { turn: *turn, force: *force }).await?;
             }
-            Control::Overrule { turn: number } => {
-                let turn = state.existing_turn(*number)?;
-                if turn.call.is_none() || turn.is_accepted() {
-                    return Err(Error::invalid_state(format!(
-                        "Turn {number} was not refused, so there is nothing to overrule."
-                    )));
-                }
-                if !policy::terms(state, turn).settling.may_be_overruled {
-                    return Err(Error::invalid_state(
-                        "Only the call on a whole round or on a turn of a match can be overruled.",
-                    )
-                    .next("To keep that work, bring it back from what was set aside."));
-                }
-                self.check_way_back(state, Intervention::Overrule { turn: *number }).await?;
+            Control::Overrule { turn } => {
+                self.check_way_back(state, Intervention::Overrule { turn: *turn }).await?
             }
             _ => {}
         }
@@ -119,5 +109,42 @@ impl Umpire {
     pub(super) async fn working_tree(&self, state: &RunState) -> Result<umpire_git::Repo> {
         let folder = if state.worktree_end.is_some() { &state.spec.workspace } else { &state.place.folder };
         self.store.repo(self.find_run(&state.id).await?.project, folder).await
+    }
+}
+
+fn allow(scene: Scene, control: &Control) -> Result<()> {
+    let of_turn = |number: u32, action| scene.allow_turn(scene.state.existing_turn(number)?, action);
+    let is_asked = |wish| scene.state.waiting.interventions.contains(&wish);
+    match *control {
+        // To ask again for what was cut short is to resume it.
+        Control::Rewind { turn, force } if is_asked(Intervention::Rewind { turn, force }) => {
+            scene.allow(RunAction::Resume)
+        }
+        Control::Overrule { turn } if is_asked(Intervention::Overrule { turn }) => {
+            scene.allow(RunAction::Resume)
+        }
+        Control::Rewind { turn, .. } => of_turn(turn, TurnAction::Rewind),
+        Control::Overrule { turn } => of_turn(turn, TurnAction::Overrule),
+        Control::Stop if scene.state.status == RunStatus::Interrupted => scene.allow(RunAction::GiveUp),
+        Control::Stop => scene.allow(RunAction::Stop),
+        Control::Pause => scene.allow(RunAction::Pause),
+        Control::Unpause => scene.allow(RunAction::Unpause),
+        Control::Message { .. } | Control::Delegate { .. } => scene.allow(RunAction::Message),
+        Control::AnswerApproval { .. } | Control::AnswerQuestion { .. } => scene.allow(RunAction::Answer),
+        Control::RequestRefactor => scene.allow(RunAction::Refactor),
+        Control::WaiveDebts => scene.allow(RunAction::WaiveDebts),
+    }
+}
+
+/// Asking twice is no mistake.
+fn is_in_effect(state: &RunState, control: &Control) -> bool {
+    match *control {
+        Control::Pause => state.waiting.pause_requested,
+        Control::RequestRefactor => state.progress.pair.refactor_requested,
+        Control::Rewind { turn, force } => {
+            state.waiting.interventions.contains(&Intervention::Rewind { turn, force })
+        }
+        Control::Overrule { turn } => state.waiting.interventions.contains(&Intervention::Overrule { turn }),
+        _ => false,
     }
 }

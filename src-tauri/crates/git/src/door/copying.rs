@@ -41,13 +41,16 @@ impl Door<'_> {
         Ok(Some(Kept { folder, files: paths.iter().map(|path| text(path)).collect() }))
     }
 
-    /// Copies kept files into the working tree. Returns what they replaced, which is kept in turn.
-    pub async fn put_back(&self, folder: &Path) -> Result<Option<Kept>> {
+    /// Copies kept files into the working tree: all, or `only` these. Returns what they replaced, which is kept in turn.
+    pub async fn put_back(&self, folder: &Path, only: &[String]) -> Result<Option<Kept>> {
         let _alone = self.repo.private.lock("door.lock").await?;
         let root = self.repo.root();
         let mut replaced = Vec::new();
         for file in files_within(folder).map_err(at(folder))? {
             let path = file.strip_prefix(folder).unwrap_or(&file);
+            if !only.is_empty() && !only.iter().any(|wanted| path.starts_with(wanted)) {
+                continue;
+            }
             let is_no_folder =
                 |part: &&Path| root.join(part).symlink_metadata().is_ok_and(|found| !found.is_dir());
             let there = path.ancestors().skip(1).filter(is_no_folder).last().unwrap_or(path);
@@ -61,7 +64,12 @@ impl Door<'_> {
         for path in replaced.iter().map(|path| root.join(path_of(path))) {
             remove(&path).map_err(at(path))?;
         }
-        copy_flushed(folder, root).map_err(at(root))?;
+        if only.is_empty() {
+            copy_flushed(folder, root).map_err(at(root))?;
+        }
+        for path in only {
+            copy_flushed(&folder.join(path), &root.join(path)).map_err(at(root))?;
+        }
         Ok(kept)
     }
 

@@ -54,7 +54,7 @@ async fn what_no_checkpoint_holds_refuses_a_landing_and_is_kept_by_an_undo() {
 
         let kept = shift(&repo, &before, &after, Purpose::Undo).await.unwrap().kept.unwrap();
         assert_eq!(project.read(runs).unwrap(), "the run's");
-        repo.door().put_back(&kept.folder).await.unwrap();
+        repo.door().put_back(&kept.folder, &[]).await.unwrap();
         assert!(project.read(users).unwrap().starts_with("mine"), "{runs} {users}");
     }
 }

@@ -58,8 +58,9 @@ impl Policy for Race {
             RunEvent::AttemptEntered { attempt } => race.attempts.push(attempt),
             RunEvent::AttemptsMeasured { measures } => {
                 race.ranking = ranking::ranked(measures);
-                race.why = ranking::why(race);
+                (race.why, race.measured_at) = (ranking::why(race), state.updated_at);
             }
+            RunEvent::RankingDropped => (race.ranking, race.why) = (Vec::new(), None),
             RunEvent::AttemptPicked { run, end } => (race.pick, race.end) = (run.or(race.pick.take()), end),
             RunEvent::AttemptLanded { run } => race.landed = Some(run),
             RunEvent::TriesGranted => race.tries_granted_at = state.updated_at,

@@ -125,6 +125,5 @@ fn cost(measure: &Measure) -> f64 {
 
 /// `None` too if only its challenger reports one.
 fn reported_cost(measure: &Measure) -> Option<f64> {
-    let challengers = measure.challenge_usage.and_then(|usage| usage.cost_usd);
-    measure.usage.cost_usd.filter(|total| Some(*total) != challengers)
+    crate::model::own_cost(measure.usage, measure.challenge_usage)
 }

@@ -5,7 +5,7 @@ use umpire_plan::TaskStatus;
 
 use super::note_results;
 use crate::context::Origin;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::{Outcome, RunState};
 use crate::plan::Planner;
 use crate::policy::plan::{stays_open, task_end};
@@ -13,25 +13,12 @@ use crate::run::Run;
 use crate::store::Store;
 
 impl Run {
-    /// Reopens any run for the user. A task's run gets its work back, and its task is in progress again.
+    /// Reopens a run that offers to go on. A task's run gets its work back, and its task is in progress again.
     pub async fn take_up(store: &Store, run: &str) -> Result<Self> {
         let state = store.state(run).await?;
-        let Some((planner, task, status)) = task_of(store, &state).await?.filter(|_| !state.is_live()) else {
+        let Some((planner, task, _)) = task_of(store, &state).await?.filter(|_| !state.is_live()) else {
             return Self::reopen(store, run, Origin::user(store)).await;
         };
-        if planner.loops().await?.last().is_some_and(RunState::is_live) {
-            return Err(Error::invalid_state(
-                "The plan's loop is running, and it plays the runs of its tasks.",
-            )
-            .next(format!(
-                "Wait for it or stop it. `umpire tasks retry {task}` has it try the task again."
-            )));
-        }
-        if status == TaskStatus::Completed && !state.progress.has_passed {
-            return Err(Error::invalid_state(format!(
-                "The task {task} has been completed since, and not by this run."
-            )));
-        }
         let run =
             Self::reopen_with(store, run, Origin::user(store), |state| !state.progress.has_passed).await?;
         if !state.progress.has_passed {
@@ -42,7 +29,7 @@ impl Run {
 }
 
 /// `None` unless the run does a task that today's plan has.
-async fn task_of(store: &Store, run: &RunState) -> Result<Option<(Planner, String, TaskStatus)>> {
+pub(crate) async fn task_of(store: &Store, run: &RunState) -> Result<Option<(Planner, String, TaskStatus)>> {
     let Some(terms) = &run.spec.options.task else { return Ok(None) };
     let (planner, id) = (Planner::open(store, &terms.plan_workspace).await?, terms.id.clone());
     let status = planner.with(move |plan| Ok(plan.task(&id).ok().map(|task| task.status))).await?;

@@ -9,6 +9,7 @@ mod by_hand;
 use std::sync::Arc;
 
 pub(super) use by_hand::follow_with_task;
+pub(crate) use by_hand::task_of;
 use umpire_git::Head;
 use umpire_plan::{LoopLock, Move, Plan, PlanPhase, Task, TaskStatus};
 
