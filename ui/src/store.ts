@@ -1,7 +1,7 @@
 // What the whole window shares: the open project, its runs and rules, and the journal's feed.
 
 import { call, onEvent } from "./backend.ts";
-import type { FeedBatch, Project, RunSummary, SavedRule } from "./generated/engine.ts";
+import type { FeedBatch, Project, RunSummary, SavedRule, Situation } from "./generated/engine.ts";
 import { remember, remembered } from "./lib/preferences.ts";
 import { reportProblem } from "./lib/problem.ts";
 import { coalesced, Emitter } from "./lib/signal.ts";
@@ -19,10 +19,10 @@ export const store = {
 
 export const storeChanged = new Emitter();
 export const feed = new Emitter<FeedBatch>();
-/** Time to look again for what the journal cannot report, such as a run whose process died. */
+/** Time to look again for what the journal cannot report, such as a rule that was saved in a terminal. */
 export const lookAgain = new Emitter();
-
-const LOOK_AGAIN_MS = 3000;
+/** Some run has begun, ended, died, or begun or ceased to wait. */
+export const situationChanged = new Emitter();
 
 /** A run that ends again after it was dismissed is listed again. */
 const isDismissed = (run: RunSummary) => remembered(`dismissed-${run.id}`) === String(run.updatedAt);
@@ -32,23 +32,36 @@ export function dismiss(run: Pick<RunSummary, "id" | "updatedAt">): Promise<void
   return refreshStore();
 }
 
-export const refreshStore = coalesced(async () => {
-  const project = store.project?.id;
+/** The rows that the feed has brought, and that the lists do not have yet. */
+const fresh = new Map<string, RunSummary>();
+const stale = { runs: false, others: false };
+
+function withRows(runs: RunSummary[], rows: RunSummary[]): RunSummary[] {
+  const all = new Map([...runs, ...rows].map((run) => [run.id, run]));
+  return [...all.values()].sort((one, other) => other.startedAt - one.startedAt);
+}
+
+const catchUp = coalesced(async () => {
+  const [project, rows, asks] = [store.project?.id, [...fresh.values()], { ...stale }];
+  fresh.clear();
+  stale.runs = stale.others = false;
+  const own = rows.filter((row) => row.project === project);
   const [projects, needsYou, runs, rules] = await Promise.all([
-    call("projects"),
-    call("needs_you"),
-    project === undefined ? [] : call("runs", { project }),
-    project === undefined ? [] : call("rules", { project }),
+    asks.others ? call("projects") : store.projects,
+    asks.others ? call("needs_you") : store.needsYou,
+    project === undefined ? [] : asks.runs ? call("runs", { project }) : withRows(store.runs, own),
+    project === undefined ? [] : asks.others ? call("rules", { project }) : store.rules,
   ]);
   await learnAttempts([...runs, ...needsYou]);
   if (project !== store.project?.id) return;
-  // A race that was interrupted resumes its attempts, so it stands for them.
-  const isCovered = (run: RunSummary) =>
-    !isLive(run) && needsYou.some(({ id }) => id === attemptOf(run.id)?.race);
-  const waiting = needsYou.filter((run) => !isDismissed(run) && !isCovered(run));
-  Object.assign(store, { projects, needsYou: waiting, runs, rules });
+  Object.assign(store, { projects, needsYou: needsYou.filter((run) => !isDismissed(run)), runs, rules });
   storeChanged.emit();
 });
+
+export function refreshStore(): Promise<void> {
+  stale.runs = stale.others = true;
+  return catchUp();
+}
 
 export async function setProject(project: Project | null): Promise<void> {
   Object.assign(store, { project, runs: [], rules: [] });
@@ -65,12 +78,24 @@ export function isLive({ status }: Pick<RunSummary, "status">): boolean {
 }
 
 export async function followJournal(): Promise<void> {
-  const refresh = () => void refreshStore().catch(reportProblem);
+  const situations = new Map<string, Situation>();
   await onEvent("feed", (batch) => {
+    const hasMoved = batch.runs.some((run) => !isLive(run) || situations.get(run.id) !== run.situation);
+    for (const run of batch.runs) {
+      fresh.set(run.id, run);
+      if (isLive(run)) situations.set(run.id, run.situation);
+      else situations.delete(run.id);
+    }
     feed.emit(batch);
-    if (batch.changed.length) refresh();
+    if (hasMoved) situationChanged.emit();
+    // An answer may have saved a rule.
+    stale.others ||=
+      hasMoved ||
+      batch.entries.some(
+        ({ event }) => event.type === "approvalSettled" && event.outcome === "allowedAlways",
+      );
+    if (batch.runs.length) catchUp().catch(reportProblem);
   });
-  lookAgain.listen(null, refresh);
+  lookAgain.listen(null, () => void refreshStore().catch(reportProblem));
   window.addEventListener("focus", () => lookAgain.emit());
-  setInterval(() => [...store.runs, ...store.needsYou].some(isLive) && lookAgain.emit(), LOOK_AGAIN_MS);
 }

@@ -110,6 +110,20 @@ export type BeforeAfter = { before: string, after: string, };
 
 export type BoardColumn = "waiting" | "running" | "needsYou" | "done";
 
+export type BringBack = {
+/**
+ * The work's reference or its number. Without one, the latest.
+ */
+reference: string | null,
+/**
+ * Files and folders. Without any, all of it.
+ */
+paths: Array<string>,
+/**
+ * Where lines clash, those that were set aside win.
+ */
+replace: boolean, };
+
 /**
  * The referee's decision on one turn, with its reasons. Only a [`Sheet`] makes one.
  */
@@ -370,7 +384,11 @@ export type FeedBatch = { entries: Array<Entry>,
 /**
  * The runs whose state changed.
  */
-changed: Array<string>, };
+changed: Array<string>,
+/**
+ * Their rows in a list, if the batch comes from `Changes`.
+ */
+runs: Array<RunSummary>, };
 
 /**
  * Text that the user may edit before choosing.
@@ -405,6 +423,11 @@ line: number | null, test: string | null,
  * For a changed test or setting: its lines on both sides of the turn.
  */
 change?: BeforeAfter, };
+
+/**
+ * How a file that was set aside goes with what is there now.
+ */
+export type Fit = "clean" | "present" | "replaces" | "clashes";
 
 export type Head = {
 /**
@@ -449,6 +472,12 @@ export type LeftOut = "untracked" | "secret" | "large" | "tangled" | "inSubmodul
 
 export type LineKind = "context" | "added" | "removed";
 
+export type ListChange = { length: number,
+/**
+ * Those that are new or differ, each with its index.
+ */
+items: Array<[number, unknown]>, };
+
 /**
  * Whether an agent is logged in, as far as it tells without a call to a model.
  */
@@ -486,7 +515,11 @@ rivals: Array<CrossTest>, mutantsKilled: number, mutantsAlive: number,
 /**
  * Added and removed lines outside the tests.
  */
-lines: number, usage: TurnUsage, challengeUsage: TurnUsage | null, };
+lines: number, usage: TurnUsage, challengeUsage: TurnUsage | null,
+/**
+ * The attempt has changed since, so its mutants and its lines are not known.
+ */
+isOutdated: boolean, };
 
 /**
  * The workspace's branch has moved on, and is being merged into the worktree.
@@ -806,7 +839,11 @@ pick: string | null,
 /**
  * The run of the attempt that is on the user's branch.
  */
-landed: string | null, };
+landed: string | null,
+/**
+ * An attempt has changed since they were ranked, and they can be ranked again.
+ */
+isOutdated: boolean, };
 
 export type RaceWork = { task: string,
 /**
@@ -821,6 +858,12 @@ export type RepairWork = { task: string,
 agent: AgentChoice, team?: Team | null, commit: boolean, allowTestChanges: boolean, };
 
 export type Reply = "yes" | "no" | "overrule" | "skip" | "stop";
+
+export type ReturningFile = { path: string, fit: Fit,
+/**
+ * From the file as it is now. Absent where nothing changes, and for a file that no checkpoint holds.
+ */
+diff: FileDiff | null, };
 
 /**
  * A whole file, as somebody has edited it.
@@ -852,9 +895,31 @@ export type RuleKind = "command" | "edit" | "tool";
 export type RuleMatch = { decision: Decision, reason: string, parts: Array<JudgedPart>, };
 
 /**
+ * What the user may ask of a run.
+ */
+export type RunAction = "answer" | "message" | "pause" | "unpause" | "stop" | "refactor" | "waiveDebts" | "resume" | "giveUp" | "followUp" | "merge" | "squash" | "keep" | "discard" | "pick" | "bringBack" | "openFile" | "showParent" | "showPlan" | "newRun";
+
+/**
+ * What differs between two looks at a run, in the JSON of its state.
+ */
+export type RunChange = {
+/**
+ * Names this look, for asking what has changed since.
+ */
+revision: number,
+/**
+ * It starts from nothing.
+ */
+isWhole: boolean, fields: Record<string, unknown>, lists: { [key in string]: ListChange }, };
+
+/**
  * One thing that happened in a run.
  */
-export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, acceptUnasked: boolean, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, isProvisional: boolean, } | { "type": "uncharged", reason: string, mishap: Mishap | null, } | { "type": "used", usage: TurnUsage, } | { "type": "workSetAside", aside: SetAside, } | { "type": "undoBegan", undoing: Undoing, } | { "type": "gitChanged", files: Array<string>, } | { "type": "leftOut", files: { [key in string]: LeftOut }, } | { "type": "held" } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>,
+export type RunEvent = { "type": "started", spec: RunSpec, title: string, players: Array<Player>, place: Place, } | { "type": "baselineTaken", base: Base, baseline: Baseline, } | { "type": "approvalModeSet", mode: ApprovalMode, acceptUnasked: boolean, } | { "type": "prepared" } | { "type": "testCommandSet", command: string, } | { "type": "knownFailuresAccepted", tests: Array<string>, } | { "type": "testChangesApproved", tests: Array<string>, } | { "type": "checklistSet", items: Array<string>, } | { "type": "itemClosed", item: number, skipped: boolean, } | { "type": "conversationOpened", player: string, id: string | null, } | { "type": "playerReplaced", player: Player, } | { "type": "turnStarted", assignment: Assignment,
+/**
+ * For those who tell the events without adding them up.
+ */
+round: number | null, agent: string, before: TreeId, head: Head, } | { "type": "replied", after: TreeId, files: Array<FileChange>, signals: Signals, usage: TurnUsage | null, } | { "type": "rewritten", after: TreeId, files: Array<FileChange>, } | { "type": "called", call: Call, standing: string | null, } | { "type": "settled", tree: TreeId, base: Base | null, commit: TurnCommit | null, isProvisional: boolean, } | { "type": "uncharged", reason: string, mishap: Mishap | null, } | { "type": "used", usage: TurnUsage, } | { "type": "workSetAside", aside: SetAside, } | { "type": "undoBegan", undoing: Undoing, } | { "type": "gitChanged", files: Array<string>, } | { "type": "leftOut", files: { [key in string]: LeftOut }, } | { "type": "held" } | { "type": "userEdited", tree: TreeId, base: Base, after: TreeId | null, files: Array<string>,
 /**
  * Where the user has moved the open turn's branch.
  */
@@ -862,7 +927,7 @@ head: Head | null, } | { "type": "interventionAsked", intervention: Intervention
 /**
  * How many of the waiting messages its prompt holds.
  */
-messages: number, } | { "type": "taskEnded", task: string, end: TaskEnd, sequel: Sequel, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "attemptEntered", attempt: RaceAttempt, } | { "type": "attemptsMeasured", measures: Array<Measure>, } | { "type": "attemptPicked", run: string | null, end: WorktreeEnd | null, } | { "type": "attemptLanded", run: string, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing,
+messages: number, } | { "type": "taskEnded", task: string, end: TaskEnd, sequel: Sequel, } | { "type": "loopRestarted", spec: RunSpec, } | { "type": "attemptEntered", attempt: RaceAttempt, } | { "type": "attemptsMeasured", measures: Array<Measure>, } | { "type": "rankingDropped" } | { "type": "attemptPicked", run: string | null, end: WorktreeEnd | null, } | { "type": "attemptLanded", run: string, } | { "type": "delegated", role: Role, task: string, } | { "type": "landingRequested", landing: Landing,
 /**
  * No person has seen the result, so it lands only if that needs none.
  */
@@ -870,7 +935,24 @@ isAutomatic: boolean, } | { "type": "mergeBegan", merging: Merging, } | { "type"
 /**
  * How many of the waiting messages `text` holds. Without it, all.
  */
-messages: number | null, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, } | { "type": "announced", news: News, } | { "type": "unknown" };
+messages: number | null, } | { "type": "pauseRequested" } | { "type": "paused", reason: string, until: number | null, } | { "type": "resumed" } | { "type": "workStopped", at: number, } | { "type": "workWentOn" } | { "type": "stalled", stalled: boolean, } | { "type": "finished", outcome: Outcome, } | { "type": "prompt", text: string, } | { "type": "text", text: string, } | { "type": "thought", text: string, } | { "type": "tool", update: ToolUpdate, } | { "type": "testsStarted", command: string, } | { "type": "testOutput", text: string, } | { "type": "notice", text: string, } | { "type": "announced", news: News, } | { "type": "unknown" };
+
+/**
+ * An action that can be taken now.
+ */
+export type RunOffer = { action: RunAction,
+/**
+ * For its button.
+ */
+label: string,
+/**
+ * For the terminal. Words in capitals are the user's to fill in.
+ */
+command: string | null,
+/**
+ * The other run that it is about: an attempt, or the parent.
+ */
+run: string | null, };
 
 export type RunOptions = { approvals: ApprovalMode,
 /**
@@ -932,7 +1014,15 @@ rounds: number, options?: RunOptions, };
 /**
  * A run as its events tell it.
  */
-export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number, prepared: boolean, worktreeEnd: WorktreeEnd | null,
+export type RunState = { id: string, title: string, spec: RunSpec, status: RunStatus, outcome: Outcome | null, startedAt: number, updatedAt: number,
+/**
+ * The time at work until `updated_at`, without pauses, stops and waits for the user.
+ */
+workedMs: number,
+/**
+ * Whether that time has been running since.
+ */
+isWorking: boolean, prepared: boolean, worktreeEnd: WorktreeEnd | null,
 /**
  * The commit with which its worktree's work came onto the user's branch.
  */
@@ -944,7 +1034,15 @@ startTree: TreeId | null, base: Base | null, tree: TreeId | null, setAside: Arra
 /**
  * It has ended because of a change of the user's, with all its work in place.
  */
-isHeld: boolean, race?: RaceState,
+isHeld: boolean, race?: RaceState, situation: Situation, situationWords: string,
+/**
+ * The way on, in words that name the window's controls. `Outcome::next_step` names commands.
+ */
+advice: string | null, actions: Array<RunOffer>,
+/**
+ * In a race: what can be done with each attempt.
+ */
+attemptActions: Array<RunOffer>,
 /**
  * Where the players work: the workspace, or the run's worktree.
  */
@@ -1024,7 +1122,11 @@ parent: string | null,
 /**
  * `repair`, `team`, `pair`, `race`, `plan` or `planning`.
  */
-kind: string, title: string, status: RunStatus, outcome: Outcome | null, turns: number, startedAt: number, updatedAt: number, };
+kind: string, title: string, status: RunStatus, situation: Situation, situationWords: string,
+/**
+ * Its worktree has landed, or was given up.
+ */
+isSettled: boolean, outcome: Outcome | null, turns: number, startedAt: number, updatedAt: number, };
 
 export type RunningTask = { task: string, run: RunSummary,
 /**
@@ -1120,6 +1222,11 @@ concedes: boolean,
  * The end of a worker's reply, which is all that the Lead gets.
  */
 summary: string | null, };
+
+/**
+ * A run's state, as people are told it.
+ */
+export type Situation = "running" | "paused" | "needsYou" | "rewinding" | "overruling" | "interrupted" | "passed" | "overruled" | "review" | "notVerified" | "notAccepted" | "needsPerson" | "stopped" | "failed";
 
 /**
  * How far a turn has come. A resumed run goes on from here, so no step is paid for twice.
@@ -1341,7 +1448,15 @@ cpuPercent: number, memoryBytes: number, processes: number, };
 /**
  * One prompt to one player, or one move of Umpire's, and what came of it.
  */
-export type Turn = { number: number, agent: string, stage: Stage, startedAt: number, endedAt: number | null,
+export type Turn = { number: number,
+/**
+ * Of a round or a mend: its number within the whole run.
+ */
+round: number,
+/**
+ * What can be done with it. Only `Umpire::state` fills this in.
+ */
+actions: Array<TurnAction>, agent: string, stage: Stage, startedAt: number, endedAt: number | null,
 /**
  * The last accepted state, and the commit that the branch was on, when the turn began.
  */
@@ -1386,6 +1501,11 @@ item: number | null,
  * The round of a repair, or the try at one turn of a match, from 1.
  */
 attempt: number, };
+
+/**
+ * What the user may ask of a turn.
+ */
+export type TurnAction = "overrule" | "rewind";
 
 export type TurnCommit = { id: CommitId, subject: string, };
 
@@ -1499,13 +1619,15 @@ export interface Commands {
   follow_up: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: string };
   message: { takes: { run: string; text: string; images: Array<PromptImage> }; gives: null };
   control: { takes: { run: string; control: Control }; gives: null };
-  bring_back: { takes: { run: string; reference: string }; gives: Array<string> };
+  preview_bring_back: { takes: { run: string; request: BringBack }; gives: Array<ReturningFile> };
+  bring_back: { takes: { run: string; request: BringBack }; gives: Array<string> };
   end_worktree: { takes: { run: string; end: WorktreeEnd }; gives: null };
   pick: { takes: { run: string; attempt: string; landing: Landing | null }; gives: null };
   runs: { takes: { project: number }; gives: Array<RunSummary> };
   needs_you: { takes: null; gives: Array<RunSummary> };
   run_summary: { takes: { run: string }; gives: RunSummary };
   run_state: { takes: { run: string }; gives: RunState };
+  run_change: { takes: { run: string; since: number | null }; gives: RunChange };
   page: { takes: { run: string; request: PageRequest }; gives: Array<Entry> };
   subagents: { takes: { run: string }; gives: Array<Entry> };
   search: { takes: { project: number; run: string | null; text: string }; gives: Array<SearchHit> };

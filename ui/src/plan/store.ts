@@ -3,7 +3,7 @@
 import { call } from "../backend.ts";
 import type { PlanActivity, PlanView } from "../generated/engine.ts";
 import { coalesced, Emitter, every } from "../lib/signal.ts";
-import { feed, lookAgain, store, storeChanged } from "../store.ts";
+import { feed, isLive, lookAgain, store, storeChanged } from "../store.ts";
 
 const LOOK_AGAIN_MS = 400;
 const LOOK_AT_OPEN_TASKS_MS = 2000;
@@ -55,10 +55,9 @@ export async function changing(change: Promise<unknown>): Promise<void> {
 }
 
 export function followPlan(): void {
-  feed.listen(null, ({ changed }) => {
-    runsChanged ||= changed.length > 0;
+  feed.listen(null, ({ runs }) => {
+    runsChanged ||= runs.some((run) => run.parent || run.kind.startsWith("plan") || !isLive(run));
   });
-  // A run whose process died leaves no word in the journal.
   lookAgain.listen(null, () => {
     runsChanged = true;
   });

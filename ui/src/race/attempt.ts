@@ -84,7 +84,7 @@ export interface AttemptView {
   /** Its approvals and its question, which need more room than a column has. */
   asking: HTMLElement;
   /** Without `attempt`, its run has not begun. */
-  update(race: RunState, attempt: RunState | undefined, all: RunState[]): void;
+  update(race: RunState, attempt: RunState | undefined): void;
 }
 
 export function attemptView({ run, name }: RaceAttempt): AttemptView {
@@ -105,7 +105,7 @@ export function attemptView({ run, name }: RaceAttempt): AttemptView {
       diff,
     ),
     asking,
-    update(race, attempt, all) {
+    update(race, attempt) {
       const { why, pick, landed, ranking = [] } = race.race ?? {};
       redraw(title, [attempt?.id, why, pick, landed], () => [
         attempt ? h("a", { href: `#/run/${run}` }, name) : name,
@@ -116,7 +116,7 @@ export function attemptView({ run, name }: RaceAttempt): AttemptView {
         attempt ? progress(attempt) : h("p", "dim", isLive(race) ? "Starting…" : "It has no run."),
       );
       if (!attempt) return;
-      const [offered, isFavourite] = [attemptActions(race, attempt, all), favourite(race) === run];
+      const [offered, isFavourite] = [attemptActions(race, run), favourite(race) === run];
       redraw(actions, [offered, isFavourite], () =>
         offered.map(({ title, perform }, index) =>
           button(title, perform, {

@@ -1,12 +1,12 @@
 // How a race's attempts measure up, in the order that counts.
 
-import type { Measure, RaceState } from "../generated/engine.ts";
+import type { Measure, RaceState, RunState } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 import { listed } from "../run/call-view.ts";
-import { resultLook, stands } from "../run/status.ts";
-import { usageWords } from "../run/usage.ts";
+import { stands, statusSign, statusTone, statusWords } from "../run/status.ts";
+import { usageWords, withUnreported } from "../run/usage.ts";
 
 const HEADINGS = ["Attempt", "Call", "Rivals' tests passed", "Mutants killed", "Lines", "Cost"];
 
@@ -25,18 +25,21 @@ function rivalsTests({ rivals }: Measure, none: string): Child {
   ];
 }
 
-function row(race: RaceState, measure: Measure): HTMLElement {
-  const { run, result, mutantsKilled, mutantsAlive, lines, usage, challengeUsage } = measure;
-  const [glyph, tone, words] = resultLook(result);
+function row(race: RaceState, measure: Measure, attempts: RunState[]): HTMLElement {
+  const { run, result, mutantsKilled, mutantsAlive, lines, usage, challengeUsage, isOutdated } = measure;
+  const attempt = attempts.find(({ id }) => id === run);
   const mutants = mutantsKilled + mutantsAlive;
   const none = (words: string) => (stands(result) ? words : "not tried");
-  const cells: Child[] = [
-    h("span", tone, h("span", { "aria-hidden": true }, `${glyph} `), words),
+  const measured: Child[] = [
     rivalsTests(measure, none("no tests")),
     mutants ? `${mutantsKilled} of ${mutants}` : h("span", "dim", none("no mutants")),
     lines,
+  ];
+  const cells: Child[] = [
+    attempt && h("span", statusTone(attempt), statusSign(attempt), " ", statusWords(attempt)),
+    ...measured.map((cell) => (isOutdated ? h("span", "dim", "changed since") : cell)),
     [
-      usageWords([usage]).cost,
+      usageWords(withUnreported(usage, challengeUsage)).cost,
       challengeUsage && h("span", "hint", ` challenger ${usageWords([challengeUsage]).cost}`),
     ],
   ];
@@ -74,7 +77,7 @@ function crossTests(race: RaceState, result: "failed" | "notApplying", verb: str
 }
 
 /** Nothing until the attempts are ranked. `most` is how many entries a list shows. */
-export function ranking(race: RaceState, most?: number): Child {
+export function ranking(race: RaceState, attempts: RunState[], most?: number): Child {
   if (!race.ranking.length) return null;
   const head = h(
     "tr",
@@ -93,7 +96,7 @@ export function ranking(race: RaceState, most?: number): Child {
         h(
           "tbody",
           {},
-          race.ranking.map((measure) => row(race, measure)),
+          race.ranking.map((measure) => row(race, measure, attempts)),
         ),
       ),
     ),

@@ -1,13 +1,12 @@
 // A race: its attempts as they run, then their ranking and their diffs side by side.
 
-import { call } from "../backend.ts";
 import type { RunState, UmpireError } from "../generated/engine.ts";
 import { h, redraw } from "../lib/dom.ts";
-import { coalesced } from "../lib/signal.ts";
+import { reportProblem } from "../lib/problem.ts";
 import { button } from "../lib/widgets.ts";
 import { composer } from "../run/composer.ts";
-import { actionButtons, mainActions, showLog } from "../run/controls.ts";
-import type { RunView } from "../run/follow.ts";
+import { actionButtons, mainActions, runActions, showLog } from "../run/controls.ts";
+import { followRun, type RunView } from "../run/follow.ts";
 import { runHeader } from "../run/header.ts";
 import { noticeInputs, runNotice } from "../run/notice.ts";
 import { exportSummary } from "../run/summary.ts";
@@ -15,23 +14,16 @@ import { offerActions } from "../shell/actions.ts";
 import { feed } from "../store.ts";
 import { TurnSection } from "../transcript/turn-section.ts";
 import { type AttemptView, attemptView } from "./attempt.ts";
-import { attemptActions, worktreeActions } from "./choices.ts";
+import { attemptActions } from "./choices.ts";
 import { noteAttempts } from "./names.ts";
 import { nameOf, ranking } from "./table.ts";
 
-/** An attempt is entered before its run begins, and that run may have been pruned since. */
-async function attemptsOf({ race }: RunState): Promise<RunState[]> {
-  const absent = (thrown: UmpireError) => {
-    if (thrown.code !== "notFound") throw thrown;
-    return [];
-  };
-  const states = (race?.attempts ?? []).map(({ run }) => call("run_state", { run }).catch(absent));
-  return (await Promise.all(states)).flat();
-}
+const endings = (run: RunState) => runActions(run, "keep", "discard");
 
-/** The sentence on why the first won stands over the table. */
+/** The sentence on why the first won stands over the table, for as long as it is true. */
 function withoutWhy(run: RunState): RunState {
   const { outcome, race } = run;
+  if (race?.isOutdated && outcome) return { ...run, outcome: { ...outcome, message: "" } };
   if (!race?.why || !outcome?.message.startsWith(race.why)) return run;
   return { ...run, outcome: { ...outcome, message: outcome.message.slice(race.why.length).trimStart() } };
 }
@@ -43,6 +35,7 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
   const [asking, table, columns] = [h("div", "stack"), h("div", "stack"), h("div", "attempts")];
   const [notice, ending] = [h("div", { class: "stack", role: "status" }), h("div", "row")];
   const views = new Map<string, AttemptView>();
+  const followed = new Map<string, RunState | undefined>();
   let run = first;
   let attempts: RunState[] = [];
 
@@ -50,21 +43,21 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     const { race } = run;
     header.update(run, attempts);
     message.update(run);
-    redraw(notice, noticeInputs(run), () => runNotice(withoutWhy(run)));
-    const offered = worktreeActions(run, attempts);
+    redraw(notice, [noticeInputs(run), race?.why], () => runNotice(withoutWhy(run)));
+    const offered = endings(run);
     redraw(ending, offered, () => [
       actionButtons(offered),
       button("Export as HTML", () => exportSummary(run), "quiet end"),
       button("Log", () => showLog(id), "quiet"),
     ]);
     if (!race) return;
-    redraw(table, race, () => ranking(race));
+    redraw(table, [race, attempts.map(({ situation }) => situation)], () => ranking(race, attempts));
     for (const attempt of race.attempts) {
       const view = views.get(attempt.run) ?? attemptView(attempt);
       if (!views.has(attempt.run)) asking.append(view.asking);
       views.set(attempt.run, view);
       const own = attempts.find((state) => state.id === attempt.run);
-      view.update(run, own, attempts);
+      view.update(run, own);
     }
     asking.hidden = [...views.values()].every((view) => view.asking.hidden);
     const order = (race.ranking.length ? race.ranking : race.attempts).map((attempt) => attempt.run);
@@ -72,13 +65,20 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     redraw(columns, order, () => order.map((attempt) => views.get(attempt)?.element));
   }
 
-  const refresh = coalesced(async () => {
-    attempts = await attemptsOf(run);
-    if (!lifetime.aborted) draw();
-  });
+  function followAttempt(attempt: string): void {
+    followed.set(attempt, undefined);
+    const update = (state: RunState) => {
+      followed.set(attempt, state);
+      attempts = [...followed.values()].filter((known) => known !== undefined);
+      draw();
+    };
+    // An attempt is entered before its run begins, and that run may have been pruned since.
+    followRun(attempt, lifetime, update).catch(
+      (thrown: UmpireError) => thrown.code === "notFound" || reportProblem(thrown),
+    );
+  }
 
-  feed.listen(lifetime, ({ changed, entries }) => {
-    if (changed.some((other) => views.has(other))) void refresh();
+  feed.listen(lifetime, ({ entries }) => {
     journal.take(entries.filter((entry) => entry.run === id));
     journal.draw();
   });
@@ -87,12 +87,12 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
   offerActions(lifetime, () => [
     ...mainActions(run),
     ...attempts.flatMap((attempt) =>
-      attemptActions(run, attempt, attempts).map(({ title, perform }) => ({
+      attemptActions(run, attempt.id).map(({ title, perform }) => ({
         title: `${title} ${run.race && nameOf(run.race, attempt.id)}`,
         perform,
       })),
     ),
-    ...worktreeActions(run, attempts),
+    ...endings(run),
     { title: "Show the log", perform: () => showLog(id) },
     { title: "Export the summary as HTML", perform: () => exportSummary(run) },
   ]);
@@ -117,7 +117,8 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
       run = state;
       noteAttempts(state);
       draw();
-      void refresh();
+      for (const attempt of state.race?.attempts ?? [])
+        if (!followed.has(attempt.run)) followAttempt(attempt.run);
     },
   };
 }

@@ -10,7 +10,7 @@ import { problem, withCode } from "../lib/problem.ts";
 import { button, sign, waiting } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
 import { challengeRemark, exposes, exposingTests, isPending, provisionalWords } from "./challenge.ts";
-import { actionButtons, send, turnActions } from "./controls.ts";
+import { actionButtons, offers, runActions, turnActions } from "./controls.ts";
 import { isAccepted, isForReview, isUmpires, turnName, turnTone, verdictWords } from "./status.ts";
 import { isPaid, usageWords } from "./usage.ts";
 
@@ -88,6 +88,7 @@ function excerpts(run: RunState, turn: Turn, made: Call): HTMLElement {
   const cited = new Set([...findings, ...made.untested].map(({ file }) => file));
   if (![...cited].some(Boolean)) return host;
   const open = (path: string) =>
+    offers(run, "openFile") &&
     button("Open in editor ↗", () => call("open_file", { run: run.id, path }), "quiet");
   call("judged_diff", { run: run.id, turn: turn.number }).then(
     ({ files }) =>
@@ -114,7 +115,7 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
       beforeAndAfter(found),
     );
   };
-  const owed = made.debts.length > 0 && isLive(run) && run.debtsWaivedAt < turn.number;
+  const owed = made.debts.length > 0 && offers(run, "waiveDebts") && run.debtsWaivedAt < turn.number;
   return [
     h("p", "as-typed", withCode(made.summary)),
     turn.kind === "challenge" &&
@@ -135,7 +136,7 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
       h(
         "div",
         "row",
-        button("Waive these", () => send(run, { type: "waiveDebts" })),
+        runActions(run, "waiveDebts").map(({ perform }) => button("Waive these", perform)),
       ),
   ];
 }
@@ -143,7 +144,7 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
 export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLElement {
   const { call: made, commit, stage, signals } = turn;
   const [isChallenge, remark] = [turn.kind === "challenge", challengeRemark(turn)];
-  const isPlain = isAccepted(turn) && !isForReview(turn) && !isChallenge;
+  const isPlain = isAccepted(turn) && !isForReview(turn) && !isChallenge && !turn.overruled;
   const tone = made ? (isPlain ? "green" : turnTone(turn)) : "";
   const open = stage !== "settled" && isLive(run);
   const { tokens, cost } = usageWords([turn.usage]);

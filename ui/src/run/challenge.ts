@@ -7,7 +7,7 @@ export const CHALLENGER = "Challenger";
 
 const KINDS: TurnKind[] = ["challenge", "mend", "withdrawal", "conclusion"];
 
-const MISHAPS: Record<Mishap, string> = {
+export const MISHAPS: Record<Mishap, string> = {
   agentFailed: "agent failed",
   outOfTime: "out of time",
   capReached: "cap reached",

@@ -9,6 +9,7 @@ import { clipped, count } from "../lib/format.ts";
 import { reportProblem, toast } from "../lib/problem.ts";
 import { button, field, form } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
+import { offers } from "./controls.ts";
 
 const LARGEST_IMAGE_MIB = 5;
 /** What was typed and not yet sent, by run. */
@@ -88,15 +89,15 @@ export function composer(id: string): Composer {
       live = isLive(run);
       const { type } = run.spec.work;
       const [isMatch, isRace] = [type === "pair", type === "race"];
-      const isRacing = live && !run.race?.ranking.length;
-      element.hidden = type === "plan" || type === "planning" || (isRace && !isRacing);
+      element.hidden = !offers(run, "message") && !offers(run, "followUp");
       const reader = isRace
         ? "every attempt that is still running"
         : isMatch
           ? "the next player"
           : "the agent in its next turn";
       const followUp = isMatch ? "Add another item to the match…" : "Follow up in the same conversation…";
-      text.placeholder = live ? `Say something to ${reader}…` : followUp;
+      if (type === "plan") text.placeholder = "Say something to the agent of the next task…";
+      else text.placeholder = live ? `Say something to ${reader}…` : followUp;
       submit.textContent = live ? "Send" : "Follow up";
       const waiting = live ? run.messages.length : 0;
       redraw(

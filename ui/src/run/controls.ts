@@ -1,127 +1,158 @@
-// What the user can do to a run. The header, the inspector and the command list share these.
+// Carries out what the engine offers for a run and its turns. Nothing here decides what can be done.
 
 import { call } from "../backend.ts";
-import type { Control, RunState, SetAside, Turn, TurnKind, UmpireError } from "../generated/engine.ts";
+import type {
+  Control,
+  RunAction,
+  RunOffer,
+  RunState,
+  Turn,
+  TurnAction,
+  UmpireError,
+  WorktreeEnd,
+} from "../generated/engine.ts";
 import { ask, openDialog } from "../lib/dialog.ts";
-import { h } from "../lib/dom.ts";
+import { type Child, h } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
-import { toast } from "../lib/problem.ts";
-import { Emitter } from "../lib/signal.ts";
+import { coalesced, Emitter } from "../lib/signal.ts";
 import { textView } from "../lib/text-view.ts";
 import { button } from "../lib/widgets.ts";
 import { resume } from "../new-run/checkup.ts";
 import type { Action } from "../shell/actions.ts";
-import { isLive } from "../store.ts";
-import { isAccepted, succeeded, turnInWords } from "./status.ts";
+import { go } from "../shell/router.ts";
+import { feed } from "../store.ts";
+import { closeUnless, whileOpen } from "./follow.ts";
+import { turnInWords } from "./status.ts";
 
 export function send(run: Pick<RunState, "id">, control: Control): Promise<null> {
   return call("control", { run: run.id, control });
 }
 
+export function offers({ actions }: RunState, wanted: RunAction): boolean {
+  return actions.some(({ action }) => action === wanted);
+}
+
 /** The engine has taken a run's Stop. Its processes may need a second more to end. */
 export const stopTaken = new Emitter<string>();
 
-async function stop(run: RunState): Promise<void> {
-  await send(run, { type: "stop" });
-  stopTaken.emit(run.id);
+/** The question goes away, unanswered, if the run moves on so that `holds` no longer does. */
+async function confirm(
+  run: RunState,
+  holds: (run: RunState) => boolean,
+  [title, detail, label]: [string, Child, string],
+): Promise<boolean> {
+  const answer = ask(title, h("p", {}, detail), label);
+  const dialog = [...document.querySelectorAll("dialog")].at(-1);
+  if (dialog) closeUnless(dialog, run.id, holds);
+  return (await answer) !== null;
+}
+
+const endWorktree = (end: WorktreeEnd) => (run: RunState) => call("end_worktree", { run: run.id, end });
+
+async function discard(run: RunState): Promise<void> {
+  const kept = ["The work stays under ", h("code", {}, "refs/umpire/"), "."];
+  const question: [string, Child, string] = run.race
+    ? [
+        "Discard every attempt?",
+        ["Their folders and their branches are removed. ", kept],
+        "Discard the attempts",
+      ]
+    : ["Discard this worktree?", ["Its folder and its branch are removed. ", kept], "Discard the worktree"];
+  if (await confirm(run, (now) => offers(now, "discard"), question)) await endWorktree("discard")(run);
+}
+
+/** The actions that take one press. The others have a card, a field or a list of their own. */
+const PRESSES = {
+  resume: (run) => resume(run.id),
+  giveUp: (run) => send(run, { type: "stop" }),
+  pause: (run) => send(run, { type: "pause" }),
+  unpause: (run) => send(run, { type: "unpause" }),
+  stop: (run) => send(run, { type: "stop" }).then(() => stopTaken.emit(run.id)),
+  refactor: (run) => send(run, { type: "requestRefactor" }),
+  waiveDebts: (run) => send(run, { type: "waiveDebts" }),
+  merge: endWorktree("merge"),
+  squash: endWorktree("squash"),
+  keep: endWorktree("keep"),
+  discard,
+  showParent: (_, { run }) => go(`#/run/${run}`),
+  showPlan: () => go("#/plan"),
+  newRun: () => go("#/new"),
+} satisfies Partial<Record<RunAction, (run: RunState, offer: RunOffer) => unknown>>;
+
+/** Those of `wanted` that the run offers now. */
+export function runActions(run: RunState, ...wanted: (keyof typeof PRESSES)[]): Action[] {
+  return wanted.flatMap((name) => {
+    const offer = run.actions.find(({ action }) => action === name);
+    return offer ? { title: offer.label, perform: () => PRESSES[name](run, offer) } : [];
+  });
 }
 
 /** The ones that the header shows. */
 export function mainActions(run: RunState): Action[] {
-  if (!isLive(run)) {
-    if (succeeded(run) && !run.interventions.length) return [];
-    const title = run.outcome?.result === "notAccepted" ? "Try again" : "Resume";
-    const giveUp = { title: "Give up", perform: () => send(run, { type: "stop" }) };
-    return [{ title, perform: () => resume(run.id) }, ...(run.status === "interrupted" ? [giveUp] : [])];
-  }
-  const pause =
-    run.pauseRequested || run.status === "paused"
-      ? {
-          title: run.status === "paused" ? "Go on" : "Do not pause",
-          perform: () => send(run, { type: "unpause" }),
-        }
-      : { title: "Pause after this turn", perform: () => send(run, { type: "pause" }) };
-  // A race's pause does not reach its attempts.
-  const canPause = run.spec.work.type !== "race" || run.pauseRequested || run.status === "paused";
-  return [...(canPause ? [pause] : []), { title: "Stop", perform: () => stop(run) }];
+  const steering = runActions(run, "resume", "giveUp", "pause", "unpause", "stop");
+  return steering.length ? steering : runActions(run, "showParent", "showPlan", "newRun");
 }
 
-export function matchActions(run: RunState): Action[] {
-  if (run.spec.work.type !== "pair" || !isLive(run) || run.refactorRequested) return [];
-  return [{ title: "Ask for a refactor", perform: () => send(run, { type: "requestRefactor" }) }];
-}
-
-/** A worker's part, an extra turn or a move of Umpire's is no whole piece of work that could be committed. */
-const NEVER_OVERRULED: TurnKind[] = [
-  "research",
-  "code",
-  "qa",
-  "merge",
-  "strengthen",
-  "challenge",
-  "withdrawal",
-  "conclusion",
-];
+export const matchActions = (run: RunState) => runActions(run, "refactor");
+export const worktreeActions = (run: RunState) => runActions(run, "merge", "squash", "keep", "discard");
 
 export function turnActions(run: RunState, turn: Turn): Action[] {
-  if (isLive(run) && run.interventions.some((asked) => asked.turn === turn.number)) return [];
-  const name = turnInWords(turn);
-  const later = run.turns.filter(({ number, rewound }) => number > turn.number && !rewound).length;
-  const confirmed = (title: string, detail: string, label: string, control: Control) => async () => {
-    if (await ask(title, h("p", {}, detail), label)) await send(run, control);
+  const [name, { number }] = [turnInWords(turn), turn];
+  const countLater = ({ turns }: RunState) => turns.slice(number).filter(({ rewound }) => !rewound).length;
+  const later = countLater(run);
+  const confirmed = async (
+    control: Control & { type: TurnAction },
+    ...question: [string, string, string]
+  ) => {
+    const holds = ({ turns }: RunState) => turns[number - 1]?.actions.includes(control.type) ?? false;
+    if (await confirm(run, holds, question)) await send(run, control);
   };
-  const overrule = confirmed(
-    `Accept ${name} despite the call?`,
-    `Its work goes back into the tree, and the record says that you overruled the call.${later ? ` The work of ${count(later, "later turn")} is set aside.` : ""}`,
-    "Overrule",
-    { type: "overrule", turn: turn.number },
-  );
+  // A run that is at work goes on while the question is open, so no number would stay true.
+  const aside = (turns: number) => (run.isWorking ? "its later turns" : count(turns, "later turn"));
+  const overrule = () =>
+    confirmed(
+      { type: "overrule", turn: number },
+      `Accept ${name} despite the call?`,
+      `Its work goes back into the tree, and the record says that you overruled the call.${later || run.isWorking ? ` The work of ${aside(later)} is set aside.` : ""}`,
+      "Overrule",
+    );
   const rewindAnyway = async (refusal: UmpireError) => {
     if (refusal.code !== "needsPerson") throw refusal;
-    await confirmed("Rewind past your own commits?", refusal.message, "Rewind anyway", {
-      type: "rewind",
-      turn: turn.number,
-      force: true,
-    })();
+    const control = { type: "rewind", turn: number, force: true } as const;
+    await confirmed(control, "Rewind past your own commits?", refusal.message, "Rewind anyway");
   };
   const rewind = () =>
     confirmed(
+      { type: "rewind", turn: number, force: false },
       `Rewind to before ${name}?`,
-      `The work of ${count(later + 1, "turn")} is set aside. Nothing is lost: you can bring it back from the summary.`,
+      `Its work${later || run.isWorking ? `, with that of ${aside(later)},` : ""} is set aside. Nothing is lost: you can bring it back.`,
       "Rewind",
-      { type: "rewind", turn: turn.number, force: false },
-    )().catch(rewindAnyway);
-  const isWhole = !NEVER_OVERRULED.includes(turn.kind) && !turn.handedOff;
-  return [
-    ...(isWhole && turn.call && !isAccepted(turn)
-      ? [{ title: "Overrule and accept", perform: overrule }]
-      : []),
-    ...(turn.rewound || turn.kind === "closing"
-      ? []
-      : [{ title: "Rewind to before this turn", perform: rewind }]),
-  ];
+    ).catch(rewindAnyway);
+  const all: Record<TurnAction, Action> = {
+    overrule: { title: "Overrule and accept", perform: overrule },
+    rewind: { title: "Rewind to before this turn", perform: rewind },
+  };
+  return turn.actions.map((action) => all[action]);
 }
 
-export async function bringBack(run: RunState, { reference, files: wanted }: SetAside): Promise<void> {
-  const files = await call("bring_back", { run: run.id, reference });
-  const done = `Brought back ${count(wanted.length, "file")}, as edits of your own.`;
-  // A conflict, or the place where a replaced file is kept, must not fade away unread.
-  const remarks = files.filter((line) => !wanted.includes(line));
-  if (remarks.length === 0) return toast(done);
-  const view = textView("what was brought back");
-  openDialog(done, "large", view.element);
-  view.setText(remarks.join("\n"));
-}
+const LOG_PAUSE_MS = 1000;
 
 export async function showLog(run: string): Promise<void> {
-  const log = await call("log", { run });
+  const cut = h("span", "dim", "Only the end is shown.");
   const view = textView(
     "the log",
-    log.cut && h("span", "dim", "Only the end is shown."),
+    cut,
     button("Open in your own program ↗", () => call("open_log", { run }), "quiet"),
   );
-  openDialog("Collaboration log", "large", view.element);
-  view.setText(log.text);
+  const load = async () => {
+    const log = await call("log", { run });
+    cut.hidden = !log.cut;
+    view.setText(log.text);
+  };
+  await load();
+  const again = coalesced(() => new Promise((resolve) => setTimeout(resolve, LOG_PAUSE_MS)).then(load));
+  const open = whileOpen(openDialog("Collaboration log", "large", view.element));
+  feed.listen(open, ({ entries }) => entries.some((entry) => entry.run === run) && again());
 }
 
 export function actionButtons(actions: Action[]): HTMLElement[] {

@@ -8,7 +8,7 @@ import { isLive } from "../store.ts";
 import { isOfChallenge } from "./challenge.ts";
 import { actionButtons, mainActions, stopTaken } from "./controls.ts";
 import { statusSign, statusTone, statusWords, turnName, verdictWords } from "./status.ts";
-import { challengeUsages, total, usages } from "./usage.ts";
+import { challengeUsages, total, usages, usageWords } from "./usage.ts";
 
 const WAY_NAMES: Record<Work["type"], string> = {
   repair: "Repair",
@@ -18,26 +18,21 @@ const WAY_NAMES: Record<Work["type"], string> = {
   planning: "Planning",
 };
 
-export function elapsed(run: RunState): string {
-  return duration((isLive(run) ? Date.now() : run.updatedAt) - run.startedAt);
+/** The time at work, without pauses and waits for the user. */
+export function elapsed({ workedMs, isWorking, updatedAt }: RunState): string {
+  return duration(workedMs + (isWorking ? Date.now() - updatedAt : 0));
 }
 
 function spending(run: RunState, attempts: RunState[]): Child[] {
   const { maxCostUsd = null, maxMinutes = null } = run.spec.options ?? {};
-  const cost = total(usages(run, attempts), "costUsd");
+  const { cost } = usageWords(usages(run, attempts));
   const challengers = total(challengeUsages(run, attempts), "costUsd");
-  const spent = cost === null ? maxCostUsd !== null && "cost unknown" : dollars(cost);
+  const spent = cost === "unknown" ? (maxCostUsd !== null || challengers !== null) && "cost unknown" : cost;
   return [
     elapsed(run) + (maxMinutes ? ` of ${maxMinutes} min` : ""),
     spent && spent + (maxCostUsd ? ` of ${dollars(maxCostUsd)}` : ""),
     challengers !== null && `challenger's share ${dollars(challengers)}`,
   ];
-}
-
-function liveStatus(run: RunState): string | null {
-  const [intervention] = run.interventions;
-  if (!isLive(run) || !intervention) return null;
-  return intervention.type === "rewind" ? "Rewinding…" : "Overruling…";
 }
 
 function challengeStage(run: RunState): string | null {
@@ -66,25 +61,22 @@ export function runHeader(lifetime: AbortSignal): RunHeader {
   function update(run: RunState, attempts = children): void {
     [shown, children] = [run, attempts];
     isStopping &&= isLive(run);
-    const status = isStopping ? "Stopping…" : (liveStatus(run) ?? statusWords(run));
+    const status = isStopping ? "Stopping…" : statusWords(run);
     title.textContent = title.title = run.title;
     const { testCommand } = run.spec;
     const [stage, spent] = [challengeStage(run), spending(run, attempts)];
-    redraw(
-      facts,
-      [status, run.status, run.outcome, attemptOf(run.id), stage, testCommand, run.branch, spent],
-      () =>
-        joined(
-          [
-            h("span", `status ${statusTone(run)}`, statusSign(run), " ", status),
-            wayOfWorking(run),
-            stage,
-            testCommand && h("code", {}, testCommand),
-            run.branch && ["branch ", h("code", {}, run.branch)],
-            ...spent,
-          ],
-          " · ",
-        ),
+    redraw(facts, [status, run.situation, attemptOf(run.id), stage, testCommand, run.branch, spent], () =>
+      joined(
+        [
+          h("span", `status ${statusTone(run)}`, statusSign(run), " ", status),
+          wayOfWorking(run),
+          stage,
+          testCommand && h("code", {}, testCommand),
+          run.branch && ["branch ", h("code", {}, run.branch)],
+          ...spent,
+        ],
+        " · ",
+      ),
     );
     const offered = mainActions(run);
     redraw(actions, offered, () => actionButtons(offered));

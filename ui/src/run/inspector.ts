@@ -5,15 +5,19 @@ import { marksOf } from "../diff/line.ts";
 import { type DiffSource, diffView } from "../diff/view.ts";
 import type { RunState, Turn } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
+import { coalesced, every } from "../lib/signal.ts";
 import { button, emptyState, loadInto, tabs } from "../lib/widgets.ts";
 import { attemptOf } from "../race/names.ts";
 import { isLive } from "../store.ts";
 import { callView } from "./call-view.ts";
 import { isPending } from "./challenge.ts";
-import { showLog } from "./controls.ts";
+import { offers, showLog } from "./controls.ts";
 import { isUmpires, turnName } from "./status.ts";
 import { summaryView } from "./summary.ts";
 import { testsView } from "./tests-view.ts";
+
+const LOOK_AGAIN_MS = 1500;
+const LINES_COMPARED = 300;
 
 export const TABS = ["Summary", "Call", "Diff", "Tests", "Prompt"] as const;
 export type Tab = (typeof TABS)[number];
@@ -27,6 +31,7 @@ export interface Inspector {
 
 export function inspector(
   id: string,
+  lifetime: AbortSignal,
   chooseTurn: (turn: number) => void,
   comment: DiffSource["comment"],
 ): Inspector {
@@ -36,6 +41,8 @@ export function inspector(
   let chosenTab: Tab | undefined;
   let wholeRun: boolean | undefined;
   let place: DiffSource["place"];
+  /** Stands for what the player has changed so far in its turn. */
+  let underWay = "";
 
   function open(tab: Tab, at?: DiffSource["place"]): void {
     [chosenTab, place] = [tab, at];
@@ -45,7 +52,7 @@ export function inspector(
     bar.element.scrollIntoView({ block: "nearest" });
   }
 
-  function diff(turn: Turn | undefined, whole: boolean): Child {
+  function diff(run: RunState, turn: Turn | undefined, whole: boolean): Child {
     const scope = (label: string, isWhole: boolean) => {
       const choose = () => {
         wholeRun = isWhole;
@@ -60,9 +67,9 @@ export function inspector(
           ? call("judged_diff", { run: id, turn: turn.number })
           : call("diff", { run: id, turn: whole ? null : (turn?.number ?? null), most_lines }),
       marks: marksOf(whole ? null : turn?.call),
-      openFile: (path) => call("open_file", { run: id, path }),
+      openFile: offers(run, "openFile") ? (path) => call("open_file", { run: id, path }) : undefined,
       place,
-      comment,
+      comment: offers(run, "message") || offers(run, "followUp") ? comment : undefined,
     };
     const scopes = h(
       "div",
@@ -102,24 +109,21 @@ export function inspector(
     // Each view with what it is drawn from.
     const views: Record<Tab, [unknown, () => Child]> = {
       Summary: [
-        [progress, run.setAside.length, run.worktreeEnd, run.shelf, run.tasks, attemptOf(id)],
+        [progress, run.setAside.length, run.worktreeEnd, run.shelf, run.tasks, run.actions, attemptOf(id)],
         () => loaded(async () => scrolling(await summaryView(run, showTurn))),
       ],
       Call: [
-        [
-          turn,
-          isLive(run),
-          run.debtsWaivedAt,
-          run.turns.length,
-          run.interventions,
-          turn && isPending(run, turn),
-        ],
+        [turn, isLive(run), run.debtsWaivedAt, run.turns.length, run.actions, turn && isPending(run, turn)],
         () =>
           turn ? scrolling(callView(run, turn, (file, line) => open("Diff", { file, line }))) : noTurn(),
       ],
       Diff: [
-        whole ? [progress, turn?.number] : [turn?.number, turn?.after, turn?.call?.verdict, place],
-        () => diff(turn, whole),
+        [
+          whole ? [progress, turn?.number] : [turn?.number, turn?.after, turn?.call?.verdict, place],
+          [offers(run, "openFile"), offers(run, "message") || offers(run, "followUp")],
+          (whole || turn?.stage === "playing") && underWay,
+        ],
+        () => diff(run, turn, whole),
       ],
       Tests: [[turn?.number, turn?.stage, run.baseline], () => loaded(() => testsView(run, turn))],
       Prompt: [
@@ -137,6 +141,16 @@ export function inspector(
     panel.setAttribute("aria-label", tab);
     redraw(panel, [tab, views[tab][0]], views[tab][1]);
   }
+
+  // Not every agent reports its edits, so the files are looked at.
+  const look = coalesced(async () => {
+    const turn = shown?.run.turns.at(-1);
+    if (chosenTab !== "Diff" || !shown || !isLive(shown.run) || turn?.stage !== "playing") return;
+    const { files } = await call("diff", { run: id, turn: turn.number, most_lines: LINES_COMPARED });
+    underWay = files.length ? JSON.stringify(files) : "";
+    draw();
+  });
+  every(LOOK_AGAIN_MS, lifetime, () => void look().catch(() => {}));
 
   const widen = () =>
     wide.setAttribute("aria-pressed", String(element.parentElement?.classList.toggle("wide")));

@@ -1,13 +1,14 @@
 // Why a run is not going on, and what to do about it.
 
-import type { Intervention, RunResult, RunState } from "../generated/engine.ts";
+import type { Intervention, RunState, Situation } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
 import { moment } from "../lib/format.ts";
 import { withCode } from "../lib/problem.ts";
 import { isLive } from "../store.ts";
-import { outcomeWords, statusWords, succeeded, turnInWords } from "./status.ts";
+import { offers } from "./controls.ts";
+import { outcomeWords, statusWords, turnInWords } from "./status.ts";
 
-const TONES: Partial<Record<RunResult, string>> = { passed: "good", failed: "bad", notAccepted: "bad" };
+const TONES: Partial<Record<Situation, string>> = { passed: "good", failed: "bad", notAccepted: "bad" };
 
 function note(tone: string, title: string, ...lines: (string | null | false)[]): HTMLElement {
   const [first = "", ...rest] = lines.filter((line) => typeof line === "string");
@@ -35,9 +36,9 @@ function intervention(run: RunState, { type, turn: number }: Intervention): HTML
 }
 
 function undelivered(run: RunState): Child {
-  const { messages, status, spec } = run;
+  const { messages, status } = run;
   if (status !== "finished" || !messages.length) return null;
-  const mayGoOn = spec.work.type !== "race" || !run.race?.why;
+  const mayGoOn = offers(run, "resume") || offers(run, "followUp");
   return h(
     "div",
     { class: "note caution undelivered", tabindex: 0 },
@@ -55,8 +56,8 @@ function undelivered(run: RunState): Child {
 /** What `runNotice` is drawn from. */
 export function noticeInputs(run: RunState): unknown {
   const { status, outcome, pausedBecause, stalled, stuck, interventions, messages } = run;
-  const ended = status === "finished" ? messages : status === "interrupted";
-  return [ended, outcome, pausedBecause, stalled, stuck, interventions];
+  const ended = status === "finished" ? [messages, run.actions] : status === "interrupted";
+  return [ended, outcome, run.advice, run.pausedUntil, pausedBecause, stalled, stuck, interventions];
 }
 
 export function runNotice(run: RunState): Child {
@@ -65,17 +66,13 @@ export function runNotice(run: RunState): Child {
 
 function standstill(run: RunState): Child {
   const { outcome, pausedBecause, pausedUntil } = run;
-  if (outcome) {
-    const tone = TONES[outcome.result] ?? "caution";
-    // After these, the engine's next step is a command for what the window has a button for.
-    const hasButton = succeeded(run) || outcome.result === "stopped";
-    return note(tone, statusWords(run), outcomeWords(outcome), !hasButton && outcome.nextStep);
-  }
+  if (outcome)
+    return note(TONES[run.situation] ?? "caution", statusWords(run), outcomeWords(outcome), run.advice);
   if (run.status === "interrupted")
     return note(
       "caution",
       "Interrupted",
-      "Umpire ended while this run was working. Resume goes on from where it was, and repeats no accepted turn.",
+      `Umpire ended while this run was working. ${run.advice ?? "Resume goes on from where it was, and repeats no accepted turn."}`,
     );
   if (pausedBecause !== null)
     return note(

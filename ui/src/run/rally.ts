@@ -54,7 +54,8 @@ export function rally(choose: (turn: number) => void): {
       last?.kind !== "closing" &&
       last?.kind !== "strengthen" &&
       !(last && (isAccepted(last) || isOfChallenge(last)));
-    const unplayed = repairing ? Math.min(Math.max(0, spec.rounds - (last?.attempt ?? 0)), 8) : 0;
+    const latest = turns.findLast(({ kind }) => kind === "repair");
+    const unplayed = repairing ? Math.min(Math.max(0, spec.rounds - (latest?.attempt ?? 0)), 8) : 0;
     styled(court, { width: `${(turns.length + unplayed) * step()}px` });
     if (revealed !== chosen && scroller.clientWidth > 0) {
       const edge = chosen * step();
@@ -92,7 +93,7 @@ export function rally(choose: (turn: number) => void): {
         );
         const toCome = Array.from({ length: unplayed }, (_, index) =>
           placed(
-            h("span", "shot unplayed dim", `Round ${(last?.attempt ?? 0) + index + 1}`),
+            h("span", "shot unplayed dim", `Round ${(latest?.round ?? 0) + index + 1}`),
             turns.length + index,
             0,
           ),

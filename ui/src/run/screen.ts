@@ -35,7 +35,7 @@ function turnsView(id: string, startAt: string | undefined, lifetime: AbortSigna
   const talk = transcript(id, lifetime, pick);
   const team = teamTree(id, lifetime, talk.showOnly);
   const [cards, message] = [requests(), composer(id)];
-  const details = inspector(id, pick, message.comment);
+  const details = inspector(id, lifetime, pick, message.comment);
   const list = h("aside", { class: "checklist", "aria-label": "Checklist", tabindex: 0 });
   const notice = h("div", { class: "stack tight", role: "status" });
   const conversation = h(
@@ -65,7 +65,9 @@ function turnsView(id: string, startAt: string | undefined, lifetime: AbortSigna
     if (isFirst && picked) talk.showTurn(picked);
     court.update(state, turn);
     details.update(state, turn, picked !== null);
-    redraw(list, [state.items, isLive(state), state.refactorRequested], () => checklist(state));
+    redraw(list, [state.items, isLive(state), state.refactorRequested, matchActions(state)], () =>
+      checklist(state),
+    );
     redraw(notice, noticeInputs(state), () => runNotice(state));
   }
 

@@ -3,48 +3,44 @@
 import type {
   Outcome,
   RunResult,
-  RunStatus,
   RunSummary,
+  Situation,
   Turn,
   TurnKind,
   Verdict,
 } from "../generated/engine.ts";
 import { capitalised } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
-import { challengeResult } from "./challenge.ts";
+import { challengeResult, MISHAPS } from "./challenge.ts";
 
-type Look = [glyph: string, tone: string, words: string];
-type Standing = Pick<RunSummary, "status" | "outcome">;
+type Standing = Pick<RunSummary, "situation" | "situationWords">;
 
-const LOOKS: Record<RunStatus | RunResult, Look> = {
-  running: ["●", "blue", "Running"],
-  paused: ["‖", "dim", "Paused"],
-  needsYou: ["◆", "amber", "Needs you"],
-  interrupted: ["!", "amber", "Interrupted"],
-  finished: ["✓", "dim", "Finished"],
-  passed: ["✓", "green", "Passed"],
-  review: ["◇", "purple", "For review"],
-  notVerified: ["?", "dim", "Not verified"],
-  notAccepted: ["✕", "red", "Not accepted"],
-  needsPerson: ["!", "amber", "Needs you"],
-  stopped: ["■", "dim", "Stopped"],
-  failed: ["✕", "red", "Failed"],
+const LOOKS: Record<Situation, [glyph: string, tone: string]> = {
+  running: ["●", "blue"],
+  paused: ["‖", "dim"],
+  needsYou: ["◆", "amber"],
+  rewinding: ["●", "blue"],
+  overruling: ["●", "blue"],
+  interrupted: ["!", "amber"],
+  passed: ["✓", "green"],
+  overruled: ["!", "purple"],
+  review: ["◇", "purple"],
+  notVerified: ["?", "dim"],
+  notAccepted: ["✕", "red"],
+  needsPerson: ["!", "amber"],
+  stopped: ["■", "dim"],
+  failed: ["✕", "red"],
 };
 
-function look({ status, outcome }: Standing): Look {
-  return LOOKS[status === "finished" && outcome ? outcome.result : status];
-}
-
-export const resultLook = (result: RunResult) => LOOKS[result];
-export const statusSign = (run: Standing) => sign(...look(run));
-export const statusTone = (run: Standing) => look(run)[1];
-export const statusWords = (run: Standing) => look(run)[2];
+export const statusWords = (run: Standing) => capitalised(run.situationWords);
+export const statusTone = (run: Standing) => LOOKS[run.situation][1];
+export const statusSign = (run: Standing) => sign(...LOOKS[run.situation], statusWords(run));
 
 export function stands(result: RunResult | undefined): boolean {
   return result === "passed" || result === "review" || result === "notVerified";
 }
 
-export const succeeded = ({ outcome }: Standing) => stands(outcome?.result);
+export const succeeded = ({ outcome }: Pick<RunSummary, "outcome">) => stands(outcome?.result);
 
 /** A review's reasons follow its first line, and the summary draws them itself. */
 export function outcomeWords({ result, message }: Outcome): string {
@@ -91,8 +87,8 @@ export function hasOwnName({ kind }: Turn): boolean {
 }
 
 export function turnName(turn: Turn): string {
-  if (turn.kind === "mend") return `Mend ${turn.attempt}`;
-  return turn.kind === "repair" ? `Round ${turn.attempt}` : (EXTRA_NAMES[turn.kind] ?? `Turn ${turn.number}`);
+  if (turn.kind === "mend") return `Mend ${turn.round}`;
+  return turn.kind === "repair" ? `Round ${turn.round}` : (EXTRA_NAMES[turn.kind] ?? `Turn ${turn.number}`);
 }
 
 /** Its name within a sentence. */
@@ -121,6 +117,7 @@ export function verdictWords(turn: Turn): string {
     return "disputed";
   if (turn.kind === "strengthen" && turn.call && !isAccepted(turn)) return "undone";
   if (turn.call) return VERDICTS[turn.call.verdict][1];
+  if (turn.mishap) return MISHAPS[turn.mishap];
   if (turn.stage === "settled") return turn.uncharged ? "not counted" : "done";
   return turn.stage === "playing" ? "playing" : "testing";
 }
@@ -129,7 +126,7 @@ export function turnTone(turn: Turn): string {
   if (turn.rewound || ((turn.uncharged || turn.handedOff) && !turn.call)) return "dim";
   if (turn.kind === "challenge") return challengeResult(turn)?.[0] ?? "blue";
   if (turn.call && !isAccepted(turn)) return turn.call.verdict === "foul" ? "amber" : "dim";
-  return isForReview(turn) ? "purple" : (KIND_TONES[kindOf(turn)] ?? "blue");
+  return isForReview(turn) || turn.overruled ? "purple" : (KIND_TONES[kindOf(turn)] ?? "blue");
 }
 
 /** What a turn's pill in the rally says. */
@@ -138,14 +135,15 @@ export function shotLabel(turn: Turn): string {
   if (turn.kind === "closing") return `Closing${dots}`;
   if (turn.kind === "strengthen") return `${turnName(turn)}${dots}`;
   if (turn.kind === "challenge" || turn.kind === "withdrawal") {
-    const words = verdictWords(turn);
+    const result = verdictWords(turn);
     const hasResult = turn.kind === "challenge" ? challengeResult(turn) : turn.keeping;
     if (dots || !hasResult) return `${turnName(turn)}${dots}`;
-    return words === "foul" ? "Challenge · foul" : capitalised(words);
+    return result === "foul" ? "Challenge · foul" : capitalised(result);
   }
-  const isPlain = isAccepted(turn) && !isForReview(turn);
+  const isPlain = isAccepted(turn) && !isForReview(turn) && !turn.overruled;
+  const words = turn.overruled ? "overruled" : verdictWords(turn);
   if (hasOwnName(turn))
-    return `${turnName(turn)}${dots || (turn.call || turn.handedOff ? ` · ${isPlain ? "passed" : verdictWords(turn)}` : "")}`;
-  const word = turn.call && !isPlain ? verdictWords(turn) : kindOf(turn);
+    return `${turnName(turn)}${dots || (turn.call || turn.handedOff ? ` · ${isPlain ? "passed" : words}` : "")}`;
+  const word = turn.call && !isPlain ? words : kindOf(turn);
   return `${turn.number} ${word === "qa" ? "QA" : capitalised(word)}${dots}`;
 }

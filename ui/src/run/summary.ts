@@ -4,7 +4,7 @@ import { call } from "../backend.ts";
 import { tally } from "../diff/excerpt.ts";
 import type { Finding, RunState, TaskAttempt, TaskResult, Turn } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
-import { count, duration } from "../lib/format.ts";
+import { duration } from "../lib/format.ts";
 import { toast, withCode } from "../lib/problem.ts";
 import { button, sign } from "../lib/widgets.ts";
 import { favourite } from "../race/choices.ts";
@@ -19,8 +19,8 @@ import {
   isPending,
   provisionalWords,
 } from "./challenge.ts";
-import { bringBack } from "./controls.ts";
 import { elapsed } from "./header.ts";
+import { setAsideList } from "./set-aside.ts";
 import { isAccepted, outcomeWords, statusTone, statusWords, turnName, verdictWords } from "./status.ts";
 import { challengeUsages, usages, usageWords } from "./usage.ts";
 import { worktreeChoices } from "./worktree.ts";
@@ -193,7 +193,7 @@ async function report(run: RunState, link: Link, most?: number): Promise<Child> 
       figure(cost, "Cost"),
       challengers.length > 0 && figure(usageWords(challengers).cost, "Challenger's share"),
     ),
-    run.race && ranking(run.race, most),
+    run.race && ranking(run.race, attempts, most),
     list(
       "For review",
       runs.flatMap((one) => reviews(one, link)),
@@ -291,15 +291,7 @@ export async function summaryView(run: RunState, showTurn: (turn: number) => voi
         "link",
       ),
     ),
-    listed("Set aside", run.setAside, (aside) => [
-      h(
-        "span",
-        "grow",
-        withCode(aside.reason),
-        h("span", "hint", `${count(aside.files.length, "file")}: ${aside.files.slice(0, 10).join(", ")}`),
-      ),
-      button("Bring back", () => bringBack(run, aside)),
-    ]),
+    setAsideList(run),
     h(
       "div",
       "row",

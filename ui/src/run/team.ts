@@ -1,13 +1,26 @@
 // A team as a tree: the Lead, its workers, and the subagents that any of them reports.
 
 import { call } from "../backend.ts";
-import type { Entry, RunState, ToolUpdate } from "../generated/engine.ts";
+import type { Entry, RunState, ToolUpdate, Turn } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
-import { count } from "../lib/format.ts";
+import { capitalised, count } from "../lib/format.ts";
 import { sign } from "../lib/widgets.ts";
 import { feed, isLive } from "../store.ts";
-import { CHALLENGER } from "./challenge.ts";
+import { CHALLENGER, MISHAPS } from "./challenge.ts";
 import { verdictWords } from "./status.ts";
+
+/** For a member that is not at work, by its last turn. */
+function markOf(last: Turn | undefined): HTMLElement {
+  if (!last) return sign("○", "dim", "Not asked yet");
+  if (last.mishap) return sign("✕", "red", capitalised(MISHAPS[last.mishap]));
+  if (last.rewound) return sign("○", "dim", "Rewound");
+  if (last.after === null || last.stage !== "settled") return sign("!", "amber", "Cut short");
+  if (last.overruled) return sign("!", "purple", "Overruled");
+  if (last.call?.verdict === "foul") return sign("✕", "amber", "Foul");
+  // A test of QA's that fails is its job done.
+  if (last.call?.verdict === "notYet" && last.kind !== "qa") return sign("–", "dim", "Not yet");
+  return sign("✓", "green", "Done");
+}
 
 export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: string | null) => void) {
   const element = h("aside", { class: "checklist team", "aria-label": "Team", tabindex: 0 });
@@ -33,13 +46,7 @@ export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: s
     const last = turns.at(-1);
     const working =
       isLive(state) && last !== undefined && last === state.turns.at(-1) && last.stage !== "settled";
-    const mark = working
-      ? sign("●", "blue", "Working")
-      : !last
-        ? sign("○", "dim", "Not asked yet")
-        : last.call?.verdict === "foul"
-          ? sign("✕", "amber", "Foul")
-          : sign("✓", "green", "Done");
+    const mark = working ? sign("●", "blue", "Working") : markOf(last);
     const own = [...subagents.values()].filter(({ turn }) => state.turns[turn - 1]?.player === name);
     const subagent = ({ update }: { update: ToolUpdate }) =>
       h(
@@ -71,7 +78,7 @@ export function teamTree(id: string, lifetime: AbortSignal, showOnly: (player: s
     const inputs = [
       chosen,
       state.status,
-      state.turns.map((turn) => turn.stage),
+      state.turns.map((turn) => [turn.stage, turn.rewound, turn.overruled]),
       [...subagents.values()].map(({ update }) => [update.title, update.status]),
     ];
     redraw(element, inputs, () => [

@@ -17,9 +17,16 @@ export function usages({ turns, tasks, race }: RunState, attempts: RunState[] = 
   if (attempts.length) return attempts.flatMap((attempt) => usages(attempt));
   const played = turns.filter(isPaid);
   return [
-    ...[...played, ...(race?.ranking ?? [])].map(({ usage }) => usage),
-    ...tasks.flatMap(({ run, end }) => (run && end) || []),
+    ...played.map(({ usage }) => usage),
+    ...(race?.ranking ?? []).flatMap(({ usage, challengeUsage }) => withUnreported(usage, challengeUsage)),
+    ...tasks.flatMap(({ run, end }) => (run && end ? withUnreported(end, end.challengeUsage) : [])),
   ];
+}
+
+/** A run's sum in which only the challenger has a cost is a lower bound. */
+export function withUnreported(sum: TurnUsage, challengers: TurnUsage | null): TurnUsage[] {
+  const isChallengers = sum.costUsd !== null && sum.costUsd === challengers?.costUsd;
+  return isChallengers ? [sum, { inputTokens: 0, outputTokens: 0, costUsd: null }] : [sum];
 }
 
 /** The challenger's share of those. Empty if none has played. */

@@ -1,12 +1,10 @@
 // What becomes of a worktree once its run has ended.
 
-import { call } from "../backend.ts";
 import type { RunState, WorktreeEnd } from "../generated/engine.ts";
-import { ask } from "../lib/dialog.ts";
 import { type Child, h } from "../lib/dom.ts";
-import { button } from "../lib/widgets.ts";
 import { attemptOf } from "../race/names.ts";
 import { isLive } from "../store.ts";
+import { actionButtons, worktreeActions } from "./controls.ts";
 import { succeeded } from "./status.ts";
 
 const ENDED: Record<WorktreeEnd, string> = {
@@ -37,19 +35,6 @@ export function worktreeChoices(run: RunState): Child {
       h("a", { href: `#/run/${attempt.race}` }, "Its race"),
       " compares the attempts, and lands the one that you pick.",
     );
-  const choice = (label: string, end: WorktreeEnd, look = "") =>
-    button(label, () => call("end_worktree", { run: run.id, end }), look);
-  const discard = async () => {
-    const detail = h(
-      "p",
-      {},
-      "Its folder and its branch are removed. The work stays under ",
-      h("code", {}, "refs/umpire/"),
-      ".",
-    );
-    if (await ask("Discard this worktree?", detail, "Discard the worktree"))
-      await call("end_worktree", { run: run.id, end: "discard" });
-  };
   return h(
     "div",
     "card stack request worktree",
@@ -61,12 +46,6 @@ export function worktreeChoices(run: RunState): Child {
       ", in a worktree of its own.",
       succeeded(run) && " Before it lands, the tests run on the merged tree.",
     ),
-    h(
-      "div",
-      "row",
-      succeeded(run) && [choice("Merge", "merge", "primary"), choice("Squash", "squash")],
-      choice("Keep branch", "keep"),
-      button("Discard", discard, "end"),
-    ),
+    h("div", "row", actionButtons(worktreeActions(run))),
   );
 }

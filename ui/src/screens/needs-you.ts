@@ -1,14 +1,14 @@
 // Approvals, questions and runs that could not go on, from all projects.
 
-import { call } from "../backend.ts";
 import type { RunState, RunSummary } from "../generated/engine.ts";
 import { h, redraw } from "../lib/dom.ts";
 import { withCode } from "../lib/problem.ts";
-import { coalesced } from "../lib/signal.ts";
 import { button, emptyState, pageHeader } from "../lib/widgets.ts";
 import { listedTitle } from "../race/names.ts";
+import { actionButtons, runActions } from "../run/controls.ts";
+import { followRun } from "../run/follow.ts";
 import { requests } from "../run/requests.ts";
-import { statusSign, statusWords } from "../run/status.ts";
+import { statusSign } from "../run/status.ts";
 import { openRun } from "../shell/projects.ts";
 import type { Screen } from "../shell/router.ts";
 import { dismiss, isLive, store, storeChanged } from "../store.ts";
@@ -18,23 +18,29 @@ function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: Ru
   const heading = h("div", "stack tight");
   const cards = requests();
   const update = (run: RunState) => {
-    redraw(heading, [run.status, run.outcome, isLive(run) || run.updatedAt], () => [
-      h(
-        "div",
-        "line",
-        statusSign(run),
-        h("h2", "clip", listedTitle(summary)),
-        h("span", "dim fixed", project?.name),
-        button("Open run", () => openRun(summary), "end"),
-        run.status === "finished" && button("Dismiss", () => dismiss(run), "quiet"),
-      ),
-      !isLive(run) &&
+    redraw(
+      heading,
+      [run.situation, run.outcome, run.advice, run.actions, isLive(run) || run.updatedAt],
+      () => [
         h(
-          "p",
-          "dim as-typed",
-          withCode(run.outcome?.message ?? `${statusWords(run)}. Open the run to resume it.`),
+          "div",
+          "line",
+          statusSign(run),
+          h("h2", "clip", listedTitle(summary)),
+          h("span", "dim fixed", project?.name),
+          button("Open run", () => openRun(summary), "end"),
+          actionButtons(runActions(run, "resume", "giveUp")),
+          run.status === "finished" && button("Dismiss", () => dismiss(run), "quiet"),
         ),
-    ]);
+        !isLive(run) &&
+          h(
+            "p",
+            "dim as-typed",
+            withCode(run.outcome?.message ?? "Interrupted. Umpire ended while this run was working."),
+          ),
+        run.advice && h("p", "dim as-typed", withCode(run.advice)),
+      ],
+    );
     cards.update(run);
   };
   return { element: h("section", "stack", heading, cards.element), update };
@@ -43,23 +49,25 @@ function waitingRun(summary: RunSummary): { element: HTMLElement; update(run: Ru
 /** The cards of the waiting runs that `wanted` picks, kept current. */
 export function waitingRuns(lifetime: AbortSignal, wanted: (run: RunSummary) => boolean): HTMLElement {
   const list = h("div", "stack waiting-runs");
-  const shown = new Map<string, ReturnType<typeof waitingRun>>();
-  const draw = coalesced(async () => {
+  const shown = new Map<string, { element: HTMLElement; left: AbortController }>();
+  const draw = () => {
     const waiting = store.needsYou.filter(wanted);
-    for (const [id, { element }] of shown) {
+    for (const [id, { element, left }] of shown) {
       if (waiting.some((run) => run.id === id)) continue;
       element.remove();
+      left.abort();
       shown.delete(id);
     }
-    for (const summary of waiting) {
-      const view = shown.get(summary.id) ?? waitingRun(summary);
-      view.update(await call("run_state", { run: summary.id }));
-      if (!shown.has(summary.id)) list.append(view.element);
-      shown.set(summary.id, view);
+    for (const summary of waiting.filter(({ id }) => !shown.has(id))) {
+      const [{ element, update }, left] = [waitingRun(summary), new AbortController()];
+      lifetime.addEventListener("abort", () => left.abort(), { signal: left.signal });
+      shown.set(summary.id, { element, left });
+      list.append(element);
+      void followRun(summary.id, left.signal, update);
     }
-  });
+  };
   storeChanged.listen(lifetime, draw);
-  void draw();
+  draw();
   return list;
 }
 
