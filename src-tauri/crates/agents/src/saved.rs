@@ -43,17 +43,32 @@ impl SavedAgents {
         Ok(agents)
     }
 
-    /// Adds an agent, or gives it a new command.
+    /// Refuses a name that has another command.
     pub fn add(&self, name: &str, command: &str) -> Result<(), AgentError> {
+        self.save(name, command, false)
+    }
+
+    /// Adds an agent, or gives it a new command.
+    pub fn replace(&self, name: &str, command: &str) -> Result<(), AgentError> {
+        self.save(name, command, true)
+    }
+
+    fn save(&self, name: &str, command: &str, replaces: bool) -> Result<(), AgentError> {
         let (name, command) = checked(name, command).map_err(AgentError::InvalidName)?;
         self.change(|agents| {
+            if let Some(old) = self.list()?.get(&name).filter(|old| !replaces && **old != command) {
+                return Err(AgentError::InvalidName(format!(
+                    "There is already an agent called \"{name}\", which runs `{old}`. Choose another name, or replace it."
+                )));
+            }
             let key = key_of(agents, &name).unwrap_or(name);
             let mut value = toml_edit::Value::from(command);
             if let Some(old) = agents.get(&key).and_then(|item| item.as_value()) {
                 value.decor_mut().clone_from(old.decor());
             }
             agents[&key] = value.into();
-        })
+            Ok(())
+        })?
     }
 
     /// Says whether there was such an agent.
@@ -171,6 +186,14 @@ mod tests {
     }
 
     #[test]
+    fn a_name_that_is_taken_keeps_its_command() {
+        let (_folder, saved) = saved("Goose = 'goose acp'\n");
+        assert!(saved.add(" GOOSE", "other").unwrap_err().to_string().contains("`goose acp`"));
+        assert_eq!(saved.add("goose", "acp:goose acp"), Ok(()));
+        assert_eq!(saved.resolve("goose"), Ok(AgentSpec::Acp("goose acp".to_owned())));
+    }
+
+    #[test]
     fn a_bad_name_or_command_is_refused() {
         let (_folder, saved) = saved("");
         for (name, command) in [("Claude", "x"), ("", "x"), ("cmd:x", "x"), ("a", " "), ("a", "x \"y")] {
@@ -187,7 +210,7 @@ mod tests {
     #[test]
     fn a_change_leaves_the_rest_of_the_file_as_the_user_wrote_it() {
         let (_folder, saved) = saved("\u{feff}# mine\r\nGoose = 'goose acp' # the old one\r\nb = 'x'\r\n");
-        saved.add("goose", "goose2 acp").unwrap();
+        saved.replace("goose", "goose2 acp").unwrap();
         saved.add("c", "y").unwrap();
         saved.remove("B").unwrap();
         let expected = "\u{feff}# mine\r\nGoose = \"goose2 acp\" # the old one\r\nc = \"y\"\r\n";

@@ -15,7 +15,13 @@ use crate::runs::open_umpire;
 #[command(defer = true)]
 pub enum AgentsCommand {
     /// Save an ACP agent under a name that --agent then takes
-    Add { name: String, command: String },
+    Add {
+        name: String,
+        command: String,
+        /// Give an agent of that name this command instead of its own
+        #[arg(long)]
+        replace: bool,
+    },
     /// Forget an agent that was added
     Remove { name: String },
     /// Make Hermes ask before every command, through a small plugin in its home folder
@@ -44,8 +50,13 @@ pub async fn run(command: Option<AgentsCommand>, context: &Context) -> CommandRe
     };
     umpire.ensure_not_a_player("change the agents").await?;
     let done = match command {
-        AgentsCommand::Add { name, command } => {
-            saved.add(&name, &command).map_err(Error::from)?;
+        AgentsCommand::Add { name, command, replace } => {
+            let done = if replace { saved.replace(&name, &command) } else { saved.add(&name, &command) };
+            let is_taken =
+                !replace && saved.list().is_ok_and(|all| all.contains_key(&name.trim().to_lowercase()));
+            done.map_err(Error::from).map_err(|error| {
+                if is_taken { error.next("To replace it, add --replace.") } else { error }
+            })?;
             format!("Saved. Use it with --agent {name}.")
         }
         AgentsCommand::Remove { name } if saved.remove(&name).map_err(Error::from)? => {
