@@ -1,6 +1,6 @@
 //! Says what to do when the window cannot be shown, or stays blank.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -11,6 +11,10 @@ use umpire_engine::{Error, ErrorCode, Home, Result};
 const PATIENCE: Duration = Duration::from_secs(20);
 const BLANK: &str = "Umpire's window has not drawn anything. Some graphics drivers cause this. \
     `umpire-desktop --safe-graphics` avoids them, and the `umpire` command works without a window.";
+
+const PAINT_ON_PROCESSOR: &str = "WEBKIT_SKIA_ENABLE_CPU_RENDERING";
+/// Where Linux shows a graphics card: with most drivers, with NVIDIA's own, and under WSL.
+const CARDS: [&str; 3] = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"];
 
 static DRAWN: AtomicBool = AtomicBool::new(false);
 
@@ -36,11 +40,18 @@ fn remember(home: &Home, safe: bool) -> Result<()> {
 /// Must be called before any thread is started.
 pub fn choose(home: &Home, safe: Option<bool>) -> Result<()> {
     safe.map(|safe| remember(home, safe)).transpose()?;
-    if std::fs::read_to_string(choice_file(home)).is_ok_and(|choice| choice == "true") {
-        // SAFETY: no other thread exists yet that could read the environment.
-        #[expect(unsafe_code, reason = "WebKitGTK has no other switch for this")]
-        unsafe {
-            std::env::set_var("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
+    let is_safe = std::fs::read_to_string(choice_file(home)).is_ok_and(|choice| choice == "true");
+    // Without a graphics card WebKitGTK paints on an emulated one, which costs about 25 MiB for nothing.
+    let has_no_card = cfg!(target_os = "linux")
+        && CARDS.iter().all(|device| !Path::new(device).exists())
+        && std::env::var_os(PAINT_ON_PROCESSOR).is_none();
+    for (switch, is_on) in [("WEBKIT_DISABLE_DMABUF_RENDERER", is_safe), (PAINT_ON_PROCESSOR, has_no_card)] {
+        if is_on {
+            // SAFETY: no other thread exists yet that could read the environment.
+            #[expect(unsafe_code, reason = "WebKitGTK has no other switch for this")]
+            unsafe {
+                std::env::set_var(switch, "1");
+            }
         }
     }
     Ok(())

@@ -8,17 +8,21 @@ mod graphics;
 mod instance;
 #[cfg(debug_assertions)]
 mod live_page;
+mod opening;
 #[cfg(test)]
 mod typescript;
 mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use tauri::async_runtime::{block_on, spawn};
 use tauri::{Manager, RunEvent};
 use umpire_engine::{Error, ErrorCode, Home, Result, Umpire};
+
+const OPENING_PATIENCE: Duration = Duration::from_millis(200);
 
 /// Opens Umpire's window.
 #[derive(Parser)]
@@ -56,6 +60,10 @@ fn start(arguments: Arguments) -> Result<()> {
     // The page shows a journal that cannot be opened, since a desktop launcher shows no message.
     let engine = block_on(Umpire::open(home.clone()));
     let _presence = engine.as_ref().ok().map(Umpire::announce_window).transpose()?;
+    let opening = spawn({
+        let (engine, folder) = (engine.clone(), folder.clone());
+        async move { opening::Opening::read(&engine.ok()?, folder.as_deref()).await.ok()?.script() }
+    });
 
     let context = tauri::generate_context!();
     #[cfg(debug_assertions)]
@@ -68,7 +76,10 @@ fn start(arguments: Arguments) -> Result<()> {
         .invoke_handler(commands::handle)
         .on_window_event(window::on_event)
         .setup(move |app| {
-            window::open(app.handle(), &home)?;
+            // A slow disk must not keep the window shut. The page then asks for it.
+            let script =
+                block_on(async { tokio::time::timeout(OPENING_PATIENCE, opening).await.ok()?.ok()? });
+            window::open(app.handle(), &home, script.unwrap_or_default())?;
             graphics::watch_for_blank_window(app.handle(), home);
             spawn(instance.answer_later_starts(app.handle().clone()));
             if let Ok(umpire) = app.state::<commands::Opened>().engine.clone() {

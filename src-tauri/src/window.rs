@@ -8,7 +8,8 @@ use crate::events;
 
 const LABEL: &str = "main";
 
-pub fn open(app: &AppHandle, home: &Home) -> tauri::Result<WebviewWindow> {
+/// `script` runs before the page's own.
+pub fn open(app: &AppHandle, home: &Home, script: String) -> tauri::Result<WebviewWindow> {
     WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Umpire")
         .inner_size(1360.0, 840.0)
@@ -16,6 +17,7 @@ pub fn open(app: &AppHandle, home: &Home) -> tauri::Result<WebviewWindow> {
         .prevent_overflow()
         .data_directory(home.path().join("webview"))
         .zoom_hotkeys_enabled(true)
+        .initialization_script(script)
         .on_navigation(is_own_page)
         .build()
 }

@@ -43,6 +43,7 @@ async function measure(agents, perSecond) {
   const approvals = [];
   for (const { command } of asks) {
     await page.find(".approval", command);
+    await page.steady();
     approvals.push(
       await page.run(timeClick, await page.find("button", "Allow once"), ".approval", command, true),
     );

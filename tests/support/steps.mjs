@@ -37,6 +37,8 @@ export const crash = (code = 1, stderr = "") => ({ do: "crash", code, stderr });
 export const print = (data, more = {}) => ({ do: "print", bytes: [...Buffer.from(data)], ...more });
 /** Sends any `session/update`. */
 export const update = (update) => ({ do: "update", update });
+/** Asks about these ACP tool calls all at once, and logs each `answered` as "TITLE: allowed" or "TITLE: denied". */
+export const askTogether = (...calls) => ({ do: "askTogether", calls });
 /** Sends any request, and logs the code of its error as an answer. */
 export const request = (method, params) => ({ do: "request", method, params });
 /** Ends the turn with a JSON-RPC error. */

@@ -77,6 +77,7 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
   // Each edit is allowed once, by key.
   for (const added of ["45s", "parseInt", "125", '"2m 5s"), 2)', "units"]) {
     await page.find(".approval .diff-line.added", added);
+    await page.steady();
     await page.press(KEYS.alt, "o");
     await page.gone(".approval .diff-line.added", added);
   }

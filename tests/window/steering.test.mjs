@@ -143,10 +143,10 @@ test("steering runs from the window", onLinux, async (t) => {
     await page.press(KEYS.alt, "d");
     await page.find(".approval", "npm run lint");
     await page.click("button", "Open run");
-    await page.type(".conversation .saves input", "cargo test *");
+    await page.type(".conversation .saves textarea", "cargo test *");
     await page.click("button", "Always allow");
     await page.find(".approval .bad", "would not allow this request");
-    await page.type(".saves input", "npm run *");
+    await page.type(".saves textarea", "npm run *");
     await page.press(KEYS.alt, "a");
     await page.find(".transcript", "Still here.");
     await page.find(".project", "billing");

@@ -117,6 +117,25 @@ export class Page {
     await mouse({ type: "pointerUp", button: 0 });
   }
 
+  /** Two clicks on one spot, too far apart to count as a double click. */
+  async slowDoubleClick(selector, text) {
+    await this.steady();
+    const click = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
+    const move = { type: "pointerMove", origin: await this.find(selector, text), x: 0, y: 0 };
+    const actions = [move, ...click, { type: "pause", duration: 600 }, ...click];
+    await this.#post("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+  }
+
+  /** Waits until cards and rows that have just moved take an answer again. A click waits by itself. */
+  steady() {
+    return this.gone("body.held");
+  }
+
+  /** Types after the text of a field. */
+  append(selector, text) {
+    return this.#use(selector, "", (element) => this.#post(`/element/${element[ELEMENT]}/value`, { text }));
+  }
+
   /** Replaces the text of a field. */
   type(selector, text) {
     return this.#use(selector, "", async (element) => {

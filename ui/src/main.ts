@@ -1,19 +1,21 @@
 import { call, onEvent } from "./backend.ts";
-import type { Project } from "./generated/engine.ts";
+import type { Opening } from "./generated/engine.ts";
 import { h } from "./lib/dom.ts";
+import { isWebAddress } from "./lib/format.ts";
+import { guardWeightyControls } from "./lib/hold.ts";
 import { dropOldKept } from "./lib/kept.ts";
-import { isWebAddress } from "./lib/markdown.ts";
 import { followPresses } from "./lib/press.ts";
-import { problem, reportProblem, toasts } from "./lib/problem.ts";
+import { offers, problem, reportProblem, toasts } from "./lib/problem.ts";
 import { followPlan } from "./plan/store.ts";
-import { answerByKey } from "./run/requests.ts";
+import { learnAttempts } from "./race/names.ts";
 import { screens } from "./screens/index.ts";
 import { listenForKeys } from "./shell/actions.ts";
+import { listenForAnswerKeys } from "./shell/answer-keys.ts";
 import { askBeforeClosing } from "./shell/closing.ts";
-import { openProject } from "./shell/projects.ts";
+import { followProject, openProject } from "./shell/projects.ts";
 import { startRouter } from "./shell/router.ts";
 import { sidebar } from "./shell/sidebar.ts";
-import { followJournal, isLive, setProject, store, wholeRuns } from "./store.ts";
+import { followJournal, isLive, lookAgain, store, wholeRuns } from "./store.ts";
 
 /** The page goes only to its own screens. Web links open in the user's browser. */
 function interceptLink(event: MouseEvent): void {
@@ -23,10 +25,14 @@ function interceptLink(event: MouseEvent): void {
   if (isWebAddress(address) && event.button < 2) call("open_link", { address }).catch(reportProblem);
 }
 
-async function openFirstProject(named: string | null, latest: Project | undefined): Promise<void> {
+/** The app hands the page its first data, which is out of date after a reload. */
+async function takeOpening(): Promise<void> {
   const reloaded = location.hash !== "";
-  const opened = named && !reloaded && (await call("open_project", { path: named }).catch(reportProblem));
-  await setProject(opened || (latest ?? null));
+  const handed = reloaded ? undefined : (window as { opening?: Opening }).opening;
+  const { problem: refusal, ...first } = handed ?? (await call("opening", { reloaded }));
+  await learnAttempts(first.runs);
+  Object.assign(store, first);
+  if (refusal) reportProblem(refusal);
 }
 
 function firstScreen(): string {
@@ -36,7 +42,7 @@ function firstScreen(): string {
 
 async function start(): Promise<void> {
   const main = h("main", { tabindex: -1 });
-  document.body.append(sidebar(screens), main, toasts);
+  document.body.append(sidebar(screens), main, toasts, offers);
   document.addEventListener("click", interceptLink);
   document.addEventListener("auxclick", interceptLink);
   window.addEventListener("unhandledrejection", (event) => reportProblem(event.reason));
@@ -44,24 +50,28 @@ async function start(): Promise<void> {
   followPresses();
   listenForKeys(screens);
   followPlan();
-  window.addEventListener("keydown", answerByKey);
+  listenForAnswerKeys();
+  guardWeightyControls();
+  const listening = Promise.all([
+    followJournal(),
+    onEvent("closing", askBeforeClosing),
+    onEvent("open", openProject),
+  ]);
   try {
-    // Asked together, because each answer waits for a frame to be drawn.
-    const [named, projects] = await Promise.all([
-      call("started"),
-      call("projects"),
-      followJournal(),
-      onEvent("closing", askBeforeClosing),
-      onEvent("open", openProject),
-    ]);
-    await openFirstProject(named, projects[0]).catch(reportProblem);
+    await takeOpening();
     startRouter(main, screens, firstScreen());
   } catch (thrown) {
     document.body.replaceChildren(
       h("main", {}, h("div", "page", h("h1", {}, "Umpire cannot start"), problem(thrown))),
     );
+    return void call("ready");
   }
-  requestAnimationFrame(() => void call("ready"));
+  await new Promise(requestAnimationFrame);
+  void call("ready");
+  await listening;
+  // What happened before the page listened, and what the first screen could do without.
+  lookAgain.emit();
+  followProject();
   setTimeout(dropOldKept, 10_000);
 }
 

@@ -1,5 +1,7 @@
 //! The agents that are installed, and those that the user adds.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use ts_rs::TS;
 use umpire_engine::agents::hermes_plugin::{self, PluginStatus};
@@ -30,12 +32,17 @@ commands!(
         Ok(engine.agents().await.survey().await?)
     }
 
-    async fn added_agents(engine: Engine) -> Result<Vec<String>> {
-        Ok(engine.agents().await.list()?.into_keys().collect())
+    /// Each one's command, by its name.
+    async fn added_agents(engine: Engine) -> Result<BTreeMap<String, String>> {
+        Ok(engine.agents().await.list()?.into_iter().collect())
     }
 
     async fn add_agent(engine: Engine, name: String, command: String) -> Result<()> {
         Ok(engine.agents().await.add(&name, &command)?)
+    }
+
+    async fn replace_agent(engine: Engine, name: String, command: String) -> Result<()> {
+        Ok(engine.agents().await.replace(&name, &command)?)
     }
 
     async fn remove_agent(engine: Engine, name: String) -> Result<bool> {

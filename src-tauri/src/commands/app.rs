@@ -7,6 +7,7 @@ use tauri_plugin_dialog::DialogExt;
 use umpire_engine::{Error, text};
 
 use super::{Engine, Opened, blocking, failure};
+use crate::opening::Opening;
 
 /// A checklist's open items, and what it says beside them.
 #[derive(serde::Serialize, ts_rs::TS)]
@@ -22,10 +23,15 @@ impl Checklist {
 }
 
 commands!(
-    /// The folder that the command line named.
-    async fn started(app: AppHandle) -> Result<Option<PathBuf>> {
+    /// For a page that was not handed it. After a reload the folder that the command line named no longer counts.
+    async fn opening(app: AppHandle, reloaded: bool) -> Result<Opening> {
         let opened = app.state::<Opened>();
-        opened.engine.as_ref().map(|_| opened.folder.clone()).map_err(Error::clone)
+        Opening::read(&opened.engine.clone()?, opened.folder.as_deref().filter(|_| !reloaded)).await
+    }
+
+    /// Those that this window would stop if it closed.
+    async fn runs_in_progress(engine: Engine) -> Result<usize> {
+        Ok(engine.runs_in_progress())
     }
 
     async fn ready(_app: AppHandle) -> Result<()> {

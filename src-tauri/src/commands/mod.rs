@@ -44,6 +44,8 @@ mod plan;
 mod projects;
 mod runs;
 
+pub use projects::open_folder;
+
 pub struct Group {
     names: &'static [&'static str],
     handle: fn(Invoke<Wry>) -> bool,

@@ -1,19 +1,42 @@
 //! Projects and their rules.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use umpire_engine::model::{Project, ProjectFacts, SavedRule};
 use umpire_engine::process::find_program;
 use umpire_engine::rules::{Action, Rule, RuleMatch};
+use umpire_engine::{ErrorCode, Result, Umpire};
 
 use super::{Engine, login_path};
 
+/// Gives the project as the list names it.
+pub async fn open_folder(umpire: &Umpire, folder: &Path) -> Result<Project> {
+    if find_program("git").is_err() {
+        login_path().await;
+    }
+    let opened = umpire.open_project(folder).await?;
+    Ok(umpire.projects().await?.into_iter().find(|listed| listed.id == opened.id).unwrap_or(opened))
+}
+
+/// A rule that was removed elsewhere meanwhile is as gone as the user wants it.
+async fn ensure_removed(umpire: &Umpire, project: i64, rule: i64) -> Result<()> {
+    match umpire.remove_rule(project, rule).await {
+        Err(error) if error.code == ErrorCode::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
 commands!(
     async fn open_project(engine: Engine, path: PathBuf) -> Result<Project> {
-        if find_program("git").is_err() {
-            login_path().await;
-        }
-        engine.open_project(&path).await
+        open_folder(&engine, &path).await
+    }
+
+    async fn set_project_listed(engine: Engine, project: i64, listed: bool) -> Result<()> {
+        engine.set_listed(project, listed).await
+    }
+
+    async fn make_repository(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.make_repository(&folder).await
     }
 
     async fn projects(engine: Engine) -> Result<Vec<Project>> {
@@ -35,13 +58,13 @@ commands!(
     /// The old rule goes only once the new one is saved.
     async fn replace_rule(engine: Engine, project: i64, old: i64, rule: Rule) -> Result<()> {
         if engine.save_rule(project, &rule).await?.id != old {
-            engine.remove_rule(project, old).await?;
+            ensure_removed(&engine, project, old).await?;
         }
         Ok(())
     }
 
     async fn remove_rule(engine: Engine, project: i64, rule: i64) -> Result<()> {
-        engine.remove_rule(project, rule).await
+        ensure_removed(&engine, project, rule).await
     }
 
     async fn explain(engine: Engine, project: i64, command: String) -> Result<RuleMatch> {

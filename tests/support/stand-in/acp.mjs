@@ -121,6 +121,14 @@ function agentOf(sessionId, log, mcpServers) {
       await send({ id, method, params: { sessionId, ...params } });
       log({ answer: (await answer)?.code });
     },
+    async askTogether({ calls }) {
+      const ask = async (call) => {
+        const toolCallId = `tool-${++count}`;
+        await notify({ sessionUpdate: "tool_call", toolCallId, status: "pending", ...call });
+        log({ answered: `${call.title}: ${(await isAllowed(toolCallId, {})) ? "allowed" : "denied"}` });
+      };
+      await Promise.all(calls.map(ask));
+    },
     fail: ({ status, message }) => rpcError({ code: -32603, message: `HTTP ${status}: ${message}` }),
     run: (step) =>
       useTool(step, { kind: "execute", title: step.command, rawInput: { command: step.command } }),

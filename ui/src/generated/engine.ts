@@ -50,7 +50,11 @@ export type Approval = {
 /**
  * Unique within the run, so that a late answer can never reach another request.
  */
-id: number, player: string, title: string, action: Action, diffs: Array<FileDiff>, judgement: RuleMatch,
+id: number, player: string, title: string, action: Action, diffs: Array<FileDiff>,
+/**
+ * All that the request holds beside its command and its diffs.
+ */
+details: Array<RequestDetail>, judgement: RuleMatch,
 /**
  * What "Always allow" saves. Empty where no safe rule exists.
  */
@@ -281,6 +285,11 @@ export type CrossTest = {
 rival: string, tests: RivalsTests, };
 
 /**
+ * A remedy that Umpire can carry out, or lead to.
+ */
+export type Cure = { "type": "saveRules", rules: Array<Rule>, } | { "type": "openRules" } | { "type": "makeRepository" };
+
+/**
  * Ordered from lenient to strict.
  */
 export type Decision = "allow" | "ask" | "deny";
@@ -328,7 +337,11 @@ code: ErrorCode | null,
 /**
  * A problem that `accept_unasked` would make a warning.
  */
-needsConsent: boolean, };
+needsConsent: boolean,
+/**
+ * What a window offers in place of the remedy's command.
+ */
+cure?: Cure, };
 
 export type DiffLine = { kind: LineKind,
 /**
@@ -584,6 +597,12 @@ reason: string | null, };
  */
 export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
 
+export type Opening = { project: Project | null, projects: Array<Project>, runs: Array<RunSummary>, rules: Array<SavedRule>,
+/**
+ * Why the folder that the command line named is not the project.
+ */
+problem: UmpireError | null, };
+
 /**
  * The `notify` command gets this as JSON, so its fields are a promise.
  */
@@ -768,7 +787,15 @@ briefed: boolean, };
  */
 export type PluginStatus = "missing" | "outdated" | "installed";
 
-export type Project = { id: number, root: string, name: string, openedAt: number, };
+export type Project = { id: number, root: string,
+/**
+ * The folder's name. In a list, with enough of its path to tell it from the others.
+ */
+name: string, openedAt: number,
+/**
+ * No folder is at `root`.
+ */
+isMissing: boolean, };
 
 /**
  * What the new-run form starts from.
@@ -864,6 +891,11 @@ export type ReturningFile = { path: string, fit: Fit,
  * From the file as it is now. Absent where nothing changes, and for a file that no checkpoint holds.
  */
 diff: FileDiff | null, };
+
+/**
+ * One argument of a request, such as the code to run or the address to fetch.
+ */
+export type RequestDetail = { name: string, text: string, };
 
 /**
  * A whole file, as somebody has edited it.
@@ -1153,7 +1185,12 @@ export type SavedRule = { id: number, createdAt: number, effect: Effect, kind: R
 /**
  * Words that a search found in one turn, with the text around them.
  */
-export type SearchHit = { run: string, turn: number, before: string, found: string, after: string, };
+export type SearchHit = { run: string, turn: number, place: SearchPlace, before: string, found: string, after: string, };
+
+/**
+ * The part of a turn in which a search found its words.
+ */
+export type SearchPlace = "transcript" | "call" | "toolOutput" | "testOutput";
 
 /**
  * What the end of one task means for its loop.
@@ -1548,13 +1585,15 @@ export type WorktreeEnd = "merge" | "squash" | "keep" | "discard";
 export interface Commands {
   installed_agents: { takes: null; gives: Array<AgentStatus> };
   survey_agents: { takes: null; gives: Array<AgentStatus> };
-  added_agents: { takes: null; gives: Array<string> };
+  added_agents: { takes: null; gives: { [key in string]: string } };
   add_agent: { takes: { name: string; command: string }; gives: null };
+  replace_agent: { takes: { name: string; command: string }; gives: null };
   remove_agent: { takes: { name: string }; gives: boolean };
   search_path: { takes: null; gives: string };
   hermes_plugin_status: { takes: null; gives: HermesPlugin };
   set_hermes_plugin: { takes: { installed: boolean }; gives: null };
-  started: { takes: null; gives: string | null };
+  opening: { takes: { reloaded: boolean }; gives: Opening };
+  runs_in_progress: { takes: null; gives: number };
   ready: { takes: null; gives: null };
   minimise: { takes: null; gives: null };
   close: { takes: null; gives: null };
@@ -1603,6 +1642,8 @@ export interface Commands {
   archived_plan: { takes: { folder: string; name: string }; gives: ArchivedPlan };
   archived_task: { takes: { folder: string; name: string; id: string }; gives: TaskDetails };
   open_project: { takes: { path: string }; gives: Project };
+  set_project_listed: { takes: { project: number; listed: boolean }; gives: null };
+  make_repository: { takes: { folder: string }; gives: null };
   projects: { takes: null; gives: Array<Project> };
   project_facts: { takes: { folder: string }; gives: ProjectFacts };
   rules: { takes: { project: number }; gives: Array<SavedRule> };

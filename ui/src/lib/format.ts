@@ -38,3 +38,7 @@ export function lines(text: string): string[] {
 export function clipped(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most).replace(/[\ud800-\udbff]$/, "")}…`;
 }
+
+export function isWebAddress(address: string): boolean {
+  return /^https?:\/\//i.test(address);
+}

@@ -6,8 +6,10 @@ type Value = string | boolean;
 const PREFIX = "kept.";
 const CONTROLS = "input:not([type=file], [type=password]), textarea, select";
 const KEPT_FOR_MS = 30 * 24 * 3600 * 1000;
+/** The storage holds about 5 MB, and one large image must not take it all. */
+const LONGEST_STORED = 1_000_000;
 
-/** Stands in for the storage when that is full. */
+/** What the storage does not take lasts until the window closes. */
 const unsaved = new Map<string, unknown>();
 const resets = new WeakMap<Element, () => void>();
 
@@ -29,8 +31,10 @@ export function keepValue(key: string, value: unknown): void {
   unsaved.delete(key);
   localStorage.removeItem(PREFIX + key);
   if (value === undefined) return;
+  const text = JSON.stringify({ at: Date.now(), value });
   try {
-    localStorage.setItem(PREFIX + key, JSON.stringify({ at: Date.now(), value }));
+    if (text.length > LONGEST_STORED) unsaved.set(key, value);
+    else localStorage.setItem(PREFIX + key, text);
   } catch {
     unsaved.set(key, value);
   }
@@ -43,7 +47,8 @@ function namedControls(element: Element): [string, Control][] {
   const controls = element.matches(CONTROLS) ? [element] : element.querySelectorAll(CONTROLS);
   const seen = new Map<string, number>();
   return ([...controls] as Control[]).map((control) => {
-    const name = control.name || control.getAttribute("aria-label") || "";
+    const name =
+      control.name || control.getAttribute("aria-label") || control.closest("label")?.textContent || "";
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return [`${name}.${seen.get(name)}`, control];
   });
@@ -72,14 +77,21 @@ function put(control: Control, value: Value | undefined): void {
 export function kept<Made extends HTMLElement>(key: string, element: Made): Made {
   const controls = namedControls(element);
   const usual = controls.map(([, control]) => shownBy(control));
-  const save = () => {
-    // Only changes, so that a usual value that has changed since is not hidden by the old one.
-    const changed = controls.filter(([, control], index) => shownBy(control) !== usual[index]);
-    const values = changed.map(([name, control]) => [name, shownBy(control)]);
-    keepValue(key, values.length ? Object.fromEntries(values) : undefined);
-  };
+  // Only changes, so that a usual value that has changed since is not hidden by the old one.
+  const changes = () =>
+    controls.flatMap(([name, control], index) =>
+      shownBy(control) === usual[index] ? [] : [[name, shownBy(control)]],
+    );
   const values = keptValue<Record<string, Value>>(key);
   for (const [name, control] of controls) put(control, values?.[name]);
+  let saved = JSON.stringify(changes());
+  const save = () => {
+    const now = changes();
+    // A field that was submitted still sends `change` when it loses the focus.
+    if (JSON.stringify(now) === saved) return;
+    saved = JSON.stringify(now);
+    keepValue(key, now.length ? Object.fromEntries(now) : undefined);
+  };
   element.dataset.kept = key;
   element.addEventListener("input", save);
   element.addEventListener("change", save);

@@ -2,6 +2,7 @@
 
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type Child, h } from "./dom.ts";
+import { isWebAddress } from "./format.ts";
 
 /** The lexer is slow on hostile input, so longer text is shown as it is. */
 const LONGEST_PARSED = 40_000;
@@ -22,10 +23,6 @@ export function markdown(source: string): Child {
   } catch {
     return plain();
   }
-}
-
-export function isWebAddress(address: string): boolean {
-  return /^https?:\/\//i.test(address);
 }
 
 function nodes(tokens: Token[]): Child[] {

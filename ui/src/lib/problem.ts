@@ -25,20 +25,32 @@ export function problem(thrown: unknown): HTMLElement {
 
 export const toasts = h("div", { class: "toasts", "aria-live": "polite" });
 
-export function showNote(note: HTMLElement): void {
+/** Apart from the others, so that none appears over the list that the user is clicking in. */
+export const offers = h("div", { class: "toasts offers", "aria-live": "polite" });
+
+export function showNote(note: HTMLElement, among: HTMLElement = toasts): void {
   const dismiss = h(
     "button",
     { class: "quiet dismiss", "aria-label": "Dismiss", onclick: () => note.remove() },
     "✕",
   );
   note.append(dismiss);
-  [...toasts.children].find((shown) => shown.textContent === note.textContent)?.remove();
-  toasts.append(note);
+  [...among.children].find((shown) => shown.textContent === note.textContent)?.remove();
+  among.append(note);
 }
 
-/** Stays until it is dismissed. */
-export function reportProblem(thrown: unknown): void {
-  showNote(problem(thrown));
+const causes = new WeakMap<Element, string>();
+
+/** Stays until it is dismissed, the user goes to another screen, or its `cause` is withdrawn. */
+export function reportProblem(thrown: unknown, cause?: string): void {
+  const note = problem(thrown);
+  if (cause) causes.set(note, cause);
+  showNote(note);
+}
+
+/** Without a `cause`, all of them. */
+export function withdrawProblems(cause?: string): void {
+  for (const note of toasts.querySelectorAll(".bad")) if (!cause || causes.get(note) === cause) note.remove();
 }
 
 export function toast(message: string): void {

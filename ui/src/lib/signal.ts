@@ -29,6 +29,11 @@ export function coalesced(work: () => Promise<void>): () => Promise<void> {
   };
 }
 
+/** The user may have changed things elsewhere, such as in a terminal. */
+export function onReturn(lifetime: AbortSignal, look: () => unknown): void {
+  window.addEventListener("focus", look, { signal: lifetime });
+}
+
 export function every(milliseconds: number, lifetime: AbortSignal, tick: () => void): void {
   if (lifetime.aborted) return;
   const timer = setInterval(tick, milliseconds);

@@ -2,9 +2,12 @@
 
 import { type Attributes, type Child, h, setChildren, styled, uniqueId } from "./dom.ts";
 import { forgetKept } from "./kept.ts";
-import { problem, reportProblem, toast } from "./problem.ts";
+import { problem, reportProblem, toast, withdrawProblems } from "./problem.ts";
+import { ensureValid } from "./validity.ts";
 
-/** A button that ignores further presses while its action runs, and reports its failure. */
+const LONG_COMMAND = 60;
+
+/** A button that ignores further presses while its action runs, and reports its failure until it is tried again. */
 export function button(
   label: Child,
   action: () => unknown,
@@ -12,7 +15,11 @@ export function button(
 ): HTMLButtonElement {
   const element = h("button", attributes, label);
   element.type = "button";
-  element.addEventListener("click", () => whileBusy(element, action).catch(reportProblem));
+  element.addEventListener("click", () => {
+    const cause = `button ${element.getAttribute("aria-label") ?? element.textContent}`;
+    withdrawProblems(cause);
+    whileBusy(element, action).catch((thrown) => reportProblem(thrown, cause));
+  });
   return element;
 }
 
@@ -32,11 +39,15 @@ async function whileBusy(control: HTMLElement, action: () => unknown): Promise<v
  */
 export function form(className: string, submit: () => unknown, ...children: Child[]): HTMLFormElement {
   const failure = h("div", "failure");
-  const element = h("form", className, children, failure);
+  const element = h("form", { class: className || null, novalidate: true }, children, failure);
+  const attempt = async () => {
+    ensureValid(element);
+    if ((await submit()) !== false) forgetKept(element);
+  };
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     setChildren(failure);
-    whileBusy(element, async () => (await submit()) !== false && forgetKept(element)).catch((thrown) => {
+    whileBusy(element, attempt).catch((thrown) => {
       setChildren(failure, problem(thrown));
       failure.scrollIntoView({ block: "nearest" });
     });
@@ -44,9 +55,16 @@ export function form(className: string, submit: () => unknown, ...children: Chil
   element.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    element.requestSubmit();
+    pressSubmit(element);
   });
   return element;
+}
+
+/** Through its button, so that whatever holds the button back holds the keys back too. */
+function pressSubmit(form: HTMLFormElement | null): void {
+  const submit = form?.querySelector<HTMLElement>("[type=submit]");
+  if (submit) submit.click();
+  else form?.requestSubmit();
 }
 
 export function submitRow(label: string, ...others: Child[]): HTMLElement {
@@ -68,6 +86,26 @@ export function codeInput(attributes: Attributes = {}): HTMLInputElement {
     autocapitalize: "off",
     ...attributes,
   });
+}
+
+/** For a command, which may have line breaks. Enter submits one that has none, and Shift+Enter adds one. */
+export function codeLines(value: string, attributes: Attributes = {}): HTMLTextAreaElement {
+  const area = h("textarea", { spellcheck: "false", autocapitalize: "off", ...attributes });
+  area.classList.add("code", "lines");
+  area.value = value;
+  const fit = () => {
+    const isLong = area.value.length > LONG_COMMAND;
+    area.rows = Math.min(8, area.value.split("\n").length + Number(isLong));
+  };
+  area.addEventListener("input", fit);
+  area.addEventListener("keydown", (event) => {
+    const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing);
+    if (event.key !== "Enter" || !isPlain || area.value.includes("\n")) return;
+    event.preventDefault();
+    pressSubmit(area.form);
+  });
+  fit();
+  return area;
 }
 
 export function tick(

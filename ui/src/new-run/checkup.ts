@@ -1,11 +1,12 @@
 // The doctor's findings, where a run is started.
 
 import { call } from "../backend.ts";
-import type { Diagnosis, Health, RunSpec } from "../generated/engine.ts";
+import type { Cure, Diagnosis, Health, RunSpec } from "../generated/engine.ts";
 import { ask } from "../lib/dialog.ts";
-import { type Child, h, setChildren } from "../lib/dom.ts";
+import { type Child, h, joined, setChildren } from "../lib/dom.ts";
 import { problem, reportProblem, withCode } from "../lib/problem.ts";
 import { button, sign, tick, waiting } from "../lib/widgets.ts";
+import { refreshStore } from "../store.ts";
 
 const LOOKS: Record<Health, [glyph: string, tone: string, words: string]> = {
   fine: ["✓", "green", "Fine"],
@@ -16,23 +17,47 @@ const CONSENT = "Go on, although the agent may pass these deny rules";
 
 const isProblem = ({ health }: Diagnosis) => health === "problem";
 
-function line({ check, health, message, remedy, needsConsent }: Diagnosis): HTMLElement {
+/** `cured` is told once the cure is carried out. */
+function cureButton(cure: Cure, folder: string, cured: () => unknown): HTMLElement {
+  if (cure.type === "openRules") return h("a", { class: "button", href: "#/rules" }, "Open the rules");
+  if (cure.type === "makeRepository")
+    return button("Make it a git repository", () => call("make_repository", { folder }).then(cured));
+  const save = async () => {
+    const project = (await call("open_project", { path: folder })).id;
+    for (const rule of cure.rules) await call("save_rule", { project, rule });
+    await Promise.all([refreshStore(), cured()]);
+  };
+  const patterns = cure.rules.map(({ pattern }) => h("code", {}, pattern));
+  return button(
+    [cure.rules[0]?.kind === "edit" ? "Allow edits in " : "Allow ", joined(patterns, ", ")],
+    save,
+    "cure",
+  );
+}
+
+function line({ check, health, message, remedy, needsConsent }: Diagnosis, cure: Child): HTMLElement {
   const next = needsConsent ? "Choose another agent, or give your consent below." : remedy;
   return h(
     "li",
     { "data-check": check, "data-health": health },
     sign(...LOOKS[health]),
-    h("div", "grow", h("p", "as-typed", withCode(message)), next && h("p", "as-typed dim", withCode(next))),
+    h(
+      "div",
+      "grow",
+      h("p", "as-typed", withCode(message)),
+      cure ? h("div", "row", cure) : next && h("p", "as-typed dim", withCode(next)),
+    ),
   );
 }
 
-/** `describe` gives the run as its form has it now. */
-export function checkup(describe: () => Promise<Required<RunSpec>>) {
+/** `describe` gives the run as its form has it now. `changed` is told when a cure has changed the project. */
+export function checkup(describe: () => Promise<Required<RunSpec>>, changed?: () => unknown) {
   const report = h("div", { class: "stack tight", "aria-live": "polite" });
   const consent = tick(CONSENT, false);
   consent.element.hidden = true;
   // Consent is given to the findings on screen, not to those of an agent that is chosen later.
   let shown: string[] = [];
+  let isFollowing = false;
 
   function show(...content: Child[]): void {
     setChildren(report, content);
@@ -53,14 +78,29 @@ export function checkup(describe: () => Promise<Required<RunSpec>>) {
     return { spec: { ...spec, options: { ...spec.options, acceptUnasked } }, findings: found.map(settled) };
   }
 
-  function showFindings(heading: string, findings: Diagnosis[]): void {
-    show(h("strong", {}, heading), h("ul", "list bare findings", findings.map(line)));
+  function showFindings(heading: string, findings: Diagnosis[], { workspace }: RunSpec): void {
+    const cured = () => check(false).then(changed);
+    const lines = findings.map((one) => line(one, one.cure && cureButton(one.cure, workspace, cured)));
+    show(h("strong", {}, heading), h("ul", "list bare findings", lines));
+    // They are about the form as it was. Consent is an answer to them, and leaves them up.
+    const outdate = ({ target }: Event) => {
+      if (target === consent.box) return;
+      setChildren(report);
+      consent.element.hidden = true;
+      consent.box.checked = false;
+    };
+    if (!isFollowing) element.closest("form")?.addEventListener("input", outdate);
+    isFollowing = true;
   }
 
-  async function checkAll(): Promise<void> {
+  async function check(full: boolean): Promise<void> {
     try {
-      const { findings } = await examine(true);
-      showFindings(findings.some(isProblem) ? "This run will not work yet." : "Ready to run.", findings);
+      const { spec, findings } = await examine(full);
+      showFindings(
+        findings.some(isProblem) ? "This run will not work yet." : "Ready to run.",
+        findings,
+        spec,
+      );
     } catch (thrown) {
       show(problem(thrown));
     }
@@ -69,7 +109,11 @@ export function checkup(describe: () => Promise<Required<RunSpec>>) {
   const element: HTMLElement = h(
     "div",
     "stack tight checkup",
-    h("div", "row", button("Check that this run will work", checkAll, "link")),
+    h(
+      "div",
+      "row",
+      button("Check that this run will work", () => check(true), "link"),
+    ),
     report,
     consent.element,
   );
@@ -87,7 +131,7 @@ export function checkup(describe: () => Promise<Required<RunSpec>>) {
       if (!element.isConnected)
         for (const { message, remedy } of problems)
           reportProblem({ message: `The run was not started. ${message}`, nextStep: remedy });
-      showFindings("The run was not started.", problems);
+      showFindings("The run was not started.", problems, spec);
       return null;
     },
   };

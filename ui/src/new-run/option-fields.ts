@@ -92,6 +92,10 @@ export function optionFields(
     ),
   );
 
+  const details = h("details", "options", h("summary", {}, "More options"), more);
+  // An option that was kept from earlier must not apply unseen.
+  more.addEventListener("change", () => details.setAttribute("open", ""));
+
   return {
     element: h(
       "div",
@@ -104,7 +108,7 @@ export function optionFields(
             `Each attempt gets a folder and a branch of its own, starting from your files as they are now.${setUp}`,
           ),
       edits && [edits, worktree.element],
-      h("details", "options", h("summary", {}, "More options"), more),
+      details,
     ),
     options: (): RunOptions => ({
       approvals: approvals.value,

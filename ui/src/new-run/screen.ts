@@ -1,14 +1,19 @@
 import { call } from "../backend.ts";
 import type { AgentStatus, Project, ProjectFacts } from "../generated/engine.ts";
 import { type Child, h } from "../lib/dom.ts";
+import { forgetKept, keepValue, kept, keptValue } from "../lib/kept.ts";
 import { remember, remembered } from "../lib/preferences.ts";
 import { problem } from "../lib/problem.ts";
-import { codeInput, field, form, loadInto, pageHeader } from "../lib/widgets.ts";
+import { onReturn } from "../lib/signal.ts";
+import { offerUndo } from "../lib/undo.ts";
+import { button, codeInput, emptyState, field, form, loadInto, pageHeader } from "../lib/widgets.ts";
 import { raceFields } from "../race/fields.ts";
 import { noAgentNote } from "../screens/agents.ts";
 import { shortcut } from "../shell/actions.ts";
+import { pickProject, removeProject } from "../shell/projects.ts";
 import { go, type Screen } from "../shell/router.ts";
 import { checkup } from "./checkup.ts";
+import { noteStart, recoverFailedStart } from "./last-start.ts";
 import { optionFields, type UsualPlace } from "./option-fields.ts";
 import { matchFields, repairFields, type WorkFields } from "./work-fields.ts";
 
@@ -67,8 +72,8 @@ const WAYS = {
 type Way = keyof typeof WAYS;
 const ORDER = Object.keys(WAYS) as Way[];
 
-/** What was typed and not yet started, so that a look at another screen loses nothing. */
-const drafts = new Map<string, string>();
+const keyOf = (project: Project, way: Way) => `new-run.${project.id}.${way}`;
+const drawAfresh = () => go(location.hash);
 
 function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentStatus[]): HTMLElement {
   const {
@@ -81,10 +86,7 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
   }: WayOfWorking = WAYS[way];
   const fields = makeFields(agents, facts);
   const common = optionFields(facts, agents, fields.text, place, fields.options);
-  const draft = `${project.id}.${way}`;
-  fields.text.value = drafts.get(draft) ?? "";
-  fields.text.addEventListener("input", () => drafts.set(draft, fields.text.value));
-  fields.text.dispatchEvent(new Event("input"));
+  const key = keyOf(project, way);
   const test = codeInput({ name: "test", value: facts.testCommand ?? "" });
   const rounds = h("input", {
     type: "number",
@@ -95,32 +97,48 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
     value: usualRounds,
   });
 
-  const doctor = checkup(async () => ({
-    workspace: project.root,
-    work: await fields.work(),
-    testCommand: test.value.trim() || null,
-    rounds: rounds.valueAsNumber,
-    options: { ...common.options(), ...fields.runOptions?.() },
-  }));
+  const doctor = checkup(
+    async () => ({
+      workspace: project.root,
+      work: await fields.work(),
+      testCommand: test.value.trim() || null,
+      rounds: rounds.valueAsNumber,
+      options: { ...common.options(), ...fields.runOptions?.() },
+    }),
+    () => facts.isRepository || drawAfresh(),
+  );
 
-  async function submit(): Promise<void> {
+  async function submit(): Promise<boolean> {
     const run = await doctor.start();
-    if (run === null) return;
-    drafts.delete(draft);
+    if (run === null) return false;
+    noteStart(key, run);
+    forgetKept(element);
     go(`#/run/${run}`);
+    return true;
   }
 
-  return form(
+  function clear(): void {
+    const values = keptValue(key);
+    if (values === undefined) return;
+    forgetKept(element);
+    offerUndo("Cleared the form.", () => {
+      keepValue(key, values);
+      go("#/new");
+    });
+    drawAfresh();
+  }
+
+  const makeRepository = () => call("make_repository", { folder: project.root }).then(drawAfresh);
+  const element: HTMLElement = form(
     `stack ${way}`,
     submit,
     needsGit &&
       !facts.isRepository &&
       h(
-        "p",
-        "note caution",
-        `${needsGit}, and this folder is no git repository. Run `,
-        h("code", {}, "git init"),
-        " in it first.",
+        "div",
+        "note caution line",
+        h("p", "grow", `${needsGit}, and this folder is no git repository.`),
+        button("Make it a git repository", makeRepository),
       ),
     fields.element,
     h("div", "test-and-rounds", field("Test command", test, testHint), field(roundsLabel, rounds)),
@@ -130,8 +148,10 @@ function wayForm(way: Way, project: Project, facts: ProjectFacts, agents: AgentS
       "div",
       "row",
       h("button", { type: "submit", class: "primary" }, start, h("kbd", {}, shortcut("Enter"))),
+      button("Clear the form", clear, "quiet end"),
     ),
   );
+  return kept(key, element);
 }
 
 function page(project: Project, facts: ProjectFacts, agents: AgentStatus[]): Child {
@@ -166,19 +186,40 @@ function page(project: Project, facts: ProjectFacts, agents: AgentStatus[]): Chi
   ];
 }
 
+function missing(project: Project): HTMLElement {
+  return emptyState(
+    "The project's folder is gone",
+    "If it has moved, open it in its new place, and its runs and rules come along.",
+    button("Find it…", pickProject, "primary"),
+    button("Remove from the list", () => removeProject(project).then(() => go("#/projects"))),
+  );
+}
+
 export const newRunScreen: Screen = {
   path: "new",
   title: "New run",
   key: "n",
   needsProject: true,
-  draw(_, project) {
+  draw({ lifetime }, project) {
+    const header = pageHeader("New run", project.root);
+    if (project.isMissing) return [header, missing(project)];
+    const look = () =>
+      Promise.all([call("project_facts", { folder: project.root }), call("installed_agents")]);
+    let drawnFrom = "";
     const body = loadInto(h("div", "page"), "Looking at the project…", async () => {
-      const [facts, agents] = await Promise.all([
-        call("project_facts", { folder: project.root }),
-        call("installed_agents"),
+      const [found] = await Promise.all([
+        look(),
+        ...ORDER.map((way) => recoverFailedStart(keyOf(project, way))),
       ]);
-      return page(project, facts, agents);
+      drawnFrom = JSON.stringify(found);
+      return page(project, ...found);
     });
-    return [pageHeader("New run", project.root), h("div", "scroll", body)];
+    // Its notes ask for things that are done elsewhere, such as a commit or an agent's installation.
+    onReturn(lifetime, async () => {
+      const now = await look().then(JSON.stringify, () => drawnFrom);
+      const isIdle = !lifetime.aborted && !body.querySelector("[aria-busy]");
+      if (drawnFrom && now !== drawnFrom && isIdle) drawAfresh();
+    });
+    return [header, h("div", "scroll", body)];
   },
 };

@@ -99,6 +99,7 @@ export function matchFields(agents: AgentStatus[]): WorkFields {
     hint.textContent = SOURCES[source.value].hint;
   };
   source.addEventListener("change", describe);
+  background.addEventListener("change", describe);
   describe();
   const load = async () => {
     const file = await call("pick_checklist");

@@ -17,12 +17,17 @@ export function raceFields(agents: AgentStatus[]): WorkFields {
     }),
   );
   let entered = FEWEST;
+  // A control, so that the number is kept with the rest of the form.
+  const seated = h("input", { type: "hidden", name: "attempts", value: FEWEST });
+  seated.addEventListener("change", () => enter(Number(seated.value)));
   const add = button("+ Add an attempt", () => enter(entered + 1), "link");
   const remove = button("Remove the last", () => enter(entered - 1), "link");
 
   function enter(amount: number): void {
     const pressed = document.activeElement;
     entered = amount;
+    seated.value = String(amount);
+    seated.dispatchEvent(new Event("input", { bubbles: true }));
     for (const [index, { element }] of seats.entries()) element.hidden = index >= entered;
     [add.hidden, remove.hidden] = [entered === MOST, entered === FEWEST];
     if (pressed === add && add.hidden) remove.focus();
@@ -50,7 +55,7 @@ export function raceFields(agents: AgentStatus[]): WorkFields {
         "columns pairs",
         seats.map(({ element }) => element),
       ),
-      h("div", "row seats", add, remove),
+      h("div", "row seats", add, remove, seated),
       h(
         "div",
         "columns pairs",

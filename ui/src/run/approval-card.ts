@@ -1,28 +1,15 @@
-import { excerpt } from "../diff/excerpt.ts";
 import type { Approval, ApprovalAnswer, RunState } from "../generated/engine.ts";
-import { type Child, h, joined } from "../lib/dom.ts";
+import { openDialog } from "../lib/dialog.ts";
+import { h, joined } from "../lib/dom.ts";
+import { forgetKept, kept } from "../lib/kept.ts";
 import { withCode } from "../lib/problem.ts";
-import { button, codeInput, form } from "../lib/widgets.ts";
+import { button, codeLines, form } from "../lib/widgets.ts";
 import { altShortcut } from "../shell/actions.ts";
 import { send } from "./controls.ts";
-
-const WISHES = { command: "run a command", edit: "edit", other: "use a tool" };
-
-function subject({ action, diffs, title }: Approval, folder: string): Child {
-  if (action.type === "edit" && diffs.length) return diffs.map((file) => excerpt(file));
-  const elsewhere =
-    action.type === "command" &&
-    action.cwd &&
-    action.cwd !== folder &&
-    h("p", "hint", "In ", h("code", {}, action.cwd));
-  return [
-    h("pre", { class: "block detail", tabindex: 0 }, action.type === "command" ? action.command : title),
-    elsewhere,
-  ];
-}
+import { subject, wish } from "./request-subject.ts";
 
 function countdown(expiresAt: number): HTMLElement {
-  const element = h("span", "end dim fixed");
+  const element = h("span", "dim fixed");
   const draw = () => {
     element.textContent = `waits ${Math.max(0, Math.round((expiresAt - Date.now()) / 1000))} s more`;
   };
@@ -31,12 +18,33 @@ function countdown(expiresAt: number): HTMLElement {
   return element;
 }
 
-export function approvalCard(run: RunState, approval: Approval): HTMLElement {
-  const { id, action, judgement, suggested, expiresAt } = approval;
-  const answer = (given: ApprovalAnswer) => send(run, { type: "answerApproval", id, answer: given });
-  const patterns = suggested.map((rule) =>
-    codeInput({ value: rule.pattern, "aria-label": "The rule to save" }),
-  );
+/** `lifetime` ends with the request. */
+export function approvalCard(run: RunState, approval: Approval, lifetime: AbortSignal): HTMLElement {
+  const { id, action, judgement, suggested, expiresAt, player } = approval;
+  const patterns = suggested.map((rule) => codeLines(rule.pattern, { "aria-label": "The rule to save" }));
+  let isAnswered = false;
+
+  async function answer(given: ApprovalAnswer): Promise<void> {
+    if (isAnswered) return;
+    isAnswered = true;
+    await send(run, { type: "answerApproval", id, answer: given }).catch((thrown) => {
+      isAnswered = false;
+      throw thrown;
+    });
+    forgetKept(card);
+  }
+
+  function enlarge(): void {
+    const dialog = openDialog(`${player}'s request`, "large", subject(approval, run.folder));
+    lifetime.addEventListener("abort", () => dialog.close());
+  }
+
+  const [asked, showAll] = [subject(approval, run.folder), button("Show all", enlarge, "link fixed")];
+  // A scroll bar may be invisible, so this is also the sign that there is more.
+  new ResizeObserver(() =>
+    showAll.toggleAttribute("hidden", asked.scrollHeight <= asked.clientHeight + 1),
+  ).observe(asked);
+
   const always = () =>
     answer({
       type: "always",
@@ -45,51 +53,53 @@ export function approvalCard(run: RunState, approval: Approval): HTMLElement {
   const allowed = judgement.parts
     .filter((part) => part.rule && part.decision === "allow")
     .map((part) => h("code", {}, part.text));
-  const keyed = (key: string) => ({
+  const keyed = (key: string, className: string) => ({
+    class: `weighty ${className}`,
     "data-shortcut": `Key${key}`,
     "aria-keyshortcuts": `Alt+${key}`,
     title: altShortcut(key),
   });
   const hint = (key: string) => h("kbd", { "aria-hidden": true }, altShortcut(key));
   const offersRule = suggested.length > 0;
-  return form(
+  const card = form(
     "card stack request approval",
     () => offersRule && always(),
     h(
       "div",
       "line",
-      h("h2", {}, `${approval.player} asks to ${WISHES[action.type]}`),
+      h("h2", "grow", `${player} asks to `, wish(approval)),
       expiresAt !== null && countdown(expiresAt),
+      showAll,
     ),
-    subject(approval, run.folder),
+    asked,
     allowed.length > 0 &&
       h("p", "dim", joined(allowed, ", "), allowed.length > 1 ? " are" : " is", " already allowed."),
     offersRule
       ? h(
           "div",
           "saves dim",
-          action.type === "edit" ? "Always allow covers edits to" : "Always allow saves",
+          action.type === "edit" ? "Always allow covers edits and deletions in" : "Always allow saves",
           patterns,
         )
       : h("p", "dim", withCode(judgement.reason), " No rule can safely cover it."),
     h(
       "div",
-      "row",
+      "row answers",
       offersRule &&
         h(
           "button",
-          { type: "submit", class: "primary", ...keyed("A") },
-          "Always allow for this project",
+          { type: "submit", ...keyed("A", "primary") },
+          "Always allow",
+          h("span", "scope", " for this project"),
           hint("A"),
         ),
-      button(["Allow once", hint("O")], () => answer({ type: "once" }), {
-        class: offersRule ? null : "primary",
-        ...keyed("O"),
-      }),
-      button(["Deny", hint("D")], () => answer({ type: "deny", reason: null }), {
-        class: "end",
-        ...keyed("D"),
-      }),
+      button(
+        ["Allow once", hint("O")],
+        () => answer({ type: "once" }),
+        keyed("O", offersRule ? "" : "primary"),
+      ),
+      button(["Deny", hint("D")], () => answer({ type: "deny", reason: null }), keyed("D", "end")),
     ),
   );
+  return kept(`request.${run.id}.${id}`, card);
 }

@@ -6,14 +6,13 @@ import type { DiffLine, PromptImage, RunState } from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { h, redraw, setChildren } from "../lib/dom.ts";
 import { clipped, count } from "../lib/format.ts";
+import { keepValue, kept, keptValue } from "../lib/kept.ts";
 import { reportProblem, toast } from "../lib/problem.ts";
 import { button, field, form } from "../lib/widgets.ts";
 import { isLive } from "../store.ts";
 import { offers } from "./controls.ts";
 
 const LARGEST_IMAGE_MIB = 5;
-/** What was typed and not yet sent, by run. */
-const drafts = new Map<string, string>();
 
 async function readImage(file: File): Promise<PromptImage> {
   if (file.size > LARGEST_IMAGE_MIB * 2 ** 20)
@@ -40,13 +39,18 @@ export function composer(id: string): Composer {
   let live = true;
 
   function draw(): void {
-    drafts.set(id, text.value);
     text.rows = Math.min(6, text.value.split("\n").length);
     submit.hidden = !text.value && !images.length;
   }
 
-  function setImages(kept: PromptImage[]): void {
-    images = kept;
+  function setText(value: string): void {
+    text.value = value;
+    text.dispatchEvent(new Event("input"));
+  }
+
+  function setImages(pasted: PromptImage[]): void {
+    images = pasted;
+    keepValue(`images.${id}`, images.length ? images : undefined);
     const thumbnail = (image: PromptImage) =>
       button(
         [h("img", { src: `data:${image.mediaType};base64,${image.base64}`, alt: "Pasted image" }), "Remove"],
@@ -56,16 +60,18 @@ export function composer(id: string): Composer {
     draw();
   }
 
-  async function deliver(): Promise<void> {
+  async function deliver(): Promise<false> {
+    const typed = text.value;
     const message = { text: text.value.trim() || (images.length ? "See the attached image." : ""), images };
-    if (!message.text) return;
+    if (!message.text) return false;
     await call(live ? "message" : "follow_up", { run: id, ...message });
-    text.value = "";
-    setImages([]);
+    // What was added while it was on its way stays, and stays kept.
+    if (text.value.startsWith(typed)) setText(text.value.slice(typed.length));
+    setImages(images.filter((image) => !message.images.includes(image)));
+    return false;
   }
 
   const element = form("composer stack tight", deliver, queued, thumbnails, h("div", "line", text, submit));
-  text.value = drafts.get(id) ?? "";
   text.addEventListener("input", draw);
   text.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing)
@@ -81,7 +87,8 @@ export function composer(id: string): Composer {
     event.preventDefault();
     Promise.all(pasted.map(readImage)).then((read) => setImages([...images, ...read]), reportProblem);
   });
-  draw();
+  kept(`message.${id}`, text);
+  setImages(keptValue(`images.${id}`) ?? []);
 
   return {
     element,
@@ -113,14 +120,14 @@ export function composer(id: string): Composer {
       const save = async () => {
         const message = `On ${place}, \`${quoted}\`: ${note.value.trim()}`;
         if (live) await call("message", { run: id, text: message, images: [] });
-        else text.value = `${text.value}\n${message}`.trim();
-        draw();
+        else setText(`${text.value}\n${message}`.trim());
         toast(
           live
             ? "Your comment goes to the next turn."
             : "Your comment is in the follow-up. Send that when you are ready.",
         );
       };
+      kept(`comment.${id}.${place}`, note);
       formDialog(place, "Add comment", save, h("pre", "block", quoted), field("Comment", note));
     },
   };

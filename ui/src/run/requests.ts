@@ -2,9 +2,13 @@
 
 import type { Question, Reply, RunState } from "../generated/engine.ts";
 import { h } from "../lib/dom.ts";
+import { clipped } from "../lib/format.ts";
+import { hold } from "../lib/hold.ts";
+import { forgetKept, kept } from "../lib/kept.ts";
 import { markdown } from "../lib/markdown.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, field, form } from "../lib/widgets.ts";
+import { markKeyedCard } from "../shell/answer-keys.ts";
 import { approvalCard } from "./approval-card.ts";
 import { send } from "./controls.ts";
 
@@ -16,10 +20,12 @@ function questionCard(
     ? h("textarea", { rows: Math.min(8, offered.text.split("\n").length + 2) })
     : h("input", { type: "text" });
   input.value = offered?.text ?? "";
-  const answer = (reply: Reply) =>
-    send(run, { type: "answerQuestion", id, answer: { reply, text: offered && input.value } });
+  const answer = async (reply: Reply) => {
+    await send(run, { type: "answerQuestion", id, answer: { reply, text: offered && input.value } });
+    forgetKept(card);
+  };
   const [usual, ...others] = choices;
-  return form(
+  const card: HTMLElement = form(
     `card stack request question about-${topic}`,
     () => usual && answer(usual.reply),
     h("h2", {}, title),
@@ -32,47 +38,40 @@ function questionCard(
     offered && field(offered.label, input),
     h(
       "div",
-      "row",
-      usual && h("button", { type: "submit", class: "primary" }, usual.label),
-      others.map(({ reply, label }) => button(label, () => answer(reply))),
+      "row answers",
+      usual && h("button", { type: "submit", class: "primary weighty" }, usual.label),
+      others.map(({ reply, label }) => button(label, () => answer(reply), "weighty")),
     ),
   );
+  // A run that is resumed asks again under another id.
+  return kept(`question.${run.id}.${title}.${clipped(detail, 500)}`, card);
 }
 
 export function requests(): { element: HTMLElement; update(run: RunState): void } {
   const element = h("div", { class: "requests stack", "aria-live": "assertive" });
-  const cards = new Map<number, HTMLElement>();
+  const cards = new Map<number, { card: HTMLElement; request: AbortController }>();
   return {
     element,
     update(run) {
       const waiting = [...run.approvals, ...(run.question ? [run.question] : [])];
-      for (const [id, card] of cards) {
-        if (waiting.some((request) => request.id === id)) continue;
+      const gone = [...cards].filter(([id]) => !waiting.some((request) => request.id === id));
+      const fresh = waiting.filter(({ id }) => !cards.has(id));
+      // A new card pushes the others aside, as one that goes lets them move up.
+      if (gone.length || (fresh.length && element.isConnected && document.querySelector(".request"))) hold();
+      for (const [id, { card, request }] of gone) {
         card.remove();
+        request.abort();
         cards.delete(id);
       }
-      for (const request of waiting.filter(({ id }) => !cards.has(id))) {
-        const card = "topic" in request ? questionCard(run, request) : approvalCard(run, request);
-        cards.set(request.id, card);
+      for (const asked of fresh) {
+        const request = new AbortController();
+        const card = "topic" in asked ? questionCard(run, asked) : approvalCard(run, asked, request.signal);
+        // A click anywhere in it makes it the one that keys answer.
+        card.tabIndex = -1;
+        cards.set(asked.id, { card, request });
         element.append(card);
       }
+      if (gone.length || fresh.length) setTimeout(markKeyedCard);
     },
   };
-}
-
-/** Alt with a letter answers the first card. A key that is held down does not answer the next one too. */
-export function answerByKey(event: KeyboardEvent): void {
-  if (
-    !event.altKey ||
-    event.ctrlKey ||
-    event.metaKey ||
-    event.repeat ||
-    document.querySelector("dialog[open]")
-  )
-    return;
-  const choices = document.querySelector(".approval")?.querySelectorAll<HTMLElement>("[data-shortcut]") ?? [];
-  const chosen = [...choices].find((choice) => choice.dataset.shortcut === event.code);
-  if (!chosen) return;
-  event.preventDefault();
-  chosen.click();
 }

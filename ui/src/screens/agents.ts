@@ -1,11 +1,15 @@
 import { call } from "../backend.ts";
 import type { AgentStatus, HermesPlugin } from "../generated/engine.ts";
 import { ask } from "../lib/dialog.ts";
-import { type Child, h } from "../lib/dom.ts";
+import { type Child, h, redraw } from "../lib/dom.ts";
+import { hold } from "../lib/hold.ts";
+import { kept } from "../lib/kept.ts";
 import { withCode } from "../lib/problem.ts";
+import { coalesced, onReturn } from "../lib/signal.ts";
+import { offerUndo } from "../lib/undo.ts";
 import { button, codeInput, copyable, field, form, loadInto, pageHeader, sign } from "../lib/widgets.ts";
 import { startPractice } from "../shell/projects.ts";
-import type { Screen } from "../shell/router.ts";
+import { go, type Screen } from "../shell/router.ts";
 
 export function noAgentNote(): HTMLElement {
   return h(
@@ -72,7 +76,7 @@ function pluginConsent(): HTMLElement {
   return load();
 }
 
-function agentCard(agent: AgentStatus, remove: Child): HTMLElement {
+function agentCard(agent: AgentStatus, command: string | undefined, remove: Child): HTMLElement {
   const untried = !agent.tried && h("span", "tag dim", "not tried against the real program");
   return h(
     "section",
@@ -90,6 +94,7 @@ function agentCard(agent: AgentStatus, remove: Child): HTMLElement {
       "dl",
       "facts",
       agent.path && [h("dt", {}, "Program"), h("dd", {}, h("code", {}, agent.path))],
+      command && [h("dt", {}, "Command"), h("dd", {}, h("code", {}, command))],
       [h("dt", {}, "Without asking"), h("dd", {}, withCode(agent.withoutAsking))],
       agent.note && [h("dt", {}, "Note"), h("dd", {}, withCode(agent.note))],
     ),
@@ -104,22 +109,39 @@ function agentCard(agent: AgentStatus, remove: Child): HTMLElement {
   );
 }
 
-function addForm(added: () => void): HTMLElement {
+/** Gives `false` if the name is taken and the user keeps what it has. */
+async function addAgent(name: string, command: string, changed: () => unknown): Promise<boolean> {
+  const old = new Map(Object.entries(await call("added_agents"))).get(name.trim().toLowerCase());
+  if (old === undefined || old === command.trim())
+    return call("add_agent", { name, command }).then(() => true);
+  const detail = h("p", {}, "It runs ", h("code", {}, old), ". To keep it, give the new one another name.");
+  if (!(await ask(`There is already an agent called ${name.trim()}`, detail, "Replace it"))) return false;
+  await call("replace_agent", { name, command });
+  offerUndo(`Replaced the agent \`${name.trim()}\`.`, () =>
+    call("replace_agent", { name, command: old }).then(changed),
+  );
+  return true;
+}
+
+function addForm(changed: () => unknown): HTMLElement {
   const name = h("input", { type: "text", name: "agent-name", required: true, placeholder: "goose" });
   const command = codeInput({ name: "agent-command", required: true, placeholder: "goose acp" });
   const add = async () => {
-    await call("add_agent", { name: name.value, command: command.value });
-    added();
+    if (!(await addAgent(name.value, command.value, changed))) return false;
+    element.reset();
+    element.dispatchEvent(new Event("input"));
+    return changed();
   };
   const others =
     "For a program that reads its prompt from standard input, choose Another agent in a new run and give `cmd:COMMAND`.";
-  return form(
+  const element: HTMLFormElement = form(
     "card stack",
     add,
     h("h2", {}, "Add an agent that speaks ACP"),
     h("div", "columns", field("Name", name), field("Command", command)),
     h("div", "line", h("button", { type: "submit" }, "Add agent"), h("p", "hint", withCode(others))),
   );
+  return kept("new-agent", element);
 }
 
 export const agentsScreen: Screen = {
@@ -127,38 +149,59 @@ export const agentsScreen: Screen = {
   title: "Agents",
   needsProject: false,
   sidebar: () => null,
-  draw() {
-    const page = h("div", "page");
-    const removal = ({ name, label }: AgentStatus) =>
-      button("Remove", () => call("remove_agent", { name }).then(survey), {
-        class: "quiet",
-        "aria-label": `Remove ${label}`,
-      });
-    const survey = (): HTMLElement =>
-      loadInto(page, "Asking each agent for its version…", async () => {
-        const [agents, added] = await Promise.all([call("survey_agents"), call("added_agents")]);
-        const ordered = [...agents.filter((agent) => agent.path), ...agents.filter((agent) => !agent.path)];
-        const none =
-          !agents.some((agent) => agent.path) &&
-          h("p", "note caution", "No agent is installed yet. Install one of these, then choose Check again.");
-        const searched = h(
-          "details",
-          "dim",
-          h("summary", {}, "Where Umpire looks for programs"),
-          h("pre", "block", await call("search_path")),
+  draw({ lifetime }) {
+    const list = h("div", "stack");
+
+    async function remove(name: string, command: string): Promise<void> {
+      await call("remove_agent", { name });
+      offerUndo(`Removed the agent \`${name}\`.`, () => call("add_agent", { name, command }).then(survey));
+      await survey();
+      hold();
+    }
+
+    const survey = coalesced(async () => {
+      const [agents, added, path] = await Promise.all([
+        call("survey_agents"),
+        call("added_agents"),
+        call("search_path"),
+      ]);
+      const commands = new Map(Object.entries(added));
+      const card = (agent: AgentStatus) => {
+        const command = commands.get(agent.name);
+        const label = { class: "quiet weighty", "aria-label": `Remove ${agent.label}` };
+        return agentCard(
+          agent,
+          command,
+          command && button("Remove", () => remove(agent.name, command), label),
         );
-        return h(
-          "div",
-          "stack",
-          none,
-          ordered.map((agent) => agentCard(agent, added.includes(agent.name) && removal(agent))),
-          addForm(survey),
-          searched,
-        );
-      });
+      };
+      const installed = agents.filter((agent) => agent.path);
+      redraw(list, [agents, added], () => [
+        !installed.length &&
+          h("p", "note caution", "No agent is installed yet. Install one of these, then choose Check again."),
+        [...installed, ...agents.filter((agent) => !agent.path)].map(card),
+      ]);
+      searched.textContent = path;
+    });
+    const searched = h("pre", "block");
+    onReturn(lifetime, survey);
     return [
-      pageHeader("Agents", "The programs that write the code", button("Check again", survey)),
-      h("div", "scroll", survey()),
+      pageHeader(
+        "Agents",
+        "The programs that write the code",
+        button("Check again", () => go(location.hash)),
+      ),
+      h(
+        "div",
+        "scroll",
+        h(
+          "div",
+          "page",
+          loadInto(h("div", "stack"), "Asking each agent for its version…", () => survey().then(() => list)),
+          addForm(survey),
+          h("details", "dim", h("summary", {}, "Where Umpire looks for programs"), searched),
+        ),
+      ),
     ];
   },
 };

@@ -2,6 +2,7 @@
 
 import type { RunState, RunSummary } from "../generated/engine.ts";
 import { h, redraw } from "../lib/dom.ts";
+import { hold } from "../lib/hold.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, emptyState, pageHeader } from "../lib/widgets.ts";
 import { listedTitle } from "../race/names.ts";
@@ -56,6 +57,7 @@ export function waitingRuns(lifetime: AbortSignal, wanted: (run: RunSummary) => 
       if (waiting.some((run) => run.id === id)) continue;
       element.remove();
       left.abort();
+      hold();
       shown.delete(id);
     }
     for (const summary of waiting.filter(({ id }) => !shown.has(id))) {

@@ -2,21 +2,30 @@
 
 import { call } from "../backend.ts";
 import type { Project } from "../generated/engine.ts";
-import { h, redraw, setChildren } from "../lib/dom.ts";
+import { h, redraw } from "../lib/dom.ts";
 import { moment } from "../lib/format.ts";
+import { onReturn } from "../lib/signal.ts";
 import { button } from "../lib/widgets.ts";
-import { openProject, pickProject, startPractice } from "../shell/projects.ts";
+import { openProject, pickProject, removeProject, startPractice } from "../shell/projects.ts";
 import type { Screen } from "../shell/router.ts";
-import { store, storeChanged } from "../store.ts";
+import { refreshStore, store, storeChanged } from "../store.ts";
 import { noAgentNote } from "./agents.ts";
 
 function recent(project: Project): HTMLElement {
   return h(
     "li",
-    {},
-    button(project.name, () => openProject(project.root), "link fixed"),
+    "recent",
+    project.isMissing
+      ? h("span", "fixed", project.name)
+      : button(project.name, () => openProject(project.root), "link fixed"),
     h("span", { class: "dim clip", title: project.root }, project.root),
-    h("span", "end dim fixed", moment(project.openedAt)),
+    project.isMissing
+      ? [h("span", "end amber fixed", "Not found"), button("Find it…", pickProject, "quiet")]
+      : h("span", "end dim fixed", moment(project.openedAt)),
+    button("Remove", () => removeProject(project), {
+      class: "quiet weighty",
+      "aria-label": `Remove ${project.name} from the list`,
+    }),
   );
 }
 
@@ -49,9 +58,13 @@ export const projectsScreen: Screen = {
     storeChanged.listen(lifetime, draw);
     draw();
     const agents = h("div");
-    void call("installed_agents").then((names) =>
-      setChildren(agents, !names.some((agent) => agent.path) && noAgentNote()),
-    );
+    const lookForAgents = async () => {
+      const hasNone = !(await call("installed_agents")).some((agent) => agent.path);
+      redraw(agents, hasNone, () => hasNone && noAgentNote());
+    };
+    onReturn(lifetime, lookForAgents);
+    void lookForAgents();
+    void refreshStore();
     const titles = h(
       "div",
       {},

@@ -1,14 +1,28 @@
 import { call } from "../backend.ts";
-import type { Decision, Effect, Project, RuleKind, RuleMatch, SavedRule } from "../generated/engine.ts";
+import type {
+  Decision,
+  Effect,
+  Entry,
+  Project,
+  RuleKind,
+  RuleMatch,
+  SavedRule,
+} from "../generated/engine.ts";
 import { formDialog } from "../lib/dialog.ts";
 import { type Child, h, redraw, setChildren } from "../lib/dom.ts";
 import { capitalised, clipped, moment } from "../lib/format.ts";
+import { hold } from "../lib/hold.ts";
+import { kept } from "../lib/kept.ts";
 import { problem, withCode } from "../lib/problem.ts";
-import { coalesced } from "../lib/signal.ts";
-import { button, codeInput, field, form, loadInto, pageHeader, select } from "../lib/widgets.ts";
+import { coalesced, every } from "../lib/signal.ts";
+import { offerUndo } from "../lib/undo.ts";
+import { button, codeLines, field, form, pageHeader, select } from "../lib/widgets.ts";
 import type { Screen } from "../shell/router.ts";
-import { refreshStore, store, storeChanged } from "../store.ts";
+import { feed, refreshStore, store, storeChanged } from "../store.ts";
 import { APPROVAL_WORDS } from "../transcript/events.ts";
+
+/** A terminal can change the rules, and the journal's feed does not tell. */
+const LOOK_AGAIN_MS = 2000;
 
 const KINDS: Record<RuleKind, { label: string; example: string }> = {
   command: { label: "Command", example: "npm test *" },
@@ -29,10 +43,21 @@ function decisionWord(decision: Decision): HTMLElement {
 function savedRule(project: Project, rule: SavedRule): HTMLElement {
   const remove = async () => {
     await call("remove_rule", { project: project.id, rule: rule.id });
+    hold();
+    offerUndo(
+      `Removed the rule to ${rule.effect} \`${clipped(rule.pattern.replace(/\s+/g, " "), 120)}\`.`,
+      async () => {
+        await call("save_rule", { project: project.id, rule });
+        await refreshStore();
+      },
+    );
     await refreshStore();
   };
   const edit = () => {
-    const pattern = codeInput({ name: "edited", value: rule.pattern, autofocus: true });
+    const pattern = kept(
+      `rule.${project.id}.${rule.id}`,
+      codeLines(rule.pattern, { name: "edited", autofocus: true }),
+    );
     const save = async () => {
       await call("replace_rule", {
         project: project.id,
@@ -51,7 +76,7 @@ function savedRule(project: Project, rule: SavedRule): HTMLElement {
     h("code", "grow", rule.pattern),
     h("span", "dim fixed", moment(rule.createdAt)),
     button("Edit", edit, { class: "quiet", "aria-label": `Edit ${rule.pattern}` }),
-    button("Remove", remove, { class: "quiet", "aria-label": `Remove ${rule.pattern}` }),
+    button("Remove", remove, { class: "quiet weighty", "aria-label": `Remove ${rule.pattern}` }),
   );
 }
 
@@ -68,9 +93,9 @@ function addForm(project: Project): HTMLElement {
     label,
   ]);
   const kind = select(kinds, { name: "kind", "aria-label": "Kind" });
-  const pattern = codeInput({
+  const pattern = codeLines("", {
     name: "pattern",
-    class: "code grow",
+    class: "grow",
     "aria-label": "Pattern",
     placeholder: KINDS.command.example,
   });
@@ -81,9 +106,10 @@ function addForm(project: Project): HTMLElement {
       rule: { effect: effect.value, kind: kind.value, pattern: pattern.value },
     });
     pattern.value = "";
+    pattern.dispatchEvent(new Event("input", { bubbles: true }));
     await refreshStore();
   };
-  return form(
+  const element = form(
     "stack tight",
     save,
     h("h2", {}, "Add a rule"),
@@ -96,6 +122,7 @@ function addForm(project: Project): HTMLElement {
       ),
     ),
   );
+  return kept(`new-rule.${project.id}`, element);
 }
 
 function explanation({ decision, reason, parts }: RuleMatch): Child {
@@ -121,7 +148,7 @@ function explanation({ decision, reason, parts }: RuleMatch): Child {
 }
 
 function trial(project: Project, lifetime: AbortSignal): HTMLElement {
-  const command = codeInput({ name: "trial", placeholder: "npm test && git push" });
+  const command = codeLines("", { name: "trial", placeholder: "npm test && git push" });
   const result = h("div", { class: "stack trial", role: "status" });
   const explain = coalesced(async () => {
     const text = command.value.trim();
@@ -131,6 +158,7 @@ function trial(project: Project, lifetime: AbortSignal): HTMLElement {
     );
   });
   command.addEventListener("input", explain);
+  kept(`trial.${project.id}`, command);
   storeChanged.listen(lifetime, explain);
   return h(
     "section",
@@ -140,8 +168,19 @@ function trial(project: Project, lifetime: AbortSignal): HTMLElement {
   );
 }
 
-async function answeredRequests(project: Project): Promise<Child> {
-  const rows = (await call("answered_requests", { project: project.id })).map(({ event, run, turn, at }) => {
+function answeredRequests(project: Project, lifetime: AbortSignal): HTMLElement {
+  const host = h("section", "stack tight");
+  const load = coalesced(async () => {
+    const entries = await call("answered_requests", { project: project.id });
+    redraw(host, entries, () => answers(entries));
+  });
+  feed.listen(lifetime, ({ changed }) => changed.length > 0 && load());
+  void load();
+  return host;
+}
+
+function answers(entries: Entry[]): Child {
+  const rows = entries.map(({ event, run, turn, at }) => {
     if (event.type !== "approvalSettled") return null;
     const how = h("span", "hint", `${capitalised(APPROVAL_WORDS[event.outcome])}. `, withCode(event.reason));
     return h(
@@ -178,6 +217,12 @@ export const rulesScreen: Screen = {
     storeChanged.listen(lifetime, draw);
     draw();
     void refreshStore();
+    every(LOOK_AGAIN_MS, lifetime, async () => {
+      const rules = await call("rules", { project: project.id });
+      if (JSON.stringify(rules) === JSON.stringify(store.rules)) return;
+      hold();
+      await refreshStore();
+    });
     const caveat = h(
       "p",
       "hint",
@@ -194,7 +239,7 @@ export const rulesScreen: Screen = {
           list,
           addForm(project),
           trial(project, lifetime),
-          loadInto(h("section", "stack tight"), "Reading the journal…", () => answeredRequests(project)),
+          answeredRequests(project, lifetime),
           caveat,
         ),
       ),

@@ -1,19 +1,23 @@
 // The command list: every screen, run and project, and what the open screen offers.
 
 import { call } from "../backend.ts";
+import type { RunSummary } from "../generated/engine.ts";
 import { openDialog } from "../lib/dialog.ts";
 import { h, setChildren } from "../lib/dom.ts";
 import { capitalised } from "../lib/format.ts";
 import { reportProblem } from "../lib/problem.ts";
-import { listedTitle } from "../race/names.ts";
+import { coalesced } from "../lib/signal.ts";
+import { learnAttempts, listedTitle } from "../race/names.ts";
 import { statusWords } from "../run/status.ts";
-import { store } from "../store.ts";
-import { openProject, pickProject, startPractice } from "./projects.ts";
+import { store, storeChanged } from "../store.ts";
+import { openProject, openRun, pickProject, startPractice } from "./projects.ts";
 import { canOpen, go, type Screen } from "./router.ts";
 
 export interface Action {
   title: string;
   hint?: string;
+  /** Finds it, beside its title. */
+  keywords?: string;
   perform(): unknown;
 }
 
@@ -36,7 +40,15 @@ export function offerActions(lifetime: AbortSignal, offer: () => Action[]): void
   lifetime.addEventListener("abort", () => offers.delete(offer));
 }
 
-function allActions(screens: Screen[]): Action[] {
+async function runsOfOtherProjects(): Promise<RunSummary[]> {
+  const others = store.projects.filter(({ id }) => id !== store.project?.id);
+  const runs = (await Promise.all(others.map(({ id }) => call("runs", { project: id })))).flat();
+  await learnAttempts(runs);
+  return runs.sort((one, other) => other.startedAt - one.startedAt);
+}
+
+function allActions(screens: Screen[], elsewhere: RunSummary[]): Action[] {
+  const names = new Map(store.projects.map(({ id, name }) => [id, name]));
   const places = screens
     .filter(canOpen)
     .flatMap(({ title, key, path }) =>
@@ -53,16 +65,20 @@ function allActions(screens: Screen[]): Action[] {
       hint: statusWords(run),
       perform: () => go(`#/run/${run.id}`),
     })),
-    ...store.projects.map(({ name, root }) => ({
-      title: `Open ${name}`,
-      hint: root,
-      perform: () => openProject(root),
+    ...store.projects
+      .filter(({ isMissing }) => !isMissing)
+      .map(({ name, root }) => ({ title: `Open ${name}`, hint: root, perform: () => openProject(root) })),
+    ...elsewhere.map((run) => ({
+      title: listedTitle(run),
+      hint: `${names.get(run.project)} · ${statusWords(run)}`,
+      keywords: names.get(run.project),
+      perform: () => openRun(run),
     })),
   ];
 }
 
 export function openCommandList(screens: Screen[]): void {
-  const actions = allActions(screens);
+  let actions = allActions(screens, []);
   const list = h("ul", { class: "bare", id: "commands", role: "listbox", "aria-label": "Commands" });
   const search = h("input", {
     type: "text",
@@ -83,11 +99,17 @@ export function openCommandList(screens: Screen[]): void {
     await action.perform();
   }
 
-  function draw(position: number): void {
+  function matching(): Action[] {
     const words = search.value.toLowerCase().split(/\s+/);
-    matches = actions
-      .filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)))
+    return actions
+      .filter(({ title, keywords = "" }) =>
+        words.every((word) => `${title} ${keywords}`.toLowerCase().includes(word)),
+      )
       .slice(0, MOST_LISTED);
+  }
+
+  function draw(position: number): void {
+    matches = matching();
     chosen = matches.length && (position + matches.length) % matches.length;
     const options = matches.map((action, index) =>
       h(
@@ -96,7 +118,7 @@ export function openCommandList(screens: Screen[]): void {
           id: `command-${index}`,
           role: "option",
           "aria-selected": index === chosen,
-          onclick: () => perform(action),
+          onclick: () => perform(matches[index]),
         },
         h("span", "clip", action.title),
         h("span", "dim clip", action.hint),
@@ -117,6 +139,27 @@ export function openCommandList(screens: Screen[]): void {
     event.preventDefault();
   });
   draw(0);
+
+  // The list follows the runs, and the choice stays on what it was.
+  const refresh = coalesced(async () => {
+    actions = allActions(screens, await runsOfOtherProjects());
+    const title = matches[chosen]?.title;
+    const now = matching();
+    if (JSON.stringify(now) === JSON.stringify(matches)) matches = now;
+    else
+      draw(
+        now[chosen]?.title === title
+          ? chosen
+          : Math.max(
+              0,
+              now.findIndex((action) => action.title === title),
+            ),
+      );
+  });
+  const shown = new AbortController();
+  dialog.addEventListener("close", () => shown.abort());
+  storeChanged.listen(shown.signal, refresh);
+  void refresh();
 }
 
 export function listenForKeys(screens: Screen[]): void {

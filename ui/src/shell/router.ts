@@ -2,7 +2,7 @@
 
 import type { Project } from "../generated/engine.ts";
 import { type Child, h, setChildren } from "../lib/dom.ts";
-import { problem } from "../lib/problem.ts";
+import { problem, withdrawProblems } from "../lib/problem.ts";
 import { Emitter } from "../lib/signal.ts";
 import { store } from "../store.ts";
 
@@ -66,7 +66,11 @@ export function startRouter(main: HTMLElement, screens: Screen[], first: string)
   }
 
   if (!location.hash) history.replaceState(null, "", first);
-  window.addEventListener("hashchange", show);
-  sameAddress.listen(null, show);
+  const leave = () => {
+    withdrawProblems();
+    show();
+  };
+  window.addEventListener("hashchange", leave);
+  sameAddress.listen(null, leave);
   show();
 }

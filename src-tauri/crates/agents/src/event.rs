@@ -8,6 +8,8 @@ use tokio::sync::oneshot;
 use ts_rs::TS;
 use umpire_rules::Action;
 
+use crate::details::RequestDetail;
+
 /// One thing that an agent says or asks while it plays.
 #[derive(Debug)]
 pub enum AgentEvent {
@@ -81,6 +83,9 @@ pub struct PermissionRequest {
     pub action: Action,
     pub title: String,
     pub edits: Vec<ProposedEdit>,
+    /// The files among `edits` that would be deleted.
+    pub deletions: Vec<PathBuf>,
+    pub details: Vec<RequestDetail>,
     /// How long the agent waits, if it has a limit.
     pub expires_in: Option<Duration>,
     /// The agent would do this without asking, and shows it only so that a deny rule can stop it.

@@ -7,6 +7,7 @@ mod acp;
 mod client;
 mod connect;
 mod conversation;
+mod details;
 mod error;
 mod event;
 mod excerpt;
@@ -35,6 +36,7 @@ mod turn;
 
 pub use connect::{check_installed, connect};
 pub use conversation::{Conversation, Prompt, PromptImage, TurnEnd, TurnUsage};
+pub use details::RequestDetail;
 pub use error::AgentError;
 pub use event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
 pub use gap::{Gap, gap};

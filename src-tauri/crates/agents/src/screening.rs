@@ -26,8 +26,17 @@ impl Screener {
     /// `action` is the command or the edit, if the tool makes one.
     pub async fn screen(&self, tool: &str, action: Option<Action>) -> Permit {
         let action = action.unwrap_or_else(|| Action::Other { name: tool.to_owned() });
-        let ((reply, answer), title, edits) = (oneshot::channel(), tool.to_owned(), Vec::new());
-        let request = PermissionRequest { action, title, edits, expires_in: None, unasked: true, reply };
+        let (reply, answer) = oneshot::channel();
+        let request = PermissionRequest {
+            action,
+            title: tool.to_owned(),
+            edits: Vec::new(),
+            deletions: Vec::new(),
+            details: Vec::new(),
+            expires_in: None,
+            unasked: true,
+            reply,
+        };
         let _ = self.0.send(AgentEvent::Permission(request)).await;
         answer.await.unwrap_or_else(|_| Permit::Deny { reason: "The turn is over.".to_owned() })
     }

@@ -1,5 +1,6 @@
 //! One turn as the engine sees it: text, tool calls and questions, whichever protocol they came by.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
@@ -8,9 +9,11 @@ use tokio::sync::{mpsc, oneshot};
 use umpire_rules::Action;
 
 use crate::conversation::Prompt;
+use crate::details::RequestDetail;
 use crate::error::AgentError;
 use crate::event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
 use crate::failure::Identity;
+use crate::old_text;
 use crate::screening::{Screener, Screening};
 use crate::setup::Setup;
 
@@ -35,6 +38,25 @@ pub(crate) struct Question {
     pub action: Action,
     pub title: String,
     pub edits: Vec<ProposedEdit>,
+    pub deletions: Vec<PathBuf>,
+    pub details: Vec<RequestDetail>,
+}
+
+impl Question {
+    pub fn new(action: Action, title: String, details: Vec<RequestDetail>) -> Self {
+        Self { action, title, edits: Vec::new(), deletions: Vec::new(), details }
+    }
+
+    /// Each of these gets an edit that shows the text that would be lost, unless the agent gave one.
+    pub fn deleting(mut self, paths: Vec<PathBuf>, workspace: &Path) -> Self {
+        for path in &paths {
+            if !self.edits.iter().any(|edit| edit.path == *path) {
+                let old = old_text::on_disk(path, workspace);
+                self.edits.push(ProposedEdit { path: path.clone(), old, new: String::new() });
+            }
+        }
+        Self { deletions: paths, ..self }
+    }
 }
 
 impl Turn {
@@ -129,13 +151,15 @@ impl Turn {
         question: Question,
         limit: Option<Duration>,
     ) -> BoxFuture<'static, Option<Permit>> {
-        let Question { action, title, edits } = question;
+        let Question { action, title, edits, deletions, details } = question;
         let (reply, answer) = oneshot::channel();
         let expiry = limit.map(tokio::time::sleep);
         self.send(AgentEvent::Permission(PermissionRequest {
             action,
             title,
             edits,
+            deletions,
+            details,
             expires_in: limit,
             unasked: false,
             reply,

@@ -44,7 +44,7 @@ pub use history::{Commit, Head};
 pub use hooks::{MESSAGE_HOOKS, MessageVerdict};
 pub use ids::{CommitId, TreeId};
 pub use reflog::{MARK_VARIABLE, Stash};
-pub use repo::{PLAN_FOLDER, Repo, project_root};
+pub use repo::{PLAN_FOLDER, Repo, init, project_root};
 pub use restaging::Restaging;
 pub use settings::SettingsFiles;
 pub use trailers::folded_trailer;

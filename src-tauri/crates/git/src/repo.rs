@@ -133,6 +133,11 @@ impl Repo {
     }
 }
 
+/// Makes `folder` a repository, as the user's own `git init` would.
+pub async fn init(folder: &Path) -> Result<()> {
+    Git::new(folder, &["init", "-q"]).run().await.map(drop)
+}
+
 /// The folder that stands for a project: its main working tree, or the folder itself without git.
 pub async fn project_root(folder: &Path) -> Result<PathBuf> {
     let folder = dunce::canonicalize(folder).map_err(at(folder))?;

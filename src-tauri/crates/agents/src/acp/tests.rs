@@ -10,6 +10,7 @@ use crate::profile::Protocol;
 use crate::profiles::{KnownAgent, acp_extensions};
 use crate::setup::{McpServer, Setup};
 use crate::spec::AgentSpec;
+use crate::turn::Question;
 
 fn setup() -> Setup {
     let server = McpServer { name: "umpire".to_owned(), command: "x".into(), args: vec![], env: vec![] };
@@ -18,12 +19,51 @@ fn setup() -> Setup {
 
 /// What the last of these questions about one call asks for.
 pub(crate) fn action(quirks: &'static AcpQuirks, questions: impl IntoIterator<Item = Value>) -> Value {
+    json!(last_question(quirks, questions).map(|question| question.action))
+}
+
+fn last_question(quirks: &'static AcpQuirks, questions: impl IntoIterator<Item = Value>) -> Option<Question> {
     let (mut calls, mut last) = (ToolCalls::new(&setup(), quirks, &acp_extensions()), None);
     for mut call in questions {
         call["toolCallId"] = "1".into();
         last = calls.question("1", serde_json::from_value(call).unwrap());
     }
-    json!(last.map(|question| question.action))
+    last
+}
+
+#[test]
+fn a_question_holds_what_its_tool_would_do_wherever_the_agent_says_it() {
+    let details = |call| {
+        let details = last_question(&AcpQuirks::NONE, [call, json!({})]).unwrap().details;
+        Vec::from_iter(details.into_iter().map(|detail| detail.text))
+    };
+    assert_eq!(details(json!({ "title": "run", "rawInput": { "code": "a\nb" } })), ["a\nb"]);
+    let fetch = json!({ "kind": "fetch", "name": "web", "title": "Fetch https://example.com" });
+    assert_eq!(details(fetch), ["Fetch https://example.com"]);
+    assert_eq!(details(json!({ "kind": "read", "title": "read", "locations": [{ "path": "/a" }] })), ["/a"]);
+    let input = json!({ "server": "db", "tool": "query", "arguments": { "sql": "DROP TABLE a" } });
+    let query = details(json!({ "rawInput": input, "_meta": { "is_mcp_tool_call": true } }));
+    assert!(query.contains(&"DROP TABLE a".to_owned()), "{query:?}");
+}
+
+#[test]
+fn a_deletion_is_told_from_an_edit_and_shows_what_would_be_lost() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "precious").unwrap();
+    let path = file.path();
+    let diff = |meta| json!([{ "type": "diff", "path": path, "newText": "", "_meta": meta }]);
+    let files = json!({ "files": [{ "filePath": path, "type": "delete" }] });
+    for call in [
+        json!({ "kind": "delete", "locations": [{ "path": path }] }),
+        json!({ "kind": "edit", "content": diff(json!({ "kind": "delete" })) }),
+        json!({ "kind": "edit", "locations": [{ "path": path }], "rawInput": files }),
+    ] {
+        let question = last_question(&AcpQuirks::NONE, [call]).unwrap();
+        assert_eq!(question.deletions, [path]);
+        assert_eq!(question.edits[0].old.as_deref(), Some("precious"));
+    }
+    let emptied = json!({ "kind": "edit", "content": diff(json!({})) });
+    assert!(last_question(&AcpQuirks::NONE, [emptied]).unwrap().deletions.is_empty());
 }
 
 #[test]

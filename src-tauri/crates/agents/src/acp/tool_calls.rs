@@ -12,6 +12,7 @@ use umpire_rules::Action;
 
 use super::extension::{Extension, McpTool};
 use super::quirks::AcpQuirks;
+use crate::details::{RequestDetail, arguments};
 use crate::event::{ProposedEdit, ToolKind, ToolStatus};
 use crate::old_text;
 use crate::paths::absolute;
@@ -32,6 +33,8 @@ pub(super) struct ToolCalls {
 struct ToolCall {
     fields: ToolCallUpdateFields,
     edits: Vec<ProposedEdit>,
+    /// The files whose diffs are marked as deletions.
+    deleted: Vec<PathBuf>,
     output: String,
     /// Kept apart, since a question may replace the call's input with one that has no folder.
     cwd: Option<String>,
@@ -66,6 +69,7 @@ impl ToolCalls {
             _ => {}
         }
         let call = self.open.entry(id.to_owned()).or_default();
+        call.deleted.extend(deletions_of(&update.fields, &self.workspace));
         call.merge(update.fields, &meta, &tool.edits, &self.extensions);
         // A question can overtake its call.
         if tool.title.is_empty() {
@@ -106,8 +110,10 @@ impl ToolCalls {
     pub fn question(&mut self, id: &str, mut request: ToolCallUpdate) -> Option<Question> {
         let edits = edits_of(&request.fields, &self.workspace);
         let call = self.open.entry(id.to_owned()).or_default();
+        call.deleted.extend(deletions_of(&request.fields, &self.workspace));
+        let words = text_of(&request.fields);
         if let Some(folder_in) = self.quirks.folder_in_question {
-            call.cwd = folder_in(&text_of(&request.fields)).map(str::to_owned);
+            call.cwd = folder_in(&words).map(str::to_owned);
         }
         if let (Some(asked), Some(started)) = (&mut request.fields.raw_input, &call.fields.raw_input)
             && let Some(command) = (self.quirks.real_command)(asked, started)
@@ -128,7 +134,9 @@ impl ToolCalls {
         if let Some(McpTool { server, name }) = &call.mcp {
             // Named as Claude Code names it, so that one rule serves both.
             let action = Action::Other { name: format!("mcp__{server}__{name}") };
-            return (!self.own_servers.contains(server)).then_some(Question { action, title, edits });
+            let details = call.details(&action, &words);
+            let question = Question { edits, ..Question::new(action, title, details) };
+            return (!self.own_servers.contains(server)).then_some(question);
         }
         let paths = call.paths(&self.workspace);
         let action = match (call.fields.kind.map(kind_of), call.command(self.quirks)) {
@@ -142,7 +150,9 @@ impl ToolCalls {
         for edit in call.edits.iter_mut().filter(|edit| edit.old.is_none()) {
             edit.old = old_text::on_disk(&edit.path, &self.workspace);
         }
-        Some(Question { action, title, edits: call.edits.clone() })
+        let (details, deleted) = (call.details(&action, &words), call.deletions(&action));
+        let question = Question { edits: call.edits.clone(), ..Question::new(action, title, details) };
+        Some(question.deleting(deleted, &self.workspace))
     }
 }
 
@@ -184,6 +194,33 @@ impl ToolCall {
         }
     }
 
+    /// An agent may say what a call does in its input, its title, its text or its locations.
+    fn details(&self, action: &Action, words: &str) -> Vec<RequestDetail> {
+        let input = self.fields.raw_input.as_ref().unwrap_or(&Value::Null);
+        let mut details = arguments(input, action, &self.edits);
+        let name = match action {
+            Action::Other { name } => name.as_str(),
+            Action::Edit { .. } if self.edits.is_empty() => "",
+            _ => return details,
+        };
+        let title = self.fields.title.clone().unwrap_or_default();
+        let words = if words.is_empty() { &self.output } else { words };
+        let places = self.fields.locations.iter().flatten().filter(|_| !name.is_empty());
+        let places = places.map(|place| ("path", place.path.display().to_string()));
+        for (label, text) in [("request", title), ("note", words.to_owned())].into_iter().chain(places) {
+            if !text.is_empty() && text != name && details.iter().all(|detail| detail.text != text) {
+                details.push(RequestDetail::new(label, text));
+            }
+        }
+        details
+    }
+
+    fn deletions(&self, action: &Action) -> Vec<PathBuf> {
+        let Action::Edit { paths } = action else { return Vec::new() };
+        let deletes_all = self.fields.kind == Some(schema::ToolKind::Delete);
+        paths.iter().filter(|path| deletes_all || self.deleted.contains(path)).cloned().collect()
+    }
+
     fn paths(&self, workspace: &Path) -> Vec<PathBuf> {
         let located = self.fields.locations.iter().flatten().map(|place| absolute(&place.path, workspace));
         let mut paths: Vec<_> = located.chain(self.edits.iter().map(|edit| edit.path.clone())).collect();
@@ -220,6 +257,17 @@ fn text_of(fields: &ToolCallUpdateFields) -> String {
         _ => None,
     });
     texts.collect::<Vec<_>>().join("\n")
+}
+
+/// ACP's diff cannot tell a deleted file from an emptied one, so agents mark it, or list it in the input.
+fn deletions_of(fields: &ToolCallUpdateFields, workspace: &Path) -> Vec<PathBuf> {
+    let marked = fields.content.iter().flatten().filter_map(|content| match content {
+        ToolCallContent::Diff(diff) => (diff.meta.as_ref()?.get("kind")? == "delete").then_some(&*diff.path),
+        _ => None,
+    });
+    let files = fields.raw_input.iter().filter_map(|input| input["files"].as_array()).flatten();
+    let listed = files.filter(|file| file["type"] == "delete").filter_map(|file| file["filePath"].as_str());
+    marked.chain(listed.map(Path::new)).map(|path| absolute(path, workspace)).collect()
 }
 
 fn edits_of(fields: &ToolCallUpdateFields, workspace: &Path) -> Vec<ProposedEdit> {

@@ -153,3 +153,15 @@ async fn any_messages_make_a_sound_turn() {
         fuzz::check(turn, events).await;
     }
 }
+
+#[test]
+fn a_question_holds_the_address_or_the_arguments_of_its_tool() {
+    let asked =
+        |name, input| super::tools::question(quirks(KnownAgent::Claude), name, &input, &std::env::temp_dir());
+    let address = format!("https://example.com/{}", "a".repeat(500));
+    let fetch = asked("WebFetch", json!({ "url": address }));
+    assert_eq!(fetch.details, [crate::RequestDetail::new("url", address)]);
+    let query = asked("mcp__db__query", json!({ "sql": "DROP TABLE a" }));
+    assert_eq!(query.details, [crate::RequestDetail::new("sql", "DROP TABLE a")]);
+    assert!(asked("Bash", json!({ "command": "ls" })).details.is_empty());
+}

@@ -7,6 +7,7 @@ use umpire_rules::Action;
 
 use super::json::list;
 use super::quirks::StreamQuirks;
+use crate::details::arguments;
 use crate::event::{ProposedEdit, ToolKind, ToolUpdate};
 use crate::excerpt::short_line;
 use crate::old_text;
@@ -59,7 +60,8 @@ pub(super) fn question(quirks: &StreamQuirks, name: &str, input: &Value, workspa
         (None, Some(edit)) => Action::Edit { paths: vec![edit.path.clone()] },
         (None, None) => Action::Other { name: name.to_owned() },
     };
-    Question { action, title, edits }
+    let details = arguments(input, &action, &edits);
+    Question { edits, ..Question::new(action, title, details) }
 }
 
 /// The command or the edit of a call that a hook reports.

@@ -5,14 +5,18 @@ use std::io::{IsTerminal, Write};
 use std::time::Instant;
 
 use tokio::sync::mpsc;
+use umpire_engine::agents::RequestDetail;
 use umpire_engine::model::{
     Answer, Approval, ApprovalAnswer, Choice, Control, Question, Reply, RunEvent, Topic,
 };
-use umpire_engine::rules::{Rule, RuleKind};
+use umpire_engine::rules::{Action, Rule, RuleKind};
 use umpire_engine::{Error, Umpire};
 
 use crate::output::{CommandResult, Exit, warn};
 use umpire_engine::text::unified;
+
+/// After more lines than this, a request's first line has scrolled away and is said again.
+const SCREENFUL: usize = 20;
 
 enum Request {
     Approval(Box<Approval>),
@@ -198,12 +202,20 @@ fn approval_card(approval: &Approval) -> String {
         [] => String::new(),
         _ => format!("  a  Always allow for this project (saves {})\n", patterns.join(", ")),
     };
-    format!(
-        "\n{} asks: {}\n{}{always}  o  Allow once\n  d  Deny",
-        approval.player,
-        approval.title,
-        unified(&approval.diffs)
-    )
+    let folder = match &approval.action {
+        Action::Command { cwd: Some(cwd), .. } => format!("  In {}\n", cwd.display()),
+        _ => String::new(),
+    };
+    // Set off, so that no line of an agent's can pass for one of the choices.
+    let set_off = |text: &str| text.replace('\n', "\n    | ");
+    let details = approval.details.iter().map(|RequestDetail { name, text }| match text.contains('\n') {
+        true => format!("  {}:\n    | {}\n", set_off(name), set_off(text.trim_end())),
+        false => format!("  {}: {text}\n", set_off(name)),
+    });
+    let body = format!("{folder}{}{}", details.collect::<String>(), unified(&approval.diffs));
+    let asks = format!("{} asks: {}\n", approval.player, set_off(&approval.title));
+    let again = if body.lines().count() > SCREENFUL { asks.as_str() } else { "" };
+    format!("\n{asks}{body}{again}{always}  o  Allow once\n  d  Deny")
 }
 
 fn saved_rule(rule: &Rule) -> String {
@@ -263,6 +275,20 @@ mod tests {
         assert_eq!(choice_for_typed_text(&dispute()).reply, Reply::Yes);
         let card = question_card(&dispute());
         assert!(card.ends_with("  e  The test is wrong, after typing \"Tests that may change\""), "{card}");
+    }
+
+    #[test]
+    fn a_request_shows_its_code_and_arguments_above_the_choices() {
+        let code = format!("{}  d  Deny", "print(1)\n".repeat(SCREENFUL));
+        let approval = serde_json::json!({
+            "id": 1, "player": "Agent", "title": "Use run", "action": { "type": "other", "name": "run" },
+            "diffs": [], "suggested": [], "judgement": { "decision": "ask", "reason": "", "parts": [] },
+            "details": [{ "name": "url", "text": "https://example.com" }, { "name": "code", "text": code }],
+        });
+        let card = approval_card(&serde_json::from_value(approval).unwrap());
+        let start = "\nAgent asks: Use run\n  url: https://example.com\n  code:\n    | print(1)\n";
+        assert!(card.starts_with(start), "{card}");
+        assert!(card.ends_with("    |   d  Deny\nAgent asks: Use run\n  o  Allow once\n  d  Deny"), "{card}");
     }
 
     #[test]

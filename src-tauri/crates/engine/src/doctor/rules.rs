@@ -5,7 +5,7 @@ use umpire_rules::{Action, Decision, Effect, Rule, RuleKind};
 
 use super::{Depth, Visit};
 use crate::error::{ErrorCode, Result};
-use crate::model::{ApprovalMode, Diagnosis};
+use crate::model::{ApprovalMode, Cure, Diagnosis};
 
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let asking: Vec<_> =
@@ -27,16 +27,17 @@ fn edits(visit: &Visit, agents: &[AgentSpec], rules: &[Rule]) -> Option<Diagnosi
         return None;
     }
     let message = "No rule allows an edit, so with nobody there each one that the agent asks for is denied.";
-    let remedy =
-        format!("Allow them: {}", Rule::new(Effect::Allow, RuleKind::Edit, "**").ok()?.to_command_line());
+    let rule = Rule::new(Effect::Allow, RuleKind::Edit, "**").ok()?;
+    let remedy = format!("Allow them: {}", rule.to_command_line());
+    let cure = Cure::SaveRules { rules: vec![rule] };
     // An agent's own settings or an allowed command may still write, and a repair may need no edit.
     let is_doomed = visit.commits
         && agents.iter().all(AgentSpec::always_asks_to_write)
         && !rules.iter().any(|rule| rule.effect == Effect::Allow);
     if visit.depth == Depth::BeforeRun && !is_doomed {
-        return Some(Diagnosis::warning(message, remedy));
+        return Some(Diagnosis::warning(message, remedy).cured_by(cure));
     }
-    Some(Diagnosis::problem(ErrorCode::NeedsPerson, message, remedy))
+    Some(Diagnosis::problem(ErrorCode::NeedsPerson, message, remedy).cured_by(cure))
 }
 
 /// Umpire runs the tests after each turn all the same, so the agent only works blind.
@@ -44,16 +45,19 @@ fn tests(visit: &Visit, rules: &[Rule]) -> Option<Diagnosis> {
     let command = visit.test_command.as_ref()?;
     let action = Action::Command { command: command.clone(), cwd: None };
     let matched = umpire_rules::judge(rules, &action, &visit.workspace);
-    let remedy = match matched.decision {
-        Decision::Deny => "Remove that rule: `umpire rules list` shows its id.".into(),
+    let (remedy, cure) = match matched.decision {
+        Decision::Deny => {
+            ("Remove that rule: `umpire rules list` shows its id.".into(), Some(Cure::OpenRules))
+        }
         Decision::Ask if visit.approvals == ApprovalMode::Unattended => {
             let suggested = umpire_rules::suggest(rules, &action, &visit.workspace);
             match suggested.iter().map(Rule::to_command_line).collect::<Vec<_>>().join("; ") {
-                lines if lines.is_empty() => "Put the command in a script, and allow that.".into(),
-                lines => format!("Allow it: {lines}"),
+                lines if lines.is_empty() => ("Put the command in a script, and allow that.".into(), None),
+                lines => (format!("Allow it: {lines}"), Some(Cure::SaveRules { rules: suggested })),
             }
         }
         _ => return None,
     };
-    Some(Diagnosis::warning(format!("The agent may not run the tests itself. {}", matched.reason), remedy))
+    let message = format!("The agent may not run the tests itself. {}", matched.reason);
+    Some(Diagnosis { cure, ..Diagnosis::warning(message, remedy) })
 }

@@ -138,7 +138,7 @@ impl Visit {
         let message =
             format!("{CONFIG_FILE} came with the repository, and you have not confirmed `{command}`.");
         Err(Error::new(ErrorCode::NeedsPerson, message)
-            .next("Read it, then allow it with `umpire rules allow`, or confirm it when a run asks."))
+            .next("Read it, then save a rule that allows it, or confirm it when a run asks."))
     }
 
     /// What the tests say in the user's own folder. They run once, whichever check asks first.

@@ -11,7 +11,7 @@ use crate::model::{Project, now};
 fn project((id, root, opened_at): (i64, String, i64)) -> Project {
     let root = PathBuf::from(root);
     let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
-    Project { id, root, name, opened_at }
+    Project { id, is_missing: !root.is_dir(), root, name, opened_at }
 }
 
 fn as_text(root: &Path) -> Result<&str> {
@@ -63,7 +63,13 @@ impl Journal {
         Ok(transaction.commit().await?)
     }
 
-    /// The most recently opened first.
+    /// A project that is off the list has the negative of its time, so opening it again lists it again.
+    pub async fn set_listed(&self, project: i64, listed: bool) -> Result<()> {
+        let query = sqlx::query("UPDATE projects SET opened_at = abs(opened_at) * ? WHERE id = ?");
+        Ok(query.bind(if listed { 1 } else { -1 }).bind(project).execute(&self.writes).await.map(drop)?)
+    }
+
+    /// The most recently opened first, and last those that are off the list.
     pub async fn projects(&self) -> Result<Vec<Project>> {
         let query = sqlx::query_as("SELECT id, root, opened_at FROM projects ORDER BY opened_at DESC");
         Ok(query.fetch_all(&self.reads).await?.into_iter().map(project).collect())

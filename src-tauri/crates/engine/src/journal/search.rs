@@ -2,55 +2,40 @@
 
 use super::Journal;
 use super::reader::select_entries;
-use crate::error::{Error, Result};
-use crate::model::{Entry, SearchHit};
+use crate::error::Result;
+use crate::model::{Entry, SearchPlace};
 
-const MOST_FOUND: usize = 100;
-const LONGEST_SOUGHT: usize = 500;
-const CONTEXT_BYTES: usize = 90;
-
-/// Each turn's words as one text, because a reply is stored in pieces that split words anywhere.
+/// Each kind of a turn's words as one text, because they are stored in pieces that split words anywhere.
 const TURN_TEXTS: &str = "
-    SELECT turn, group_concat(CASE
-        WHEN event ->> 'type' IN ('text', 'thought') THEN event ->> 'text'
-        WHEN event ->> 'type' NOT IN ('prompt', 'testOutput') THEN ' ' || coalesce(
-            event ->> 'text', event ->> '$.update.command', event ->> '$.update.title', event ->> '$.call.summary',
-            event ->> 'title'
-        ) || ' '
-    END, '' ORDER BY seq) FROM events WHERE run = ? GROUP BY turn";
+    SELECT turn,
+        group_concat(CASE
+            WHEN event ->> 'type' IN ('text', 'thought') THEN event ->> 'text'
+            WHEN event ->> 'type' NOT IN ('prompt', 'testOutput') THEN ' ' || coalesce(
+                event ->> 'text', event ->> '$.update.command', event ->> '$.update.title', event ->> '$.call.summary',
+                event ->> 'title'
+            ) || ' '
+        END, '' ORDER BY seq),
+        group_concat(CASE WHEN event ->> 'type' = 'called' THEN (
+            SELECT group_concat(atom, ' ') FROM json_tree(event, '$.call') WHERE type = 'text'
+            AND (key = 'message' OR path IN ('$.call.failing', '$.call.newTests', '$.call.provedBy', '$.call.flaky'))
+        ) END, ' ' ORDER BY seq),
+        group_concat(event ->> '$.update.output', '' ORDER BY event ->> '$.update.id', seq),
+        group_concat(CASE WHEN event ->> 'type' = 'testOutput' THEN event ->> 'text' END, ' ' ORDER BY seq)
+    FROM events WHERE run = ? GROUP BY turn";
+
+type Text = Option<String>;
 
 impl Journal {
-    /// The first match in each turn, in any letter case. Newer runs come first.
-    pub async fn search(&self, project: i64, only: Option<&str>, sought: &str) -> Result<Vec<SearchHit>> {
-        if sought.trim().is_empty() || sought.chars().count() > LONGEST_SOUGHT {
-            return Err(Error::invalid_input(format!("Search for 1 to {LONGEST_SOUGHT} characters.")));
-        }
-        let words: Vec<_> = sought.split_whitespace().map(regex::escape).collect();
-        let pattern = regex::Regex::new(&format!("(?i){}", words.join(r"\s+")))
-            .map_err(|error| Error::invalid_input(error.to_string()))?;
-        let mut hits = Vec::new();
-        for run in self.runs(project).await?.iter().filter(|run| only.is_none_or(|only| run.id == only)) {
-            let turns: Vec<(u32, Option<String>)> =
-                sqlx::query_as(TURN_TEXTS).bind(&run.id).fetch_all(&self.reads).await?;
-            hits.extend(turns.into_iter().filter_map(|(turn, text)| {
-                let text = text?;
-                let found = pattern.find(&text)?;
-                let start = text.floor_char_boundary(found.start().saturating_sub(CONTEXT_BYTES));
-                let end = text.floor_char_boundary(found.end() + CONTEXT_BYTES);
-                Some(SearchHit {
-                    run: run.id.clone(),
-                    turn,
-                    before: text[start..found.start()].into(),
-                    found: found.as_str().into(),
-                    after: text[found.end()..end].into(),
-                })
-            }));
-            if hits.len() >= MOST_FOUND {
-                break;
-            }
-        }
-        hits.truncate(MOST_FOUND);
-        Ok(hits)
+    /// All that can be searched in each turn of a run.
+    pub async fn turn_texts(&self, run: &str) -> Result<Vec<(u32, Vec<(SearchPlace, String)>)>> {
+        use SearchPlace::{Call, TestOutput, ToolOutput, Transcript};
+        let rows: Vec<(u32, Text, Text, Text, Text)> =
+            sqlx::query_as(TURN_TEXTS).bind(run).fetch_all(&self.reads).await?;
+        let turns = rows.into_iter().map(|(turn, words, call, tools, tests)| {
+            let texts = [(Transcript, words), (Call, call), (ToolOutput, tools), (TestOutput, tests)];
+            (turn, texts.into_iter().filter_map(|(place, text)| Some((place, text?))).collect())
+        });
+        Ok(turns.collect())
     }
 
     /// The updates of tool calls that are an agent's own subagents.

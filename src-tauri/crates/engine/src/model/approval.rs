@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use umpire_agents::RequestDetail;
 use umpire_git::FileDiff;
 use umpire_rules::{Action, Rule, RuleMatch};
 
@@ -16,6 +17,9 @@ pub struct Approval {
     pub title: String,
     pub action: Action,
     pub diffs: Vec<FileDiff>,
+    /// All that the request holds beside its command and its diffs.
+    #[serde(default)]
+    pub details: Vec<RequestDetail>,
     pub judgement: RuleMatch,
     /// What "Always allow" saves. Empty where no safe rule exists.
     pub suggested: Vec<Rule>,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use ts_rs::TS;
+use umpire_rules::Rule;
 
 use super::{AgentChoice, ApprovalMode};
 use crate::error::{Error, ErrorCode};
@@ -48,6 +49,19 @@ pub struct Diagnosis {
     pub code: Option<ErrorCode>,
     /// A problem that `accept_unasked` would make a warning.
     pub needs_consent: bool,
+    /// What a window offers in place of the remedy's command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub cure: Option<Cure>,
+}
+
+/// A remedy that Umpire can carry out, or lead to.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Cure {
+    SaveRules { rules: Vec<Rule> },
+    OpenRules,
+    MakeRepository,
 }
 
 impl Diagnosis {
@@ -59,7 +73,12 @@ impl Diagnosis {
             remedy: None,
             code: None,
             needs_consent: false,
+            cure: None,
         }
+    }
+
+    pub fn cured_by(self, cure: Cure) -> Self {
+        Self { cure: Some(cure), ..self }
     }
 
     pub fn warning(message: impl Into<String>, remedy: impl Into<String>) -> Self {

@@ -12,8 +12,12 @@ use super::{Millis, Outcome, RunStatus, Situation};
 pub struct Project {
     pub id: i64,
     pub root: PathBuf,
+    /// The folder's name. In a list, with enough of its path to tell it from the others.
     pub name: String,
     pub opened_at: Millis,
+    /// No folder is at `root`.
+    #[serde(default)]
+    pub is_missing: bool,
 }
 
 /// What the new-run form starts from.
@@ -63,11 +67,22 @@ pub struct TextTail {
     pub cut: bool,
 }
 
+/// The part of a turn in which a search found its words.
+#[derive(Debug, Clone, Copy, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum SearchPlace {
+    Transcript,
+    Call,
+    ToolOutput,
+    TestOutput,
+}
+
 /// Words that a search found in one turn, with the text around them.
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct SearchHit {
     pub run: String,
     pub turn: u32,
+    pub place: SearchPlace,
     pub before: String,
     pub found: String,
     pub after: String,

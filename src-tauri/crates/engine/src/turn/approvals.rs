@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
-use umpire_agents::{PermissionRequest, Permit, ProposedEdit, Screening};
+use umpire_agents::{PermissionRequest, Permit, ProposedEdit, RequestDetail, Screening};
+use umpire_git::{ChangeKind, FileDiff};
 use umpire_rules::{Action, Decision, Effect, RuleMatch};
 
 use crate::context::{LOOK_AGAIN, RunContext};
@@ -27,7 +28,7 @@ pub(super) async fn answer_request(
         return Ok(());
     }
     let (id, answered) = run.new_request();
-    let title = describe(&run, &request.action);
+    let title = describe(&run, &request);
     let (outcome, reason) = settle(&run, id, asker, &title, &mut request, answered).await?;
     if let Some(number) = number {
         watch.saw_answer(number, outcome.allows()).await?;
@@ -90,13 +91,20 @@ async fn settle(
             return Ok((ApprovalOutcome::DeniedUnattended, matched.reason));
         }
         if !std::mem::replace(&mut asked, true) {
-            request.edits.iter().for_each(|edit| run.recorder.secrets.expect(edit.path.as_ref(), &edit.new));
+            expect_secrets(run, request);
+            let diffs: Vec<_> = request.edits.iter().map(|edit| diff(run, request, edit)).collect();
+            // The file is not written yet, so there is nowhere else to read it.
+            let too_large = diffs.iter().zip(&request.edits).filter(|(diff, _)| diff.too_large);
+            let texts = too_large
+                .map(|(diff, edit)| RequestDetail { name: diff.file.path.clone(), text: edit.new.clone() });
+            let details = request.details.iter().cloned().chain(texts).collect();
             let approval = Approval {
                 id,
                 player: player.clone(),
                 title: title.into(),
                 action: request.action.clone(),
-                diffs: request.edits.iter().map(|edit| diff(run, edit)).collect(),
+                diffs,
+                details,
                 judgement: matched,
                 suggested: suggest(),
                 expires_at: request.expires_in.map(|limit| now() + limit.as_millis() as i64),
@@ -155,18 +163,41 @@ fn nobody_to_ask(run: &str, title: &str, suggested: &[umpire_rules::Rule]) -> Ou
     Outcome::new(RunResult::NeedsPerson, message).next(next)
 }
 
-fn describe(run: &RunContext, action: &Action) -> String {
-    match action {
+fn describe(run: &RunContext, request: &PermissionRequest) -> String {
+    match &request.action {
         Action::Command { command, .. } => format!("Run {command}"),
         Action::Edit { paths } => {
-            format!("Edit {}", paths.iter().map(|path| relative(run, path)).collect::<Vec<_>>().join(", "))
+            let listed = |deleted: bool| {
+                let paths = paths.iter().filter(|path| request.deletions.contains(path) == deleted);
+                paths.map(|path| relative(run, path)).collect::<Vec<_>>().join(", ")
+            };
+            match (listed(false), listed(true)) {
+                (edited, deleted) if deleted.is_empty() => format!("Edit {edited}"),
+                (edited, deleted) if edited.is_empty() => format!("Delete {deleted}"),
+                (edited, deleted) => format!("Edit {edited}, and delete {deleted}"),
+            }
         }
         Action::Other { name } => format!("Use {name}"),
     }
 }
 
-fn diff(run: &RunContext, edit: &ProposedEdit) -> umpire_git::FileDiff {
-    umpire_git::diff_texts(&relative(run, &edit.path), edit.old.as_deref(), &edit.new)
+/// What is about to be written to a file of secrets is masked like what is in it.
+fn expect_secrets(run: &RunContext, request: &PermissionRequest) {
+    let secrets = &run.recorder.secrets;
+    request.edits.iter().for_each(|edit| secrets.expect(edit.path.as_ref(), &edit.new));
+    if let Action::Edit { paths } = &request.action {
+        for path in paths.iter().filter(|path| request.edits.iter().all(|edit| edit.path != **path)) {
+            request.details.iter().for_each(|detail| secrets.expect(path.as_ref(), &detail.text));
+        }
+    }
+}
+
+fn diff(run: &RunContext, request: &PermissionRequest, edit: &ProposedEdit) -> FileDiff {
+    let mut diff = umpire_git::diff_texts(&relative(run, &edit.path), edit.old.as_deref(), &edit.new);
+    if request.deletions.contains(&edit.path) {
+        diff.file.kind = ChangeKind::Deleted;
+    }
+    diff
 }
 
 fn relative(run: &RunContext, path: &std::path::Path) -> String {

@@ -9,6 +9,7 @@ mod pruning;
 mod reading;
 mod rules;
 mod running;
+mod searching;
 mod steering;
 mod watching;
 

@@ -13,8 +13,7 @@ use crate::context::RunFiles;
 use crate::error::{Error, ErrorCode, Result};
 use crate::journal::Feed;
 use crate::model::{
-    Entry, Keeping, PageRequest, RunAction, RunEvent, RunState, RunStatus, RunSummary, SearchHit, TextTail,
-    TurnKind,
+    Entry, Keeping, PageRequest, RunAction, RunEvent, RunState, RunStatus, RunSummary, TextTail, TurnKind,
 };
 use crate::narrator::{Detail, Narrator};
 use crate::workspace::without_work_of;
@@ -53,11 +52,6 @@ impl Umpire {
 
     pub async fn page(&self, run: &str, request: &PageRequest) -> Result<Vec<Entry>> {
         self.store.journal.page(run, request).await
-    }
-
-    /// Finds words in the transcripts of a project's runs, or of only one.
-    pub async fn search(&self, project: i64, only: Option<&str>, words: &str) -> Result<Vec<SearchHit>> {
-        self.store.journal.search(project, only, words).await
     }
 
     pub async fn subagents(&self, run: &str) -> Result<Vec<Entry>> {

@@ -9,8 +9,9 @@ use serde_json::Value;
 use umpire_rules::Action;
 
 use crate::acp::Ending;
+use crate::details::RequestDetail;
 use crate::error::AgentError;
-use crate::event::{ProposedEdit, ToolKind, ToolUpdate};
+use crate::event::{ToolKind, ToolUpdate};
 use crate::excerpt::short_line;
 use crate::paths::absolute;
 use crate::turn::Question;
@@ -37,20 +38,29 @@ pub(super) fn mend_call(tool: &mut ToolUpdate, content: &mut String) {
 /// The plugin's questions and patches of several files. All others read as plain ACP.
 pub(super) fn question(input: &Value, workspace: &Path) -> Option<Question> {
     if let Some(PluginCall { tool, text, cwd }) = plugin_call(input) {
-        let (title, action) = match tool.as_str() {
-            "terminal" => (
-                text.clone(),
-                Action::Command { command: text, cwd: cwd.map(|cwd| absolute(cwd, workspace)) },
-            ),
-            _ => (format!("{tool}: {text}"), Action::Other { name: tool }),
-        };
-        return Some(Question { action, title, edits: Vec::new() });
+        return Some(match tool.as_str() {
+            "terminal" => {
+                let cwd = cwd.map(|cwd| absolute(cwd, workspace));
+                Question::new(Action::Command { command: text.clone(), cwd }, text, Vec::new())
+            }
+            _ => {
+                let sent = RequestDetail::new(if tool == "execute_code" { "code" } else { "input" }, text);
+                let details = [sent].into_iter().chain(cwd.map(|cwd| RequestDetail::new("folder", cwd)));
+                Question::new(Action::Other { name: tool.clone() }, tool, details.collect())
+            }
+        });
     }
     let is_patch = input["tool"] == "patch" && input["arguments"]["mode"] == "patch";
     let patch = input["arguments"]["patch"].as_str().filter(|_| is_patch)?;
     let paths: Vec<_> = patched_files(patch).map(|path| absolute(path, workspace)).collect();
-    let edits = vec![ProposedEdit { path: paths.first()?.clone(), old: None, new: patch.to_owned() }];
-    Some(Question { action: Action::Edit { paths }, title: "Apply a patch".to_owned(), edits })
+    paths.first()?;
+    let deleting = patch.lines().filter(|line| line.replace('*', "").trim_start().starts_with("Delete"));
+    let deleted = deleting.flat_map(patched_files).map(|path| absolute(path, workspace)).collect();
+    let details = vec![RequestDetail::new("patch", patch)];
+    Some(
+        Question::new(Action::Edit { paths }, "Apply a patch".to_owned(), details)
+            .deleting(deleted, workspace),
+    )
 }
 
 pub(super) fn is_from_plugin(input: &Value) -> bool {
@@ -127,6 +137,20 @@ mod tests {
         let workspace = Path::new("/project");
         let paths = ["a.py", "../b", "c", "d"].map(|path| workspace.join(path)).to_vec();
         assert_eq!(question(&input, workspace).unwrap().action, Action::Edit { paths });
+    }
+
+    #[test]
+    fn code_and_patches_are_shown_whole_and_a_deletion_as_one() {
+        let workspace = Path::new("/project");
+        let call = json!({ "tool": "execute_code", "text": "import os\nos.remove('a')" }).to_string();
+        let code = question(&json!({ "description": format!("umpire:{:?}", call.as_bytes()) }), workspace);
+        assert_eq!(code.unwrap().details, [RequestDetail::new("code", "import os\nos.remove('a')")]);
+
+        let patch = "*** Update File: a\n+x\n*** Delete File: b\r\n";
+        let input = json!({ "tool": "patch", "arguments": { "mode": "patch", "patch": patch } });
+        let asked = question(&input, workspace).unwrap();
+        assert_eq!(asked.details, [RequestDetail::new("patch", patch)]);
+        assert_eq!(asked.deletions, [workspace.join("b")]);
     }
 
     #[test]
