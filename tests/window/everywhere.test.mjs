@@ -155,5 +155,8 @@ test("forms, lists and notices", onLinux, async (t) => {
     await page.gone(".recent", twin);
     await page.click(".undo:last-child button", "Undo");
     await page.find(".recent", twin);
+    await page.find(".badge", "1");
+    await page.click("[aria-label='Remove billing from the list']");
+    await page.gone(".badge");
   });
 });

@@ -63,7 +63,7 @@ impl Journal {
         Ok(transaction.commit().await?)
     }
 
-    /// A project that is off the list has the negative of its time, so opening it again lists it again.
+    /// See [`Project::is_listed`].
     pub async fn set_listed(&self, project: i64, listed: bool) -> Result<()> {
         let query = sqlx::query("UPDATE projects SET opened_at = abs(opened_at) * ? WHERE id = ?");
         Ok(query.bind(if listed { 1 } else { -1 }).bind(project).execute(&self.writes).await.map(drop)?)

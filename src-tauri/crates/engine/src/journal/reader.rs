@@ -67,10 +67,9 @@ impl Journal {
         Ok(summaries(query.bind(project).fetch_all(&self.reads).await?))
     }
 
-    /// Without those of projects that were taken off the list.
     pub async fn unfinished_runs(&self) -> Result<Vec<RunSummary>> {
         Ok(summaries(
-            sqlx::query_scalar("SELECT summary FROM runs WHERE NOT finished AND project IN (SELECT id FROM projects WHERE opened_at >= 0)").fetch_all(&self.reads).await?,
+            sqlx::query_scalar("SELECT summary FROM runs WHERE NOT finished").fetch_all(&self.reads).await?,
         ))
     }
 
@@ -82,7 +81,6 @@ impl Journal {
              WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'review', 'notAccepted', 'failed')
                AND summary ->> '$.parent' IS NULL
                AND summary ->> '$.isSettled' IS NOT 1
-               AND project IN (SELECT id FROM projects WHERE opened_at >= 0)
                AND NOT EXISTS (
                  SELECT 1 FROM runs
                  WHERE project = ended.project AND started_at > ended.summary ->> '$.updatedAt')",

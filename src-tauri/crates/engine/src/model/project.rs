@@ -20,6 +20,13 @@ pub struct Project {
     pub is_missing: bool,
 }
 
+impl Project {
+    /// One that the user took off the list has the negative of its time, until it is opened again.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.opened_at >= 0
+    }
+}
+
 /// What the new-run form starts from.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]

@@ -19,7 +19,7 @@ impl Umpire {
     /// Those on the list, the most recently opened first.
     pub async fn projects(&self) -> Result<Vec<Project>> {
         let mut projects = self.store.projects().await?;
-        projects.retain(|project| project.opened_at >= 0);
+        projects.retain(Project::is_listed);
         tell_apart(&mut projects);
         Ok(projects)
     }

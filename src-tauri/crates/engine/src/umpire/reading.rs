@@ -47,6 +47,9 @@ impl Umpire {
         // A race or a loop that goes on takes its interrupted children along, so it stands for them.
         let listed: Vec<_> = all.iter().map(|run| Some(run.id.clone())).collect();
         all.retain(|run| run.status != RunStatus::Interrupted || !listed.contains(&run.parent));
+        let projects = self.store.journal.projects().await?;
+        let is_off_the_list = |id| projects.iter().any(|project| project.id == id && !project.is_listed());
+        all.retain(|run| run.status == RunStatus::NeedsYou || !is_off_the_list(run.project));
         Ok(all)
     }
 
