@@ -1,9 +1,11 @@
 import { call, onEvent } from "./backend.ts";
+import { loadGrammars } from "./diff/syntax.ts";
 import type { Opening } from "./generated/engine.ts";
 import { h } from "./lib/dom.ts";
 import { isWebAddress } from "./lib/format.ts";
 import { guardWeightyControls } from "./lib/hold.ts";
 import { dropOldKept } from "./lib/kept.ts";
+import { loadLexer } from "./lib/markdown.ts";
 import { followPresses } from "./lib/press.ts";
 import { offers, problem, reportProblem, toasts } from "./lib/problem.ts";
 import { followPlan } from "./plan/store.ts";
@@ -68,7 +70,8 @@ async function start(): Promise<void> {
   }
   await new Promise(requestAnimationFrame);
   void call("ready");
-  await listening;
+  // Half of the page's code. It loads while the first screen waits for its contents.
+  await Promise.all([listening, loadLexer(), loadGrammars()]);
   // What happened before the page listened, and what the first screen could do without.
   lookAgain.emit();
   followProject();

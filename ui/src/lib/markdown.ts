@@ -1,6 +1,6 @@
 // Markdown from agents is drawn from the lexer's tokens. Raw HTML stays text, and no image is fetched.
 
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { Lexer, MarkedToken, Token, Tokens } from "marked";
 import { type Child, h } from "./dom.ts";
 import { isWebAddress } from "./format.ts";
 
@@ -15,11 +15,22 @@ const ENTITIES: Record<string, string> = {
   nbsp: "\u00a0",
 };
 
+let lexer: typeof Lexer | undefined;
+
+export async function loadLexer(): Promise<void> {
+  lexer = (await import("./lexer.ts")).Lexer;
+}
+
 export function markdown(source: string): Child {
   const plain = () => h("p", "as-typed", source);
   if (source.length > LONGEST_PARSED) return plain();
+  if (!lexer) {
+    const meanwhile = plain();
+    void loadLexer().then(() => meanwhile.replaceWith(...h("div", {}, markdown(source)).childNodes));
+    return meanwhile;
+  }
   try {
-    return nodes(Lexer.lex(source, { gfm: true, breaks: true }));
+    return nodes(lexer.lex(source, { gfm: true, breaks: true }));
   } catch {
     return plain();
   }
