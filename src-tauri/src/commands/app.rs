@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tauri::{AppHandle, Manager, WebviewWindow};
 use tauri_plugin_dialog::DialogExt;
-use umpire_engine::{Error, text};
+use umpire_engine::text;
 
 use super::{Engine, Opened, blocking, failure};
 use crate::opening::Opening;
@@ -70,15 +70,5 @@ commands!(
 
     async fn open_link(engine: Engine, address: String) -> Result<()> {
         engine.open_link(&address)
-    }
-
-    /// Writes a run's summary to the user's downloads.
-    async fn save_summary(app: AppHandle, run: String, html: String) -> Result<PathBuf> {
-        let id = app.state::<Opened>().engine.clone()?.find_run(&run).await?.id;
-        let downloads = app.path().download_dir().ok().filter(|folder| folder.is_dir());
-        let folder = downloads.map_or_else(|| app.path().home_dir(), Ok).map_err(failure)?;
-        let file = folder.join(format!("umpire-{id}.html"));
-        std::fs::write(&file, html).map_err(Error::at(&file))?;
-        Ok(file)
     }
 );

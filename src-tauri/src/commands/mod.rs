@@ -42,6 +42,7 @@ mod agents;
 mod app;
 mod plan;
 mod projects;
+mod review;
 mod runs;
 
 pub use projects::open_folder;
@@ -53,7 +54,8 @@ pub struct Group {
     pub declare: fn(&mut crate::typescript::Declarations),
 }
 
-pub const GROUPS: &[Group] = &[agents::GROUP, app::GROUP, plan::GROUP, projects::GROUP, runs::GROUP];
+pub const GROUPS: &[Group] =
+    &[agents::GROUP, app::GROUP, plan::GROUP, projects::GROUP, review::GROUP, runs::GROUP];
 
 pub fn handle(invoke: Invoke<Wry>) -> bool {
     let group = GROUPS.iter().find(|group| group.names.contains(&invoke.message.command()));

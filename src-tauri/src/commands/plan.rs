@@ -2,12 +2,9 @@
 
 use std::path::PathBuf;
 
-use umpire_engine::model::{
-    AgentChoice, ArchivedPlan, Delivery, LoopPreview, PlanActivity, PlanView, TaskDetails,
-};
+use umpire_engine::model::{AgentChoice, ArchivedPlan, LoopPreview, PlanActivity, PlanView, TaskDetails};
 use umpire_engine::planning::{NewTask, PlanArchive, Revision, Saved, TaskDraft};
 
-use super::runs::DiffPage;
 use super::{Engine, login_path};
 
 commands!(
@@ -126,32 +123,6 @@ commands!(
 
     async fn move_on(engine: Engine, folder: PathBuf) -> Result<()> {
         engine.plan(&folder).await?.move_on().await
-    }
-
-    async fn delivery(engine: Engine, folder: PathBuf) -> Result<Delivery> {
-        engine.plan(&folder).await?.delivery().await
-    }
-
-    async fn plan_diff(engine: Engine, folder: PathBuf, most_lines: Option<usize>) -> Result<DiffPage> {
-        Ok(DiffPage::new(engine.plan(&folder).await?.diff().await?, most_lines))
-    }
-
-    async fn run_checks(engine: Engine, folder: PathBuf) -> Result<Delivery> {
-        login_path().await;
-        engine.plan(&folder).await?.run_checks().await
-    }
-
-    async fn sign_off(engine: Engine, folder: PathBuf, id: String) -> Result<()> {
-        engine.plan(&folder).await?.sign_off(id).await
-    }
-
-    async fn pull_request(engine: Engine, folder: PathBuf, title: String, body: String) -> Result<String> {
-        login_path().await;
-        engine.plan(&folder).await?.pull_request(title, body).await
-    }
-
-    async fn finish_plan(engine: Engine, folder: PathBuf) -> Result<()> {
-        engine.plan(&folder).await?.finish(false).await
     }
 
     async fn archive_plan(engine: Engine, folder: PathBuf, accepted: Vec<String>) -> Result<()> {

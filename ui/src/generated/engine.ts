@@ -259,6 +259,11 @@ words: string, isUntestable: boolean, };
 export type CommitId = string;
 
 /**
+ * The riskiest first.
+ */
+export type ConcernKind = "overruled" | "changedTest" | "dispute" | "noEvidence" | "doubt" | "unfinished" | "dependency" | "unchecked" | "missing" | "parked" | "failed";
+
+/**
  * What any process may ask of a run.
  */
 export type Control = { "type": "stop" } | { "type": "pause" } | { "type": "unpause" } | { "type": "message", text: string, images?: Array<PromptImage>, } | { "type": "answerApproval", id: number, answer: ApprovalAnswer, } | { "type": "answerQuestion", id: number, answer: Answer, } | { "type": "overrule", turn: number, } | { "type": "rewind", turn: number, force?: boolean, } | { "type": "delegate", role: Role, task: string, } | { "type": "requestRefactor" } | { "type": "waiveDebts" };
@@ -299,28 +304,6 @@ export type Delegation = { role: Role, task: string,
  * The Lead's turn, and the worker's last.
  */
 askedIn: number, doneIn: number | null, };
-
-export type DeliveredTask = { id: string, title: string, status: TaskStatus, evidence: string, newTests: Array<string>, commit: CommitId | null, run: string | null,
-/**
- * For review, and not signed off yet.
- */
-needsSignOff: boolean, };
-
-export type Delivery = { tasks: Array<DeliveredTask>, checks: Array<DeliveryCheck>,
-/**
- * Why the plan cannot be finished yet.
- */
-obstacles: Array<string>, branch: string | null,
-/**
- * Texts to offer for a pull request.
- */
-title: string, body: string, pullRequest: string | null, };
-
-export type DeliveryCheck = { command: string,
-/**
- * Absent until the command has run on the tree as it is now.
- */
-passed: boolean | null, output: string, };
 
 /**
  * One line of the doctor's report.
@@ -420,6 +403,16 @@ export type FileDiff = { tooLarge: boolean, hunks: Array<Hunk>, path: string,
  */
 oldPath: string | null, kind: ChangeKind, added: number, removed: number, binary: boolean, };
 
+export type FinalCheck = { command: string,
+/**
+ * Absent until the command has run on the tree as it is now.
+ */
+passed: boolean | null,
+/**
+ * Such as "passes", or "finds nothing new".
+ */
+words: string, output: string, };
+
 /**
  * One thing that the referee saw, and where.
  */
@@ -468,6 +461,12 @@ header: string, lines: Array<DiffLine>, };
 export type Intervention = { "type": "rewind", turn: number, force: boolean, } | { "type": "overrule", turn: number, };
 
 export type Item = { title: string, closed: boolean, skipped: boolean, };
+
+export type ItemAction = "approve" | "takeBack" | "sendBack" | "revert";
+
+export type ItemAnswer = { run: string, words: string, };
+
+export type ItemState = "open" | "lapsed" | "approved";
 
 /**
  * One command of a line, one path of an edit, or one piece of syntax that no rule can cover.
@@ -597,12 +596,6 @@ reason: string | null, };
  */
 export type NewTask = { id: string, module: string, description: string, priority: number, estimatedMinutes: number, criteria: Array<string>, dependencies: Array<string>, testPattern?: string, verify?: string, changesTests: Array<string>, kind?: TaskKind, };
 
-export type Opening = { project: Project | null, projects: Array<Project>, runs: Array<RunSummary>, rules: Array<SavedRule>,
-/**
- * Why the folder that the command line named is not the project.
- */
-problem: UmpireError | null, };
-
 /**
  * The `notify` command gets this as JSON, so its fields are a promise.
  */
@@ -625,6 +618,12 @@ run: string, title: string, task: string | null, workspace: string,
 result: RunResult | null, at: string, };
 
 export type NewsKind = "approval" | "question" | "taskParked" | "taskFailed" | "ended";
+
+export type Opening = { project: Project | null, projects: Array<Project>, runs: Array<RunSummary>, rules: Array<SavedRule>,
+/**
+ * Why the folder that the command line named is not the project.
+ */
+problem: UmpireError | null, };
 
 /**
  * How a run ended, and what the user can do next.
@@ -886,6 +885,11 @@ agent: AgentChoice, team?: Team | null, commit: boolean, allowTestChanges: boole
 
 export type Reply = "yes" | "no" | "overrule" | "skip" | "stop";
 
+/**
+ * One argument of a request, such as the code to run or the address to fetch.
+ */
+export type RequestDetail = { name: string, text: string, };
+
 export type ReturningFile = { path: string, fit: Fit,
 /**
  * From the file as it is now. Absent where nothing changes, and for a file that no checkpoint holds.
@@ -893,9 +897,91 @@ export type ReturningFile = { path: string, fit: Fit,
 diff: FileDiff | null, };
 
 /**
- * One argument of a request, such as the code to run or the address to fetch.
+ * What Revert would take out.
  */
-export type RequestDetail = { name: string, text: string, };
+export type Reversal = { task: string, commits: Array<TurnCommit>,
+/**
+ * The completed tasks that depend on it, directly or not.
+ */
+dependants: Array<string>, };
+
+export type Review = {
+/**
+ * Such as "7 tasks proved, 2 need you, 1 failed".
+ */
+headline: string, title: string,
+/**
+ * Turns, time and cost, each in a few words.
+ */
+figures: Array<string>,
+/**
+ * The open ones first, and of those the riskiest.
+ */
+items: Array<ReviewItem>,
+/**
+ * A plan's tasks, or a run as the only one.
+ */
+tasks: Array<ReviewedTask>,
+/**
+ * Where the work is, in a sentence.
+ */
+place: string, branch: string | null,
+/**
+ * The branch that Merge brings it into.
+ */
+target: string | null,
+/**
+ * What runs in a fresh checkout of the final tree.
+ */
+checks: Array<FinalCheck>,
+/**
+ * Why it cannot be merged, or a plan finished.
+ */
+obstacles: Array<string>, actions: Array<ReviewAction>,
+/**
+ * The run whose worktree holds the work.
+ */
+holder: string | null, pullRequest: string | null, };
+
+export type ReviewAction = "merge" | "squash" | "pullRequest" | "check" | "finish" | "keepBranch" | "discard";
+
+/**
+ * One thing that needs a person.
+ */
+export type ReviewItem = {
+/**
+ * `TASK:CODE`, or `RUN:CODE`.
+ */
+id: string, task: string, run: string | null, state: ItemState,
+/**
+ * What came of sending it back.
+ */
+answer: ItemAnswer | null, actions: Array<ItemAction>, kind: ConcernKind, title: string, detail: string,
+/**
+ * In the player's words.
+ */
+reason: string | null, file: string | null, line: number | null, test: string | null,
+/**
+ * Only those that matter.
+ */
+lines: Array<ReviewLine>, };
+
+export type ReviewLine = { kind: LineKind, text: string, };
+
+/**
+ * A loop's run stands for its plan, and a race for its chosen attempt.
+ */
+export type ReviewOf = { "type": "plan", folder: string, } | { "type": "run", run: string, };
+
+export type ReviewedTask = { id: string, title: string, standing: TaskStanding,
+/**
+ * Such as "4 criteria · 9 of 9 mutants killed".
+ */
+line: string, run: string | null, evidence: Evidence, commits: Array<TurnCommit>, files: Array<FileChange>,
+/**
+ * What asks for no decision: checks that were not made, known failures, changes with leave, fouls.
+ */
+remarks: Array<string>, canRevert: boolean, };
 
 /**
  * A whole file, as somebody has edited it.
@@ -1387,6 +1473,8 @@ export type TaskKind = "scaffold" | "docs" | "upgrade";
 
 export type TaskResult = "verified" | "review" | "failed" | "parked";
 
+export type TaskStanding = "proved" | "approved" | "needsYou" | "failed" | "reverted" | "running" | "notStarted";
+
 /**
  * What a task's file, its runs and their processes say together.
  */
@@ -1429,7 +1517,11 @@ isUntestable: boolean,
 /**
  * Its criteria go to review without a question.
  */
-isDocs: boolean, };
+isDocs: boolean,
+/**
+ * The task is completed, and this run answers its review. The task does not follow it.
+ */
+isSentBack: boolean, };
 
 export type Team = { research: AgentChoice, coder: AgentChoice, qa: AgentChoice, };
 
@@ -1602,7 +1694,6 @@ export interface Commands {
   pick_checklist: { takes: null; gives: Checklist | null };
   typed_items: { takes: { text: string }; gives: Checklist };
   open_link: { takes: { address: string }; gives: null };
-  save_summary: { takes: { run: string; html: string }; gives: string };
   plan_stamp: { takes: { project: number; folder: string }; gives: string };
   plan_view: { takes: { folder: string }; gives: PlanView };
   plan_activity: { takes: { folder: string }; gives: PlanActivity };
@@ -1631,12 +1722,6 @@ export interface Commands {
   loop_preview: { takes: { folder: string }; gives: LoopPreview };
   confirm_commands: { takes: { folder: string; commands: Array<string> }; gives: null };
   move_on: { takes: { folder: string }; gives: null };
-  delivery: { takes: { folder: string }; gives: Delivery };
-  plan_diff: { takes: { folder: string; most_lines: number | null }; gives: DiffPage };
-  run_checks: { takes: { folder: string }; gives: Delivery };
-  sign_off: { takes: { folder: string; id: string }; gives: null };
-  pull_request: { takes: { folder: string; title: string; body: string }; gives: string };
-  finish_plan: { takes: { folder: string }; gives: null };
   archive_plan: { takes: { folder: string; accepted: Array<string> }; gives: null };
   archives: { takes: { folder: string }; gives: Array<PlanArchive> };
   archived_plan: { takes: { folder: string; name: string }; gives: ArchivedPlan };
@@ -1652,6 +1737,21 @@ export interface Commands {
   remove_rule: { takes: { project: number; rule: number }; gives: null };
   explain: { takes: { project: number; command: string }; gives: RuleMatch };
   answered_requests: { takes: { project: number }; gives: Array<Entry> };
+  review: { takes: { of: ReviewOf }; gives: Review };
+  review_diff: { takes: { of: ReviewOf; most_lines: number | null }; gives: DiffPage };
+  approve: { takes: { of: ReviewOf; id: string }; gives: null };
+  take_back: { takes: { of: ReviewOf; id: string }; gives: null };
+  send_back: { takes: { of: ReviewOf; id: string; comment: string }; gives: string | null };
+  reversal: { takes: { of: ReviewOf; id: string }; gives: Reversal };
+  revert: { takes: { of: ReviewOf; id: string; dependants: boolean }; gives: null };
+  unconfirmed_checks: { takes: { of: ReviewOf }; gives: Array<string> };
+  confirm_checks: { takes: { of: ReviewOf; commands: Array<string> }; gives: null };
+  check_review: { takes: { of: ReviewOf }; gives: null };
+  merge: { takes: { of: ReviewOf; landing: Landing }; gives: null };
+  give_up_worktree: { takes: { of: ReviewOf; end: WorktreeEnd }; gives: null };
+  pull_request: { takes: { of: ReviewOf; title: string; preface: string }; gives: string };
+  finish_plan: { takes: { of: ReviewOf }; gives: null };
+  export_review: { takes: { of: ReviewOf }; gives: string };
   start_run: { takes: { spec: RunSpec }; gives: string };
   doctor: { takes: { spec: RunSpec; full: boolean }; gives: Array<Diagnosis> };
   consent_needed: { takes: { run: string }; gives: Array<Diagnosis> };

@@ -155,7 +155,7 @@ const CONTROLS: Record<PlanAction, Control | null> = {
   pauseLoop: { title: "Pause", perform: steer("pause") },
   unpauseLoop: { title: "Go on", perform: steer("unpause") },
   stopLoop: { title: "Stop", perform: steer("stop") },
-  moveOn: { title: "Go on to Deliver", perform: moveOn("move_on") },
+  moveOn: { title: "Go on to the review", perform: moveOn("move_on") },
   deliver: null,
   reopen: { title: "Back to Implement", perform: moveOn("implement_plan"), isEverywhere: true },
   addTask: { title: "+ Task", perform: ({ folder }) => addTask(folder) },

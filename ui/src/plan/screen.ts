@@ -5,16 +5,29 @@ import { type Child, h, joined, redraw, setChildren } from "../lib/dom.ts";
 import { capitalised } from "../lib/format.ts";
 import { problem, withCode } from "../lib/problem.ts";
 import { sign, waiting } from "../lib/widgets.ts";
+import { reviewView } from "../review/view.ts";
 import { offerActions } from "../shell/actions.ts";
 import type { Screen } from "../shell/router.ts";
-import { store } from "../store.ts";
+import { isLive, store } from "../store.ts";
 import { breakdown } from "./breakdown.ts";
 import { clarify } from "./clarify.ts";
 import { complete } from "./complete.ts";
-import { deliver } from "./deliver.ts";
 import { implement } from "./implement.ts";
 import { planActions, planControls } from "./loop.ts";
 import { current, type PhaseView, type Plan, planChanged, refreshPlan, watchPlanFiles } from "./store.ts";
+
+/** It is there from the first task on, so a plan that is half done has it too. */
+function deliver({ folder }: Plan, lifetime: AbortSignal): PhaseView {
+  const { element, refresh } = reviewView({ type: "plan", folder }, lifetime);
+  let stamp: string | undefined;
+  return {
+    element,
+    update({ view }) {
+      if (stamp !== undefined && stamp !== view.stamp) void refresh();
+      stamp = view.stamp;
+    },
+  };
+}
 
 const PHASES: Record<PlanPhase, (plan: Plan, lifetime: AbortSignal) => PhaseView> = {
   clarify,
@@ -29,17 +42,23 @@ function phaseOf({ phase, cards }: PlanView): PlanPhase {
   return phase ?? (cards.length ? "implement" : "clarify");
 }
 
+/** A loop has left work behind, and none is at it now. */
+function waitsForReview({ view, activity: { loopRun } }: Plan): boolean {
+  const hasEnded = loopRun !== null && !isLive(loopRun);
+  return view.phase === "implement" && hasEnded && view.cards.some(({ run }) => run);
+}
+
 function steps(reached: PlanPhase, shown: PlanPhase): Child {
   const step = (phase: PlanPhase, index: number) => [
     index < ORDER.indexOf(reached) && [sign("✓", "green", "Done"), " "],
     h(
       "a",
       {
-        href: phase === reached ? "#/plan" : `#/plan/${phase}`,
+        href: phase === reached && shown !== "deliver" ? "#/plan" : `#/plan/${phase}`,
         class: phase === reached ? "reached" : null,
         "aria-current": phase === shown ? "step" : null,
       },
-      capitalised(phase),
+      phase === "deliver" ? "Review" : capitalised(phase),
     ),
   ];
   return joined(ORDER.map(step), " › ");
@@ -90,7 +109,9 @@ export const planScreen: Screen = {
         return;
       }
       const reached = phaseOf(plan.view);
-      const phase = ORDER.find((known) => known === argument) ?? reached;
+      // The review stays open when a decision on it takes the plan back to implement.
+      const staysOpen = reached === "implement" && (shown ? shown.phase === "deliver" : waitsForReview(plan));
+      const phase = ORDER.find((known) => known === argument) ?? (staysOpen ? "deliver" : reached);
       title.textContent = plan.view.title ?? "Plan";
       redraw(trail, [reached, phase], () => steps(reached, phase));
       redraw(actions, [phase, plan.view.actions, plan.view.minutesLeft, plan.activity.jobs], () =>

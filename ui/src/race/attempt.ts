@@ -2,15 +2,14 @@
 
 import { call } from "../backend.ts";
 import { excerpt } from "../diff/excerpt.ts";
-import type { FileDiff, RaceAttempt, RunState, WorktreeEnd } from "../generated/engine.ts";
+import type { FileDiff, Finding, RaceAttempt, RunState, WorktreeEnd } from "../generated/engine.ts";
 import { type Child, h, joined, redraw } from "../lib/dom.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, loadInto } from "../lib/widgets.ts";
-import { listed } from "../run/call-view.ts";
+import { beforeAndAfter, listed, placeOf } from "../run/call-view.ts";
 import { elapsed } from "../run/header.ts";
 import { requests } from "../run/requests.ts";
 import { outcomeWords, statusSign, statusTone, statusWords, turnName, verdictWords } from "../run/status.ts";
-import { finding } from "../run/summary.ts";
 import { usages, usageWords } from "../run/usage.ts";
 import { isLive } from "../store.ts";
 import { attemptActions, favourite } from "./choices.ts";
@@ -133,4 +132,9 @@ export function attemptView({ run, name }: RaceAttempt): AttemptView {
       asking.hidden = !attempt.approvals.length && !attempt.question;
     },
   };
+}
+
+function finding(found: Finding): Child {
+  const place = found.file && [h("code", {}, placeOf(found)), " "];
+  return h("span", "finding as-typed grow", place, withCode(found.message), beforeAndAfter(found));
 }

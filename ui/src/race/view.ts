@@ -4,12 +4,12 @@ import type { RunState, UmpireError } from "../generated/engine.ts";
 import { h, redraw } from "../lib/dom.ts";
 import { reportProblem } from "../lib/problem.ts";
 import { button } from "../lib/widgets.ts";
+import { exportReview } from "../review/place.ts";
 import { composer } from "../run/composer.ts";
 import { actionButtons, mainActions, runActions, showLog } from "../run/controls.ts";
 import { followRun, type RunView } from "../run/follow.ts";
 import { runHeader } from "../run/header.ts";
 import { noticeInputs, runNotice } from "../run/notice.ts";
-import { exportSummary } from "../run/summary.ts";
 import { offerActions } from "../shell/actions.ts";
 import { feed } from "../store.ts";
 import { TurnSection } from "../transcript/turn-section.ts";
@@ -47,7 +47,7 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     const offered = endings(run);
     redraw(ending, offered, () => [
       actionButtons(offered),
-      button("Export as HTML", () => exportSummary(run), "quiet end"),
+      button("Export as HTML", () => exportReview({ type: "run", run: id }), "quiet end"),
       button("Log", () => showLog(id), "quiet"),
     ]);
     if (!race) return;
@@ -94,7 +94,7 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     ),
     ...endings(run),
     { title: "Show the log", perform: () => showLog(id) },
-    { title: "Export the summary as HTML", perform: () => exportSummary(run) },
+    { title: "Export the review as HTML", perform: () => exportReview({ type: "run", run: id }) },
   ]);
 
   const body = h(

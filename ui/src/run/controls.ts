@@ -94,8 +94,6 @@ export function mainActions(run: RunState): Action[] {
 }
 
 export const matchActions = (run: RunState) => runActions(run, "refactor");
-export const worktreeActions = (run: RunState) => runActions(run, "merge", "squash", "keep", "discard");
-
 export function turnActions(run: RunState, turn: Turn): Action[] {
   const [name, { number }] = [turnInWords(turn), turn];
   const countLater = ({ turns }: RunState) => turns.slice(number).filter(({ rewound }) => !rewound).length;

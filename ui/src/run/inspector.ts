@@ -1,4 +1,4 @@
-// The right-hand side of a run: its summary, or one turn's call, diff, tests and prompt.
+// The right-hand side of a run: its review, or one turn's call, diff, tests and prompt.
 
 import { call } from "../backend.ts";
 import { marksOf } from "../diff/line.ts";
@@ -7,19 +7,19 @@ import type { RunState, Turn } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { coalesced, every } from "../lib/signal.ts";
 import { button, emptyState, loadInto, tabs } from "../lib/widgets.ts";
-import { attemptOf } from "../race/names.ts";
+import { type ReviewView, reviewView } from "../review/view.ts";
 import { isLive } from "../store.ts";
 import { callView } from "./call-view.ts";
 import { isPending } from "./challenge.ts";
 import { offers, showLog } from "./controls.ts";
+import { setAsideList } from "./set-aside.ts";
 import { isUmpires, turnName } from "./status.ts";
-import { summaryView } from "./summary.ts";
 import { testsView } from "./tests-view.ts";
 
 const LOOK_AGAIN_MS = 1500;
 const LINES_COMPARED = 300;
 
-export const TABS = ["Summary", "Call", "Diff", "Tests", "Prompt"] as const;
+export const TABS = ["Review", "Call", "Diff", "Tests", "Prompt"] as const;
 export type Tab = (typeof TABS)[number];
 
 export interface Inspector {
@@ -29,16 +29,13 @@ export interface Inspector {
   open(tab: Tab): void;
 }
 
-export function inspector(
-  id: string,
-  lifetime: AbortSignal,
-  chooseTurn: (turn: number) => void,
-  comment: DiffSource["comment"],
-): Inspector {
+export function inspector(id: string, lifetime: AbortSignal, comment: DiffSource["comment"]): Inspector {
   const panel = h("div", { class: "fill", role: "tabpanel" });
   const bar = tabs("Details", TABS, open);
   let shown: { run: RunState; turn: number; picked: boolean } | undefined;
   let chosenTab: Tab | undefined;
+  let [review, isWatched] = [undefined as ReviewView | undefined, false];
+  const aside = h("div");
   let wholeRun: boolean | undefined;
   let place: DiffSource["place"];
   /** Stands for what the player has changed so far in its turn. */
@@ -46,6 +43,7 @@ export function inspector(
 
   function open(tab: Tab, at?: DiffSource["place"]): void {
     [chosenTab, place] = [tab, at];
+    if (tab === "Review") isWatched = false;
     if (at) wholeRun = false;
     draw();
     // In a small or zoomed window the details lie under the conversation.
@@ -86,7 +84,12 @@ export function inspector(
     const { run, picked } = shown;
     const turn = run.turns[shown.turn - 1];
     const overview = (!isLive(run) || run.spec.work.type === "plan") && !picked;
-    const tab = chosenTab ?? (overview ? "Summary" : "Call");
+    const hasReview = run.spec.work.type !== "planning";
+    const tab = chosenTab ?? (overview && hasReview ? "Review" : "Call");
+    // A run that ends while the user reads its transcript does not take that away.
+    isWatched ||= isLive(run) && tab !== "Review";
+    element.parentElement?.classList.toggle("reviewing", tab === "Review" && !isLive(run) && !isWatched);
+    redraw(aside, [run.setAside, run.actions], () => setAsideList(run));
     const whole = !turn || (wholeRun ?? overview);
     const scrolling = (content: Child) => h("div", { class: "scroll", tabindex: 0 }, content);
     const loaded = (load: () => Promise<Child>) => loadInto(h("div", "fill"), "Loading…", load);
@@ -95,10 +98,6 @@ export function inspector(
         "No turn has been played",
         "Umpire first runs the tests as they are. The Tests tab shows what they print.",
       );
-    const showTurn = (number: number) => {
-      chosenTab = "Call";
-      chooseTurn(number);
-    };
     const progress = [
       run.status === "interrupted",
       run.outcome,
@@ -108,9 +107,14 @@ export function inspector(
     ];
     // Each view with what it is drawn from.
     const views: Record<Tab, [unknown, () => Child]> = {
-      Summary: [
-        [progress, run.setAside.length, run.worktreeEnd, run.shelf, run.tasks, run.actions, attemptOf(id)],
-        () => loaded(async () => scrolling(await summaryView(run, showTurn))),
+      Review: [
+        null,
+        () => {
+          if (!hasReview) return emptyState("No review", "This conversation changes no code.");
+          void review?.refresh();
+          review ??= reviewView({ type: "run", run: id }, lifetime, aside);
+          return review.element;
+        },
       ],
       Call: [
         [turn, isLive(run), run.debtsWaivedAt, run.turns.length, run.actions, turn && isPending(run, turn)],
@@ -179,7 +183,7 @@ export function inspector(
     update(run, turn, picked) {
       if (picked && (turn !== shown?.turn || !shown.picked)) {
         [wholeRun, place] = [undefined, undefined];
-        if (chosenTab === "Summary") chosenTab = undefined;
+        if (chosenTab === "Review") chosenTab = undefined;
       }
       shown = { run, turn, picked };
       draw();

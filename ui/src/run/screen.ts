@@ -18,7 +18,6 @@ import { inspector, TABS } from "./inspector.ts";
 import { noticeInputs, runNotice } from "./notice.ts";
 import { rally } from "./rally.ts";
 import { requests } from "./requests.ts";
-import { exportSummary } from "./summary.ts";
 import { teamTree } from "./team.ts";
 
 /** The turn to show until the user picks one: while a player works, the call that it is answering. */
@@ -35,7 +34,7 @@ function turnsView(id: string, startAt: string | undefined, lifetime: AbortSigna
   const talk = transcript(id, lifetime, pick);
   const team = teamTree(id, lifetime, talk.showOnly);
   const [cards, message] = [requests(), composer(id)];
-  const details = inspector(id, lifetime, pick, message.comment);
+  const details = inspector(id, lifetime, message.comment);
   const list = h("aside", { class: "checklist", "aria-label": "Checklist", tabindex: 0 });
   const notice = h("div", { class: "stack tight", role: "status" });
   const conversation = h(
@@ -81,7 +80,6 @@ function turnsView(id: string, startAt: string | undefined, lifetime: AbortSigna
       ...(turn ? turnActions(state, turn) : []),
       ...TABS.map((tab) => ({ title: `Show the ${tab.toLowerCase()}`, perform: () => details.open(tab) })),
       { title: "Show the log", perform: () => showLog(id) },
-      { title: "Export the summary as HTML", perform: () => exportSummary(state) },
     ];
   });
 

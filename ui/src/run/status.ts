@@ -42,7 +42,7 @@ export function stands(result: RunResult | undefined): boolean {
 
 export const succeeded = ({ outcome }: Pick<RunSummary, "outcome">) => stands(outcome?.result);
 
-/** A review's reasons follow its first line, and the summary draws them itself. */
+/** A review's reasons follow its first line, and the review draws them itself. */
 export function outcomeWords({ result, message }: Outcome): string {
   return result === "review" ? message.replace(/ For review, with .*(\n(- | {4}).*)+/, "") : message;
 }

@@ -6,6 +6,7 @@ use crate::agents::AgentsCommand;
 use crate::doctor::DoctorArgs;
 use crate::judging::JudgingCommand;
 use crate::plan::PlanCommand;
+use crate::review::ReviewArgs;
 use crate::rules::RulesCommand;
 use crate::runs::RunCommand;
 
@@ -21,7 +22,8 @@ use crate::runs::RunCommand;
   umpire run --task TEXT --verify CMD        have one mend something
   umpire pair --item TEXT                    have two build it test-first
   umpire race --task TEXT --agent A ...      let several try, and take the best
-  umpire plan clarify IDEA --agent A         take a feature from an idea to tasks"
+  umpire plan clarify IDEA --agent A         take a feature from an idea to tasks
+  umpire review                              see what is proved, and what needs you"
 )]
 pub struct Args {
     /// The project's folder [default: the current folder]
@@ -39,6 +41,14 @@ pub struct Args {
 pub enum Command {
     #[command(flatten)]
     Run(Box<RunCommand>),
+    /// Show what needs you in a run or a plan, then the evidence; and decide on it
+    #[command(after_help = "Examples:
+  umpire review
+  umpire review k3f9 --markdown review.md
+  umpire review approve cart.total:4be01 cart.docs
+  umpire review send-back cart.tax:90a1c \"Round each line, as before\"
+  umpire review merge")]
+    Review(Box<ReviewArgs>),
     #[command(flatten)]
     Judging(JudgingCommand),
     /// List, save and try out the project's approval rules

@@ -8,6 +8,7 @@ pub mod output;
 mod plan;
 #[cfg(test)]
 mod reference;
+mod review;
 mod rules;
 mod runs;
 mod swallowed_quotes;
@@ -39,6 +40,7 @@ fn dispatch(args: Args) -> CommandResult {
     match args.command {
         Command::Run(command) => block_on(runs::run(*command, &context)),
         Command::Judging(command) => judging::run(command, &context),
+        Command::Review(args) => block_on(review::run(*args, &context)),
         Command::Rules { command } => block_on(rules::run(command, &context)),
         Command::Agents { command } => block_on(agents::run(command, &context)),
         Command::Doctor(args) => block_on(doctor::run(args, &context)),

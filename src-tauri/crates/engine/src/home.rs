@@ -88,6 +88,15 @@ impl Home {
         LockFile(self.project_folder(project).join("dependencies.lock"))
     }
 
+    /// Held while the record of a project's reviews changes.
+    pub(crate) fn decisions_lock(&self, project: i64) -> LockFile {
+        LockFile(self.project_folder(project).join("reviews.lock"))
+    }
+
+    pub(crate) fn fresh_checkout_lock(&self, project: i64) -> LockFile {
+        LockFile(self.project_folder(project).join("fresh.lock"))
+    }
+
     pub(crate) fn run_lock(&self, run: &str) -> LockFile {
         LockFile(self.run_folder(run).join("lock"))
     }

@@ -22,6 +22,7 @@ mod practice;
 mod programs;
 mod prompts;
 mod replies;
+pub mod review;
 mod run;
 mod settings;
 mod sites;

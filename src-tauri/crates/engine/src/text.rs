@@ -41,6 +41,21 @@ pub fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     if hidden > 0 { format!("{shown} and {hidden} more") } else { shown }
 }
 
+/// The text mentions nobody and closes no issue, wherever it is posted.
+pub(crate) fn without_mentions(text: &str) -> String {
+    text.replace('@', "@\u{200b}").replace('#', "#\u{200b}")
+}
+
+/// As one line of Markdown in which it makes no markup, link or mention.
+pub fn markdown_text(text: &str) -> String {
+    let escape = |c: char| match c {
+        _ if c.is_control() => " ".to_owned(),
+        _ if "\\`*_[]<>|&~#!$:".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    without_mentions(text).chars().map(escape).collect()
+}
+
 pub(crate) fn ensure_text(what: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() {
         return Err(Error::invalid_input(format!("The {what} is empty.")).next(format!("Type the {what}.")));

@@ -59,6 +59,23 @@ impl Repo {
         Ok(())
     }
 
+    /// A signed commit that is on no branch yet. No hook runs.
+    pub async fn commit_beside(
+        &self,
+        tree: &TreeId,
+        parents: &[&CommitId],
+        message: &str,
+        supervision: &Supervision,
+    ) -> Result<CommitId> {
+        let first = self.tree_at(&Head { commit: parents.first().copied().cloned(), branch: None }).await?;
+        let (_, settings) = tokio::try_join!(self.publish(&first, tree), self.commit_settings())?;
+        let scratch = self.private.scratch()?;
+        let file = scratch.path().join("COMMIT_EDITMSG");
+        std::fs::write(&file, message.replace('\0', "") + "\n").map_err(at(&file))?;
+        let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        self.write_commit(tree, parents.collect(), &file, &settings, supervision).await
+    }
+
     /// Whatever else is staged or untracked stays as it is.
     pub async fn commit(&self, request: CommitRequest<'_>) -> Result<Committed> {
         let CommitRequest { head: (head, head_tree), tree, .. } = request;

@@ -2,6 +2,7 @@
 //!
 //! Paths are relative to [`Repo::root`] and use `/`.
 
+mod approvals;
 mod aside;
 mod changes;
 mod checkpoint;
@@ -32,6 +33,7 @@ mod weave;
 mod weaving;
 mod worktree;
 
+pub use approvals::APPROVALS;
 pub use changes::{ChangeKind, FileChange};
 pub use checkpoint::{UNTRACKED_FILE_LIMIT, is_rebuilt};
 pub use commit::{CommitRequest, Committed, Supervision};

@@ -1,5 +1,7 @@
 //! Judges commits again, in a scratch checkout.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use umpire_git::{Commit, CommitId, TreeId};
 
@@ -25,6 +27,10 @@ pub struct AuditedCommit {
     pub accepted: bool,
     /// Its trailer says that the user overruled the call. Anyone can write a trailer.
     pub overruled: bool,
+    /// It is for review, and the user has approved all its reasons. The caller finds that out.
+    pub approved: bool,
+    /// It is for review, and a later commit of the audit takes it out again.
+    pub reverted: bool,
     /// The earlier tests that its trailers say it was allowed to change.
     pub changed_tests: Vec<String>,
     /// For a commit without a phase: whether its new tests fail on its parent's code. `None` if it has none.
@@ -40,12 +46,50 @@ pub struct Auditor {
     suite: Option<Bench>,
     /// For the commits that claim no phase.
     allows_test_changes: bool,
+    /// Each commit that only takes out earlier ones of the audit, with those.
+    reverts: HashMap<CommitId, Vec<CommitId>>,
+    /// What failed before each of those.
+    failed_before: HashMap<CommitId, Vec<String>>,
 }
 
 impl Auditor {
     pub fn new(referee: Referee, suite: Option<Referee>, allows_test_changes: bool) -> Auditor {
         let bench = |referee| Bench { referee, last: None };
-        Auditor { tests: bench(referee), suite: suite.map(bench), allows_test_changes }
+        let (reverts, failed_before) = Default::default();
+        Auditor {
+            tests: bench(referee),
+            suite: suite.map(bench),
+            allows_test_changes,
+            reverts,
+            failed_before,
+        }
+    }
+
+    /// A trailer is only a claim, so each revert is made again and compared.
+    pub async fn find_reverts(&mut self, commits: &[Commit]) -> Result<()> {
+        let repo = &self.tests.referee.repo;
+        for commit in commits {
+            let named = commit
+                .trailer("Umpire-Reverts")
+                .map(|id| commits.iter().find(|other| other.id.as_str() == id));
+            let (Some(named), [parent]) = (named.collect::<Option<Vec<_>>>(), &commit.parents[..]) else {
+                continue;
+            };
+            if named.is_empty() || named.iter().any(|other| other.parents.len() != 1) {
+                continue;
+            }
+            let mut tree = repo.tree_of(parent.as_str()).await?;
+            for other in named.iter().rev() {
+                tree = repo
+                    .merge(&tree, &other.tree, &repo.tree_of(other.parents[0].as_str()).await?)
+                    .await?
+                    .tree;
+            }
+            if tree == commit.tree {
+                self.reverts.insert(commit.id.clone(), named.iter().map(|other| other.id.clone()).collect());
+            }
+        }
+        Ok(())
     }
 
     pub async fn audit(&mut self, commit: &Commit, io: Io) -> Result<AuditedCommit> {
@@ -62,12 +106,21 @@ impl Auditor {
         description
             .truncate(description.find(&format!("\n{ACCOUNT_HEADING}\n")).unwrap_or(description.len()));
         let task = [vec![description], cases].concat().join("\n");
-        let (declared, is_merge) =
-            (Allowances { task, ..declared_allowances(commit) }, commit.parents.len() > 1);
+        let is_reverted = self.reverts.values().flatten().any(|id| *id == commit.id);
+        if is_reverted {
+            self.failed_before.insert(commit.id.clone(), before.failing());
+        }
+        // Like a merge, a revert holds nothing that an earlier commit did not.
+        let reverted = self.reverts.get(&commit.id);
+        let fail_again = reverted.into_iter().flatten().filter_map(|id| self.failed_before.get(id)).flatten();
+        let (declared, is_merge) = (
+            Allowances { task, ..declared_allowances(commit) },
+            commit.parents.len() > 1 || reverted.is_some(),
+        );
         let allowances = match phase {
             Some(_) => declared,
             None => Allowances {
-                known_failures: before.failing(),
+                known_failures: before.failing().into_iter().chain(fail_again.cloned()).collect(),
                 allow_test_changes: declared.allow_test_changes || self.allows_test_changes || is_merge,
                 requires_new_test: !is_merge,
                 is_plain_merge: is_merge,
@@ -105,11 +158,14 @@ impl Auditor {
         if says(commit, "Umpire-Call", "review") {
             call = Inherited(&declared_reviews(commit, &call)).judge(call);
         }
+        let reverted = is_reverted && call.verdict() == crate::Verdict::Review;
         Ok(AuditedCommit {
             commit: commit.id.clone(),
             subject: commit.subject.clone(),
             phase,
-            accepted: call.accepted(),
+            accepted: call.accepted() || reverted,
+            approved: false,
+            reverted,
             overruled: says(commit, "Umpire-Call", "overruled"),
             changed_tests: allowances.changed_tests,
             failed_before,

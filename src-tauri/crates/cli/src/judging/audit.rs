@@ -1,11 +1,14 @@
 //! The calls on a range of commits.
 
 use serde_json::json;
+use umpire_engine::model::Review;
 use umpire_engine::referee::{AuditedCommit, Auditor, Verdict};
+use umpire_engine::review::{AuditedEntry, Form, Settlements};
 
 use super::reports::{self, Entry};
 use super::{Project, SharedArgs, failure, git_failure};
 use crate::output::{CommandResult, Context, Failure, say};
+use crate::runs::open_umpire;
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -14,6 +17,9 @@ pub struct AuditArgs {
     /// Pass a refused commit whose trailer says that the user overruled the call
     #[arg(long)]
     allow_overruled: bool,
+    /// Take the word of approvals that came with the repository, for runs that were not played here
+    #[arg(long)]
+    allow_approved: bool,
     /// Let the commits that claim no phase change earlier tests
     #[arg(long)]
     allow_test_changes: bool,
@@ -36,20 +42,38 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
     };
     let (referee, suite) = project.referees(&base.map_err(git_failure)?, &args.shared).await?;
     let mut auditor = Auditor::new(referee, suite.map(|(_, referee)| referee), args.allow_test_changes);
+    auditor.find_reverts(&commits).await.map_err(failure)?;
+    let has_reviews = commits.iter().any(|commit| commit.trailer("Umpire-Call").any(|call| call == "review"));
+    let settlements = match has_reviews {
+        true => open_umpire().await?.settlements(&project.repo, &commits, args.allow_approved).await?,
+        false => Settlements::default(),
+    };
     let mut audited = vec![];
     for commit in &commits {
         let mut result = auditor.audit(commit, project.io("audit")).await.map_err(failure)?;
-        result.accepted |= args.allow_overruled && result.overruled;
+        result.approved = !result.reverted && settlements.cover(commit, &result.call);
+        result.accepted |= result.approved || args.allow_overruled && result.overruled;
         if !context.json {
             say(&reports::line(&entry(&result)));
         }
         audited.push(result);
     }
     let entries: Vec<_> = audited.iter().map(entry).collect();
-    args.shared.write_reports(&entries)?;
+    let mut told = Vec::new();
+    for (commit, (result, entry)) in
+        commits.iter().zip(audited.iter().zip(&entries)).filter(|_| args.shared.markdown.is_some())
+    {
+        let description = project.repo.description_of(commit).await.map_err(git_failure)?;
+        let body = description.split_once("\n\n").map_or("", |(_, body)| body).into();
+        told.push(AuditedEntry { commit: result, body, notes: entry.notes.clone() });
+    }
+    let review = Review::of_audit(&args.range, &told).written(Form::Markdown);
+    args.shared.write_reports(&entries, review + &reports::table(&entries))?;
     let accepted = audited.iter().all(|commit| commit.accepted);
     context.report(&json!({ "accepted": accepted, "commits": audited }), || {
-        format!("\n{}", reports::tally(&entries))
+        let (tally, approved) =
+            (reports::tally(&entries), audited.iter().filter(|commit| commit.approved).count());
+        if approved > 0 { format!("\n{tally} You approved {approved}.") } else { format!("\n{tally}") }
     });
     Ok(reports::exit(entries.iter().map(|entry| entry.verdict)))
 }
@@ -67,6 +91,8 @@ fn entry(commit: &AuditedCommit) -> Entry<'_> {
         let way_out = if commit.accepted { "" } else { " Pass --allow-overruled to take its word." };
         notes.push(format!("Its trailer says that the user overruled the call.{way_out}"));
     }
+    notes.extend(commit.approved.then(|| "The user has approved it.".into()));
+    notes.extend(commit.reverted.then(|| "A later commit takes it out again.".into()));
     if !commit.changed_tests.is_empty() {
         notes.push(format!("Its trailers allow it to change: {}.", commit.changed_tests.join(", ")));
     }

@@ -123,7 +123,8 @@ async fn check(args: &CheckArgs, context: &Context) -> CommandResult {
     }
     let call = &call;
     let entry = Entry { title: "Working tree".into(), verdict: call.verdict(), notes: vec![], call };
-    args.shared.write_reports(&[entry])?;
+    let entries = [entry];
+    args.shared.write_reports(&entries, reports::markdown(&entries))?;
 
     let text = || {
         let mut text = reports::text(call);

@@ -146,7 +146,7 @@ async fn cancel_on_signal(cancel: CancellationToken) -> std::io::Result<()> {
 }
 
 impl SharedArgs {
-    fn write_reports(&self, entries: &[reports::Entry]) -> Result<(), Failure> {
+    fn write_reports(&self, entries: &[reports::Entry], markdown: String) -> Result<(), Failure> {
         let write = |path: &Option<PathBuf>, text: String| {
             let Some(path) = path else { return Ok(()) };
             let written =
@@ -154,7 +154,7 @@ impl SharedArgs {
             written.map_err(|source| failure(RefereeError::Io { path: path.clone(), source }))
         };
         write(&self.junit, reports::junit(entries))?;
-        write(&self.markdown, reports::markdown(entries))
+        write(&self.markdown, markdown)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Calls as plain text, JUnit XML and Markdown.
 
 use umpire_engine::referee::{Call, CheckResult, Verdict};
+use umpire_engine::text::markdown_text;
 
 use crate::output::{Exit, printable};
 
@@ -106,20 +107,31 @@ pub fn junit(entries: &[Entry]) -> String {
     )
 }
 
-pub fn markdown(entries: &[Entry]) -> String {
+/// One row for each call.
+pub fn table(entries: &[Entry]) -> String {
     let mut page =
         format!("## Umpire: {}\n\n| Call | Change | Phase | Summary |\n|---|---|---|---|\n", tally(entries));
     for Entry { title, call, .. } in entries {
         let verdict =
             if call.accepted() { call.verdict().to_string() } else { format!("**{}**", call.verdict()) };
-        page += &format!("| {verdict} | {} | {} | {} |\n", inline(title), call.phase, inline(&call.summary));
+        page += &format!(
+            "| {verdict} | {} | {} | {} |\n",
+            markdown_text(title),
+            call.phase,
+            markdown_text(&call.summary)
+        );
     }
+    page
+}
+
+pub fn markdown(entries: &[Entry]) -> String {
+    let mut page = table(entries);
     for (entry, details) in
         entries.iter().map(|entry| (entry, entry.details())).filter(|(_, details)| !details.is_empty())
     {
-        page += &format!("\n### {}\n\n", inline(&entry.title));
+        page += &format!("\n### {}\n\n", markdown_text(&entry.title));
         page.extend(details.iter().map(|detail| {
-            let lines: Vec<_> = detail.lines().map(|line| inline(line.trim())).collect();
+            let lines: Vec<_> = detail.lines().map(|line| markdown_text(line.trim())).collect();
             format!("- {}\n", lines.join("<br>"))
         }));
     }
@@ -129,15 +141,4 @@ pub fn markdown(entries: &[Entry]) -> String {
 fn xml(text: &str) -> String {
     let allowed = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
-/// Subjects and test names stay text: they make no markup, link or mention.
-fn inline(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\n' | '\t' => " ".to_owned(),
-        '@' => "@\u{200b}".to_owned(),
-        _ if "\\`*_[]<>|&~#!$:".contains(c) => format!("\\{c}"),
-        _ => c.to_string(),
-    };
-    printable(text).chars().map(escape).collect()
 }

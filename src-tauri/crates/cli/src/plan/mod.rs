@@ -16,7 +16,7 @@ use umpire_engine::Home;
 use umpire_engine::plan::Ledger;
 use umpire_plan::Plan;
 
-pub use looping::named_agent;
+pub use looping::{confirm_commands, named_agent};
 
 use crate::output::{CommandResult, Context, Exit, Failure};
 

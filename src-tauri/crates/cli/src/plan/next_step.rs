@@ -1,6 +1,6 @@
 //! The commands for what the engine says can be done.
 
-use umpire_engine::model::{Delivery, PlanAction, PlanView, TaskAction, TaskCard, TaskState};
+use umpire_engine::model::{PlanAction, PlanView, TaskAction, TaskCard, TaskState};
 use umpire_plan::PlanPhase;
 
 /// The plan's most useful action.
@@ -28,7 +28,9 @@ pub fn for_plan(view: &PlanView) -> &'static str {
         PlanAction::PauseLoop | PlanAction::UnpauseLoop | PlanAction::StopLoop => {
             "A loop is working on the plan. `umpire runs` lists it."
         }
-        PlanAction::MoveOn | PlanAction::Deliver => "`umpire plan deliver` runs every check.",
+        PlanAction::MoveOn | PlanAction::Deliver => {
+            "`umpire review` shows what needs you, and `umpire plan deliver` also runs every check."
+        }
         PlanAction::Reopen => "`umpire plan reopen` goes back to implement, for the tasks that are left.",
         PlanAction::AddTask => "`umpire tasks create` adds a task.",
         PlanAction::Archive => "`umpire state archive` puts the plan away.",
@@ -60,51 +62,4 @@ pub fn for_task(card: &TaskCard) -> String {
         _ => None,
     });
     [format!("{id} {state}. {}", card.line)].into_iter().chain(ways).collect::<Vec<_>>().join("\n  ")
-}
-
-/// One line for each kind of obstacle.
-pub fn in_delivery(delivery: &Delivery) -> String {
-    if delivery.obstacles.is_empty() {
-        return "Next: `umpire plan pull-request` if you want one, and `umpire plan finish`.".into();
-    }
-    let has_check = |passed: Option<bool>| delivery.checks.iter().any(|check| check.passed == passed);
-    let steps = [
-        (
-            delivery.tasks.iter().any(|task| task.needs_sign_off),
-            "`umpire plan sign-off ID` signs a task off.",
-        ),
-        (has_check(None), "`umpire plan deliver` runs the checks."),
-        (
-            has_check(Some(false)),
-            "Mend what fails and run `umpire plan deliver` again, or add a task after `umpire plan reopen`.",
-        ),
-        (true, "`umpire plan finish --force` finishes the plan as it is."),
-    ];
-    steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step).collect::<Vec<_>>().join("\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use umpire_engine::model::DeliveryCheck;
-
-    use super::*;
-
-    #[test]
-    fn a_failing_check_is_not_answered_with_a_sign_off() {
-        let steps = in_delivery(&Delivery {
-            tasks: Vec::new(),
-            checks: vec![DeliveryCheck {
-                command: "flake8".into(),
-                passed: Some(false),
-                output: String::new(),
-            }],
-            obstacles: vec!["Failing: flake8.".into()],
-            branch: None,
-            title: String::new(),
-            body: String::new(),
-            pull_request: None,
-        });
-        assert!(steps.starts_with("Mend what fails"), "{steps}");
-        assert!(!steps.contains("sign-off"), "{steps}");
-    }
 }

@@ -1,14 +1,16 @@
 //! `plan`: what the window's Plan page does in the phases around the loop.
 
 use serde_json::json;
-use umpire_engine::ErrorCode;
-use umpire_engine::model::{AgentChoice, ApprovalMode, Delivery};
+use umpire_engine::model::{AgentChoice, ApprovalMode, ReviewOf};
 use umpire_engine::plan::Planner;
-use umpire_plan::{Plan, PlanPhase, Task, TaskDraft};
+use umpire_engine::review::Reviewer;
+use umpire_engine::{Error, ErrorCode, Umpire};
+use umpire_plan::{Plan, PlanError, PlanPhase, Task, TaskDraft, TaskStatus};
 
-use super::looping::{configured_agent, confirm_commands};
+use super::looping::configured_agent;
 use super::next_step;
 use crate::output::{CommandResult, Context, Exit, Failure};
+use crate::review;
 use crate::runs::following::follow;
 use crate::runs::open_umpire;
 use crate::runs::starting::text_or_file;
@@ -36,13 +38,13 @@ pub enum PhaseCommand {
     Drafts,
     /// Make a task of every draft, or of none
     Approve,
-    /// Run every verify command, and show each task's evidence
+    /// Run every check in a fresh checkout, and show the review
     Deliver {
         /// Also run commands that came with a cloned plan
         #[arg(long)]
         allow_all: bool,
     },
-    /// Accept tasks that are for review
+    /// Approve all that these tasks are for review for
     SignOff {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
@@ -57,7 +59,7 @@ pub enum PhaseCommand {
     Reopen,
     /// Move a delivered plan to complete
     Finish {
-        /// Even if a check fails or a sign-off is missing
+        /// Even if a check fails or an item is open
         #[arg(long)]
         force: bool,
     },
@@ -84,6 +86,7 @@ impl AgentFlag {
 pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> CommandResult {
     let umpire = &open_umpire().await?;
     let planner = &umpire.plan(&context.workspace).await?;
+    let reviewer = async || umpire.reviewer(&ReviewOf::Plan { folder: context.workspace.clone() }).await;
     let lines = |lines: Vec<String>, otherwise: &str| {
         if lines.is_empty() { otherwise.into() } else { lines.join("\n") }
     };
@@ -114,17 +117,22 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
                 format!("{created}\n{next}")
             });
         }
-        PhaseCommand::Deliver { allow_all } => return deliver(allow_all, plan, planner, context).await,
+        PhaseCommand::Deliver { allow_all } => {
+            return deliver(allow_all, plan, umpire, &reviewer().await?, context).await;
+        }
         PhaseCommand::SignOff { ids } => {
             for id in &ids {
-                planner.sign_off(id.clone()).await?;
+                let status = plan.task(id)?.status;
+                if status != TaskStatus::Completed {
+                    let why = format!("\"{id}\" is {status}, so there is nothing to sign off.");
+                    return Err(Error::invalid_state(why).into());
+                }
             }
-            context.report(&json!({ "signedOff": ids }), || format!("Signed off: {}.", ids.join(", ")));
+            reviewer().await?.approve(&ids).await?;
+            context.report(&json!({ "signedOff": ids }), || format!("Approved: {}.", ids.join(", ")));
         }
         PhaseCommand::PullRequest { title } => {
-            let delivery = planner.delivery().await?;
-            let url = planner.pull_request(title.unwrap_or(delivery.title), delivery.body).await?;
-            context.report(&json!({ "url": url }), || url.clone());
+            return review::pull_request(umpire, context, &reviewer().await?, title, false).await;
         }
         PhaseCommand::Reopen => {
             plan.reopen()?;
@@ -133,7 +141,12 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
             });
         }
         PhaseCommand::Finish { force } => {
-            finish(force, planner).await?;
+            reviewer().await?.finish(force).await.map_err(|error| match error.code {
+                ErrorCode::InvalidState if !force => error.next(
+                    "`umpire plan deliver` runs the checks and shows what is open. `umpire plan finish --force` finishes the plan as it is.",
+                ),
+                _ => error,
+            })?;
             context.report(&json!({ "phase": PlanPhase::Complete }), || {
                 "The plan is complete. `umpire state archive` puts it away.".into()
             });
@@ -156,16 +169,6 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
         }
     }
     Ok(Exit::Success)
-}
-
-async fn finish(force: bool, planner: &Planner) -> Result<(), Failure> {
-    let Err(error) = planner.finish(force).await else { return Ok(()) };
-    if force || error.code != ErrorCode::InvalidState {
-        return Err(error.into());
-    }
-    let delivery = planner.delivery().await?;
-    Err(if delivery.obstacles.is_empty() { error } else { error.next(next_step::in_delivery(&delivery)) }
-        .into())
 }
 
 /// With all that approving the task allows.
@@ -191,56 +194,27 @@ fn describe_draft(draft: &TaskDraft) -> String {
     draft.task.as_ref().map_or(draft.name.clone(), describe) + &text + &problems
 }
 
-async fn deliver(allow_all: bool, plan: &Plan, planner: &Planner, context: &Context) -> CommandResult {
-    if plan.state()?.is_none_or(|state| state.phase < PlanPhase::Deliver) {
-        planner.move_on().await?;
+async fn deliver(
+    allow_all: bool,
+    plan: &Plan,
+    umpire: &Umpire,
+    reviewer: &Reviewer,
+    context: &Context,
+) -> CommandResult {
+    let (phase, is_complete) = (plan.state()?.ok_or(PlanError::NoState)?.phase, plan.tasks()?.is_complete());
+    if is_complete && phase < PlanPhase::Deliver {
+        reviewer.planner().move_on().await?;
     }
-    let saved = plan.language_config()?.into_iter().flat_map(|config| config.verify_commands);
-    let from_plan: Vec<_> =
-        saved.chain(plan.tasks()?.tasks.into_iter().filter_map(|task| task.verify)).collect();
-    let commands = planner.delivery().await?.checks.into_iter().map(|check| check.command);
-    let detected = umpire_plan::project_checks(&context.workspace);
-    let commands = commands.filter(|command| {
-        from_plan.contains(command) && !detected.iter().any(|check| check.command == *command)
-    });
-    confirm_commands(
-        planner,
-        commands.collect(),
-        if allow_all { ApprovalMode::AllowAll } else { ApprovalMode::Ask },
-    )
-    .await?;
-
-    let delivery = planner.run_checks().await?;
-    let files: Vec<_> = planner.diff().await?.into_iter().map(|diff| diff.file).collect();
-    let mut data = json!(delivery);
-    data["files"] = json!(files);
-    context.report(&data, || describe_delivery(&delivery, files.len()));
-    Ok(match () {
-        () if delivery.checks.iter().any(|check| check.passed != Some(true)) => Exit::NotAccepted,
-        () if !delivery.obstacles.is_empty() => Exit::NeedsPerson,
-        () => Exit::Success,
+    let review = reviewer.check(review::prepare_check(umpire, reviewer, allow_all).await?).await?;
+    if context.json {
+        let mut data = json!(review);
+        data["files"] = reviewer.diff().await?.into_iter().map(|diff| json!(diff.file)).collect();
+        context.report(&data, String::new);
+    } else {
+        review::print(&review, Some("plan"));
+    }
+    Ok(match review::exit(&review) {
+        Exit::Success if !is_complete => Exit::NeedsPerson,
+        exit => exit,
     })
-}
-
-fn describe_delivery(delivery: &Delivery, files: usize) -> String {
-    let tasks = delivery.tasks.iter().map(|task| {
-        format!(
-            "{:7}  {}: {}",
-            task.commit.as_ref().map_or("", |commit| commit.short()),
-            task.id,
-            task.evidence
-        )
-    });
-    let checks = delivery.checks.iter().map(|check| match check.passed {
-        Some(true) => format!("passes   {}", check.command),
-        _ => format!("FAILS    {}\n{}", check.command, check.output.trim_end()),
-    });
-    tasks
-        .chain([format!("Files changed: {files}\n")])
-        .chain(checks)
-        .chain([String::new()])
-        .chain(delivery.obstacles.iter().cloned())
-        .chain([next_step::in_delivery(delivery)])
-        .collect::<Vec<_>>()
-        .join("\n")
 }

@@ -70,7 +70,8 @@ impl Scene<'_> {
 
     fn offer(self, action: RunAction) -> RunOffer {
         let (state, id) = (self.state, &self.state.id);
-        let (is_race, is_done) = (self.is_race(), self.has_succeeded());
+        let is_race = self.is_race();
+        let lands_as_it_is = is_race || self.has_succeeded() || !state.plan.tasks.is_empty();
         let (label, command) = match action {
             Answer => ("Answer", format!("answer {id}")),
             Message => ("Send", format!("say {id} TEXT")),
@@ -85,9 +86,9 @@ impl Scene<'_> {
             Resume => ("Resume", format!("resume {id}")),
             GiveUp => ("Give up", format!("stop {id}")),
             FollowUp => ("Follow up", format!("follow-up {id} TEXT")),
-            Merge if is_done || is_race => ("Merge", format!("worktree {id} merge")),
+            Merge if lands_as_it_is => ("Merge", format!("worktree {id} merge")),
             Merge => ("Finish and merge", format!("worktree {id} merge")),
-            Squash if is_done || is_race => ("Squash", format!("worktree {id} squash")),
+            Squash if lands_as_it_is => ("Squash", format!("worktree {id} squash")),
             Squash => ("Finish and squash", format!("worktree {id} squash")),
             Keep => {
                 (if is_race { "Keep all branches" } else { "Keep branch" }, format!("worktree {id} keep"))

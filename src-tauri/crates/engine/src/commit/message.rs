@@ -15,6 +15,11 @@ use crate::text::one_line;
 pub(crate) const HOOKS_CHANGES: (&str, &str) = ("Umpire-Changed-By", "hook");
 
 const BODY_WIDTH: usize = 72;
+/// Names a run whose work a commit takes out.
+pub(crate) const REVERTED: &str = "Umpire-Reverted";
+/// In a loop's squash, names each run that had a commit for review.
+pub(crate) const UNDER_REVIEW: &str = "Umpire-Review-Of";
+
 const MOST_REASONS: usize = 10;
 const REASON_BYTES: usize = 300;
 
@@ -234,6 +239,16 @@ pub(crate) fn of_squash(state: &RunState, commits: &[Commit], files: &[FileChang
             && !trailers.contains(&trailer)
         {
             trailers.push(trailer);
+        }
+    }
+    // A review and an audit find the work of a loop's tasks by these.
+    for commit in commits.iter().filter(|commit| !is_of_run(commit, &state.id)) {
+        let is_open = commit.trailer("Umpire-Call").any(|call| call == "review") && !is_settled(commit);
+        let kept = ["Umpire-Run", REVERTED].into_iter().chain(is_open.then_some("Umpire-Review"));
+        let kept = kept.flat_map(|name| commit.trailer(name).map(move |value| (name, value)));
+        let reviewed = commit.trailer("Umpire-Run").filter(|_| is_open).map(|run| (UNDER_REVIEW, run));
+        for trailer in kept.chain(reviewed) {
+            trailers.extend((!trailers.contains(&trailer)).then_some(trailer));
         }
     }
     Message::new(subject, &body, trailers)

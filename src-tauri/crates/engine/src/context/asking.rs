@@ -32,8 +32,20 @@ impl RunContext {
         self.state().spec.options.approvals == ApprovalMode::Ask && self.somebody_is_there()
     }
 
+    pub fn answer_in_advance(&self, topic: Topic, answer: Answer) {
+        self.shared().answer = Some((topic, answer));
+    }
+
     /// `None` when there is nobody to ask. The answer's text is filled in from the question.
     pub async fn ask(&self, question: Question) -> Result<Option<Answer>> {
+        let given = self.shared().answer.take_if(|(topic, _)| *topic == question.topic);
+        if let Some((_, answer)) = given {
+            let id = self.new_request().0;
+            // It is no news, so nobody is notified.
+            self.recorder.record(RunEvent::QuestionAsked { question: Question { id, ..question } }).await?;
+            self.record(RunEvent::QuestionAnswered { id, answer: Some(answer.clone()) }).await?;
+            return Ok(Some(answer));
+        }
         if !self.somebody_is_there() {
             return Ok(None);
         }

@@ -49,7 +49,7 @@ impl RunFiles {
     }
 
     /// For what a run can do without.
-    fn save_unflushed(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub fn save_unflushed(&self, name: &str, value: &impl Serialize) -> Result<()> {
         std::fs::write(self.path(name), serde_json::to_vec(value)?).map_err(Error::at(&self.path(name)))
     }
 

@@ -26,7 +26,7 @@ pub(crate) use recorder::Recorder;
 
 use crate::error::{Error, Result};
 use crate::home::LockFile;
-use crate::model::{Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunState, Turn};
+use crate::model::{Answer, Control, DEFAULT_TEST_TIMEOUT_SECONDS, Outcome, RunEvent, RunState, Topic, Turn};
 use crate::policy::{self, Outline};
 use crate::prompts::Prompts;
 use crate::settings::Settings;
@@ -63,6 +63,8 @@ struct Shared {
     step: CancellationToken,
     waiting: HashMap<u32, oneshot::Sender<Control>>,
     ending: Option<Outcome>,
+    /// The user gave it in a review, before the run could ask.
+    answer: Option<(Topic, Answer)>,
 }
 
 /// Who starts or resumes a run, and what stops it from above.
@@ -117,6 +119,7 @@ impl RunContext {
                 step: origin.stop.child_token(),
                 waiting: HashMap::new(),
                 ending: None,
+                answer: None,
             }),
             stop: origin.stop,
             recorder,

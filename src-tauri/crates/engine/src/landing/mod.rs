@@ -11,7 +11,6 @@ use umpire_git::{CommitId, Head, Repo, Winner};
 use crate::context::RunContext;
 use crate::error::{Error, Result};
 use crate::model::{Landing, Merging, Outcome, RunEvent};
-use crate::plan::Planner;
 use crate::turn::Players;
 use crate::workspace::Workspace;
 
@@ -97,7 +96,7 @@ impl Lander<'_> {
             return Ok(false);
         }
         let has_open_tasks = !state.plan.tasks.is_empty()
-            && Planner::open(&self.run.store, &state.spec.workspace).await?.tally().await?.for_review > 0;
+            && crate::review::tally(&self.run.store, &state.spec.workspace).await?.for_review > 0;
         Ok(has_open_tasks || !state.results.reviews.is_empty())
     }
 

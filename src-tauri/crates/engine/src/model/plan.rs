@@ -67,6 +67,8 @@ pub struct TaskTerms {
     pub is_untestable: bool,
     /// Its criteria go to review without a question.
     pub is_docs: bool,
+    /// The task is completed, and this run answers its review. The task does not follow it.
+    pub is_sent_back: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
@@ -153,7 +155,7 @@ pub struct TaskEnd {
 #[serde(rename_all = "camelCase")]
 pub enum TaskResult {
     Verified,
-    /// Committed, and waits for the user's sign-off.
+    /// Committed, and waits for the user's approval.
     #[serde(alias = "notVerified")]
     Review,
     Failed,
@@ -261,43 +263,6 @@ pub struct LoopPreview {
     pub unconfirmed: Vec<String>,
     /// Rules that would let an unattended agent edit and check its work, and are not saved yet.
     pub starter_rules: Vec<Rule>,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Delivery {
-    pub tasks: Vec<DeliveredTask>,
-    pub checks: Vec<DeliveryCheck>,
-    /// Why the plan cannot be finished yet.
-    pub obstacles: Vec<String>,
-    pub branch: Option<String>,
-    /// Texts to offer for a pull request.
-    pub title: String,
-    pub body: String,
-    pub pull_request: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct DeliveredTask {
-    pub id: String,
-    pub title: String,
-    pub status: TaskStatus,
-    pub evidence: String,
-    pub new_tests: Vec<String>,
-    pub commit: Option<CommitId>,
-    pub run: Option<String>,
-    /// For review, and not signed off yet.
-    pub needs_sign_off: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct DeliveryCheck {
-    pub command: String,
-    /// Absent until the command has run on the tree as it is now.
-    pub passed: Option<bool>,
-    pub output: String,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]

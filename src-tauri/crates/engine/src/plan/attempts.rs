@@ -10,10 +10,10 @@ use crate::model::{RunState, TaskAttempt, TaskEnd, TaskResult};
 use crate::policy::plan::{lessons_for_a_retry, stays_open, task_end};
 
 /// Every try at each task. The one that was last worked on comes last.
-pub(super) type Attempts = HashMap<String, Vec<TaskAttempt>>;
+pub(crate) type Attempts = HashMap<String, Vec<TaskAttempt>>;
 
 impl Planner {
-    pub(super) async fn attempts(&self, loops: Vec<RunState>) -> Result<Attempts> {
+    pub(crate) async fn attempts(&self, loops: Vec<RunState>) -> Result<Attempts> {
         let mut by_task = Attempts::new();
         for (mut attempt, later) in self.with_later_news(loops).await? {
             match later.as_ref().map(|run| (run, run.outcome.as_ref())) {

@@ -33,6 +33,14 @@ impl Planner {
         self.with(Plan::implement).await
     }
 
+    /// From implement to deliver, for a plan whose last tasks were completed by hand.
+    pub async fn move_on(&self) -> Result<()> {
+        if !self.with(Plan::tasks).await?.is_complete() {
+            return Err(Error::invalid_state("The plan moves to deliver only when every task is completed."));
+        }
+        self.with(|plan| plan.move_to(PlanPhase::Deliver).map(drop)).await
+    }
+
     pub async fn save_task(&self, id: String, revision: Revision) -> Result<Saved> {
         self.with(move |plan| plan.revise(&id, &revision)).await
     }

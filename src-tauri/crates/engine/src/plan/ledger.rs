@@ -3,23 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use umpire_git::TreeId;
 use umpire_plan::Plan;
 
 use crate::error::{Error, Result};
 use crate::home::{Home, create_private, digest};
-use crate::model::DeliveryCheck;
+use crate::model::Millis;
 
 #[derive(Clone)]
 pub struct Ledger(PathBuf);
-
-/// The last run of the verify commands.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Checked {
-    pub tree: TreeId,
-    pub checks: Vec<DeliveryCheck>,
-}
 
 impl Ledger {
     pub fn open(home: &Home, workspace: &Path) -> Result<Self> {
@@ -47,8 +38,22 @@ impl Ledger {
         self.path("command", command).exists()
     }
 
+    /// Format 1 recorded an approval for a whole task, and a plan's pull request, here.
+    pub(crate) fn is_signed_off(&self, completion: &str) -> bool {
+        self.path("sign-off", completion).exists()
+    }
+
+    pub(crate) fn forget_sign_off(&self, completion: &str) -> Result<()> {
+        let path = self.path("sign-off", completion);
+        if path.exists() { std::fs::remove_file(&path).map_err(Error::at(&path)) } else { Ok(()) }
+    }
+
+    pub(crate) fn pull_request(&self, began: Millis) -> Option<String> {
+        self.get("pull-request", &began.to_string())
+    }
+
     /// One file for each fact, so that two processes never write over each other's.
-    pub(super) fn path(&self, kind: &str, key: &str) -> PathBuf {
+    fn path(&self, kind: &str, key: &str) -> PathBuf {
         self.0.join(format!("{kind}-{}", digest(key.as_bytes())))
     }
 

@@ -27,7 +27,7 @@ pub(crate) fn check_phase(phase: Option<PlanPhase>) -> Result<()> {
     }
 }
 
-pub(super) fn distinct(commands: impl IntoIterator<Item = String>) -> Vec<String> {
+fn distinct(commands: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     commands.into_iter().filter(|command| seen.insert(command.clone())).collect()
 }

@@ -3,11 +3,9 @@
 mod attempts;
 mod board;
 mod by_hand;
-mod delivery;
 mod ledger;
 mod looping;
 mod passed;
-mod pull_request;
 mod standing;
 
 use std::path::{Path, PathBuf};
@@ -46,6 +44,18 @@ impl Planner {
         let is_player = store.ensure_not_a_player("change the plan").await.is_err();
         let plan = if is_player { Plan::open(&workspace) } else { ledger.vouch_for(Plan::open(&workspace)) };
         Ok(Self { store: store.clone(), project, workspace, ledger, plan })
+    }
+
+    pub(crate) fn project(&self) -> i64 {
+        self.project
+    }
+
+    pub(crate) fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
     }
 
     /// Differs whenever the plan's view would. It is asked for often, so it reads no file and starts no git.

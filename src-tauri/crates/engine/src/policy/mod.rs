@@ -18,6 +18,7 @@ mod terms;
 
 use umpire_referee::Call;
 
+pub(crate) use attention::open_dispute;
 pub(crate) use challenge::usual_challenger;
 pub(crate) use pair::PLAYER_ONE;
 pub(crate) use step::*;

@@ -3,6 +3,7 @@
 mod job;
 mod proof;
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use umpire_furnishing::{Furnished, Furnisher, Variables, is_in_dependencies};
 use umpire_git::{Repo, TreeId};
-use umpire_process::{Capture, Ending, Spawn};
-use umpire_referee::{ProjectConfig, Referee, Settings, SuiteQueue};
+use umpire_process::{Capture, Captured, Ending, Spawn};
+use umpire_referee::{LintRun, ProjectConfig, Referee, Settings, SuiteQueue};
 
 pub(crate) use job::Job;
 pub(crate) use proof::{Comparison, Results, results};
@@ -57,6 +58,20 @@ impl Store {
             .copy_of(origins)
             .in_queue(self.suite_queue(project))
     }
+}
+
+/// What a linter that ran in `folder` has found. All that it printed is in `output`.
+pub(crate) fn read_lint(ran: &Captured, output: &Path, folder: &Path) -> Result<LintRun> {
+    let (output, mut texts) = (std::fs::read(output).map_err(Error::at(output))?, HashMap::new());
+    let source = |file: &str, line: u32| {
+        let lines: &Vec<String> = texts.entry(file.to_owned()).or_insert_with(|| {
+            let text = crate::text::read_text(&folder.join(file)).unwrap_or_default();
+            text.lines().map(str::to_owned).collect()
+        });
+        lines.get((line as usize).checked_sub(1)?).cloned()
+    };
+    let code = if let Ending::Exited(code) = ran.ending { Some(code) } else { None };
+    Ok(LintRun::read(code, ran.could_not_start(), &String::from_utf8_lossy(&output), source))
 }
 
 /// The root of the working tree in which `folder` is the workspace. `repo` is any of the project's.

@@ -7,6 +7,7 @@ mod plans;
 mod projects;
 mod pruning;
 mod reading;
+mod reviewing;
 mod rules;
 mod running;
 mod searching;

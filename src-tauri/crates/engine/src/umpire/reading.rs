@@ -41,7 +41,10 @@ impl Umpire {
             .into_iter()
             .map(|run| self.store.with_true_status(run));
         let waiting = runs.filter(|run| matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted));
-        let undone = self.store.journal.runs_left_undone().await?;
+        let mut undone = Vec::new();
+        for run in self.store.journal.runs_left_undone().await? {
+            undone.extend((!self.is_reviewed(&run).await).then_some(run));
+        }
         let mut all: Vec<_> =
             waiting.chain(undone.into_iter().map(|run| self.store.with_true_status(run))).collect();
         // A race or a loop that goes on takes its interrupted children along, so it stands for them.

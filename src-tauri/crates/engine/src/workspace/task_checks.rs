@@ -61,18 +61,7 @@ impl TaskChecks<'_> {
     /// Also gives what it printed, shortened.
     async fn run_lint(&self, command: &str) -> Result<(LintRun, String)> {
         let (ran, file) = (self.run_check(command).await?, self.run.files.path(OUTPUT));
-        let output = std::fs::read(&file).map_err(Error::at(&file))?;
-        let (state, mut texts) = (self.run.state(), HashMap::new());
-        let source = |file: &str, line: u32| {
-            let lines: &Vec<String> = texts.entry(file.to_owned()).or_insert_with(|| {
-                let text = crate::text::read_text(&state.place.folder.join(file)).unwrap_or_default();
-                text.lines().map(str::to_owned).collect()
-            });
-            lines.get((line as usize).checked_sub(1)?).cloned()
-        };
-        let code = if let Ending::Exited(code) = ran.ending { Some(code) } else { None };
-        let run = LintRun::read(code, ran.could_not_start(), &String::from_utf8_lossy(&output), source);
-        Ok((run, shortened(&ran)))
+        Ok((crate::sites::read_lint(&ran, &file, &self.run.state().place.folder)?, shortened(&ran)))
     }
 
     /// Before any player begins.

@@ -60,7 +60,8 @@ pub fn perform(scene: &Scene, action: PlanAction) {
             reaches(Some(PlanPhase::Deliver));
         }
         PlanAction::Deliver => {
-            scene.does(planner.finish(true));
+            let of = umpire_engine::model::ReviewOf::Plan { folder: scene.workspace.clone() };
+            scene.does(scene.does(scene.umpire.reviewer(&of)).finish(true));
             reaches(Some(PlanPhase::Complete));
         }
         PlanAction::AddTask => {

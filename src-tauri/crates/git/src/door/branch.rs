@@ -100,6 +100,18 @@ impl Door<'_> {
         self.repo.git(&["update-ref", "--stdin"]).input(orders).run().await
     }
 
+    /// Records what the user has approved of a run or, without `text`, takes that back.
+    pub async fn set_approval(&self, run: &str, text: Option<&str>) -> Result<()> {
+        let (repo, reference) = (self.repo, format!("{}/{run}", crate::APPROVALS));
+        if repo.approval(run).await?.as_deref().map(str::trim) == text {
+            return Ok(());
+        }
+        let Some(text) = text else { return repo.git(&["update-ref", "-d", &reference]).run().await };
+        let commit = repo.git(&["commit-tree", "--no-gpg-sign", repo.empty_tree().await?.as_str()]);
+        let commit = commit.input(format!("Approve run {run}\n\n{text}\n")).line().await?;
+        repo.git(&["update-ref", &reference, &commit]).run().await
+    }
+
     pub async fn stash_again(&self, stash: &Stash) -> Result<()> {
         self.repo.git(&["stash", "store", "-q", "-m", &stash.message, stash.commit.as_str()]).run().await
     }

@@ -106,6 +106,13 @@ fn open_criteria(call: &Call) -> Vec<Finding> {
     .collect()
 }
 
+impl Finding {
+    /// Its message, apart from the reason that the player gave.
+    pub fn words_and_reason(&self) -> (&str, Option<&str>) {
+        self.message.split_once(REASON).map_or((&self.message, None), |(words, reason)| (words, Some(reason)))
+    }
+}
+
 impl Call {
     /// It is "not yet" only because the player is asked something, which costs no round.
     pub fn is_question(&self) -> bool {

@@ -1,7 +1,6 @@
 //! What a challenge adds to the call on the work. A concession can settle a doubt about a point fix, and no other.
 
 use super::Sheet;
-use super::asking::REASON;
 use crate::{Call, CallRule, CheckId, CheckResult, Finding, Mutants, Phase};
 
 const ID: CheckId = CheckId::Challenged;
@@ -140,10 +139,8 @@ impl Call {
                 CopiedLiteral | CannotFail | EqualityOverridden | OrderDependent | RunnerDetected
             )
         };
-        let in_own_words = |finding: &Finding| Finding {
-            message: finding.message.split(REASON).next().unwrap_or_default().into(),
-            ..finding.clone()
-        };
+        let in_own_words =
+            |finding: &Finding| Finding { message: finding.words_and_reason().0.into(), ..finding.clone() };
         self.warnings.iter().filter(is_doubt).map(in_own_words).collect()
     }
 }
@@ -152,6 +149,7 @@ impl Call {
 mod tests {
     use super::*;
     use crate::Verdict;
+    use crate::checks::asking::REASON;
 
     fn for_review(rules: &[CallRule]) -> Call {
         let mut sheet = Sheet::new(Phase::Repair);

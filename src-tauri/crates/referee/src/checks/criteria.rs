@@ -100,6 +100,17 @@ impl Criteria<'_> {
     }
 }
 
+impl Criterion {
+    pub fn is_shown(&self) -> bool {
+        self.standing != CriterionStanding::NoEvidence
+    }
+
+    /// Whether these words of a finding are about it.
+    pub fn is_named_in(&self, words: &str) -> bool {
+        words.contains(&quoted(self))
+    }
+}
+
 /// By the word alone, by the command, or by a script that the command runs.
 fn names_verify(said: &str, command: &str) -> bool {
     const AROUND: [&str; 7] = ["the", "task", "s", "command", "script", "passes", "own"];

@@ -38,6 +38,13 @@ pub(super) fn take_up(task: &str, status: Option<TaskStatus>, run: &Arc<RunState
     }
 }
 
+/// For a task that was under way in a loop that is to land as it is.
+pub(super) fn close_for_landing(task: &str, run: &Arc<RunState>) -> Step {
+    let stopped = Outcome::new(RunResult::Stopped, "The plan was merged without it.");
+    let outcome = run.outcome.as_ref().filter(|outcome| !stays_open(run, outcome)).unwrap_or(&stopped);
+    end(TaskClosing { sequel: Sequel::default(), ..closing(task, run, outcome) })
+}
+
 /// For a run that has ended in this sitting. `None` while its task stays open, and the others may finish.
 pub(super) fn conclude(
     task: &str,

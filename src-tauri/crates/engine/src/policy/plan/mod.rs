@@ -117,12 +117,15 @@ impl Policy for Loop {
         let Work::Plan(work) = &state.spec.work else { return None };
         let Some(plan) = &around.plan else { return Some(Step::Plan(PlanStep::Open)) };
         let (mut running, mut closed) = (0, state.plan.sitting.closed.clone());
+        // The user merges what there is, so no task goes on.
+        let is_landing = state.progress.merge.is_landing_confirmed;
         for (task, run) in state.open_tasks().filter(|_| plan.tally.is_none()) {
             let step = match around.children.get(run) {
                 Some(Child::Running) => {
                     running += 1;
                     None
                 }
+                Some(Child::Found(run)) if is_landing => Some(ending::close_for_landing(task, run)),
                 Some(Child::Found(run)) => {
                     let status =
                         plan.graph.tasks.iter().find(|known| known.id == task).map(|task| task.status);
@@ -138,7 +141,7 @@ impl Policy for Loop {
             }
         }
         closed = closed.or_else(|| waiting_to_commit(state, around));
-        let ready = next_task(state, &plan.graph).filter(|_| closed.is_none());
+        let ready = next_task(state, &plan.graph).filter(|_| closed.is_none() && !is_landing);
         let limit = ready.and_then(|_| limit_reached(state, around));
         Some(match (plan.tally, ready) {
             (Some(tally), _) => Step::Finish(outcome(state, &plan.graph, tally, closed.or(limit))),
@@ -183,13 +186,18 @@ fn outcome(state: &RunState, graph: &TaskGraph, tally: Tally, closed: Option<Out
     let counts = graph.counts();
     if graph.is_complete() {
         let Tally { proved, for_review, signed_off } = tally;
-        let signed_off = if signed_off > 0 { format!(", {signed_off} signed off") } else { String::new() };
+        let signed_off = if signed_off > 0 { format!(", {signed_off} approved") } else { String::new() };
         let message = format!(
             "{} completed, and the plan is in deliver: {proved} proved, {for_review} for review{signed_off}.",
             count(counts.total as usize, "task")
         );
         return Outcome::new(RunResult::Passed, message)
-            .next("`umpire plan deliver` runs every check and shows the evidence.");
+            .next("`umpire review` shows what needs you, and the evidence.");
+    }
+    if state.progress.merge.is_landing_confirmed {
+        let message =
+            format!("{} of {} completed, and the rest waits for a new loop.", counts.completed, counts.total);
+        return Outcome::new(RunResult::Review, message);
     }
     let why = format!("{} of {} completed. {}", counts.completed, counts.total, graph.why_nothing_is_ready());
     let is_unreadable = |kind| matches!(kind, PlanProblemKind::BrokenFile | PlanProblemKind::MissingFile);

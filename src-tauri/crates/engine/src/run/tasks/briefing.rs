@@ -43,6 +43,7 @@ impl TaskLoop {
             runner_upgrade: matches!(task.kind, Some(TaskKind::Upgrade | TaskKind::Scaffold)),
             stands_alone: task.kind.is_some() || task.verify.is_some(),
             is_untestable: task.kind.is_some(),
+            is_sent_back: false,
             is_docs: task.kind == Some(TaskKind::Docs),
         };
         let brief = self.brief(task, &terms, &state.progress.message_texts()).await?;

@@ -30,7 +30,9 @@ impl Run {
 
 /// `None` unless the run does a task that today's plan has.
 pub(crate) async fn task_of(store: &Store, run: &RunState) -> Result<Option<(Planner, String, TaskStatus)>> {
-    let Some(terms) = &run.spec.options.task else { return Ok(None) };
+    let Some(terms) = run.spec.options.task.as_ref().filter(|terms| !terms.is_sent_back) else {
+        return Ok(None);
+    };
     let (planner, id) = (Planner::open(store, &terms.plan_workspace).await?, terms.id.clone());
     let status = planner.with(move |plan| Ok(plan.task(&id).ok().map(|task| task.status))).await?;
     let is_todays = planner.began().await? <= run.started_at;

@@ -24,6 +24,7 @@ use crate::model::{
 };
 use crate::plan::{Planner, check_phase};
 use crate::policy::{PlanFacts, PlanStep, TaskClosing};
+use crate::review;
 use crate::text::listed;
 use crate::workspace::Workspace;
 
@@ -67,7 +68,7 @@ impl TaskLoop {
         }
         let phase = opened.planner.with(Plan::state).await?.map(|state| state.phase);
         if phase >= Some(PlanPhase::Deliver) {
-            opened.tally = Some(opened.planner.tally().await?);
+            opened.tally = Some(review::tally(&run.store, &run.users_folder()).await?);
             *slot = Some(opened);
             return Ok(());
         }
@@ -105,7 +106,12 @@ impl TaskLoop {
         self.seen = None;
         match step {
             PlanStep::StartTask { task, run } => self.start(&task, run, children, workspace).await,
-            PlanStep::EndTask(closing) => self.end(*closing, children).await,
+            PlanStep::EndTask(closing) => {
+                let run = closing.run.id.clone();
+                self.end(*closing, children).await?;
+                review::prepare(&self.run.store, workspace.repo(), &run).await;
+                Ok(())
+            }
             _ => self.close().await,
         }
     }
@@ -115,7 +121,7 @@ impl TaskLoop {
         if self.planner.with(Plan::tasks).await?.is_complete() {
             self.planner.with(|plan| plan.move_to(PlanPhase::Deliver)).await?;
         }
-        self.tally = Some(self.planner.tally().await?);
+        self.tally = Some(review::tally(&self.run.store, &self.run.users_folder()).await?);
         Ok(())
     }
 

@@ -1,0 +1,128 @@
+//! Where the work is now. Git is asked, since the user may have moved it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use umpire_git::{Commit, CommitId, Repo, TreeId};
+
+use super::digest::Digest;
+use crate::commit::message::REVERTED;
+use crate::error::Result;
+use crate::model::{RunState, WorktreeEnd};
+
+pub(super) struct Place {
+    /// Absent when `HEAD` is detached.
+    pub branch: Option<String>,
+    /// The working tree that has it checked out.
+    pub folder: Option<PathBuf>,
+    /// The run whose worktree that is.
+    pub holder: Option<String>,
+    /// The branch that it has yet to be merged into.
+    pub target: Option<String>,
+    /// Absent where the work is in the files alone.
+    pub tip: Option<CommitId>,
+    pub tree: TreeId,
+    pub start: Option<CommitId>,
+    /// The commits since the start, and the runs that they name. Absent if git cannot tell.
+    present: Option<HashSet<String>>,
+    reverted: HashSet<String>,
+    pub words: String,
+}
+
+impl Place {
+    /// `runs` are a plan's loops, oldest first, or one run. `repo` is the user's folder.
+    pub async fn find(repo: &Repo, runs: &[RunState], start: Option<CommitId>) -> Result<Self> {
+        let (head, last) = (repo.head().await?, runs.last());
+        if head.commit.is_none() || last.is_some_and(|run| !run.spec.commits()) {
+            return Ok(Self {
+                branch: head.branch,
+                folder: Some(repo.workspace()),
+                holder: None,
+                target: None,
+                tip: None,
+                tree: repo.snapshot().await?,
+                start: None,
+                present: None,
+                reverted: HashSet::new(),
+                words: "The work is in your folder, and is not committed.".into(),
+            });
+        }
+        let branches = repo.branches().await?;
+        let origin = |run: &RunState| run.place.origin.as_ref()?.branch.clone();
+        let own = last.filter(|run| run.worktree_end.is_none_or(|end| end == WorktreeEnd::Keep));
+        let known = own.and_then(|run| run.place.branch.clone()).into_iter().chain(last.and_then(origin));
+        let mut branch = known.into_iter().find(|name| branches.contains_key(name)).or(head.branch.clone());
+        let maker = runs.iter().rfind(|run| run.place.branch.is_some() && run.place.branch == branch);
+        let holder = maker.filter(|run| run.spec.options.worktree && run.worktree_end.is_none());
+        let mut target = maker.and_then(origin).filter(|name| branches.contains_key(name));
+
+        let tip_of = |branch: &Option<String>| branches.get(branch.as_ref()?).cloned();
+        let mut merged = false;
+        if let (Some(ours), Some(theirs), None) = (tip_of(&branch), tip_of(&target), holder)
+            && Some(&ours) != start.as_ref()
+            && repo.merge_base(&ours, &theirs).await?.as_ref() == Some(&ours)
+        {
+            (branch, merged) = (target.take(), true);
+        }
+        let tip = tip_of(&branch).or(head.commit);
+        let revision = tip.as_ref().map_or("HEAD", CommitId::as_str);
+        let range = start.as_ref().map_or(revision.into(), |start| format!("{start}..{revision}"));
+        let (tree, log) = tokio::join!(repo.tree_of(revision), async {
+            if runs.is_empty() { None } else { repo.log(&range).await.ok() }
+        });
+
+        let name = branch.as_ref().map_or("no branch".into(), |name| format!("`{name}`"));
+        let words = match (last.and_then(|run| run.worktree_end), &target) {
+            _ if last.is_some_and(|run| run.shelf.is_some()) => {
+                "The work is set aside, and is on no branch.".into()
+            }
+            (Some(WorktreeEnd::Discard), _) => {
+                "The worktree was discarded, and its work is on no branch.".into()
+            }
+            (Some(WorktreeEnd::Squash), _) => format!("The work has landed on {name}, as one commit."),
+            (end, _) if merged || end == Some(WorktreeEnd::Merge) => {
+                format!("The work is merged into {name}.")
+            }
+            (_, Some(target)) => format!("The work is on {name}, and is not merged into `{target}`."),
+            _ => format!("The work is on {name}."),
+        };
+        let named = |trailer: &'static str| {
+            log.iter().flatten().flat_map(move |commit: &Commit| commit.trailer(trailer)).map(str::to_owned)
+        };
+        let ids = log.iter().flatten().map(|commit| commit.id.to_string());
+        let mut present: HashSet<_> = ids.chain(named("Umpire-Run")).collect();
+        // A loop's squash stands for all its tasks, whether or not it names them.
+        for run in runs {
+            if run.landed.as_ref().is_some_and(|landed| present.contains(landed.as_str())) {
+                present.extend(run.plan.tasks.iter().filter_map(|attempt| attempt.run.clone()));
+            }
+        }
+        Ok(Self {
+            folder: match holder {
+                Some(run) => Some(run.place.folder.clone()),
+                None => (branch == head.branch).then(|| repo.workspace()),
+            },
+            holder: holder.map(|run| run.id.clone()),
+            present: log.is_some().then_some(present),
+            reverted: named(REVERTED).collect(),
+            tree: tree?,
+            branch,
+            target,
+            tip,
+            start,
+            words,
+        })
+    }
+
+    /// A rebase or a squash keeps a commit's trailers.
+    pub fn has(&self, digest: &Digest) -> bool {
+        self.present.as_ref().is_none_or(|present| {
+            present.contains(&digest.run)
+                || digest.commits.iter().any(|commit| present.contains(commit.id.as_str()))
+        })
+    }
+
+    pub fn has_reverted(&self, run: &str) -> bool {
+        self.reverted.contains(run)
+    }
+}
