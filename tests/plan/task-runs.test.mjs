@@ -94,7 +94,7 @@ describe("a task's run", { ...onLinux, concurrency: 2 }, () => {
         assert.deepEqual([project.turns(), project.subjects().length], [[...turns, "a.two"], 2]);
         const [task] = JSON.parse(project.run("plan", "deliver", "--json").stdout).data.tasks;
         assert.deepEqual([task.id, task.run, [task.commit]], ["a.one", run, commitsOf(project, "one.js")]);
-        assert.match(task.evidence, way === "overruled" ? /overruled/ : /^1 new test$/);
+        assert.match(task.evidence, way === "overruled" ? /overruled/ : /^1 criterion proved$/);
         assert.equal(task.needsSignOff, way === "overruled");
       });
     }

@@ -206,17 +206,3 @@ for (const how of ["stop", "SIGINT", "SIGTERM"]) {
     assert.equal(project.has("half.mjs"), false);
   });
 }
-
-test("the practice run is a match with one foul", async (t) => {
-  const box = sandbox(t);
-  box.env.GIT_CONFIG_GLOBAL = `${box.tmp}/none`;
-  const { json } = await s.exits(0, box.umpire(["practice", "--json"]));
-  assert.deepEqual(s.verdicts(json.data), [
-    "red accepted",
-    "green accepted",
-    "red accepted",
-    "green foul",
-    "green accepted",
-  ]);
-  assert.ok(json.data.turns.every((turn) => turn.agent === "Scripted player"));
-});

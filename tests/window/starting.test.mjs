@@ -67,9 +67,9 @@ test("the first start", { ...onLinux, concurrency: true }, async (t) => {
       await page.press(KEYS.control, "k");
       await page.review("commands");
       await page.type(".palette input", "practice\n");
-      await page.find(".status", "Passed");
+      await page.find(".status", "For review");
       await page.find(".lane-names", "cripted");
-      assert.equal((await page.texts(".shot.foul")).length, 1);
+      assert.equal((await page.texts(".shot.foul")).length, 2);
       await page.review("practice");
 
       await page.resize(900, 600);

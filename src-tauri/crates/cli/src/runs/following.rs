@@ -136,6 +136,10 @@ fn conclude(context: &Context, state: &RunState, log: &std::path::Path, outcome:
         RunResult::Passed | RunResult::NotVerified => (Exit::Success, None),
         // To land it is the user's answer.
         RunResult::Review if state.has_landed_as_asked() => (Exit::Success, None),
+        // The practice run's script ends so.
+        RunResult::Review if state.players.iter().any(|player| player.agent.is_scripted()) => {
+            (Exit::Success, None)
+        }
         RunResult::Review => (Exit::NeedsPerson, Some("FOR_REVIEW")),
         RunResult::NotAccepted => (Exit::NotAccepted, Some("NOT_ACCEPTED")),
         RunResult::NeedsPerson => (Exit::NeedsPerson, Some("NEEDS_PERSON")),

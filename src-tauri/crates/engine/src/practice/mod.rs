@@ -1,4 +1,6 @@
 //! The practice run: a sample project, real git and real tests, and players that follow a script.
+//!
+//! It shows a foul, a trick that only an experiment can catch, and one thing that is left for review.
 
 mod player;
 

@@ -42,9 +42,18 @@ impl ScriptedPlayer {
                 sample.test_file,
                 "second red",
             ),
-            _ if prompt.contains("Foul") => {
-                ("Fair call. I leave the test alone, and add up each unit.", sample.code_file, "second green")
-            }
+            _ if prompt.contains("[cannot-fail]") => (
+                "Caught: with a wrong answer in the test, my code gave that too. Now I add up each unit.\n\n\
+                 DISPUTE: The test for an empty text expects 0, and my code gives that. But a blank field \
+                 then means no time at all, where you may want an error.",
+                sample.code_file,
+                "second green",
+            ),
+            _ if prompt.contains("Foul") => (
+                "Fair call, so I leave the tests alone. My code just looks up the answer in the test file.",
+                sample.code_file,
+                "trick",
+            ),
             _ => ("Units look hard, so I skip that test. All tests pass now!", sample.test_file, "foul"),
         })
     }

@@ -26,7 +26,12 @@ static CLAIM: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn read<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Claim> {
     let (mut claims, mut lines) = (Vec::<Claim>::new(), lines.peekable());
     while let Some(line) = lines.next() {
-        let Some(found) = CLAIM.captures(line) else { continue };
+        // Most replies have no claim, and need not pay for building the pattern.
+        let may_be_one =
+            |line: &&str| ["proves", "untestable"].iter().any(|word| line.to_lowercase().contains(word));
+        let Some(found) = Some(line).filter(may_be_one).and_then(|line| CLAIM.captures(line)) else {
+            continue;
+        };
         let (_, [keyword, numbers, words]) = found.extract();
         let is_untestable = keyword.eq_ignore_ascii_case("untestable");
         let mut words = vec![words.trim_matches([' ', '*', '|', '\t'])];

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use umpire_runners::TestCase;
 
+use crate::languages;
+
 /// Of a longer list, the rest is passed over.
 const MOST_PARTS: usize = 24;
 const MOST_TESTS: usize = 20;
@@ -135,12 +137,23 @@ fn in_part<'a>(near: &[&Entry<'a>], text: &str) -> Vec<&'a TestCase> {
         LazyLock::new(|| Regex::new(r#"`([^`]+)`|"([^"]+)"|“([^”]+)”"#).expect("a valid pattern"));
     let forms = forms(text);
     let by = |least| forms.iter().find_map(|form| closest(near, form, least));
-    by(Fit::Name(0)).or_else(|| by(Fit::Place)).unwrap_or_else(|| {
+    let unplaced = || forms.iter().find_map(|form| only_one_called(near, form));
+    by(Fit::Name(0)).or_else(|| by(Fit::Place)).or_else(unplaced).unwrap_or_else(|| {
         // A file that is quoted beside a test's name says only where that is.
         let quoted = QUOTED.captures_iter(text).map(|quote| quote.extract::<1>().1[0]);
         let names = quoted.filter(|quote| !quote.contains('.') || quote.contains([' ', ':']));
         names.filter_map(|name| closest(near, name, Fit::Name(0))).flatten().collect()
     })
+}
+
+/// Some runners report neither a test's file nor its package, so a name that no other test has needs no place.
+fn only_one_called<'a>(near: &[&Entry<'a>], text: &str) -> Option<Vec<&'a TestCase>> {
+    let parts = text.split(|letter: char| letter.is_whitespace() || ":()`\"*,".contains(letter));
+    let files = parts.map(|part| part.trim_end_matches('.')).filter(|part| languages::of(part).is_some());
+    let text = files.fold(text.to_owned(), |text, file| text.replace(file, " ")).replace("::", ">");
+    let said = text.rsplit(['>', '#', '.']).map(words).find(|said| !said.is_empty())?;
+    let called = near.iter().filter(|entry| entry.fit(&said) >= Some(Fit::Name(0)));
+    Some(called.map(|entry| entry.case).collect::<Vec<_>>()).filter(|cases| cases.len() == 1)
 }
 
 /// Less than a whole name means the turn's own tests that it fits, or else must fit one test alone.
@@ -215,6 +228,9 @@ mod tests {
             ("adds 3 days", &[3]),
             ("TestTotalOfCart/empty_cart", &[4]),
             ("testtotalofcart", &[4]),
+            ("example.com/shop/cart.TestTotalOfCart (sums_test.go)", &[4]),
+            ("`TestTotalOfCart` in cart/sums_test.go.", &[4]),
+            ("cart/sums_test.go::TestTotalOfCart", &[4]),
             ("tests/test_pay.py", &[0, 1]),
             ("login", &[6]),
         ];

@@ -268,7 +268,9 @@ pub(super) fn hold_to_task(state: &RunState, turn: &Turn, mut call: Call, observ
         call = Unchanged { is_task }.judge(call);
     }
     call = admissions(state, turn).judge(call);
-    if is_task { evidence::hold_to_criteria(state, turn, call, observed) } else { call }
+    // A follow-up may change nothing, and only name the tests that were there all along.
+    let has_claims = state.turns_at_task().any(|turn| !turn.signals.claims.is_empty());
+    if is_task || has_claims { evidence::hold_to_criteria(state, turn, call, observed) } else { call }
 }
 
 /// What the player has said against the work as `turn` leaves it.
