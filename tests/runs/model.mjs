@@ -181,7 +181,7 @@ class World {
     ].reverse()) {
       if (!missing().some((place) => files.includes(place.split(":")[0].split("/")[0]))) continue;
       this.tally["found where a message said"] = (this.tally["found where a message said"] ?? 0) + 1;
-      await this.umpire(["bring-back", id, number]);
+      await this.umpire(["bring-back", id, number, "--replace"]);
     }
     const elsewhere = [...output.matchAll(/(\S+) \(what was there is kept as (\S+)\)/g)];
     const isKept = (place) =>
@@ -348,7 +348,11 @@ class World {
       state.outcome?.result !== "passed" && !state.worktreeEnd && ["resume", state.id],
       turns.length && !state.worktreeEnd && ["rewind", state.id, `${this.pick(turns).number}`],
       refused.length && !state.worktreeEnd && ["overrule", state.id, `${this.pick(refused).number}`],
-      state.setAside.some((aside) => aside.reference.startsWith("refs/")) && ["bring-back", state.id],
+      state.setAside.some((aside) => aside.reference.startsWith("refs/")) && [
+        "bring-back",
+        state.id,
+        "--replace",
+      ],
       ...["merge", "squash", "discard"].map((end) => hasWorktree && ["worktree", state.id, end]),
       this.chance(0.3) && ["prune", "--older-than", "0", ...this.pick([[], ["--force"]])],
     ].filter(Boolean);

@@ -21,6 +21,34 @@ test("a rewind undoes the run and keeps all of the user's own work", async (t) =
   assert.equal(project.read("calc.mjs"), s.codeFile("zero", "add"));
 });
 
+test("work is brought back by path, after a preview, and never with conflict markers", async (t) => {
+  const box = sandbox(t);
+  const project = box.project({ a: "1\n2\n3\n4\n", b: "old\n" });
+  const edits = "cmd:sed -i s/1/agent/ a; echo new > b; mkdir docs; echo c > docs/c; echo d > docs/d";
+  const { id } = (await s.exits(0, project.umpire(["run", "--task", "x", "--agent", edits, "--json"]))).json
+    .data;
+  await s.exits(0, project.umpire(["rewind", id, "1"]));
+  const mine = "mine\n2\n3\nalso mine\n";
+  project.write({ a: mine });
+  const back = (...more) => project.umpire(["bring-back", id, "1", ...more]);
+
+  const { stdout } = await s.exits(0, back("--dry-run"));
+  assert.match(stdout, /-mine\n\+agent.*a clashes with.*b comes back/s);
+  assert.match((await s.exits(7, back())).stderr, /same lines have changed since in a\./);
+  assert.match((await s.exits(3, back("doc"))).stderr, /doc is not part of/);
+  assert.deepEqual([s.status(project), project.read("a")], [" M a", mine]);
+
+  await s.exits(0, back("./docs/"));
+  assert.deepEqual([project.read("docs/d"), project.read("b")], ["d\n", "old\n"]);
+  const { preview } = (await back("--dry-run", "--json")).json.data;
+  assert.deepEqual(
+    preview.map(({ fit }) => fit),
+    ["clashes", "clean", "present", "present"],
+  );
+  const copy = /is kept as (\S+)\)/.exec((await s.exits(0, back("--replace"))).stdout)[1];
+  assert.deepEqual([project.read("a"), fs.readFileSync(copy, "utf8")], ["agent\n2\n3\nalso mine\n", mine]);
+});
+
 test("a rewind past a commit of the user's asks first, keeps it, and the match goes on", async (t) => {
   const box = sandbox(t);
   const project = box.project(s.GREEN_PROJECT);

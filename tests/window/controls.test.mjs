@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
+  callTool,
+  crash,
   hang,
   onLinux,
   run,
@@ -68,6 +70,52 @@ test("the controls that a plain run does not need", onLinux, async (t) => {
     await page.find(".transcript", "Amp takes over");
     assert.equal(project.read("total.js"), FIXED);
     project.write({ "total.js": broken });
+  });
+
+  await t.test(
+    "a turn's diff and its tool output show while it is played, and a dead process is noticed",
+    async () => {
+      const steps = [
+        run("printf '\\033[31mred\\033[0m plain'", quietly),
+        write("draft.md", "So far\n", quietly),
+      ];
+      const agent = box.standIn([
+        {
+          steps: [...steps, waitForFile(`${box.root}/more`), write("draft.md", "Further\n", quietly), hang()],
+        },
+      ]);
+      const running = project.umpire(["run", "--task", "Draft it", "--agent", agent.spec]);
+      await page.click(".place", "Draft it");
+      await page.click(".tool summary", "printf");
+      await page.find(".tool pre", "red plain");
+      await page.click("[role=tab]", "Diff");
+      await page.find(".diff .diff-line.added", "So far");
+      writeFiles(box.root, { more: "" });
+      await page.find(".diff .diff-line.added", "Further");
+
+      running.child.kill("SIGKILL");
+      await page.find(".status", "Interrupted");
+      await page.find(".place [aria-label=Interrupted]");
+      await page.click(".place", "Needs you");
+      await page.find(".waiting-runs button", "Resume");
+      await page.review("needs-you-interrupted");
+      await page.click(".waiting-runs button", "Give up");
+      await page.find(".empty", "Nothing needs you");
+      project.git("clean", "-fq");
+    },
+  );
+
+  await t.test("a team member that crashed has no tick, and the way on is a button", async () => {
+    const agent = box.standIn([
+      { when: "Your turn: CODE", steps: [crash(1, "It broke")] },
+      { turn: 1, steps: [callTool("delegate", { role: "coder", task: "Mend it" })] },
+    ]);
+    await watch(agent, "Work together", "--team", "--verify", TEST);
+    await page.find(".page-header button", "Resume");
+    await page.find(".member", "Coder");
+    assert.equal(await page.has(".member:has([aria-label=Done])", "Coder"), false);
+    assert.doesNotMatch((await page.texts(".outcome")).join(), /umpire /);
+    await page.review("team-crashed");
   });
 
   await t.test("a subagent is a row under its player, also after a reload", async () => {

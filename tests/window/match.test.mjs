@@ -172,7 +172,8 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.review("untested");
   await page.click(".call button", "Overrule and accept");
   await page.click("dialog button", "Overrule");
-  await page.find(".status", "Passed");
+  await page.find(".status", "Overruled");
+  await page.find(".shot", "Overruled");
   assert.equal((await terminal).code, 0);
   assert.match(project.git("log", "-1", "--format=%B"), /Umpire-Call: overruled/);
   await page.find(".summary", "You overruled the call");
@@ -189,12 +190,21 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   assert.equal(project.read("durations.js"), source("return 0;"));
   await page.click("[role=tab]", "Summary");
   await page.find(".summary li", "2 files");
-  await page.click(".summary li:last-child button", "Bring back");
+  await page.click(".set-aside li:last-child button", "Bring back");
+  await page.find("dialog .diff-line.added", "1 / 0");
+  assert.equal(project.read("durations.js"), source("return 0;"));
+  await page.click("dialog button[type=submit]");
   await page.find(".toasts", "Brought back");
   assert.equal(project.read("durations.js"), untested);
 
   project.write({ "durations.js": source("return 7;") });
-  await page.click(".summary li:last-child button", "Bring back");
-  await page.find("dialog", "what was there is kept as");
+  await page.click(".set-aside li:last-child button", "Bring back");
+  await page.find("dialog .tick", "The same lines have changed since");
   await page.review("bring-back");
+  await page.click("dialog button[type=submit]");
+  await page.find("dialog .bad", "Tick the files");
+  await page.click("dialog .tick", "The same lines have changed since");
+  await page.click("dialog button[type=submit]");
+  await page.find("dialog", "what was there is kept as");
+  assert.doesNotMatch(project.read("durations.js"), /<<<<|return 7/);
 });

@@ -29,6 +29,8 @@ pub(crate) struct Circumstances {
     pub task: Option<TaskFacts>,
     /// For a loop.
     pub is_of_earlier_plan: bool,
+    /// For a loop: tasks are left, and none is ready or in progress.
+    pub has_no_task_to_play: bool,
     /// For a race: those that have a run.
     pub attempts: Vec<RunState>,
 }
@@ -70,11 +72,6 @@ impl Scene<'_> {
             }
             RunAction::Pause => {
                 running()?;
-                require_or(
-                    !self.is_race(),
-                    "A race plays no turns of its own.",
-                    "Pause one of its attempts.",
-                )?;
                 require(!state.waiting.pause_requested, "It has been asked to pause already.")
             }
             RunAction::Unpause => running().and(require(state.is_pausing(), "It is not paused.")),
@@ -242,6 +239,11 @@ impl Scene<'_> {
     fn going_on(self) -> Result<()> {
         self.taking_up()?;
         let Self { state, around } = self;
+        require_or(
+            !around.has_no_task_to_play || state.open_tasks().next().is_some(),
+            "No task is ready.",
+            "`umpire tasks retry ID` makes one that has failed ready again.",
+        )?;
         let gets_its_worktree_back = around.task.is_some()
             && state.worktree_end == Some(WorktreeEnd::Discard)
             && !state.progress.has_passed;

@@ -75,6 +75,7 @@ impl Scene<'_> {
         let (label, command) = match action {
             Answer => ("Answer", format!("answer {id}")),
             Message => ("Send", format!("say {id} TEXT")),
+            Pause if is_race => ("Pause before the ranking", format!("pause {id}")),
             Pause => ("Pause after this turn", format!("pause {id}")),
             Unpause if state.status == RunStatus::Paused => ("Go on", format!("resume {id}")),
             Unpause => ("Do not pause", format!("resume {id}")),

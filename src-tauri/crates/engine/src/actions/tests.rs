@@ -98,3 +98,17 @@ fn only_the_time_at_work_counts() {
     }
     assert_eq!((state.worked_ms - before, state.is_working), (10 + 20 + 30 + 40 + 50, false));
 }
+
+#[test]
+fn a_cost_that_only_the_challenger_reported_is_no_total() {
+    let mut run = repair(json!({}));
+    run.play(TurnKind::Repair, not_yet()).play(TurnKind::Repair, not_yet());
+    let paid = umpire_agents::TurnUsage { cost_usd: Some(0.25), ..Default::default() };
+    run.state.turns[1].usage = Some(paid);
+    let words =
+        |state: &RunState| crate::narrator::cost_words(state.usage().cost_usd, state.is_cost_partial());
+    assert_eq!(words(&run.state), "at least $0.25");
+    run.state.turns[0].usage = Some(paid);
+    assert_eq!(words(&run.state), "$0.50");
+    assert_eq!(crate::model::own_cost(paid, Some(paid)), None);
+}

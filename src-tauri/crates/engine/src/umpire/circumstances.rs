@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use umpire_plan::TaskStatus;
+use umpire_plan::{Plan, TaskStatus};
 
 use super::Umpire;
 use crate::actions::{Circumstances, Scene, TaskFacts, describe};
@@ -56,6 +56,10 @@ impl Umpire {
             && let Ok(planner) = Planner::open(&self.store, workspace).await
         {
             around.is_of_earlier_plan = planner.began().await.is_ok_and(|began| began > state.started_at);
+            around.has_no_task_to_play = planner.with(Plan::tasks).await.is_ok_and(|graph| {
+                let is_in_progress = graph.tasks.iter().any(|task| task.status == TaskStatus::InProgress);
+                !graph.is_complete() && !is_in_progress && graph.ready().is_empty()
+            });
         }
         Ok(around)
     }

@@ -10,6 +10,7 @@ use crate::model::{
     ApprovalChange, ApprovalMode, Control, Landing, RunAction, RunEvent, RunResult, RunSpec, RunState,
     RunStatus, RunSummary, Work, WorktreeEnd,
 };
+use crate::policy::{self, Step, Surroundings};
 use crate::practice;
 use crate::run::{Checkup, Run, RunHandle, check_spec};
 use crate::text::ensure_text;
@@ -74,8 +75,8 @@ impl Umpire {
         self.ensure_not_a_player("resume a run").await?;
         let state = self.state_allowing(run, RunAction::Resume).await?;
         let result = state.outcome.as_ref().map(|outcome| outcome.result);
-        // It was the loop that had nobody to ask, and now the user has come to answer.
-        if self.is_parked_task(&state) && approvals.mode.is_none() {
+        // It had nobody to ask, and now the user has come to answer.
+        if self.waits_for_an_answer(&state) && approvals.mode.is_none() {
             approvals.mode = Some(ApprovalMode::Ask);
         }
         let run = Run::take_up(&self.store, run).await?;
@@ -92,9 +93,10 @@ impl Umpire {
         Ok(run.launch(Checkup::First))
     }
 
-    fn is_parked_task(&self, state: &RunState) -> bool {
+    fn waits_for_an_answer(&self, state: &RunState) -> bool {
         let (options, result) = (&state.spec.options, state.outcome.as_ref().map(|outcome| outcome.result));
-        options.task.is_some()
+        let asks_again = || matches!(policy::next_step(state, &Surroundings::default()), Step::Decide(_));
+        (options.task.is_some() || asks_again())
             && options.approvals == ApprovalMode::Unattended
             && result == Some(RunResult::NeedsPerson)
             && self.store.is_attended()

@@ -1,6 +1,6 @@
 //! Keeps a front end current: it gets what has changed in a run, and the rows of the lists that have.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -115,9 +115,7 @@ impl Watched {
         }
         self.sent_actions = turns.iter().map(|turn| turn.actions.clone()).collect();
         if is_whole || !items.is_empty() {
-            change
-                .lists
-                .extend(BTreeMap::from([("turns".into(), ListChange { length: turns.len(), items })]));
+            change.lists.insert("turns".into(), ListChange { length: turns.len(), items });
         }
         Ok(change)
     }
@@ -163,3 +161,6 @@ impl Changes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
