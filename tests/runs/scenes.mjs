@@ -1,5 +1,6 @@
 // One way into each state of a run. A scene gives the run to look at, and `release` if it holds that up.
 
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { callTool, crash, hang, waitFor, writeFiles } from "../support/index.mjs";
@@ -176,7 +177,9 @@ export const SCENES = {
     async (on) => {
       const race = await on.ended(MISSES, RACE);
       on.plays(MENDS);
-      await on.steer(await on.idOf("repair"), "resume");
+      const { id } = await on.steer(await on.idOf("repair"), "resume");
+      const { stdout } = await on.project.umpire(["show", race.id]);
+      assert.match(stdout, new RegExp(`${id} +passed +changed since.*Rank again`, "s"));
       return race;
     },
   ],
