@@ -29,6 +29,7 @@ test("with the plugin, real Hermes asks once for every command", onLinux, async 
     turn.questions.map(({ action }) => action.command ?? action.name),
     [WITH_SECRET, "touch denied", "rm -rf junk", "execute_code"],
   );
+  assert.deepEqual(turn.questions.at(-1).details, [{ name: "code", text: code }]);
   assert.equal(turn.questions[0].expiresIn, 59);
   assert.deepEqual(["allowed", "denied", "junk", "from-code"].map(project.has), [true, false, false, false]);
   assert.match(model.requests.at(-1).results.at(-1), /Do this part yourself/);

@@ -46,6 +46,7 @@ test("approvals in a window of 900 by 600", onLinux, async (t) => {
 
   await t.test("a tool shows its arguments, and a deletion what would be lost", async () => {
     await page.find(".approval h2", "asks to delete");
+    await page.find(".tool", "Deletetotal.js");
     await page.find(".approval .diff-line.removed", "Math.floor");
     await page.find(".approval h2", "mcp__db__query");
     await page.find(".argument", "sqlDROP TABLE\\u{202e} users");

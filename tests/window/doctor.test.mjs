@@ -29,6 +29,7 @@ test("a problem shows where a run or a loop is started, and consent lets it go o
 
   await page.click(".place", "Plan");
   await page.click("a, button", "Implement");
+  await page.click("button", "Go on with these tasks");
   await page.click("button", "Start the loop");
   await choose("dialog", { spec: "acp:no-such-agent" });
   await page.click("dialog [type=submit]");

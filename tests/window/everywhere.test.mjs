@@ -83,13 +83,16 @@ test("forms, lists and notices", onLinux, async (t) => {
 
   await t.test("a finding has a button for its cure, and goes when the form changes", async () => {
     await page.choose(".repair [name=approvals]", "unattended");
+    await page.type(".repair [name=test]", "no-such-runner");
     await page.click(".repair button", "Check that this run will work");
+    await page.click(".findings .cure", "Name another command");
+    assert.equal(await page.run(() => document.activeElement.name), "test");
     await page.find(".findings .cure", "Allow edits in **");
     await page.review("cure");
     await page.click(".findings .cure", "Allow edits in **");
     await page.find(".place", "Rules1");
     await page.find(".findings");
-    await page.append(".repair [name=task]", "!");
+    await page.type(".repair [name=test]", "true");
     await page.gone(".findings");
   });
 
@@ -98,7 +101,7 @@ test("forms, lists and notices", onLinux, async (t) => {
     await page.find("main", "Incorrect API key");
     await page.find(".outcome");
     await page.click("a", "+ New run");
-    assert.deepEqual(await values("task", "test", "minutes"), ["Add a tax!", "true", "7"]);
+    assert.deepEqual(await values("task", "test", "minutes"), ["Add a tax", "true", "7"]);
     await page.click(".repair button", "Clear the form");
     await page.gone(".repair details[open]");
     assert.deepEqual(await values("task"), [""]);

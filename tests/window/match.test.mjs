@@ -161,6 +161,8 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.click(".place", "Parse durations");
   assert.equal((await page.value(".question textarea")).includes("Years"), true);
   await page.type(".question textarea", "- Plain seconds");
+  await page.reload();
+  assert.equal(await page.value(".question textarea"), "- Plain seconds");
   await page.review("question");
   await page.click("button", "Start the match");
   await page.find(".question", "expects the wrong unit");

@@ -146,6 +146,13 @@ test(
     await page.click("button", "Cancel");
     assert.ok(isRunning(agentPid()));
     await page.press(KEYS.control, "q");
+    await page.find("dialog", "1 run is in progress");
+    await project.umpire(["stop", (await project.umpire(["runs", "--json"])).json.data.runs[0].id]);
+    await page.find("dialog", "No run is in progress any more");
+    await page.press(KEYS.escape);
+    await page.type("[name=message]", "Once more, please\n");
+    await page.find("button", "Stop");
+    await page.press(KEYS.control, "q");
     await page.run(
       (quit) => void setTimeout(() => quit.click(), 100),
       await page.find("button", "Stop and quit"),

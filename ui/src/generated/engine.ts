@@ -292,7 +292,7 @@ rival: string, tests: RivalsTests, };
 /**
  * A remedy that Umpire can carry out, or lead to.
  */
-export type Cure = { "type": "saveRules", rules: Array<Rule>, } | { "type": "openRules" } | { "type": "makeRepository" };
+export type Cure = { "type": "saveRules", rules: Array<Rule>, } | { "type": "openRules" } | { "type": "makeRepository" } | { "type": "changeField", field: string, advice: string, };
 
 /**
  * Ordered from lenient to strict.
@@ -1559,6 +1559,10 @@ parent: string | null, kind: ToolKind, title: string, status: ToolStatus, comman
  * When not empty, replaces the call's earlier edits.
  */
 edits: Array<ProposedEdit>,
+/**
+ * The call only deletes files.
+ */
+deletes?: boolean,
 /**
  * To be appended to the call's earlier output.
  */

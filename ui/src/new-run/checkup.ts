@@ -5,6 +5,7 @@ import type { Cure, Diagnosis, Health, RunSpec } from "../generated/engine.ts";
 import { ask } from "../lib/dialog.ts";
 import { type Child, h, joined, setChildren } from "../lib/dom.ts";
 import { problem, reportProblem, withCode } from "../lib/problem.ts";
+import { reveal } from "../lib/validity.ts";
 import { button, sign, tick, waiting } from "../lib/widgets.ts";
 import { refreshStore } from "../store.ts";
 
@@ -18,7 +19,11 @@ const CONSENT = "Go on, although the agent may pass these deny rules";
 const isProblem = ({ health }: Diagnosis) => health === "problem";
 
 /** `cured` is told once the cure is carried out. */
-function cureButton(cure: Cure, folder: string, cured: () => unknown): HTMLElement {
+function cureButton(cure: Cure, folder: string, form: Element | null, cured: () => unknown): Child {
+  if (cure.type === "changeField") {
+    const control = form?.querySelector<HTMLElement>(`[name=${cure.field}]`);
+    return control && button(cure.advice, () => reveal(control), "cure");
+  }
   if (cure.type === "openRules") return h("a", { class: "button", href: "#/rules" }, "Open the rules");
   if (cure.type === "makeRepository")
     return button("Make it a git repository", () => call("make_repository", { folder }).then(cured));
@@ -79,8 +84,9 @@ export function checkup(describe: () => Promise<Required<RunSpec>>, changed?: ()
   }
 
   function showFindings(heading: string, findings: Diagnosis[], { workspace }: RunSpec): void {
+    const form = element.closest("form");
     const cured = () => check(false).then(changed);
-    const lines = findings.map((one) => line(one, one.cure && cureButton(one.cure, workspace, cured)));
+    const lines = findings.map((one) => line(one, one.cure && cureButton(one.cure, workspace, form, cured)));
     show(h("strong", {}, heading), h("ul", "list bare findings", lines));
     // They are about the form as it was. Consent is an answer to them, and leaves them up.
     const outdate = ({ target }: Event) => {
@@ -89,7 +95,7 @@ export function checkup(describe: () => Promise<Required<RunSpec>>, changed?: ()
       consent.element.hidden = true;
       consent.box.checked = false;
     };
-    if (!isFollowing) element.closest("form")?.addEventListener("input", outdate);
+    if (!isFollowing) form?.addEventListener("input", outdate);
     isFollowing = true;
   }
 

@@ -82,27 +82,33 @@ export class ToolCall {
 
   /** Takes the answer to a request with this title, if the request was this call's. */
   claim(title: string, words: string, reason: string): boolean {
-    const mine = !this.#approval && title === `${VERBS[this.#latest.kind]} ${this.#subject()}`;
+    const mine = !this.#approval && title === `${this.#verb()} ${this.#subject()}`;
     if (mine) this.#approval = { words, reason };
     return mine;
+  }
+
+  #verb(): string {
+    return this.#latest.deletes ? "Delete" : VERBS[this.#latest.kind];
   }
 
   #subject(): string {
     const { command, title, kind } = this.#latest;
     // Agents start the title with a verb of their own.
     const named =
-      kind === "edit" || kind === "read" ? title.replace(/^(write|edit|patch|read)\b:? */i, "") : title;
+      kind === "edit" || kind === "read"
+        ? title.replace(/^(write|edit|patch|read|delete)\b:? */i, "")
+        : title;
     return (
       command ?? (this.#diffs.map(({ path }) => path).join(", ") || named.replaceAll(`${this.#folder}/`, ""))
     );
   }
 
   draw(): void {
-    const { kind, status, command } = this.#latest;
+    const { status, command } = this.#latest;
     const [diff] = this.#diffs;
     const state = (status !== "running" && this.#approval?.words) || STATUS[status];
-    redraw(this.#summary, [kind, this.#subject(), state, diff?.added, diff?.removed], () => [
-      h("span", "dim fixed", VERBS[kind]),
+    redraw(this.#summary, [this.#verb(), this.#subject(), state, diff?.added, diff?.removed], () => [
+      h("span", "dim fixed", this.#verb()),
       h("code", "clip", clipped(this.#subject(), 300)),
       h(
         "span",

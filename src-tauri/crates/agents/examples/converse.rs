@@ -118,7 +118,7 @@ impl Questions {
                 let expires_in = request.expires_in.map(|limit| limit.as_secs());
                 let shown = json!({
                     "number": number, "action": request.action, "title": request.title,
-                    "edits": request.edits, "expiresIn": expires_in,
+                    "edits": request.edits, "details": request.details, "expiresIn": expires_in,
                 });
                 tokio::spawn(async move {
                     tokio::select! {

@@ -37,6 +37,10 @@ pub struct ToolUpdate {
     pub command: Option<String>,
     /// When not empty, replaces the call's earlier edits.
     pub edits: Vec<ProposedEdit>,
+    /// The call only deletes files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub deletes: bool,
     /// To be appended to the call's earlier output.
     pub output: Option<String>,
 }

@@ -78,6 +78,8 @@ impl ToolCalls {
         tool.title = call.fields.title.clone().unwrap_or(tool.title);
         tool.kind =
             if call.mcp.is_some() { ToolKind::Other } else { call.fields.kind.map_or(tool.kind, kind_of) };
+        tool.deletes = call.fields.kind == Some(schema::ToolKind::Delete)
+            || !call.edits.is_empty() && call.edits.iter().all(|edit| call.deleted.contains(&edit.path));
         tool.command = call.command(self.quirks).or(tool.command);
         let named_parent = self.extensions.iter().find_map(|extension| (extension.parent_call)(&meta));
         tool.parent = named_parent.map(str::to_owned).or(parent).or(tool.parent);

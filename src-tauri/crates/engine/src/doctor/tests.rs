@@ -4,7 +4,7 @@ use umpire_referee::{SuiteState, TestedTree};
 
 use super::{Depth, Visit};
 use crate::error::{ErrorCode, Result};
-use crate::model::Diagnosis;
+use crate::model::{Cure, Diagnosis};
 use crate::text::{count, listed};
 
 const NAME_ONE: &str = "Name one with --test, or as `test` in umpire.toml.";
@@ -13,7 +13,9 @@ const OUTPUT_BYTES: usize = 600;
 pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let Some(command) = &visit.test_command else {
         let message = "There is no test command, so only a task's own `verify` can prove any work.";
-        return Ok(vec![Diagnosis::warning(message, NAME_ONE)]);
+        return Ok(vec![
+            Diagnosis::warning(message, NAME_ONE).cured_by(change("test", "Name a test command")),
+        ]);
     };
     if visit.depth == Depth::BeforeRun {
         return Ok(Vec::new());
@@ -21,10 +23,15 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     Ok(vec![match visit.baseline().await {
         Ok(baseline) => diagnose(command, baseline),
         Err(error) if error.code == ErrorCode::NotFound => {
-            error.next("Install what is missing, or name another command with --test.").into()
+            Diagnosis::from(error.next("Install what is missing, or name another command with --test."))
+                .cured_by(change("test", "Name another command"))
         }
         Err(error) => return Err(error),
     }])
+}
+
+fn change(field: &str, advice: &str) -> Cure {
+    Cure::ChangeField { field: field.into(), advice: advice.into() }
 }
 
 fn diagnose(command: &str, TestedTree { facts, excerpt }: &TestedTree) -> Diagnosis {
@@ -38,7 +45,8 @@ fn diagnose(command: &str, TestedTree { facts, excerpt }: &TestedTree) -> Diagno
         SuiteState::NoTests => Diagnosis::warning(
             format!("`{command}` finds no tests."),
             "If the project has some, name their command with --test.",
-        ),
+        )
+        .cured_by(change("test", "Name another command")),
         SuiteState::Failing if !failing.is_empty() => Diagnosis::warning(
             format!("`{command}` has {}: {}.", count(failing.len(), "failing test"), listed(failing.iter())),
             "A repair can mend that. A match or a loop needs it mended, or accepted as known (--accept-known).",
@@ -56,6 +64,7 @@ fn diagnose(command: &str, TestedTree { facts, excerpt }: &TestedTree) -> Diagno
             ErrorCode::InvalidState,
             format!("`{command}` timed out."),
             "Turn its watch mode off, or raise --test-timeout.",
-        ),
+        )
+        .cured_by(change("timeout", "Allow more time, unless it is in watch mode")),
     }
 }

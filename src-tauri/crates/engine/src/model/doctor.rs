@@ -59,9 +59,16 @@ pub struct Diagnosis {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Cure {
-    SaveRules { rules: Vec<Rule> },
+    SaveRules {
+        rules: Vec<Rule>,
+    },
     OpenRules,
     MakeRepository,
+    /// The name of a field in the run's form, and what to do with it.
+    ChangeField {
+        field: String,
+        advice: String,
+    },
 }
 
 impl Diagnosis {
