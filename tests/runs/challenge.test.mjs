@@ -68,8 +68,9 @@ describe("a challenge", SIDE_BY_SIDE, () => {
     assert.deepEqual([new Set(conversations(coder)).size, new Set(conversations(challenger)).size], [1, 2]);
 
     assert.equal(state.challengeUsage.costUsd, 0.25);
+    // Some turns reported no cost, so there is no total to give it as a share of.
     for (const text of [state.stdout, (await project.umpire(["show", state.id])).stdout])
-      assert.match(text, /challenger's cost: \$0\.25 of \$0\.75/);
+      assert.match(text, /challenger's cost: \$0\.25$/m);
   });
 
   test("exposes a function that the task asks for and the work leaves out", async (t) => {
