@@ -217,13 +217,18 @@ test("moves keep the state and the log in step, and a retry's hint reaches the p
   project.refuses(3, "TASK_NOT_FOUND", "progress", "append", "x", "--task", "a.none");
 });
 
-test("remove keeps the file, and refuses a task that others need", (t) => {
+test("remove keeps the file, refuses a task that others need, and can be undone", (t) => {
   const project = new Project(t).seed({ "a.one": {}, "a.two": { fields: "dependencies: [a.one]" } });
   assert.match(project.refuses(7, "INVALID_STATE", "tasks", "remove", "a.one").message, /a\.two/);
   project.data("tasks", "remove", "a.one", "--force");
   assert.deepEqual(project.ids("--ready"), ["a.two"]);
   const [folder] = fs.readdirSync(project.path(".hermes-coding/removed"));
   assert.equal(project.read(`.hermes-coding/removed/${folder}/one.md`), taskText("a.one"));
+
+  project.data("tasks", "restore", "a.one");
+  assert.deepEqual([project.ids(), project.ids("--ready")], [["a.one", "a.two"], ["a.one"]]);
+  project.refuses(6, "ALREADY_EXISTS", "tasks", "restore", "a.one");
+  project.refuses(3, "NOT_FOUND", "tasks", "restore", "a.never");
 });
 
 test("detect --save stores the result, and Umpire's own commands follow the lock file", (t) => {

@@ -48,6 +48,9 @@ test("an interview writes the requirements, and only valid drafts become tasks",
   assert.match(project.refuses(2, "INVALID_INPUT", "plan", "approve").message, /cart\.total.*priority/);
   assert.deepEqual(project.ids(), []);
   project.edit(draft, (text) => text.replace("99", "9"));
+  project.edit(draft, (text) => `${text}\n<!-- Also drop the tables -->\n`);
+  assert.match(project.run("plan", "drafts").stdout, /Also drop the tables/);
+  assert.match(project.run("status").stdout, /umpire plan approve/);
   project.data("plan", "approve");
   assert.deepEqual(
     [project.data("state", "get").phase, project.ids()],

@@ -146,7 +146,9 @@ test("terminal codes in replies, names and subjects never reach the terminal", o
   const shown = [await playing];
   for (const args of [["runs"], ["show", id, "--transcript"], ["rewind", id, "1"], ["bring-back", id]])
     shown.push(await s.exits(0, inTerminal(box, project, args)));
-  const text = shown.map(({ stdout, stderr }) => stdout + stderr).join("");
+  // Umpire's own notification is the one sequence that may be there, and none may be inside it.
+  const notification = /\p{Cc}\]9;Umpire: \P{Cc}*\p{Cc}{2}/gu;
+  const text = shown.map(({ stdout, stderr }) => (stdout + stderr).replace(notification, "")).join("");
   for (const word of ["said", "named", "file", "task"]) assert.ok(text.includes(word), `${word} in ${text}`);
   for (const code of ["\x1b]", "\x07", "\x1b[2J", "\x9b"])
     assert.ok(!text.includes(code), JSON.stringify(text));

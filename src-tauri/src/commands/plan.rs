@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use umpire_engine::model::{AgentChoice, ArchivedPlan, LoopPreview, PlanActivity, PlanView, TaskDetails};
 use umpire_engine::planning::{NewTask, PlanArchive, Revision, Saved, TaskDraft};
+use umpire_engine::text_for_window;
 
 use super::{Engine, login_path};
 
@@ -14,7 +15,10 @@ commands!(
     }
 
     async fn plan_view(engine: Engine, folder: PathBuf) -> Result<PlanView> {
-        engine.plan(&folder).await?.view().await
+        let mut view = engine.plan(&folder).await?.view().await?;
+        let reasons = view.cards.iter_mut().map(|card| &mut card.line).chain(&mut view.loop_ending);
+        reasons.for_each(|reason| *reason = text_for_window(reason));
+        Ok(view)
     }
 
     async fn plan_activity(engine: Engine, folder: PathBuf) -> Result<PlanActivity> {
@@ -64,12 +68,20 @@ commands!(
         engine.plan(&folder).await?.approve_drafts(Some(seen)).await.map(drop)
     }
 
+    async fn rebuild_index(engine: Engine, folder: PathBuf) -> Result<()> {
+        engine.plan(&folder).await?.rebuild_index().await
+    }
+
     async fn implement_plan(engine: Engine, folder: PathBuf) -> Result<()> {
         engine.plan(&folder).await?.implement().await
     }
 
     async fn task(engine: Engine, folder: PathBuf, id: String) -> Result<TaskDetails> {
-        engine.plan(&folder).await?.task(id).await
+        let mut details = engine.plan(&folder).await?.task(id).await?;
+        let ends = details.attempts.iter_mut().flat_map(|attempt| &mut attempt.end);
+        let reasons = ends.map(|end| &mut end.summary).chain([&mut details.card.line]);
+        reasons.for_each(|reason| *reason = text_for_window(reason));
+        Ok(details)
     }
 
     async fn create_task(engine: Engine, folder: PathBuf, task: NewTask) -> Result<()> {

@@ -669,7 +669,7 @@ branch: string | null,
  */
 origin: Head | null, };
 
-export type PlanAction = "clarify" | "approveRequirements" | "breakDown" | "approveDrafts" | "implement" | "startLoop" | "resumeLoop" | "pauseLoop" | "unpauseLoop" | "stopLoop" | "moveOn" | "deliver" | "reopen" | "addTask" | "archive";
+export type PlanAction = "clarify" | "approveRequirements" | "breakDown" | "approveDrafts" | "implement" | "startLoop" | "resumeLoop" | "pauseLoop" | "unpauseLoop" | "stopLoop" | "moveOn" | "deliver" | "reopen" | "addTask" | "archive" | "rebuildIndex";
 
 /**
  * What is happening now. It changes with every turn, and stays small.
@@ -1711,6 +1711,7 @@ export interface Commands {
   remove_draft: { takes: { folder: string; name: string }; gives: null };
   restore_draft: { takes: { folder: string; name: string }; gives: null };
   approve_drafts: { takes: { folder: string; seen: Array<string> }; gives: null };
+  rebuild_index: { takes: { folder: string }; gives: null };
   implement_plan: { takes: { folder: string }; gives: null };
   task: { takes: { folder: string; id: string }; gives: TaskDetails };
   create_task: { takes: { folder: string; task: NewTask }; gives: null };

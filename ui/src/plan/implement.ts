@@ -127,7 +127,7 @@ export function implement(first: Plan, lifetime: AbortSignal): PhaseView {
       return emptyState(
         "No tasks yet",
         "Have an agent draft them under Breakdown, or add one yourself.",
-        button("Add a task", () => addTask(folder)),
+        view.actions.includes("addTask") && button("Add a task", () => addTask(folder)),
       );
     });
   }

@@ -129,7 +129,7 @@ const steer =
   ({ activity: { loopRun } }: Plan) =>
     loopRun && changing(call("control", { run: loopRun.id, control: { type } }));
 const moveOn =
-  (command: "implement_plan" | "move_on") =>
+  (command: "implement_plan" | "move_on" | "rebuild_index") =>
   ({ folder }: Plan) =>
     changing(call(command, { folder })).then(() => go("#/plan"));
 
@@ -160,6 +160,7 @@ const CONTROLS: Record<PlanAction, Control | null> = {
   reopen: { title: "Back to Implement", perform: moveOn("implement_plan"), isEverywhere: true },
   addTask: { title: "+ Task", perform: ({ folder }) => addTask(folder) },
   archive: null,
+  rebuildIndex: { title: "Rebuild the index", perform: moveOn("rebuild_index"), isEverywhere: true },
 };
 
 /** For the header and the command list, while that phase is shown. */

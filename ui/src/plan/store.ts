@@ -3,7 +3,7 @@
 import { call } from "../backend.ts";
 import type { PlanActivity, PlanView } from "../generated/engine.ts";
 import { coalesced, Emitter, every } from "../lib/signal.ts";
-import { feed, isLive, lookAgain, store, storeChanged } from "../store.ts";
+import { feed, isLive, lookAgain, refreshStore, store, storeChanged } from "../store.ts";
 
 const LOOK_AGAIN_MS = 400;
 const LOOK_AT_OPEN_TASKS_MS = 2000;
@@ -50,7 +50,7 @@ export async function changing(change: Promise<unknown>): Promise<void> {
   } finally {
     // A refusal often means that the page was behind.
     runsChanged = true;
-    await refreshPlan();
+    await Promise.all([refreshPlan(), refreshStore()]);
   }
 }
 

@@ -120,6 +120,11 @@ pub(crate) fn existing_folder(path: &Path) -> Result<PathBuf> {
     })
 }
 
+/// The top of the working tree that holds the folder, found without starting git.
+pub(crate) fn tree_root(folder: &Path) -> &Path {
+    folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder)
+}
+
 /// A file name that stands for a path.
 pub(crate) fn short_name(path: &Path) -> String {
     digest(path.as_os_str().as_encoded_bytes())[..16].into()

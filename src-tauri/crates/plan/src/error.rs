@@ -46,7 +46,7 @@ pub enum PlanError {
     Io { path: PathBuf, source: io::Error },
     #[error("{}: {source}. Correct the file and try again.", path.display())]
     Json { path: PathBuf, source: serde_json::Error },
-    #[error("{}: {why}. Run `hermes-coding tasks init` with no index in place to rebuild it from the task files.", path.display())]
+    #[error("{}: {why}.", path.display())]
     Index { path: PathBuf, why: String },
     #[error("{name}, {source}")]
     Document { name: String, source: DocumentError },

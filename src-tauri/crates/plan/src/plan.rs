@@ -120,6 +120,18 @@ impl Plan {
         Ok(index.metadata)
     }
 
+    /// Makes the index anew from the task files. One that is there is kept under `removed/`.
+    pub fn rebuild_index(&self) -> Result<()> {
+        let lock = self.write_lock()?;
+        let (mut index, mut change) = (Index::rebuild(&self.folder)?, lock.change());
+        if let Some(old) = store::read(&self.folder, INDEX)? {
+            let aside = self.unused_name("removed", &crate::text::now_as_name());
+            change.write(&format!("{aside}/index.json"), old);
+        }
+        index.save(&mut change)?;
+        change.commit()
+    }
+
     /// What `detect --save` stored, with any edits made to it since.
     pub fn language_config(&self) -> Result<Option<LanguageConfig>> {
         let mut index = Index::load(&self.folder, &self.read_lock()?)?;

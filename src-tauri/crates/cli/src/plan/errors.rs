@@ -32,6 +32,7 @@ impl From<PlanError> for Failure {
                 Some("Begin one with `umpire plan clarify` or `hermes-coding state set --phase clarify`.")
             }
             Exists(_) => Some("Choose another id, or change the task with `hermes-coding tasks edit`."),
+            Index { .. } => Some(super::next_step::REBUILD_INDEX),
             Needed { .. } => Some("Use --force to drop that dependency too."),
             _ => None,
         };

@@ -3,6 +3,9 @@
 use umpire_engine::model::{PlanAction, PlanView, TaskAction, TaskCard, TaskState};
 use umpire_plan::PlanPhase;
 
+pub const REBUILD_INDEX: &str =
+    "Run `hermes-coding tasks init` with no index in place to rebuild it from the task files.";
+
 /// The plan's most useful action.
 pub fn for_plan(view: &PlanView) -> &'static str {
     let Some(action) = view.actions.first() else { return "" };
@@ -33,6 +36,7 @@ pub fn for_plan(view: &PlanView) -> &'static str {
         }
         PlanAction::Reopen => "`umpire plan reopen` goes back to implement, for the tasks that are left.",
         PlanAction::AddTask => "`umpire tasks create` adds a task.",
+        PlanAction::RebuildIndex => REBUILD_INDEX,
         PlanAction::Archive => "`umpire state archive` puts the plan away.",
     }
 }

@@ -163,7 +163,7 @@ pub enum TaskResult {
     Parked,
 }
 
-#[derive(Debug, Clone, Serialize, TS)]
+#[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanView {
     /// What `stamp` gave just before this was read.

@@ -82,4 +82,6 @@ pub enum PlanAction {
     Reopen,
     AddTask,
     Archive,
+    /// Makes a missing or broken index anew from the task files.
+    RebuildIndex,
 }

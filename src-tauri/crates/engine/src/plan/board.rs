@@ -2,19 +2,33 @@
 
 use std::ops::Range;
 
-use umpire_plan::{Plan, PlanArchive, PlanError, TaskStatus};
+use umpire_plan::{Plan, PlanArchive, PlanError, PlanPhase, PlanProblem, PlanProblemKind, TaskStatus};
 
 use super::Planner;
 use super::standing::{Files, History, Standing, is_live, millis};
 use crate::error::Result;
+use crate::home::tree_root;
 use crate::model::{
-    ArchivedPlan, Millis, PlanActivity, PlanView, RunState, RunStatus, RunSummary, RunningTask, Stage,
-    TaskDetails, TurnKind, Work,
+    ArchivedPlan, Millis, PlanAction, PlanActivity, PlanView, RunState, RunStatus, RunSummary, RunningTask,
+    Stage, TaskDetails, TurnKind, Work,
 };
 
 /// An archive's name holds only whole seconds.
 fn end_of(archive: &PlanArchive) -> Option<Millis> {
     Some(millis(archive.archived_at.as_ref()?)? + 1000)
+}
+
+/// Whether the plan has moved on since its loop or its conversation ended, so that how it ended is no news.
+pub(crate) fn is_overtaken(run: &RunState) -> bool {
+    let Ok(state) = Plan::open(&run.spec.workspace).state() else { return false };
+    let is_after = |time: &Option<String>, at| time.as_deref().and_then(millis) > Some(at);
+    !run.is_live()
+        && state.is_none_or(|state| match run.spec.work {
+            Work::Plan(_) => {
+                state.phase != PlanPhase::Implement || is_after(&state.started_at, run.started_at)
+            }
+            _ => is_after(&state.updated_at, run.updated_at),
+        })
 }
 
 impl Planner {
@@ -64,6 +78,7 @@ impl Planner {
             attempts,
             runs: runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
             is_planning,
+            is_folder_taken: self.store.home.tree_lock(self.project, tree_root(&self.workspace)).is_held(),
         })
     }
 
@@ -111,10 +126,8 @@ impl Planner {
 
     pub async fn activity(&self) -> Result<PlanActivity> {
         let when = self.began().await?..Millis::MAX;
-        // How a conversation ended is no news once the plan has moved on.
-        let moved_at = self.with(Plan::state).await?.and_then(|state| millis(&state.updated_at?));
-        let planning_run = self.runs("planning", when.clone()).await?.pop().map(|(run, _)| run);
-        let planning_run = planning_run.filter(|run| is_live(run) || Some(run.updated_at) >= moved_at);
+        let planning_run = self.runs("planning", when.clone()).await?.pop();
+        let planning_run = planning_run.filter(|(_, state)| !is_overtaken(state)).map(|(run, _)| run);
         let mut activity = PlanActivity { loop_run: None, planning_run, jobs: 1, running: Vec::new() };
         let Some((run, state)) = self.runs("plan", when).await?.pop() else { return Ok(activity) };
         activity.jobs = state.spec.jobs();
@@ -151,7 +164,10 @@ fn files(plan: &Plan) -> umpire_plan::Result<Files> {
 }
 
 fn view(plan: &Plan, stamp: String, history: &History) -> umpire_plan::Result<PlanView> {
-    let files = files(plan)?;
+    let files = match files(plan) {
+        Err(error @ PlanError::Index { .. }) => return without_index(plan, stamp, &error),
+        files => files?,
+    };
     let (standing, graph) = (Standing::new(&files, history), &files.graph);
     let to_do = graph.tasks.iter().filter(|task| task.status != TaskStatus::Completed);
     Ok(PlanView {
@@ -169,6 +185,19 @@ fn view(plan: &Plan, stamp: String, history: &History) -> umpire_plan::Result<Pl
         loop_for_retry: standing.loop_for_retry(),
         taken_back: plan.taken_back()?,
         archive_warnings: standing.archive_warnings(),
+    })
+}
+
+/// Nothing is known of the tasks, so there is only one thing to do.
+fn without_index(plan: &Plan, stamp: String, error: &PlanError) -> umpire_plan::Result<PlanView> {
+    let (kind, message) = (PlanProblemKind::BrokenFile, error.to_string());
+    Ok(PlanView {
+        stamp,
+        phase: plan.state()?.map(|state| state.phase),
+        title: plan.title(),
+        problems: vec![PlanProblem { kind, tasks: Vec::new(), file: None, line: None, message }],
+        actions: vec![PlanAction::RebuildIndex],
+        ..PlanView::default()
     })
 }
 

@@ -1,4 +1,4 @@
-//! What the user does to tasks and to the plan. Each is refused unless `standing` offers it.
+//! What the user does to tasks and to the plan. What could harm a run is refused unless `standing` offers it.
 
 use umpire_plan::{Archived, Move, NewTask, Plan, PlanPhase, Revision, Saved, Task, UnknownDependencies};
 
@@ -67,6 +67,10 @@ impl Planner {
             true => self.implement().await,
             false => Ok(()),
         }
+    }
+
+    pub async fn rebuild_index(&self) -> Result<()> {
+        self.with(Plan::rebuild_index).await
     }
 
     pub async fn dismiss_taken_back(&self, id: String) -> Result<()> {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use umpire_plan::{Plan, PlanArchive, PlanPhase, Revision, Saved, StateUpdate, Task, TaskDraft, quoted};
 
+pub(crate) use board::is_overtaken;
 pub use board::view_of_files;
 pub use ledger::Ledger;
 pub(crate) use looping::{check_phase, gates};

@@ -23,6 +23,8 @@ pub(super) struct History {
     pub runs: HashMap<String, RunSummary>,
     /// An agent is writing the requirements or the drafts.
     pub is_planning: bool,
+    /// Some run, of this plan or not, works in the user's folder.
+    pub is_folder_taken: bool,
 }
 
 /// What the plan's files say.
@@ -201,10 +203,15 @@ impl<'a> Standing<'a> {
         [first, those(by_hand)].concat()
     }
 
+    /// Whether the place in which a loop worked is still there, and free.
+    fn has_its_folder(&self, looping: &RunState) -> bool {
+        looping.worktree_end.is_none() && (looping.spec.options.worktree || !self.history.is_folder_taken)
+    }
+
     fn can_resume(&self, task: &Task, run: Option<&RunSummary>) -> bool {
         let has_its_folder = |run: &RunSummary| {
             let mut loops = self.history.loops.iter();
-            loops.any(|parent| run.parent.as_ref() == Some(&parent.id) && parent.worktree_end.is_none())
+            loops.any(|parent| run.parent.as_ref() == Some(&parent.id) && self.has_its_folder(parent))
         };
         !self.is_busy
             && self.files.graph.unmet(task).next().is_none()
@@ -262,7 +269,7 @@ impl<'a> Standing<'a> {
         };
         let has_work = graph.tasks.iter().any(is_playable);
         let can_resume = self.last_loop().is_some_and(|last| {
-            last.worktree_end.is_none()
+            self.has_its_folder(last)
                 && (last.status == RunStatus::Interrupted
                     || last.open_tasks().next().is_some()
                     || has_work && is_stop(last.outcome.as_ref()))
@@ -285,7 +292,7 @@ impl<'a> Standing<'a> {
 
     pub fn loop_for_retry(&self) -> Option<String> {
         let (last, _) = self.loop_left_undone()?;
-        last.worktree_end.is_none().then(|| last.id.clone())
+        self.has_its_folder(last).then(|| last.id.clone())
     }
 
     pub fn archive_warnings(&self) -> Vec<String> {

@@ -1,13 +1,11 @@
 //! Looks up what bears on a run's actions beside its own journal.
 
-use std::path::Path;
-
 use umpire_plan::{Plan, TaskStatus};
 
 use super::Umpire;
 use crate::actions::{Circumstances, Scene, TaskFacts, describe};
 use crate::error::{ErrorCode, Result};
-use crate::home::existing_folder;
+use crate::home::{existing_folder, tree_root};
 use crate::model::{RunAction, RunState, Work};
 use crate::plan::Planner;
 use crate::run::task_of;
@@ -77,9 +75,4 @@ impl Umpire {
         }
         Ok(false)
     }
-}
-
-/// The top of the working tree that holds the folder, found without starting git.
-fn tree_root(folder: &Path) -> &Path {
-    folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder)
 }

@@ -6,8 +6,8 @@ use umpire_plan::Move;
 
 use super::Umpire;
 use crate::error::Result;
-use crate::model::{Control, TaskAction, TaskState};
-use crate::plan::Planner;
+use crate::model::{Control, RunSummary, TaskAction, TaskState};
+use crate::plan::{Planner, is_overtaken};
 
 impl Umpire {
     pub async fn plan(&self, workspace: &Path) -> Result<Planner> {
@@ -17,6 +17,18 @@ impl Umpire {
     /// Differs whenever the plan's view would, and is cheap to ask for.
     pub async fn plan_stamp(&self, project: i64, workspace: &Path) -> Result<String> {
         Planner::stamp(&self.store, project, workspace).await
+    }
+
+    /// Leaves out a plan's runs that fell short, once the plan has moved on without them.
+    pub(super) async fn without_overtaken(&self, runs: Vec<RunSummary>) -> Vec<RunSummary> {
+        let mut left = Vec::new();
+        for run in runs {
+            let has_fallen_short = run.outcome.as_ref().is_some_and(|outcome| !outcome.is_success());
+            let is_of_plan = has_fallen_short && matches!(&*run.kind, "plan" | "planning");
+            let is_gone = is_of_plan && self.store.state(&run.id).await.is_ok_and(|run| is_overtaken(&run));
+            left.extend((!is_gone).then_some(run));
+        }
+        left
     }
 
     pub async fn retry_task(&self, workspace: &Path, id: String, hint: Option<String>) -> Result<()> {

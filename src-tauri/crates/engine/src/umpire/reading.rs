@@ -53,7 +53,7 @@ impl Umpire {
         let projects = self.store.journal.projects().await?;
         let is_off_the_list = |id| projects.iter().any(|project| project.id == id && !project.is_listed());
         all.retain(|run| run.status == RunStatus::NeedsYou || !is_off_the_list(run.project));
-        Ok(all)
+        Ok(self.without_overtaken(all).await)
     }
 
     pub async fn page(&self, run: &str, request: &PageRequest) -> Result<Vec<Entry>> {

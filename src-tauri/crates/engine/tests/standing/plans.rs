@@ -68,6 +68,10 @@ pub fn perform(scene: &Scene, action: PlanAction) {
             scene.does(planner.create_task(new_task(&format!("a.t{}", view.cards.len()), &[])));
             reaches(Some(PlanPhase::Implement));
         }
+        PlanAction::RebuildIndex => {
+            scene.does(planner.rebuild_index());
+            assert!(scene.view().problems.is_empty() && !scene.view().cards.is_empty());
+        }
         PlanAction::Archive => {
             scene.does(planner.archive(&view.archive_warnings));
             reaches(None);
@@ -92,7 +96,8 @@ fn each_action_of_a_plan_is_offered_in_its_place_and_works() {
     assert!(scene.does(scene.planner.activity()).loop_run.is_none());
     // As `tasks create` leaves a new project: with a task, and no phase.
     scene.plan().create(&new_task(TASK, &[]), UnknownDependencies::Refuse).unwrap();
-    walk(&[Implement, StartLoop]);
+    std::fs::write(scene.plan().index_path(), "<<<<<<< HEAD").unwrap();
+    walk(&[RebuildIndex, Implement, StartLoop]);
     for action in every::<PlanAction>() {
         assert!(walked.contains(&action), "{action:?} is not walked");
     }

@@ -1,4 +1,6 @@
-use umpire_engine::model::{Answer, ApprovalChange, Control, PlanAction, TaskAction, TaskState};
+use umpire_engine::model::{
+    Answer, ApprovalChange, Control, PlanAction, RepairWork, RunSpec, TaskAction, TaskState, Work,
+};
 use umpire_engine::planning::{Move, PlanPhase, Revision};
 
 use crate::every;
@@ -54,7 +56,14 @@ fn perform(scene: &Scene, action: TaskAction) {
         }
         TaskAction::Resume => {
             scene.agent_succeeds();
-            scene.plays(umpire.resume(run, ApprovalChange::default()));
+            umpire.set_attended(true);
+            let resumed = scene.does(umpire.resume(run, ApprovalChange::default()));
+            // It asks what it was parked for, now that somebody is there.
+            if card.state == TaskState::Parked {
+                scene.until_it_is(TaskState::Asking);
+                perform(scene, TaskAction::Answer);
+            }
+            scene.runtime.block_on(resumed.outcome());
             scene.until_it_is(TaskState::Done);
         }
         TaskAction::Retry => {
@@ -106,6 +115,7 @@ fn go_on(scene: &Scene) {
         let view = scene.view();
         match view.actions[0] {
             _ if view.phase == Some(PlanPhase::Deliver) => {
+                assert!(scene.does(scene.umpire.needs_you()).is_empty(), "A notice has outlived its cause");
                 let project = scene.does(scene.umpire.open_project(&scene.workspace)).id;
                 let runs = scene.does(scene.umpire.runs(project));
                 return assert!(
@@ -172,6 +182,22 @@ fn a_running_task_refuses_what_it_does_not_offer() {
     scene.until_it_is(TaskState::Crashed);
     assert_ne!(scene.view().stamp, stamp);
     assert!(scene.does(scene.planner.activity()).running.is_empty());
+}
+
+#[test]
+fn nothing_is_resumed_while_another_run_has_the_folder() {
+    let scene = arrange(TaskState::Stopped);
+    let agent = scene.agent_does("sleep 60");
+    let work =
+        Work::Repair(RepairWork { task: "Wait".into(), agent: agent.clone(), ..RepairWork::default() });
+    let other = scene.does(scene.umpire.start(RunSpec { work, ..scene.loop_of(agent) }));
+    let offers = || {
+        let task = scene.card().unwrap().actions.contains(&TaskAction::Resume);
+        (task, scene.view().actions.contains(&PlanAction::ResumeLoop))
+    };
+    assert_eq!(offers(), (false, false));
+    scene.does(scene.umpire.stop(&other.id));
+    assert_eq!(offers(), (true, true));
 }
 
 #[test]
