@@ -47,7 +47,7 @@ async function measure(scale) {
   const [run, diff] = [[], []];
   for (let repeat = 0; repeat < REPEATS; repeat++) {
     await page.click(".place", "Long diff");
-    await page.find(".summary", "values.js");
+    await page.find(".review-task", "values.js");
     await sleep(500);
     diff.push(
       await page.run(timeClick, await page.find("[role=tab]", "Diff"), ".diff-line", "value1", false),

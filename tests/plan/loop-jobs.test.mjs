@@ -29,7 +29,7 @@ describe("a loop with several jobs", { concurrency: 2 }, () => {
     assert.match(project.read(".hermes-coding/progress.txt"), /Seen/);
     const { tasks } = JSON.parse(project.run("plan", "deliver", "--json").stdout).data;
     assert.deepEqual(
-      tasks.map((task) => task.commit).sort(),
+      tasks.flatMap((task) => task.commits.map(({ id }) => id)).sort(),
       project.git("rev-list", "-3", "HEAD").split("\n").sort(),
     );
   });

@@ -40,18 +40,14 @@ describe("the loop", { concurrency: 2 }, () => {
     const { tasks, checks, files } = JSON.parse(unsigned.stdout).data;
     assert.equal(unsigned.status, 11);
     assert.deepEqual(
-      tasks.map((task) => task.evidence),
-      [
-        "1 criterion proved",
-        "1 criterion proved",
-        "for review: No test can show that documentation is right, so it needs reading",
-      ],
+      tasks.map((task) => task.standing),
+      ["proved", "proved", "needsYou"],
     );
     assert.deepEqual(
       [checks.map((check) => [check.command, check.passed]), files.length],
       [[["node --test", true]], 5],
     );
-    assert.match(project.refuses(7, "INVALID_STATE", "plan", "finish").message, /not signed off: a\.docs/);
+    assert.match(project.refuses(7, "INVALID_STATE", "plan", "finish").message, /not approved: a\.docs/);
     project.data("plan", "sign-off", "a.docs");
     project.data("plan", "finish");
     project.data("state", "archive");

@@ -120,7 +120,7 @@ describe("the review of a plan", { concurrency: 2 }, () => {
       };
       project.write("../summary.md", "");
       const { status } = spawnSync("bash", [ACTION], { cwd: `${project.top}/job`, env });
-      return [status, /^## (.*)/.exec(project.read("../summary.md"))?.[1]];
+      return [status, /^## (\d.*)/m.exec(project.read("../summary.md"))?.[1]];
     };
     assert.deepEqual(job({ ALLOW_APPROVED: "false" }), [11, "1 commit needs you"]);
     assert.match(project.read("../summary.md"), /```diff\n- .*1\);\n\+ .*2\);\n```/);
@@ -192,6 +192,8 @@ describe("the review of a plan", { concurrency: 2 }, () => {
     const project = new Night(t, files, { "a.sum": { play } });
     project.write("mine.js", "module.exports = 5;\n");
     await project.loop(0, ...NODE, "--branch", "night");
+    console.log(project.review().items);
+    project.data("review", "approve", "a.sum");
     assert.match(
       project.refuses(7, "INVALID_STATE", "review", "merge").message,
       /fresh checkout[\s\S]*mine\.js/,

@@ -74,9 +74,9 @@ test(
       (await page.texts(".shot")).filter((label) => !/Stronger|Closing/.test(label)),
       ["Round 1 · passed", "Exposed a fault", "Mend 1 · passed", "Conceded", "Whole work · passed"],
     );
-    await page.find(".summary li", "Challenge exposed a fault: ");
-    await page.find(".figures div", "Challenger's share");
-    await page.review("challenge-summary");
+    await page.find(".review-task", "1 fault found and mended");
+    await page.find(".proofs", "the challenger's test");
+    await page.review("challenge-review");
     await page.click(".shot", "Whole work");
     await page.find(".call", "Committed");
     await page.review("challenge-conclusion");
@@ -114,14 +114,14 @@ test("the other ends of a challenge", onLinux, async (t) => {
     const agents = ["--agent", box.standIn(coder).spec, "--challenger", box.standIn(challenger).spec];
     await project.umpire(["run", "--task", "Round totals", "--verify", TEST, "--commit", ...agents]);
     await page.click(".place", "Round totals");
-    await page.find(".summary");
+    await page.find(".headline");
     return project;
   }
 
   await t.test("a disputed test is taken out, and the work is for review", async () => {
     const coder = [
       { when: "Your turn: MEND", steps: [say(`DISPUTE: cuts ${MARKUP} is not in the task`)] },
-      { turn: 1, steps: [...fix, say(`DEPENDENCY: left-pad, for ${MARKUP}`)] },
+      { turn: 1, steps: [...fix] },
     ];
     const cuts = put("cut.test.js", totals(["cuts", "total([5], 0.1)", 4]));
     const project = await challenged("disputed", coder, [{ steps: [cuts, usage(50, 5, 0.1)] }]);
@@ -134,12 +134,12 @@ test("the other ends of a challenge", onLinux, async (t) => {
       "Whole work · for review",
     ]);
     await page.find(".page-header", "$0.35 · challenger's share $0.10");
-    assert.match((await page.texts(".figures div")).join(" "), /Tests added0/);
-    await page.find(".summary li", `left-pad, for ${MARKUP}`);
+    await page.find(".review-item", `cuts ${MARKUP} is not in the task`);
+    assert.equal(await page.has(".proofs", "cuts"), false);
     await page.review("challenge-disputed");
     await page.click("button", "Export as HTML");
     const file = await page.run((code) => code.textContent, await page.find(".toasts code"));
-    assert.match(readFileSync(file, "utf8"), /Mend 1<\/strong> disputed/);
+    assert.match(readFileSync(file, "utf8"), /disputes a test/);
     assert.doesNotMatch(readFileSync(file, "utf8"), /<img/);
     await page.click(".toasts .dismiss");
 
@@ -166,7 +166,7 @@ test("the other ends of a challenge", onLinux, async (t) => {
       await challenged(name, [{ turn: 1, steps: fix }], [{ steps }]);
       await page.find(".status", "Passed");
       assert.deepEqual(await shots(), ["Round 1 · passed", label, "Whole work · passed"]);
-      assert.match((await page.texts(".figures div")).join(" "), /Fouls0/);
+      assert.equal(await page.has(".review-task", "A foul on the way"), false);
       await page.click(".shot", label);
       await page.find(".call", remark);
       assert.equal(await page.has("button", "Overrule"), false);
@@ -201,8 +201,8 @@ test("the other ends of a challenge", onLinux, async (t) => {
     await page.find(".sidebar .place", "1/1");
     const { runs } = (await project.umpire(["runs", "--json"])).json.data;
     await page.click(`a[href='#/run/${runs.find(({ kind }) => kind === "plan").id}']`);
-    await page.find(".summary li", "m0.t0, challenge conceded");
-    await page.find(".figures div", "Challenger's share$0.10");
+    await page.find(".review-task", "challenged by");
+    await page.find(".review-top", "$0.10 for the challenger");
     await page.review("loop-challenged");
   });
 });

@@ -106,15 +106,16 @@ test(
     await page.find(".waiting-runs", "1 of 3 completed");
     await page.review("needs-you-ended");
     await page.click("button", "Open run");
-    await page.find(".summary li", "invoices.total 1 criterion proved");
-    await page.find(".summary li [aria-label=Failed]");
-    assert.match((await page.texts(".summary .figures div")).join(" "), /Tests added\s*1/);
-    await page.review("loop-summary");
+    await page.find(".headline", "1 task proved, 1 failed, 1 not started");
+    await page.find(".review-item [aria-label=Failed]");
+    await page.review("loop-review");
     await page.click(".place", "Needs you");
     await page.click("button", "Dismiss");
     await page.gone(".badge");
 
     await page.click(".place", "Plan");
+    await page.find(".headline");
+    await page.click(".steps a", "Implement");
     await page.click("[role=tab]", "Dependencies");
     await page.find(".node");
     assert.equal((await page.texts(".graph path")).length, 2);
@@ -126,14 +127,19 @@ test(
     await page.type("dialog [name=hint]", "Divide by five.");
     await page.click("dialog [type=submit]");
 
-    await page.click("button", "Run every check");
-    await page.find(".tool [aria-label=Passed]");
-    await page.find(".evidence", "needs reading");
-    await page.find(".file-list", "tax.js");
-    await page.find("button:disabled", "Finish the plan");
-    await page.review("plan-deliver");
-    await page.click("button", "Sign off");
-    await page.gone("button", "Sign off");
+    await page.find(".sidebar .place", "3/3");
+    await page.click(".steps a", "Review");
+    await page.find(".headline", "2 tasks proved, 1 needs you");
+    await page.click("button", "Check now");
+    await page.find(".review-top", "passes in a fresh checkout");
+    await page.find(".review-item", "needs reading");
+    assert.equal(await page.has("button", "Finish the plan"), false);
+    await page.review("plan-review");
+    await page.click("button", "Show the whole diff");
+    await page.find("dialog .file-list", "tax.js");
+    await page.click("dialog .dismiss");
+    await page.click("[data-action=approve]");
+    await page.find(".headline", "1 approved");
     await page.click("button", "Open a pull request");
     await page.find("button", "Push and open");
     await page.review("plan-pull-request");

@@ -177,12 +177,12 @@ test(
 
     await page.click("button", "Export as HTML");
     const file = await page.run((code) => code.textContent, await page.find(".toasts code"));
-    assert.match(readFileSync(file, "utf8"), /Attempt 1 .* won: it .*does not apply/);
+    assert.match(readFileSync(file, "utf8"), /Attempt 1 .* won: it .*does not apply/s);
     assert.doesNotMatch(readFileSync(file, "utf8"), /<img/);
     await page.click(".toasts .dismiss");
 
     await page.click(`${attempt(2)} h2 a`);
-    await page.find(".worktree", "compares the attempts");
+    await page.find(".review-top", "compares the attempts");
     await page.review("race-attempt");
     await page.click(".page-header a", "a race");
     await page.click(`${attempt(2)} button`, "Pick");

@@ -41,8 +41,8 @@ test(
     assert.equal(project.read("total.js"), FIXED);
     await page.find(".transcript strong", "discount");
     await page.find(".transcript", "allowed by your rule");
-    await page.find(".summary", "total.js");
-    await page.review("summary");
+    await page.find(".review-task", "total.js");
+    await page.review("run-review");
 
     await page.click("[role=tab]", "Diff");
     await page.find(".diff-line.removed mark", "floor");

@@ -24,15 +24,19 @@ test("a run that is for review shows its reason, and waits for Merge", onLinux, 
   await page.click(".place", "Mend the prices");
   await page.find(".status", "For review");
   assert.deepEqual(await page.texts(".shot"), ["Round 1 · asked", "Round 1 · for review"]);
-  await page.find(".summary .finding", "no formula fits");
-  await page.review("review-summary");
-  await page.click(".summary .finding button", "Round 1");
+  await page.find(".review-item", "no formula fits");
+  await page.find(".review-lines .added", "n === 41");
+  await page.find(".sidebar .badge", "1");
+  await page.review("review-run");
+  await page.click(".shot", "for review");
   await page.find(".call [aria-label=Doubted]");
   await page.find(".call .diff-line.marked", "97");
   await page.review("review-call");
 
-  await page.click("[role=tab]", "Summary");
-  await page.click("button", "Merge");
-  await page.find(".worktree", "merged into your branch");
+  await page.click("[role=tab]", "Review");
+  await page.click("[data-action=approve]");
+  await page.gone(".sidebar .badge");
+  await page.click("button", "Merge into main");
+  await page.find(".review-top", "merged into main");
   assert.match(project.read("price.js"), /97/);
 });

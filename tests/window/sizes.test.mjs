@@ -37,13 +37,13 @@ test("every screen fits and passes axe at 900 by 600, and at 200% zoom", onLinux
     "plan/clarify": ".requirements",
     "plan/breakdown": "main button",
     plan: ".task",
-    "plan/deliver": "main button",
+    "plan/deliver": ".headline",
     "plan/complete": "main button",
     rules: ".rule",
     agents: ".agent",
     search: "[name=search]",
     projects: ".welcome li",
-    [`run/${json.data.id}`]: ".summary",
+    [`run/${json.data.id}`]: ".headline",
   };
   const places = await page.run(() =>
     [...document.querySelectorAll(".sidebar a")].map(({ hash }) => hash.slice(2)),

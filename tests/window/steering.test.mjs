@@ -76,21 +76,21 @@ test("steering runs from the window", onLinux, async (t) => {
       assert.ok(JSON.stringify(agent.log()).includes(PIXEL), "the agent got the image");
 
       assert.notEqual(project.read("total.js"), FIXED);
-      await page.click("[role=tab]", "Summary");
-      await page.find(".worktree", "Keep branch");
+      await page.click("[role=tab]", "Review");
+      await page.find(".review-place", "Keep branch");
       await page.review("worktree");
       await page.click("button", "Merge");
-      await page.find(".worktree", "was merged");
+      await page.find(".review-top", "is merged");
       assert.equal(project.read("total.js"), FIXED);
     },
   );
 
-  await t.test("the summary exports as one file, and search finds words split between chunks", async () => {
+  await t.test("the review exports as one file, and search finds words split between chunks", async () => {
     await page.click("button", "Export as HTML");
     const file = await waitFor(() => readdirSync(box.home).find((name) => name.endsWith(".html")));
     await page.find(".toasts", file);
     const html = readFileSync(join(box.home, file), "utf8");
-    assert.match(html, /<h1>Round totals<\/h1>[\s\S]*\$0\.41[\s\S]*total\.js/);
+    assert.match(html, /<h1>1 task proved<\/h1>\s*<p>Round totals.*\$0\.41[\s\S]*failed before, passes now/);
     assert.doesNotMatch(html, /<script|<link|<button/);
 
     await page.press(KEYS.control, "f");
@@ -110,9 +110,11 @@ test("steering runs from the window", onLinux, async (t) => {
       await startRepair(page, box.standIn([{ steps: [write(file, "Notes\n", quietly)] }]), `Write ${file}`, {
         ticks: ["separate worktree"],
       });
-      await page.click(".worktree button", choice);
+      await page.find(".review-item", file);
+      if (choice === "Squash") await page.click("[data-action=approve]");
+      await page.click(".review-place button", choice);
       if (choice === "Discard") await page.click("button", "Discard the worktree");
-      await page.find("p.worktree");
+      await page.gone(".review-place button", "Discard");
     }
     assert.deepEqual(["a.md", "b.md", "c.md"].map(project.has), [true, false, false]);
     assert.match(project.git("log", "--branches", "--name-only"), /b\.md/);

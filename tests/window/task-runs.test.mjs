@@ -28,7 +28,7 @@ test("a task that its loop left undone goes on from its own screen", onLinux, as
     await box.start(program("umpire-desktop"), [project.dir]);
     await page.find(".project", name);
     await page.click(".place", "m0.t0");
-    await page.find(".worktree", "work is set aside");
+    await page.find(".review-top", "work is set aside");
     return project;
   }
 

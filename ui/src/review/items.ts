@@ -3,6 +3,7 @@
 import type { ItemAction, ReviewItem, ReviewLine } from "../generated/engine.ts";
 import { type Child, h, redraw } from "../lib/dom.ts";
 import { count } from "../lib/format.ts";
+import { hold } from "../lib/hold.ts";
 import { withCode } from "../lib/problem.ts";
 import { button, sign } from "../lib/widgets.ts";
 import { type Desk, decide, isStopped } from "./decisions.ts";
@@ -32,6 +33,7 @@ function card(item: ReviewItem, desk: Desk): Child {
     const [label, key] = ACTIONS[action];
     const words = action === "sendBack" && isStopped(item) ? "Retry with a hint" : label;
     return button([words, h("kbd", { "aria-hidden": true }, key)], () => decide(desk, item, action), {
+      class: "weighty",
       "data-action": action,
       "aria-label": words,
       "aria-keyshortcuts": key,
@@ -81,6 +83,7 @@ export function itemList(desk: Desk, lifetime: AbortSignal) {
   function update(latest: ReviewItem[]): void {
     const places = new Map(items.map(({ id }, index) => [id, index]));
     const isSame = latest.every(({ id }) => places.has(id));
+    if (items.length > 0 && (!isSame || latest.length !== items.length)) hold();
     const was = items.find(({ id }) => id === current);
     items = isSame ? latest.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0)) : latest;
     const visible = items.slice(0, shown);

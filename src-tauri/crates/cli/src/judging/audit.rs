@@ -68,7 +68,8 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
         told.push(AuditedEntry { commit: result, body, notes: entry.notes.clone() });
     }
     let review = Review::of_audit(&args.range, &told).written(Form::Markdown);
-    args.shared.write_reports(&entries, review + &reports::table(&entries))?;
+    args.shared
+        .write_reports(&entries, [reports::heading(&entries), review, reports::table(&entries)].concat())?;
     let accepted = audited.iter().all(|commit| commit.accepted);
     context.report(&json!({ "accepted": accepted, "commits": audited }), || {
         let (tally, approved) =

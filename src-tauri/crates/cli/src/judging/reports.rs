@@ -107,10 +107,13 @@ pub fn junit(entries: &[Entry]) -> String {
     )
 }
 
+pub fn heading(entries: &[Entry]) -> String {
+    format!("## Umpire: {}\n\n", tally(entries))
+}
+
 /// One row for each call.
 pub fn table(entries: &[Entry]) -> String {
-    let mut page =
-        format!("## Umpire: {}\n\n| Call | Change | Phase | Summary |\n|---|---|---|---|\n", tally(entries));
+    let mut page = "| Call | Change | Phase | Summary |\n|---|---|---|---|\n".to_owned();
     for Entry { title, call, .. } in entries {
         let verdict =
             if call.accepted() { call.verdict().to_string() } else { format!("**{}**", call.verdict()) };
@@ -125,7 +128,7 @@ pub fn table(entries: &[Entry]) -> String {
 }
 
 pub fn markdown(entries: &[Entry]) -> String {
-    let mut page = table(entries);
+    let mut page = heading(entries) + &table(entries);
     for (entry, details) in
         entries.iter().map(|entry| (entry, entry.details())).filter(|(_, details)| !details.is_empty())
     {

@@ -90,6 +90,11 @@ impl Lander<'_> {
             repo.changes(&unedited, start).await?.into_iter().filter(|file| file.kind != ChangeKind::Added);
         let mut dropped: Vec<_> = carried.map(|file| file.path).collect();
         if !dropped.is_empty() {
+            // A loop may take its first checkpoint only now, after its tasks' commits.
+            let uncommitted = repo.uncommitted_edits().await?;
+            dropped.retain(|path| uncommitted.contains(path));
+        }
+        if !dropped.is_empty() {
             let still_edited = workspace.changed_paths(&unedited, &workspace.snapshot().await?).await?;
             let still_carried =
                 repo.changed_paths(&unedited, &self.workspace.referee.checkpoint().await?).await?;

@@ -24,6 +24,8 @@ pub struct Review {
     pub title: String,
     /// Turns, time and cost, each in a few words.
     pub figures: Vec<String>,
+    /// For a race: why its first attempt won, and then the table.
+    pub ranking: Option<(String, String)>,
     /// The open ones first, and of those the riskiest.
     pub items: Vec<ReviewItem>,
     /// A plan's tasks, or a run as the only one.

@@ -49,6 +49,8 @@ pub struct Reviewer {
     planner: Planner,
     /// Without one, the review is of the workspace's plan.
     run: Option<String>,
+    /// Of the race that the run stands for.
+    ranking: Option<(String, String)>,
 }
 
 /// All that a review is made from.
@@ -81,6 +83,7 @@ impl Reviewer {
             ReviewOf::Run { run } => store.state(run).await?,
         };
         let race = &state.race;
+        let ranking = race.why.clone().map(|why| (why, crate::narrator::race_table(race)));
         let first =
             race.ranking.first().map(|first| &first.run).or(race.attempts.first().map(|first| &first.run));
         if let Some(attempt) = race.landed.as_ref().or(race.pick.as_ref()).or(first) {
@@ -88,7 +91,7 @@ impl Reviewer {
         }
         let folder =
             state.spec.options.task.as_ref().map_or(&state.spec.workspace, |task| &task.plan_workspace);
-        let mut reviewer = Self::at(store, folder, Some(state.id.clone())).await?;
+        let mut reviewer = Self { ranking, ..Self::at(store, folder, Some(state.id.clone())).await? };
         match state.spec.work {
             Work::Planning(_) => {
                 return Err(Error::invalid_state("That run changed no code, so it has no review."));
@@ -103,7 +106,7 @@ impl Reviewer {
         let planner = Planner::open(store, folder).await?;
         let (project, workspace) = (planner.project(), planner.workspace().to_owned());
         let repo = store.repo(project, &workspace).await?;
-        Ok(Self { store: store.clone(), project, workspace, repo, planner, run })
+        Ok(Self { store: store.clone(), project, workspace, repo, planner, run, ranking: None })
     }
 
     async fn is_of_todays_plan(&self, run: &RunState) -> Result<bool> {

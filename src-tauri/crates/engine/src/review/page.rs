@@ -71,6 +71,7 @@ impl Reviewer {
             headline: headline(&tasks, "task"),
             title: all.title.clone(),
             figures: figures(all),
+            ranking: self.ranking.clone(),
             place: place.words.clone(),
             branch: place.branch.clone(),
             target: place.target.clone(),
@@ -85,8 +86,16 @@ impl Reviewer {
         if all.plan.is_some() && review.pull_request.is_none() {
             review.pull_request = self.planner.ledger().pull_request(self.planner.began().await?);
         }
+        let is_task = all.runs.iter().any(|run| run.spec.options.task.is_some());
+        let is_attempt = match &self.run {
+            Some(run) if !is_task => self.store.find_run(run).await?.parent.is_some(),
+            _ => false,
+        };
+        if is_attempt && place.holder.is_some() {
+            review.place += " Its race compares the attempts, and lands the one that you pick.";
+        }
         if !is_live {
-            review.actions = self.actions(all, &review).await?;
+            review.actions = actions(all, &review, is_task || is_attempt);
         }
         Ok(review)
     }
@@ -95,38 +104,32 @@ impl Reviewer {
         let is_task = all.runs.iter().any(|run| run.spec.options.task.is_some());
         Ok(is_task && self.planner.loops().await?.last().is_some_and(|last| last.is_live()))
     }
+}
 
-    async fn actions(&self, all: &Gathered, review: &Review) -> Result<Vec<ReviewAction>> {
-        use ReviewAction::*;
-        let (place, last) = (&all.place, all.runs.last());
-        // Its loop or its race lands it.
-        let is_part = match (&self.run, last) {
-            (Some(run), Some(last)) => {
-                last.spec.options.task.is_some() || self.store.find_run(run).await?.parent.is_some()
-            }
-            _ => false,
-        };
-        let has_work =
-            place.tip.is_some() && all.jobs.iter().any(|job| !job.standing.is_empty() || job.is_completed);
-        let is_whole = has_work && !is_part;
-        // A worktree lands by way of its run, which has to have come to its end.
-        let can_land = place.holder.is_none()
-            || last.is_some_and(|run| matches!(run.spec.work, Work::Plan(_)))
-            || all.jobs.iter().all(|job| job.stop.is_none());
-        let is_clear = review.obstacles.is_empty();
-        let can_merge = is_whole && is_clear && can_land && place.target.is_some();
-        let is_open = matches!(all.plan, Some((_, Some(PlanPhase::Implement | PlanPhase::Deliver))));
-        let offered = [
-            (Merge, can_merge),
-            (Squash, can_merge && place.holder.is_some()),
-            (Finish, is_open && is_clear && left_of_the_plan(all).next().is_none()),
-            (PullRequest, is_whole && review.pull_request.is_none() && !review.has_failing_check()),
-            (Check, is_whole && !review.checks.is_empty()),
-            (KeepBranch, !is_part && place.holder.is_some()),
-            (Discard, !is_part && place.holder.is_some()),
-        ];
-        Ok(offered.into_iter().filter(|(_, is_offered)| *is_offered).map(|(action, _)| action).collect())
-    }
+/// `is_part` says that its loop or its race lands it.
+fn actions(all: &Gathered, review: &Review, is_part: bool) -> Vec<ReviewAction> {
+    use ReviewAction::*;
+    let (place, last) = (&all.place, all.runs.last());
+    let has_work =
+        place.tip.is_some() && all.jobs.iter().any(|job| !job.standing.is_empty() || job.is_completed);
+    let is_whole = has_work && !is_part;
+    // A worktree lands by way of its run, which has to have come to its end.
+    let can_land = place.holder.is_none()
+        || last.is_some_and(|run| matches!(run.spec.work, Work::Plan(_)))
+        || all.jobs.iter().all(|job| job.stop.is_none());
+    let is_clear = review.obstacles.is_empty();
+    let can_merge = is_whole && is_clear && can_land && place.target.is_some();
+    let is_open = matches!(all.plan, Some((_, Some(PlanPhase::Implement | PlanPhase::Deliver))));
+    let offered = [
+        (Merge, can_merge),
+        (Squash, can_merge && place.holder.is_some()),
+        (Finish, is_open && is_clear && left_of_the_plan(all).next().is_none()),
+        (PullRequest, is_whole && review.pull_request.is_none() && !review.has_failing_check()),
+        (Check, is_whole && !review.checks.is_empty()),
+        (KeepBranch, !is_part && place.holder.is_some()),
+        (Discard, !is_part && place.holder.is_some()),
+    ];
+    offered.into_iter().filter(|(_, is_offered)| *is_offered).map(|(action, _)| action).collect()
 }
 
 /// What keeps a plan from being finished, and does not keep its work from being merged.

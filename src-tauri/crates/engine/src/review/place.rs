@@ -73,8 +73,8 @@ impl Place {
 
         let name = branch.as_ref().map_or("no branch".into(), |name| format!("`{name}`"));
         let words = match (last.and_then(|run| run.worktree_end), &target) {
-            _ if last.is_some_and(|run| run.shelf.is_some()) => {
-                "The work is set aside, and is on no branch.".into()
+            _ if last.is_some_and(is_set_aside) => {
+                "The work is set aside. It comes back if the run goes on.".into()
             }
             (Some(WorktreeEnd::Discard), _) => {
                 "The worktree was discarded, and its work is on no branch.".into()
@@ -125,4 +125,9 @@ impl Place {
     pub fn has_reverted(&self, run: &str) -> bool {
         self.reverted.contains(run)
     }
+}
+
+/// A loop does that to a task that did not pass.
+fn is_set_aside(run: &RunState) -> bool {
+    run.shelf.is_some() || run.spec.options.task.is_some() && run.worktree_end == Some(WorktreeEnd::Discard)
 }

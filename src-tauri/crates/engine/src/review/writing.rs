@@ -61,6 +61,10 @@ impl Review {
     fn outline(&self, with_proofs: bool) -> Vec<Block> {
         let facts = [&[self.title.clone()][..], &self.figures].concat().join(" · ");
         let mut blocks = vec![Block::Title(self.headline.clone()), Block::Words(facts)];
+        if let Some((why, table)) = &self.ranking {
+            let table = super::concerns::lines(LineKind::Context, table).collect();
+            blocks.extend([Block::Words(why.clone()), Block::Lines(table)]);
+        }
         let mut section = |title: &str, content: Vec<Block>| {
             blocks.extend(
                 (!content.is_empty()).then(|| Block::Section(title.into())).into_iter().chain(content),
