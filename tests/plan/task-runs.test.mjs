@@ -93,9 +93,9 @@ describe("a task's run", { ...onLinux, concurrency: 2 }, () => {
         assert.doesNotMatch(await project.loop(0, ...NODE, "--jobs", jobs), /Nothing changed/);
         assert.deepEqual([project.turns(), project.subjects().length], [[...turns, "a.two"], 2]);
         const [task] = JSON.parse(project.run("plan", "deliver", "--json").stdout).data.tasks;
-        assert.deepEqual([task.id, task.run, [task.commit]], ["a.one", run, commitsOf(project, "one.js")]);
-        assert.match(task.evidence, way === "overruled" ? /overruled/ : /^1 criterion proved$/);
-        assert.equal(task.needsSignOff, way === "overruled");
+        const commits = task.commits.map(({ id }) => id);
+        assert.deepEqual([task.id, task.run, commits], ["a.one", run, commitsOf(project, "one.js")]);
+        assert.equal(task.standing, way === "overruled" ? "needsYou" : "proved");
       });
     }
 

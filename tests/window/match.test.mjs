@@ -178,7 +178,7 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.find(".shot", "Overruled");
   assert.equal((await terminal).code, 0);
   assert.match(project.git("log", "-1", "--format=%B"), /Umpire-Call: overruled/);
-  await page.find(".summary", "You overruled the call");
+  await page.find(".review-item", "You overruled the call");
 
   await page.click(".shot", "5 ");
   await page.click(".call .finding button", "durations.js:3");
@@ -190,8 +190,8 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.click("dialog button", "Rewind");
   await page.find(".shot.rewound", "2 Red");
   assert.equal(project.read("durations.js"), source("return 0;"));
-  await page.click("[role=tab]", "Summary");
-  await page.find(".summary li", "2 files");
+  await page.click("[role=tab]", "Review");
+  await page.find(".set-aside li", "2 files");
   await page.click(".set-aside li:last-child button", "Bring back");
   await page.find("dialog .diff-line.added", "1 / 0");
   assert.equal(project.read("durations.js"), source("return 0;"));

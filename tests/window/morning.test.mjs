@@ -45,6 +45,7 @@ test("a finished plan goes through Approve, Send back, Revert and Merge", onLinu
   await page.click(".review-task summary", "a.one");
   await page.find(".proofs", "failed before, passes now");
   assert.equal(await page.has("button", "Merge into main"), false);
+  await page.find(".sidebar .badge", "1");
   await page.review("review-plan");
 
   // A key goes to the marked card, and the mark then moves on.
@@ -64,7 +65,7 @@ test("a finished plan goes through Approve, Send back, Revert and Merge", onLinu
   assert.deepEqual(filesOn(project, "main"), ["base.js", "test"]);
 
   await page.click("button", "Merge into main");
-  await page.find(".review-top", "merged into main");
+  await page.find(".review-top", "is merged into main");
   await page.find(".review-top", "passes in a fresh checkout");
   await page.review("review-merged");
   assert.deepEqual(filesOn(project, "main"), ["base.js", "left.js", "one.js", "test"]);
@@ -107,7 +108,7 @@ test("so does a plan that a crash left half done, across a restart", onLinux, as
   await page.find(".headline", "1 task proved");
   await revert(page, "a.docs");
   await page.click("button", "Merge into main");
-  await page.find(".review-top", "merged into main");
+  await page.find(".review-top", "is merged into main");
   await page.find(".headline", "1 task proved, 1 approved, 1 needs you, 1 reverted, 1 not started");
   assert.deepEqual(filesOn(project, "main"), ["base.js", "late.js", "test"]);
   assert.deepEqual([project.changes(), project.turns().includes("a.next")], ["", false]);

@@ -37,6 +37,6 @@ test("a run that is for review shows its reason, and waits for Merge", onLinux, 
   await page.click("[data-action=approve]");
   await page.gone(".sidebar .badge");
   await page.click("button", "Merge into main");
-  await page.find(".review-top", "merged into main");
+  await page.find(".review-top", "is merged into main");
   assert.match(project.read("price.js"), /97/);
 });

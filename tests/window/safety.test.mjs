@@ -35,7 +35,7 @@ test("text from agents stays text, and a vast transcript stays light", onLinux, 
       write("total.js", FIXED, quietly),
     ];
     await startRepair(page, box.standIn([{ turn: 1, steps }]), `${MARKUP}</title>`);
-    await page.find(".summary", `${MARKUP}.txt`);
+    await page.find(".review-task", `${MARKUP}.txt`);
     await page.find(".transcript", "<script>window.hacked=1</script>");
     await page.click("button", "Export as HTML");
     const exported = await page.run((code) => code.textContent, await page.find(".toasts code"));

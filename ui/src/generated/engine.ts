@@ -915,6 +915,10 @@ headline: string, title: string,
  */
 figures: Array<string>,
 /**
+ * For a race: why its first attempt won, and then the table.
+ */
+ranking: [string, string] | null,
+/**
  * The open ones first, and of those the riskiest.
  */
 items: Array<ReviewItem>,

@@ -115,7 +115,7 @@ export const planScreen: Screen = {
       title.textContent = plan.view.title ?? "Plan";
       redraw(trail, [reached, phase], () => steps(reached, phase));
       redraw(actions, [phase, plan.view.actions, plan.view.minutesLeft, plan.activity.jobs], () =>
-        planControls(plan, phase),
+        planControls(plan, phase === "deliver" && reached === "implement" ? reached : phase),
       );
       if (shown?.phase !== phase) {
         shown?.leave.abort();

@@ -54,8 +54,7 @@ function card(item: ReviewItem, desk: Desk): Child {
         "div",
         "row",
         isElsewhere && h("a", { href: `#/run/${run}` }, "Open run"),
-        // The second click of a double click must find no button where Approve was.
-        isApproved && h("span", "green approved", "Approved"),
+        isApproved && h("span", "green", "Approved"),
         actions.map(act),
       ),
     ),
@@ -83,7 +82,12 @@ export function itemList(desk: Desk, lifetime: AbortSignal) {
   function update(latest: ReviewItem[]): void {
     const places = new Map(items.map(({ id }, index) => [id, index]));
     const isSame = latest.every(({ id }) => places.has(id));
-    if (items.length > 0 && (!isSame || latest.length !== items.length)) hold();
+    const outline = (all: ReviewItem[]) =>
+      all
+        .map(({ id, state }) => id + state)
+        .toSorted()
+        .join();
+    if (items.length > 0 && outline(latest) !== outline(items)) hold();
     const was = items.find(({ id }) => id === current);
     items = isSame ? latest.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0)) : latest;
     const visible = items.slice(0, shown);

@@ -73,12 +73,13 @@ impl Journal {
         ))
     }
 
-    /// The user's runs that ended for review or short of their goal by themselves, and that neither
-    /// the end of their worktree nor a later run has settled.
+    /// The user's runs that ended for review or short of their goal by themselves, and the loops that reached
+    /// theirs, unless the end of their worktree or a later run has settled them.
     pub async fn runs_left_undone(&self) -> Result<Vec<RunSummary>> {
         let query = sqlx::query_scalar(
             "SELECT summary FROM runs AS ended
-             WHERE summary ->> '$.outcome.result' IN ('needsPerson', 'review', 'notAccepted', 'failed')
+             WHERE (summary ->> '$.outcome.result' IN ('needsPerson', 'review', 'notAccepted', 'failed')
+                    OR summary ->> '$.kind' = 'plan' AND summary ->> '$.outcome.result' = 'passed')
                AND summary ->> '$.parent' IS NULL
                AND summary ->> '$.isSettled' IS NOT 1
                AND NOT EXISTS (

@@ -11,6 +11,10 @@ const MOST_MESSAGE_BYTES: usize = 4000;
 pub(crate) fn news_in(event: &RunEvent, run: &RunState, is_users: bool, secrets: &Secrets) -> Option<News> {
     let (mut id, mut task) = (&run.id, run.spec.options.task.as_ref().map(|terms| &terms.id));
     let mut result = None;
+    let mut ends = run.plan.tasks.iter().filter_map(|attempt| attempt.end.as_ref());
+    let has_tasks_for_review = matches!(event, RunEvent::Finished { outcome } if outcome.is_success())
+        && run.worktree_end.is_none()
+        && ends.any(|end| end.result == TaskResult::Review);
     let (kind, headline, message) = match event {
         RunEvent::ApprovalAsked { approval } => {
             (NewsKind::Approval, "An agent asks for your approval.", approval.title.clone())
@@ -33,6 +37,7 @@ pub(crate) fn news_in(event: &RunEvent, run: &RunState, is_users: bool, secrets:
         RunEvent::Finished { outcome } if is_users => {
             result = Some(outcome.result);
             let headline = match outcome.result {
+                RunResult::Passed if has_tasks_for_review => "The plan is done, and is for review.",
                 RunResult::Passed | RunResult::NotVerified => "The run has finished.",
                 RunResult::Review => "The run is for review.",
                 RunResult::Stopped => "The run was stopped.",
@@ -47,7 +52,8 @@ pub(crate) fn news_in(event: &RunEvent, run: &RunState, is_users: bool, secrets:
     let secrets = secrets.clone().renewed();
     Some(News {
         event: kind,
-        needs_you: !matches!(result, Some(RunResult::Passed | RunResult::NotVerified | RunResult::Stopped)),
+        needs_you: has_tasks_for_review
+            || !matches!(result, Some(RunResult::Passed | RunResult::NotVerified | RunResult::Stopped)),
         headline: headline.into(),
         // Masked first, since a cut could leave half a secret.
         message: excerpt(&secrets.mask(message.trim()), MOST_MESSAGE_BYTES),

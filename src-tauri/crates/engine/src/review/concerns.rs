@@ -95,7 +95,35 @@ pub(super) fn outstanding(all: Vec<(String, Raised)>, evidence: &Evidence) -> Ve
         }
         left.push((run, raised));
     }
-    left
+    joining_changed_tests(left)
+}
+
+/// One change of behaviour often changes several tests, and is one decision.
+fn joining_changed_tests(mut all: Vec<(String, Raised)>) -> Vec<(String, Raised)> {
+    let is_one = |(_, raised): &(String, Raised)| raised.rule == Some(CallRule::TestChanged);
+    if all.iter().filter(|one| is_one(one)).count() < 2 {
+        return all;
+    }
+    let (mut runs, parts): (Vec<_>, Vec<_>) = all.extract_if(.., |one| is_one(one)).unzip();
+    let concerns = || parts.iter().map(|part| &part.concern);
+    let under_its_name = |concern: &Concern| {
+        let name = concern.test.clone().or(concern.file.clone()).unwrap_or_default();
+        [vec![ReviewLine { kind: LineKind::Context, text: name }], concern.lines.clone()].concat()
+    };
+    let concern = Concern {
+        reason: concerns().rev().find_map(|concern| concern.reason.clone()),
+        lines: concerns().flat_map(under_its_name).collect(),
+        ..Concern::new(
+            ConcernKind::ChangedTest,
+            format!("{} tests now check something else", parts.len()),
+            "",
+        )
+    };
+    all.insert(
+        0,
+        (runs.pop().unwrap_or_default(), Raised { rule: Some(CallRule::TestChanged), ..concern.into() }),
+    );
+    all
 }
 
 fn is_proved_by_now(concern: &Concern, evidence: &Evidence) -> bool {
@@ -156,7 +184,8 @@ mod tests {
             [["x == 1", "x == 3"]]
         );
         assert!(sides(&[changed("a", "x == 1", "x == 2"), changed("a", "x == 2", "x == 1")]).is_empty());
-        assert_eq!(sides(&[changed("a", "x == 1", "x == 2"), changed("b", "x == 2", "x == 1")]).len(), 2);
+        let two_tests = [changed("a", "x == 1", "x == 2"), changed("b", "x == 2", "x == 1")];
+        assert_eq!(sides(&two_tests), [["x == 1|x == 2", "x == 2|x == 1"]], "they are one item");
         assert_eq!(sides(&[changed("a", "1\n…", "2\n…"), changed("a", "2\n…", "1\n…")]).len(), 1);
     }
 

@@ -303,7 +303,10 @@ fn dispute(state: &RunState, turn: &Turn) -> (Concern, Vec<String>) {
 }
 
 fn remarks(state: &RunState) -> Vec<String> {
-    let kept = state.live_turns().filter(|turn| turn.keeping == Some(Keeping::Final));
+    // A merge is called on what the other side brings.
+    let kept = state
+        .live_turns()
+        .filter(|turn| turn.keeping == Some(Keeping::Final) && turn.kind() != TurnKind::Merge);
     let kept: Vec<_> = kept.filter_map(|turn| turn.call.as_ref()).collect();
     let said = |what: &str, finding: &Finding| {
         let place = finding.file.as_ref().map(|file| format!(" ({file})")).unwrap_or_default();

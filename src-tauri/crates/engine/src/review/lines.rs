@@ -81,6 +81,7 @@ pub(super) async fn passages(
 ) -> Result<Vec<Passage>> {
     let shown = concern.side(LineKind::Added);
     let is_shown = |text: &str| shown.iter().any(|line| !line.is_empty() && is_shown_as(text, line));
+    let has_own_lines = concern.file.is_some() || concern.kind == ConcernKind::ChangedTest;
     let mut found = Vec::new();
     for (before, after) in changes {
         for diff in repo.diff(before, after, concern.file.as_deref()).await? {
@@ -93,8 +94,8 @@ pub(super) async fn passages(
                     texts().filter(|text| is_shown(text)).map(|text| passage(digests([text].into_iter())));
                 match reach {
                     _ if concern.kind == ConcernKind::Dependency => found.extend(own),
-                    Reach::Shown => found.extend(own.filter(|_| concern.file.is_some())),
-                    Reach::Around if concern.file.is_none() || shown.is_empty() || texts().any(is_shown) => {
+                    Reach::Shown => found.extend(own.filter(|_| has_own_lines)),
+                    Reach::Around if !has_own_lines || shown.is_empty() || texts().any(is_shown) => {
                         found.push(passage(digests(texts())))
                     }
                     Reach::Around => {}

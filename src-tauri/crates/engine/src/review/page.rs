@@ -229,6 +229,13 @@ fn task(job: &Job, items: &[ReviewItem], can_revert: bool) -> ReviewedTask {
     };
     let mut files = Vec::new();
     add_files(&mut files, job.standing.iter().flat_map(|digest| digest.files.clone()).collect());
+    let mut evidence = job.evidence.clone();
+    // Beside criteria, the other tests' lines would bury the ones to read.
+    evidence
+        .tests
+        .iter_mut()
+        .filter(|_| !job.evidence.criteria.is_empty())
+        .for_each(|proof| proof.assertions.clear());
     let last = job.standing.last().or(job.others.last());
     let told = job.standing.iter().chain(last.filter(|_| job.standing.is_empty()));
     let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
@@ -238,7 +245,7 @@ fn task(job: &Job, items: &[ReviewItem], can_revert: bool) -> ReviewedTask {
         title: job.title.clone(),
         line: Vec::from_iter(tally.into_iter().chain(in_brief(&job.evidence))).join(" · "),
         run: last.map(|digest| digest.run.clone()),
-        evidence: job.evidence.clone(),
+        evidence,
         commits: job.standing.iter().flat_map(|digest| digest.commits.clone()).collect(),
         remarks: told.flat_map(|digest| digest.remarks.clone()).collect(),
         standing,

@@ -193,11 +193,12 @@ fn text(block: &Block) -> String {
         Block::Lines(lines) => lines.iter().map(|line| indented(&signed(line))).collect(),
         Block::Table(rows) => {
             let row = |[what, shown, result]: &[String; 3]| {
-                format!(
-                    "  {}\n{}",
-                    [what.as_str(), result].join(": ").trim_start_matches(": "),
-                    indented(&shown.replace('`', ""))
-                )
+                let shown = shown.replace('`', "");
+                let (what, shown) = match what.is_empty() {
+                    true => shown.split_once('\n').unwrap_or((&shown, "")),
+                    false => (what.as_str(), shown.as_str()),
+                };
+                format!("  {what} ({result})\n{}", indented(shown))
             };
             rows.iter().map(row).collect()
         }

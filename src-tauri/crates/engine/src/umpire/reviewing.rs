@@ -17,11 +17,11 @@ impl Umpire {
         Reviewer::open(&self.store, of).await
     }
 
-    /// Whether it ended for review, and the user has settled all of that since.
+    /// Whether its work stands, and its review has nothing open.
     pub(super) async fn is_reviewed(&self, run: &RunSummary) -> bool {
+        let Some(outcome) = run.outcome.as_ref().filter(|outcome| outcome.is_success()) else { return false };
         let review = async { self.reviewer(&ReviewOf::Run { run: run.id.clone() }).await?.review().await };
-        run.outcome.as_ref().is_some_and(|outcome| outcome.result == RunResult::Review)
-            && review.await.is_ok_and(|review| !review.needs_a_person())
+        review.await.map_or(outcome.result != RunResult::Review, |review| !review.needs_a_person())
     }
 
     /// The workspace's plan or its latest run, whichever was worked on last.

@@ -89,17 +89,24 @@ impl<'a> Directory<'a> {
     }
 
     pub fn find(&self, said: &str) -> Vec<&'a TestCase> {
-        static BETWEEN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?i)[,;\n]|\s(?:and|&|\+)\s").expect("a valid pattern"));
+        // A space parts two names only where an id or a test's usual prefix follows it.
+        static BETWEEN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)[,;\n]|\s(?:and|&|\+)\s| +(?<next>[^\s,;]+?::|`?test_)")
+                .expect("a valid pattern")
+        });
         let all: HashSet<_> = words(said).into_iter().chain([words(said).concat()]).collect();
         let is_near = |entry: &&Entry| {
             entry.name.iter().chain(&entry.place).any(|word| all.contains(word))
                 || all.contains(&entry.name.concat())
         };
         let near: Vec<_> = self.0.iter().filter(is_near).collect();
-        let gaps: Vec<_> = BETWEEN.find_iter(said).take(MOST_PARTS).collect();
-        let starts: Vec<_> = [0].into_iter().chain(gaps.iter().map(|gap| gap.end())).collect();
-        let ends: Vec<_> = gaps.iter().map(|gap| gap.start()).chain([said.len()]).collect();
+        let gap = |found: regex::Captures| {
+            let whole = found.get_match();
+            whole.start()..found.name("next").map_or(whole.end(), |next| next.start())
+        };
+        let gaps: Vec<_> = BETWEEN.captures_iter(said).map(gap).take(MOST_PARTS).collect();
+        let starts: Vec<_> = [0].into_iter().chain(gaps.iter().map(|gap| gap.end)).collect();
+        let ends: Vec<_> = gaps.iter().map(|gap| gap.start).chain([said.len()]).collect();
         let (mut found, mut at) = (Vec::new(), 0);
         while at < starts.len() {
             // A name may hold a comma or an "and", so the longest run of parts that is one name goes first.
@@ -220,6 +227,9 @@ mod tests {
             ("refund_above", &[1]),
             ("`test_refund`, `test_login_works` and **test_logout_works**", &[0, 6, 7]),
             ("test_refund\ntest_login_works", &[0, 6]),
+            ("tests/test_pay.py::Refunds::test_refund tests/test_old.py::test_login_works", &[0, 6]),
+            ("test_login_works test_logout_works", &[6, 7]),
+            ("tests/test_old.py test_login_works", &[6]),
             ("test_refund (tests/test_pay.py:12)", &[0]),
             ("test_refund — pays back, and logs it", &[0]),
             ("the new test `test_refund` covers it", &[0]),
