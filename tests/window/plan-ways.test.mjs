@@ -70,17 +70,20 @@ test("a plan goes from an empty project to its archive by buttons", onLinux, asy
   await t.test("a parked task's card has the whole reason, and it is marked as done", async () => {
     assert.equal((await loop(`echo more >>half; echo "DISPUTE: ${REASON}"`)).code, 11);
     await page.resize(900, 600);
-    const reason = await page.find(`${card("parked")} .state`, REASON);
-    const isCut = (line) => line.scrollWidth > line.clientWidth || line.scrollHeight > line.clientHeight;
-    assert.equal(await page.run(isCut, reason), false);
+    await page.find(`${card("parked")} .state`, REASON);
+    const isCut = () => {
+      const line = document.querySelector(".task .state");
+      return line.scrollWidth > line.clientWidth || line.scrollHeight > line.clientHeight;
+    };
+    assert.equal(await page.run(isCut), false);
     await page.find(".ending", "is parked");
     await page.review("plan-parked");
     await page.click(`${card("parked")} .title`);
     await page.click("dialog button", "Mark as done");
     await page.gone(".ending");
     await page.click(".toasts .dismiss");
-    await page.click("button.primary", "Go on to Deliver");
-    await page.find(".steps .reached", "Deliver");
+    await page.click("button.primary", "Go on to");
+    await page.find(".steps .reached", "Review");
     await page.gone(".sidebar .badge");
   });
 

@@ -6,11 +6,11 @@ import { withCode } from "../lib/problem.ts";
 import { coalesced } from "../lib/signal.ts";
 import { offerUndo } from "../lib/undo.ts";
 import { button } from "../lib/widgets.ts";
-import { go } from "../shell/router.ts";
 import { editText } from "./editor.ts";
 import { type Asking, planningRun } from "./planning-run.ts";
 import { changing, type PhaseView, type Plan } from "./store.ts";
 import { taskFacts, wholeFile } from "./task.ts";
+import { showWhatIsNext } from "./task-actions.ts";
 
 const FIRST: Asking = {
   command: "break_down",
@@ -54,7 +54,7 @@ function draftList(folder: string, drafts: TaskDraft[], isOffered: boolean): Chi
   const invalid = drafts.filter(({ problems }) => problems.length).length;
   const approveThese = async () => {
     await changing(call("approve_drafts", { folder, seen: drafts.map(({ text }) => text) }));
-    go("#/plan");
+    showWhatIsNext();
   };
   const approve = button(`Approve ${count(drafts.length, "task")}`, approveThese, {
     class: "primary end",

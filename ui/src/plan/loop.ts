@@ -15,7 +15,7 @@ import type { Action } from "../shell/actions.ts";
 import { go } from "../shell/router.ts";
 import { refreshStore, store } from "../store.ts";
 import { changing, current, type Plan } from "./store.ts";
-import { addTask } from "./task-actions.ts";
+import { addTask, showWhatIsNext } from "./task-actions.ts";
 
 async function startLoop({ folder, view }: Plan): Promise<void> {
   const [preview, agents, facts] = await Promise.all([
@@ -131,7 +131,7 @@ const steer =
 const moveOn =
   (command: "implement_plan" | "move_on" | "rebuild_index") =>
   ({ folder }: Plan) =>
-    changing(call(command, { folder })).then(() => go("#/plan"));
+    changing(call(command, { folder })).then(showWhatIsNext);
 
 interface Control {
   title: string;

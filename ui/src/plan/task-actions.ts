@@ -15,6 +15,12 @@ import { changing, current } from "./store.ts";
 
 const LAST_PRIORITY = 10;
 
+/** After a loop the plan opens on its review, but tasks that are still to do are on the board. */
+export function showWhatIsNext(): void {
+  const { view, activity } = current.plan ?? {};
+  go(view?.phase === "implement" && activity?.loopRun ? "#/plan/implement" : "#/plan");
+}
+
 function retryTask(folder: string, id: string): void {
   const hint = kept(`hint.${folder}.${id}`, h("textarea", { name: "hint", rows: 3, autofocus: true }));
   const view = current.plan?.view;
@@ -58,7 +64,7 @@ export function addTask(folder: string): void {
       changesTests: [],
     };
     await changing(call("create_task", { folder, task }));
-    if (current.plan?.view.phase === "implement") go("#/plan");
+    if (current.plan?.view.phase === "implement") showWhatIsNext();
   };
   const fields = h(
     "div",
