@@ -32,7 +32,7 @@ class Night extends PlannedProject {
 describe("the review of a plan", { concurrency: 2 }, () => {
   test("puts the riskiest first, and a half-done worktree merges once it is settled", async (t) => {
     const dependency = {
-      play: `${feature("dep")}; put package.json '{"dependencies": {"left-pad": "1.3.0"}}'`,
+      play: `${feature("dep")}; put package.json '{"dependencies": {"left-pad": "1.3.0", "is-odd": "3.0.1"}}'`,
     };
     const tasks = { "a.docs": docs, "a.dep": dependency, "a.half": halfShown, "a.base": changed };
     const project = new Night(t, FILES, { ...tasks, "a.one": proved("one"), "a.late": failing });
@@ -188,15 +188,13 @@ describe("the review of a plan", { concurrency: 2 }, () => {
   test("the final tree must pass without the user's untracked files, and old lint findings do not block it", async (t) => {
     const scripts = { lint: "! grep -n TODO *.js", typecheck: "not-installed-anywhere" };
     const files = { ...FILES, "old.js": "// TODO old\n", "package.json": JSON.stringify({ scripts }) };
-    const play = `put sum.js 'module.exports = require("./mine.js");'; put test/sum.test.js '${testOf("sum", 5)}'`;
+    const play = `put sum.js 'module.exports = require("./mine");'; put test/sum.test.js '${testOf("sum", 5)}'`;
     const project = new Night(t, files, { "a.sum": { play } });
     project.write("mine.js", "module.exports = 5;\n");
     await project.loop(0, ...NODE, "--branch", "night");
-    console.log(project.review().items);
-    project.data("review", "approve", "a.sum");
     assert.match(
       project.refuses(7, "INVALID_STATE", "review", "merge").message,
-      /fresh checkout[\s\S]*mine\.js/,
+      /fresh checkout[\s\S]*mine/,
     );
     assert.deepEqual([project.run("review").status, project.review().actions], [10, ["check"]]);
 

@@ -50,7 +50,9 @@ pub(crate) fn read_signals(form: ReplyForm, prompt: &str, reply: &str) -> Signal
         let own = own.join("\n");
         signals.left_undone = signals.left_undone.or_else(|| left_undone(&own).map(quote));
         // Asked for its reason, a player may give it in prose.
-        let last_words = own
+        let is_prose = |line: &&str| claims::read([*line].into_iter()).is_empty();
+        let prose = own.lines().filter(is_prose).collect::<Vec<_>>().join("\n");
+        let last_words = prose
             .trim()
             .rsplit("\n\n")
             .next()
@@ -217,6 +219,11 @@ mod tests {
                 "I looked.\n\nIt was\nasked for."
             )
             .as_deref(),
+            Some("It was asked for.")
+        );
+        let asked = "Keep it and say why on a line that starts with `REASON:`.";
+        assert_eq!(
+            reason(asked, "It was asked for.\n\nPROVES 1: test_a").as_deref(),
             Some("It was asked for.")
         );
         assert_eq!(reason("Mend it", "Mended."), None);

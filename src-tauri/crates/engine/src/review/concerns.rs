@@ -1,11 +1,16 @@
 //! Words a finding for the person who has to decide on it, and follows it through later runs.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use umpire_git::LineKind::{self, Added, Removed};
 use umpire_referee::{CallRule, Finding};
 
 use crate::home::digest;
 use crate::model::{Concern, ConcernKind, Evidence, ReviewLine};
+use crate::text::listed;
+
+pub(super) const NEW_DEPENDENCY: &str = "A new dependency: ";
 
 /// A concern, with what tells it from any other.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +47,8 @@ pub(super) fn before_and_after(finding: &Finding) -> Vec<ReviewLine> {
 pub(super) fn of_finding(finding: &Finding, is_untestable: bool) -> Raised {
     use {CallRule::*, ConcernKind as Kind};
     let (words, reason) = finding.words_and_reason();
+    // That sentence is for the player.
+    let words = words.trim_end_matches(" Mend the cause.");
     let (first, rest) = words.split_once('\n').unwrap_or((words, ""));
     let titled = |kind, title: &str| Concern::new(kind, title, words);
     let concern = match finding.rule {
@@ -95,35 +102,40 @@ pub(super) fn outstanding(all: Vec<(String, Raised)>, evidence: &Evidence) -> Ve
         }
         left.push((run, raised));
     }
-    joining_changed_tests(left)
+    // One change of behaviour often changes several tests, and one package brings others. Each is one decision.
+    join(
+        &mut left,
+        |raised| raised.rule == Some(CallRule::TestChanged),
+        |parts| format!("{} tests now check something else", parts.len()),
+    );
+    join(
+        &mut left,
+        |raised| raised.concern.kind == ConcernKind::Dependency,
+        |parts| {
+            let names =
+                parts.iter().map(|part| part.concern.title.trim_start_matches(NEW_DEPENDENCY).to_owned());
+            format!("New dependencies: {}", listed(BTreeSet::from_iter(names).iter()))
+        },
+    );
+    left
 }
 
-/// One change of behaviour often changes several tests, and is one decision.
-fn joining_changed_tests(mut all: Vec<(String, Raised)>) -> Vec<(String, Raised)> {
-    let is_one = |(_, raised): &(String, Raised)| raised.rule == Some(CallRule::TestChanged);
-    if all.iter().filter(|one| is_one(one)).count() < 2 {
-        return all;
+fn join(all: &mut Vec<(String, Raised)>, is_one: fn(&Raised) -> bool, title: fn(&[Raised]) -> String) {
+    if all.iter().filter(|(_, raised)| is_one(raised)).count() < 2 {
+        return;
     }
-    let (mut runs, parts): (Vec<_>, Vec<_>) = all.extract_if(.., |one| is_one(one)).unzip();
-    let concerns = || parts.iter().map(|part| &part.concern);
-    let under_its_name = |concern: &Concern| {
-        let name = concern.test.clone().or(concern.file.clone()).unwrap_or_default();
-        [vec![ReviewLine { kind: LineKind::Context, text: name }], concern.lines.clone()].concat()
-    };
-    let concern = Concern {
-        reason: concerns().rev().find_map(|concern| concern.reason.clone()),
-        lines: concerns().flat_map(under_its_name).collect(),
-        ..Concern::new(
-            ConcernKind::ChangedTest,
-            format!("{} tests now check something else", parts.len()),
-            "",
-        )
-    };
-    all.insert(
-        0,
-        (runs.pop().unwrap_or_default(), Raised { rule: Some(CallRule::TestChanged), ..concern.into() }),
-    );
-    all
+    let (mut runs, parts): (Vec<_>, Vec<_>) = all.extract_if(.., |(_, raised)| is_one(raised)).unzip();
+    let (mut lines, mut above) = (Vec::new(), None);
+    for Raised { concern, .. } in &parts {
+        let name = concern.test.as_ref().or(concern.file.as_ref());
+        let heading = name.filter(|_| std::mem::replace(&mut above, name) != name);
+        lines.extend(heading.map(|name| ReviewLine { kind: LineKind::Context, text: name.clone() }));
+        lines.extend(concern.lines.iter().cloned());
+    }
+    let reasons = BTreeSet::from_iter(parts.iter().filter_map(|part| part.concern.reason.as_deref()));
+    let reason = (!reasons.is_empty()).then(|| Vec::from_iter(reasons).join(" "));
+    let concern = Concern { reason, lines, ..Concern::new(parts[0].concern.kind, title(&parts), "") };
+    all.insert(0, (runs.pop().unwrap_or_default(), Raised { rule: parts[0].rule, ..concern.into() }));
 }
 
 fn is_proved_by_now(concern: &Concern, evidence: &Evidence) -> bool {

@@ -183,7 +183,7 @@ fn concerns(state: &RunState) -> Vec<Raised> {
         reason: new.reason.clone(),
         file: Some(new.file.clone()),
         lines: concerns::lines(LineKind::Added, &new.line).collect(),
-        ..Concern::new(ConcernKind::Dependency, format!("A new dependency: {}", new.name), "")
+        ..Concern::new(ConcernKind::Dependency, format!("{}{}", concerns::NEW_DEPENDENCY, new.name), "")
     });
     let mut all: Vec<_> =
         found.chain(overruled.chain(skipped).chain(dependencies).map(Raised::from)).collect();

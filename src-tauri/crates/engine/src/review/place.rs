@@ -72,9 +72,9 @@ impl Place {
         });
 
         let name = branch.as_ref().map_or("no branch".into(), |name| format!("`{name}`"));
-        let words = match (last.and_then(|run| run.worktree_end), &target) {
+        let mut words = match (last.and_then(|run| run.worktree_end), &target) {
             _ if last.is_some_and(is_set_aside) => {
-                "The work is set aside. It comes back if the run goes on.".into()
+                String::from("The work is set aside. It comes back if the run goes on.")
             }
             (Some(WorktreeEnd::Discard), _) => {
                 "The worktree was discarded, and its work is on no branch.".into()
@@ -86,6 +86,10 @@ impl Place {
             (_, Some(target)) => format!("The work is on {name}, and is not merged into `{target}`."),
             _ => format!("The work is on {name}."),
         };
+        // Tasks that were done by hand may not be committed.
+        if runs.is_empty() && !repo.uncommitted_edits().await?.is_empty() {
+            words += " Your uncommitted edits are not part of it.";
+        }
         let named = |trailer: &'static str| {
             log.iter().flatten().flat_map(move |commit: &Commit| commit.trailer(trailer)).map(str::to_owned)
         };
