@@ -1,11 +1,9 @@
 //! What a request says beyond its command and its diffs, so that the user sees all that they approve.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 use umpire_rules::Action;
 
-use crate::event::ProposedEdit;
+use crate::event::{ProposedEdit, RequestDetail};
 
 /// The arguments that a command's own box shows.
 const IN_A_COMMAND: &[&str] = &["command", "cmd", "cwd", "workdir"];
@@ -15,19 +13,6 @@ const IN_A_DIFF: &[&str] = &[
     "tool", "path", "file_path", "filePath", "filepath", "notebook_path", "content", "diff",
     "old_string", "old_str", "oldString", "new_string", "new_str", "newString", "new_source",
 ];
-
-/// One argument of a request, such as the code to run or the address to fetch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct RequestDetail {
-    pub name: String,
-    pub text: String,
-}
-
-impl RequestDetail {
-    pub(crate) fn new(name: &str, text: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), text: text.into() }
-    }
-}
 
 /// Every argument in `input` that neither `action` nor `edits` shows.
 pub(crate) fn arguments(input: &Value, action: &Action, edits: &[ProposedEdit]) -> Vec<RequestDetail> {

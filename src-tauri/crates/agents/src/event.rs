@@ -8,8 +8,6 @@ use tokio::sync::oneshot;
 use ts_rs::TS;
 use umpire_rules::Action;
 
-use crate::details::RequestDetail;
-
 /// One thing that an agent says or asks while it plays.
 #[derive(Debug)]
 pub enum AgentEvent {
@@ -103,4 +101,17 @@ pub struct PermissionRequest {
 pub enum Permit {
     Allow,
     Deny { reason: String },
+}
+
+/// One argument of a request, such as the code to run or the address to fetch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct RequestDetail {
+    pub name: String,
+    pub text: String,
+}
+
+impl RequestDetail {
+    pub(crate) fn new(name: &str, text: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), text: text.into() }
+    }
 }

@@ -36,9 +36,10 @@ mod turn;
 
 pub use connect::{check_installed, connect};
 pub use conversation::{Conversation, Prompt, PromptImage, TurnEnd, TurnUsage};
-pub use details::RequestDetail;
 pub use error::AgentError;
-pub use event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
+pub use event::{
+    AgentEvent, PermissionRequest, Permit, ProposedEdit, RequestDetail, ToolKind, ToolStatus, ToolUpdate,
+};
 pub use gap::{Gap, gap};
 pub use launch::Launch;
 pub use lines::LINE_LIMIT;

@@ -9,9 +9,10 @@ use tokio::sync::{mpsc, oneshot};
 use umpire_rules::Action;
 
 use crate::conversation::Prompt;
-use crate::details::RequestDetail;
 use crate::error::AgentError;
-use crate::event::{AgentEvent, PermissionRequest, Permit, ProposedEdit, ToolKind, ToolStatus, ToolUpdate};
+use crate::event::{
+    AgentEvent, PermissionRequest, Permit, ProposedEdit, RequestDetail, ToolKind, ToolStatus, ToolUpdate,
+};
 use crate::failure::Identity;
 use crate::old_text;
 use crate::screening::{Screener, Screening};

@@ -12,8 +12,8 @@ use umpire_rules::Action;
 
 use super::extension::{Extension, McpTool};
 use super::quirks::AcpQuirks;
-use crate::details::{RequestDetail, arguments};
-use crate::event::{ProposedEdit, ToolKind, ToolStatus};
+use crate::details::arguments;
+use crate::event::{ProposedEdit, RequestDetail, ToolKind, ToolStatus};
 use crate::old_text;
 use crate::paths::absolute;
 use crate::setup::Setup;

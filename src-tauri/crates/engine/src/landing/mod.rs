@@ -34,7 +34,7 @@ impl Lander<'_> {
                 let why = if waits { "Work that is for review does not land by itself. " } else { "" };
                 let branch = state.place.branch.as_deref().unwrap_or_default();
                 outcome.next_step = Some(format!(
-                    "{why}It is on the branch {branch}. Next: `umpire worktree {} merge`, or squash, keep or discard.",
+                    "{why}It is on the branch {branch}. `umpire review {0}` shows it. Next: `umpire worktree {0} merge`, or squash, keep or discard.",
                     state.id
                 ));
             }

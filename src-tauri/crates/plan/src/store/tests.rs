@@ -138,7 +138,7 @@ fn remove_finishes_or_rolls_back() {
 
 #[test]
 fn approving_drafts_finishes_or_rolls_back() {
-    survives_a_kill_at_each_step(Plan::approve_drafts);
+    survives_a_kill_at_each_step(|plan| plan.approve_drafts(None));
 }
 
 #[test]

@@ -9,9 +9,8 @@ use serde_json::Value;
 use umpire_rules::Action;
 
 use crate::acp::Ending;
-use crate::details::RequestDetail;
 use crate::error::AgentError;
-use crate::event::{ToolKind, ToolUpdate};
+use crate::event::{RequestDetail, ToolKind, ToolUpdate};
 use crate::excerpt::short_line;
 use crate::paths::absolute;
 use crate::turn::Question;
