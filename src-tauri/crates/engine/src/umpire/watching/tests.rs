@@ -145,7 +145,7 @@ async fn the_lists_hear_of_a_process_that_died() {
 async fn a_run_needs_you_until_its_worktree_has_ended() {
     let mut desk = Desk::new().await;
     desk.start("one").await;
-    desk.write(json!({ "type": "finished", "outcome": { "result": "review", "message": "" } })).await;
+    desk.write(json!({ "type": "finished", "outcome": { "result": "notAccepted", "message": "" } })).await;
     assert_eq!(desk.umpire.needs_you().await.unwrap().len(), 1);
     desk.write(json!({ "type": "worktreeEnded", "end": "merge" })).await;
     assert!(desk.umpire.needs_you().await.unwrap().is_empty());
