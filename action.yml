@@ -5,6 +5,9 @@ inputs:
   test:
     description: The test command. Without it, that of umpire.toml or the one that Umpire detects.
     default: ""
+  folder:
+    description: The project's folder in the repository.
+    default: .
   allow-approved:
     description: Take the word of the approvals that were pushed under refs/umpire-approvals/.
     default: "true"
@@ -38,6 +41,7 @@ runs:
         cargo +1.95.0 install --locked --path src-tauri/crates/cli --root "$RUNNER_TEMP/umpire"
     - id: audit
       shell: bash
+      working-directory: ${{ inputs.folder }}
       env:
         BASE: ${{ github.event.pull_request.base.sha }}
         HEAD: ${{ github.event.pull_request.head.sha }}

@@ -101,7 +101,7 @@ describe("the review of a plan", { concurrency: 2 }, () => {
       [["a.base changedTest open"], ""],
     );
     project.data("review", "approve", id);
-    assert.deepEqual(await project.audit(range), [0, "1 of 1 accepted. You approved 1."]);
+    assert.deepEqual(await project.audit(range), [0, "1 of 1 accepted. Settled in the review: 1."]);
 
     // A pull request's job has a shallow clone, and none of the user's data.
     project.git("clone", "-q", "--mirror", ".", "../origin.git");
@@ -241,7 +241,50 @@ describe("the review of a plan", { concurrency: 2 }, () => {
     project.write(`../data/plans/${ledger}/sign-off-${key}`, "");
     assert.equal(project.review().headline, "1 task proved, 1 approved");
     project.data("review", "take-back", "a.hand");
+    project.data("prune", "--older-than", "0");
     project.git("reset", "-q", "--hard", "HEAD^");
     assert.deepEqual(project.items(), ["a.hand unchecked open", "a.one missing open"]);
+  });
+});
+
+describe("the review of a run", { concurrency: 2 }, () => {
+  /** Plays `play` as a repair, and gives the run. */
+  async function run(project, name, play, ...flags) {
+    project.write(`../play-${name}`, play);
+    const agent = `cmd:UMPIRE_TASK=${name} ${project.agent}`;
+    const args = ["run", "--task", name, "--agent", agent, "--verify", "node --test", "--json", ...flags];
+    return JSON.parse((await project.start(args).done).stdout).data.id;
+  }
+
+  test("follows what the user does to its commits, and Merge waits for other runs on the branch", async (t) => {
+    const project = new Night(t, FILES, {});
+    const first = await run(project, "one", feature("one"), "--commit", "--branch", "night");
+    const second = await run(project, "base", changed.play, "--commit");
+    assert.match(project.refuses(11, "NEEDS_PERSON", "review", "merge", first).message, new RegExp(second));
+
+    const headlines = () => [first, second].map((id) => project.review(id).headline);
+    project.git("commit", "-q", "--amend", "-m", "My own words");
+    assert.deepEqual(headlines(), ["1 task proved", "1 task needs you"]);
+    project.git("revert", "--no-edit", "HEAD^");
+    assert.deepEqual(headlines(), ["1 task reverted", "1 task needs you"]);
+  });
+
+  test("keeps a dependency that only changed its version, and Revert leaves the user's commit", async (t) => {
+    const project = new Night(t, FILES, {});
+    const needs = (packages) => `put package.json '{"dependencies": {${packages}}}'`;
+    const play = `${feature("one")}; case $round in 1) ${needs('"pad": "1"')};; *) ${needs('"pad": "2"')};; esac`;
+    const id = await run(project, "one", play, "--worktree");
+    await project.start(["review", "send-back", id, "No dependency"]).done;
+    assert.deepEqual(project.items(), [`${id} dependency open`]);
+
+    const { folder } = project.data("show", id);
+    fs.writeFileSync(`${folder}/NOTES.md`, "mine\n");
+    project.git("-C", folder, "add", "NOTES.md");
+    project.git("-C", folder, "commit", "-qm", "My notes");
+    project.data("review", "approve", id);
+    await project.ok("review", "merge", "--squash");
+    assert.ok(project.review().tasks[0].files.some(({ path }) => path === "NOTES.md"));
+    await project.ok("review", "revert", id);
+    assert.deepEqual([project.has("one.js"), project.read("NOTES.md")], [false, "mine\n"]);
   });
 });

@@ -4,7 +4,6 @@ import { call } from "../backend.ts";
 import type { ItemAction, ReviewItem, ReviewOf } from "../generated/engine.ts";
 import { ask, formDialog } from "../lib/dialog.ts";
 import { h } from "../lib/dom.ts";
-import { count } from "../lib/format.ts";
 import { kept } from "../lib/kept.ts";
 import { toast } from "../lib/problem.ts";
 import { field } from "../lib/widgets.ts";
@@ -38,12 +37,13 @@ function sendBack({ of, doing }: Desk, item: ReviewItem): void {
 }
 
 export async function revert({ of, doing }: Desk, id: string, title: string): Promise<void> {
-  const { commits, dependants } = await call("reversal", { of, id });
+  const { commits, dependants, failingAgain } = await call("reversal", { of, id });
   const what = commits.length
-    ? `A new commit takes out its ${count(commits.length, "commit")}.`
+    ? "A new commit takes out what its players changed."
     : "Its edits leave your folder.";
   const detail = [
-    h("p", {}, `${what} The tests run first, and nothing changes if they fail.`),
+    h("p", {}, `${what} The tests run first, and nothing changes if another one fails.`),
+    failingAgain.length > 0 && h("p", {}, `These tests fail again without it: ${failingAgain.join(", ")}`),
     dependants.length > 0 && [
       h("p", {}, "These tasks depend on it:"),
       h(

@@ -13,6 +13,7 @@ const AT_A_TIME = 12;
 const MOST_ROWS = 100;
 const LOOKS: Record<TaskStanding, [glyph: string, tone: string, words: string]> = {
   proved: ["✓", "green", "Proved"],
+  accepted: ["✓", "dim", "Accepted"],
   approved: ["✓", "purple", "Approved"],
   needsYou: ["◆", "amber", "Needs you"],
   failed: ["✕", "red", "Failed"],

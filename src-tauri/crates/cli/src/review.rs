@@ -168,11 +168,14 @@ pub async fn run(args: ReviewArgs, context: &Context) -> CommandResult {
             let (task, dependants) = (&reversal.task, reversal.dependants.join(", "));
             let mut said = match dry_run {
                 true => format!("This would revert {task}."),
-                false => format!("Reverted {task}. The tests pass without it."),
+                false => format!("Reverted {task}."),
             };
             said.extend(
                 reversal.commits.iter().map(|commit| format!("\n  {} {}", commit.id.short(), commit.subject)),
             );
+            if !reversal.failing_again.is_empty() {
+                said += &format!("\nWithout it, these fail again: {}.", reversal.failing_again.join(", "));
+            }
             if !dependants.is_empty() {
                 let fate = if with_dependants { "go with it" } else { "stay" };
                 said += &format!("\nThese tasks depend on it, and {fate}: {dependants}.");

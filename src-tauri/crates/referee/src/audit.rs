@@ -68,16 +68,15 @@ impl Auditor {
     /// A trailer is only a claim, so each revert is made again and compared.
     pub async fn find_reverts(&mut self, commits: &[Commit]) -> Result<()> {
         let repo = &self.tests.referee.repo;
-        for commit in commits {
-            let named = commit
-                .trailer("Umpire-Reverts")
-                .map(|id| commits.iter().find(|other| other.id.as_str() == id));
-            let (Some(named), [parent]) = (named.collect::<Option<Vec<_>>>(), &commit.parents[..]) else {
-                continue;
+        for (at, commit) in commits.iter().enumerate() {
+            // Runs outlive a rebase, as the ids of their commits do not.
+            let runs: Vec<_> = commit.trailer("Umpire-Reverted").collect();
+            let is_named = |other: &&Commit| {
+                other.parents.len() == 1 && other.trailer("Umpire-Run").any(|run| runs.contains(&run))
             };
-            if named.is_empty() || named.iter().any(|other| other.parents.len() != 1) {
-                continue;
-            }
+            let named: Vec<_> =
+                commits[..if runs.is_empty() { 0 } else { at }].iter().filter(is_named).collect();
+            let (false, [parent]) = (named.is_empty(), &commit.parents[..]) else { continue };
             let mut tree = repo.tree_of(parent.as_str()).await?;
             for other in named.iter().rev() {
                 tree = repo

@@ -74,7 +74,11 @@ pub async fn run(args: AuditArgs, context: &Context) -> CommandResult {
     context.report(&json!({ "accepted": accepted, "commits": audited }), || {
         let (tally, approved) =
             (reports::tally(&entries), audited.iter().filter(|commit| commit.approved).count());
-        if approved > 0 { format!("\n{tally} You approved {approved}.") } else { format!("\n{tally}") }
+        if approved > 0 {
+            format!("\n{tally} Settled in the review: {approved}.")
+        } else {
+            format!("\n{tally}")
+        }
     });
     Ok(reports::exit(entries.iter().map(|entry| entry.verdict)))
 }
@@ -92,7 +96,7 @@ fn entry(commit: &AuditedCommit) -> Entry<'_> {
         let way_out = if commit.accepted { "" } else { " Pass --allow-overruled to take its word." };
         notes.push(format!("Its trailer says that the user overruled the call.{way_out}"));
     }
-    notes.extend(commit.approved.then(|| "The user has approved it.".into()));
+    notes.extend(commit.approved.then(|| "The user has approved it, or had it mended.".into()));
     notes.extend(commit.reverted.then(|| "A later commit takes it out again.".into()));
     if !commit.changed_tests.is_empty() {
         notes.push(format!("Its trailers allow it to change: {}.", commit.changed_tests.join(", ")));

@@ -159,6 +159,8 @@ pub struct ReviewedTask {
 #[serde(rename_all = "camelCase")]
 pub enum TaskStanding {
     Proved,
+    /// A commit in an audit that breaks no rule, and brings no test that failed before.
+    Accepted,
     Approved,
     NeedsYou,
     Failed,
@@ -186,6 +188,8 @@ pub struct Reversal {
     pub commits: Vec<TurnCommit>,
     /// The completed tasks that depend on it, directly or not.
     pub dependants: Vec<String>,
+    /// The tests that it mended, which fail again without it.
+    pub failing_again: Vec<String>,
 }
 
 impl Concern {

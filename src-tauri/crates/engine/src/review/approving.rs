@@ -108,7 +108,7 @@ impl Reviewer {
         raised: &Raised,
         reach: Reach,
     ) -> Result<Vec<Passage>> {
-        let changes: Vec<_> = job.standing.iter().flat_map(|digest| digest.changes.clone()).collect();
+        let changes: Vec<_> = job.standing.iter().flat_map(|digest| digest.work.changes.clone()).collect();
         lines::passages(&self.repo, &raised.concern, reach, &changes, &all.place.tree).await
     }
 }

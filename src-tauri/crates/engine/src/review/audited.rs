@@ -153,6 +153,8 @@ impl Review {
             let (call, id) = (&commit.call, commit.commit.short().to_owned());
             let standing = match call.verdict() {
                 _ if commit.reverted => TaskStanding::Reverted,
+                Verdict::Accepted if !call.evidence.dependencies.is_empty() => TaskStanding::NeedsYou,
+                Verdict::Accepted if call.proofs().is_empty() => TaskStanding::Accepted,
                 Verdict::Accepted => TaskStanding::Proved,
                 _ if commit.accepted => TaskStanding::Approved,
                 Verdict::Review => TaskStanding::NeedsYou,
@@ -165,15 +167,22 @@ impl Review {
                 ..concerns::of_finding(found, false).concern
             });
             let reviews = call.warnings.iter().map(|found| concerns::of_finding(found, false).concern);
-            items.extend(refusals.chain(reviews).filter(|_| !commit.reverted).map(|concern| ReviewItem {
-                id: id.clone(),
-                task: id.clone(),
-                run: None,
-                state: if commit.accepted { ItemState::Approved } else { ItemState::Open },
-                answer: None,
-                actions: Vec::new(),
-                concern,
-            }));
+            let dependencies = call.evidence.dependencies.iter().map(concerns::of_dependency);
+            items.extend(refusals.chain(reviews).chain(dependencies).filter(|_| !commit.reverted).map(
+                |concern| ReviewItem {
+                    id: id.clone(),
+                    task: id.clone(),
+                    run: None,
+                    state: if standing == TaskStanding::Approved {
+                        ItemState::Approved
+                    } else {
+                        ItemState::Open
+                    },
+                    answer: None,
+                    actions: Vec::new(),
+                    concern,
+                },
+            ));
             let evidence = Evidence {
                 tests: call.proofs(),
                 mutants_killed: call.mutants.killed,

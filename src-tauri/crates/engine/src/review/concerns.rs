@@ -7,7 +7,7 @@ use umpire_git::LineKind::{self, Added, Removed};
 use umpire_referee::{CallRule, Finding};
 
 use crate::home::digest;
-use crate::model::{Concern, ConcernKind, Evidence, ReviewLine};
+use crate::model::{Concern, ConcernKind, Evidence, NewDependency, ReviewLine};
 use crate::text::listed;
 
 pub(super) const NEW_DEPENDENCY: &str = "A new dependency: ";
@@ -31,6 +31,8 @@ impl From<Concern> for Raised {
 
 pub(super) fn gist(Finding { rule, file, test, change, .. }: &Finding) -> String {
     let change = change.as_ref().map(|change| (&change.before, &change.after));
+    // The rest of a test's id depends on the folder in which the tests ran.
+    let test = test.as_ref().and_then(|test| test.rsplit("::").next());
     digest(serde_json::json!([rule, file, test, change]).to_string().as_bytes())
 }
 
@@ -79,6 +81,15 @@ pub(super) fn of_finding(finding: &Finding, is_untestable: bool) -> Raised {
         ..concern
     };
     Raised { concern, rule: Some(finding.rule), gist: gist(finding) }
+}
+
+pub(super) fn of_dependency(new: &NewDependency) -> Concern {
+    Concern {
+        reason: new.reason.clone(),
+        file: Some(new.file.clone()),
+        lines: lines(Added, &new.line).collect(),
+        ..Concern::new(ConcernKind::Dependency, format!("{NEW_DEPENDENCY}{}", new.name), "")
+    }
 }
 
 /// What is left of the concerns of one task's runs, which are given oldest first, each with its run.

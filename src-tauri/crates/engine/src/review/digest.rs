@@ -2,23 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 use umpire_agents::TurnUsage;
-use umpire_git::{FileChange, LineKind, Repo, TreeId};
+use umpire_git::{LineKind, Repo};
 use umpire_referee::{CallRule, CheckResult, Finding, Verdict};
 
 use super::concerns::{self, Raised};
+use super::work::{MOST_LINES, RunWork, shown};
 use crate::context::RunFiles;
 use crate::error::Result;
 use crate::model::{
-    Concern, ConcernKind, Evidence, Keeping, Millis, ReviewLine, RunResult, RunState, RunStatus, RunSummary,
-    Turn, TurnCommit, TurnKind, WorktreeEnd,
+    Concern, ConcernKind, Evidence, Keeping, Millis, Outcome, ReviewLine, RunResult, RunState, RunStatus,
+    RunSummary, Turn, TurnKind, WorktreeEnd,
 };
-use crate::programs::printed;
 use crate::store::Store;
 use crate::text::{count, listed, one_line};
 
 const FILE: &str = "review.json";
-const MOST_LINES: usize = 12;
-const LONGEST_LINE: usize = 200;
 const MOST_REMARKS: usize = 30;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -36,10 +34,9 @@ pub(super) struct Digest {
     /// The tests that may change if the user agrees with that.
     pub disputed: Vec<String>,
     pub evidence: Evidence,
-    pub commits: Vec<TurnCommit>,
-    /// The two sides of each commit or, in a run that does not commit, of each turn.
-    pub changes: Vec<(TreeId, TreeId)>,
-    pub files: Vec<FileChange>,
+    pub work: RunWork,
+    /// The packages that it took out of a manifest.
+    pub dropped: Vec<String>,
     pub remarks: Vec<String>,
     pub known_failures: Vec<String>,
     /// What failed at its start. Empty if the tests gave no report, and absent if they passed.
@@ -70,39 +67,22 @@ impl Digest {
     }
 
     async fn read(repo: &Repo, state: &RunState) -> Result<Self> {
-        let (commits, mut changes, mut files) =
-            (commits(repo, state).await, Vec::new(), Vec::<FileChange>::new());
-        for TurnCommit { id, .. } in &commits {
-            // Git may have dropped the commits of a branch that the user deleted.
-            let Ok(after) = repo.tree_of(id.as_str()).await else { continue };
-            changes.push(match repo.tree_of(&format!("{id}^")).await {
-                Ok(before) => (before, after),
-                Err(_) => (repo.empty_tree().await?, after),
-            });
-        }
-        if !state.spec.commits() {
-            let sides = state.live_turns().filter_map(|turn| Some((turn.before.clone(), turn.left.clone()?)));
-            for (before, after) in sides.filter(|(before, after)| before != after) {
-                match changes.last_mut().filter(|(_, last)| *last == before) {
-                    Some((_, last)) => *last = after,
-                    None => changes.push((before, after)),
-                }
-            }
-        }
-        for (before, after) in &changes {
-            add_files(&mut files, repo.changes(before, after).await?);
-        }
-        let mut concerns = concerns(state);
+        let (work, mut concerns) = (RunWork::read(repo, state).await?, concerns(state));
         for Raised { concern, .. } in concerns.iter_mut().filter(|raised| raised.concern.lines.is_empty()) {
-            concern.lines = lines_that_matter(repo, state, concern, changes.last()).await?;
+            concern.lines = match concern.kind {
+                ConcernKind::Unchecked => work.excerpt.clone(),
+                _ => line_pointed_at(repo, state, concern).await?,
+            };
         }
+        let kept = state.live_turns().filter(|turn| turn.keeping.is_some()).flat_map(|turn| &turn.call);
+        let dropped = kept.flat_map(|call| &call.evidence.dropped).map(|gone| gone.name.clone()).collect();
         let (stop, disputed) = stop(state).unzip();
         let baseline = state.progress.baseline.as_ref().filter(|baseline| !baseline.passed);
         Ok(Self {
             made_from: Default::default(),
             run: state.id.clone(),
             is_live: state.is_live(),
-            was_for_review: !commits.is_empty()
+            was_for_review: !work.commits.is_empty()
                 && (!state.results.reviews.is_empty()
                     || state
                         .live_turns()
@@ -124,43 +104,9 @@ impl Digest {
             usage: state.usage(),
             challenge_usage: state.results.challenge_usage,
             concerns,
-            commits,
-            changes,
-            files,
+            work,
+            dropped,
         })
-    }
-}
-
-pub(super) fn add_files(files: &mut Vec<FileChange>, more: Vec<FileChange>) {
-    files.extend(more);
-    files.sort_by(|one, other| one.path.cmp(&other.path));
-    files.dedup_by(|later, first| {
-        let is_same = later.path == first.path;
-        if is_same {
-            (first.added, first.removed) = (first.added + later.added, first.removed + later.removed);
-        }
-        is_same
-    });
-}
-
-/// After a landing, those that it brought to the branch, the user's own among them.
-async fn commits(repo: &Repo, state: &RunState) -> Vec<TurnCommit> {
-    let own = state.live_turns().filter(|turn| turn.kind() != TurnKind::Merge);
-    let own: Vec<_> = own.filter_map(|turn| turn.commit.clone()).collect();
-    let start = state.place.origin.as_ref().and_then(|origin| origin.commit.as_ref());
-    let range = match (&state.landed, state.worktree_end, start) {
-        (Some(landed), Some(WorktreeEnd::Squash), _) => format!("{landed}^!"),
-        (Some(landed), _, Some(start)) => format!("{start}..{landed}"),
-        _ => return own,
-    };
-    // The worktree's line is the first parent of each of its merges.
-    let arguments = ["rev-list", "--first-parent", "--no-merges", &range, "--"];
-    match (printed(repo.root(), "git", &arguments, "").await, repo.log(&range).await) {
-        (Ok(brought), Ok(all)) => {
-            let brought = all.into_iter().filter(|commit| brought.contains(commit.id.as_str()));
-            brought.map(|commit| TurnCommit { id: commit.id, subject: commit.subject }).collect()
-        }
-        _ => own,
     }
 }
 
@@ -179,12 +125,7 @@ fn concerns(state: &RunState) -> Vec<Raised> {
     let skipped = state.progress.pair.items.iter().filter(|item| item.skipped);
     let skipped =
         skipped.map(|item| Concern::new(ConcernKind::Unfinished, format!("Skipped: {}", item.title), ""));
-    let dependencies = state.results.evidence.dependencies.iter().map(|new| Concern {
-        reason: new.reason.clone(),
-        file: Some(new.file.clone()),
-        lines: concerns::lines(LineKind::Added, &new.line).collect(),
-        ..Concern::new(ConcernKind::Dependency, format!("{}{}", concerns::NEW_DEPENDENCY, new.name), "")
-    });
+    let dependencies = state.results.evidence.dependencies.iter().map(concerns::of_dependency);
     let mut all: Vec<_> =
         found.chain(overruled.chain(skipped).chain(dependencies).map(Raised::from)).collect();
     let is_unverified = match &state.outcome {
@@ -205,51 +146,33 @@ fn has_proof(evidence: &Evidence) -> bool {
     evidence.tests.iter().any(|proof| proof.kind == crate::model::ProofKind::FailedBefore)
 }
 
-/// The line that a finding points at or, where only reading can tell, the start of the change.
-async fn lines_that_matter(
-    repo: &Repo,
-    state: &RunState,
-    concern: &Concern,
-    change: Option<&(TreeId, TreeId)>,
-) -> Result<Vec<ReviewLine>> {
-    let shown = |kind, text: &str| {
-        let text = umpire_process::Secrets::from_env().mask(text.trim());
-        ReviewLine { kind, text: text.chars().take(LONGEST_LINE).collect() }
-    };
-    if let (Some(file), Some(line)) = (&concern.file, concern.line) {
-        let is_it = |found: &Finding| (&found.file, found.line) == (&concern.file, concern.line);
-        let has_it = |turn: &&Turn| turn.call.iter().any(|call| call.findings().any(is_it));
-        let Some(tree) = state.live_turns().rfind(has_it).and_then(|turn| turn.after.as_ref()) else {
-            return Ok(Vec::new());
-        };
-        let bytes = repo.read_files(tree, &[file]).await?.pop().flatten().unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        let from_there = text.lines().skip((line as usize).saturating_sub(1)).take(2);
-        let kinds = [LineKind::Added, LineKind::Context];
-        let lines = kinds.into_iter().zip(from_there).map(|(kind, text)| shown(kind, text));
-        return Ok(lines.filter(|line| !line.text.is_empty()).collect());
-    }
-    let Some((before, after)) = change.filter(|_| concern.kind == ConcernKind::Unchecked) else {
+/// With the line after it, as the turn left them.
+async fn line_pointed_at(repo: &Repo, state: &RunState, concern: &Concern) -> Result<Vec<ReviewLine>> {
+    let is_it = |found: &Finding| (&found.file, found.line) == (&concern.file, concern.line);
+    let has_it = |turn: &&Turn| turn.call.iter().any(|call| call.findings().any(is_it));
+    let tree = state.live_turns().rfind(has_it).and_then(|turn| turn.after.as_ref());
+    let (Some(file), Some(line), Some(tree)) = (&concern.file, concern.line, tree) else {
         return Ok(Vec::new());
     };
-    let mut lines = Vec::new();
-    for diff in repo.diff(before, after, None).await? {
-        lines.push(shown(LineKind::Context, &diff.file.path));
-        let changed = diff.hunks.iter().flat_map(|hunk| &hunk.lines);
-        let changed = changed.filter(|line| line.kind != LineKind::Context && !line.text.trim().is_empty());
-        lines.extend(changed.take(MOST_LINES).map(|line| shown(line.kind, &line.text)));
-    }
-    if lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
-        lines.push(shown(LineKind::Context, "…"));
-    }
-    Ok(lines)
+    let bytes = repo.read_files(tree, &[file]).await?.pop().flatten().unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let from_there = text.lines().skip((line as usize).saturating_sub(1));
+    let lines = [LineKind::Added, LineKind::Context].into_iter().zip(from_there);
+    Ok(lines.map(|(kind, text)| shown(kind, text)).filter(|line| !line.text.is_empty()).collect())
 }
 
 /// With the tests that a dispute is about.
 fn stop(state: &RunState) -> Option<(Concern, Vec<String>)> {
     let (result, message) = match &state.outcome {
         Some(outcome) if outcome.is_success() => return None,
+        // Only its landing was held up, and Merge tries that again.
+        Some(Outcome { result: RunResult::NeedsPerson, .. })
+            if state.progress.has_passed
+                && state.progress.merge.is_landing_confirmed
+                && state.progress.merge.merging.is_none() =>
+        {
+            return None;
+        }
         Some(outcome) => (outcome.result, outcome.message.as_str()),
         None if state.is_live() => return None,
         None => (RunResult::Stopped, "Umpire ended while it was under way."),

@@ -1,6 +1,6 @@
 //! Each task of a plan, or a single run, with the runs whose work counts for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use umpire_plan::{Task, TaskStatus};
 
@@ -10,7 +10,9 @@ use super::decisions::Decisions;
 use super::digest::Digest;
 use super::place::Place;
 use crate::error::Result;
-use crate::model::{Concern, ConcernKind, Evidence, RunSummary, TaskAttempt, TaskResult, TaskStanding};
+use crate::model::{
+    Concern, ConcernKind, Evidence, RunState, RunSummary, TaskAttempt, TaskResult, TaskStanding, Work,
+};
 use umpire_referee::CallRule;
 
 #[derive(Default)]
@@ -37,37 +39,61 @@ pub(super) struct Job {
 
 /// What the jobs of one review are read from.
 pub(super) struct Sources<'a> {
-    pub reviewer: &'a Reviewer,
-    pub runs: HashMap<String, RunSummary>,
-    pub decisions: &'a Decisions,
-    pub place: &'a Place,
+    pub digests: HashMap<String, Digest>,
+    /// The runs whose work the branch has.
+    in_place: HashSet<String>,
+    decisions: &'a Decisions,
+    place: &'a Place,
 }
 
-impl Sources<'_> {
-    /// `None` for a run that was pruned.
-    async fn digest(&self, run: &str) -> Result<Option<Digest>> {
-        let Some(run) = self.runs.get(run) else { return Ok(None) };
-        Digest::of(&self.reviewer.store, &self.reviewer.repo, run).await.map(Some)
+/// These runs, and then those that the user has sent their work back to.
+fn with_answers(decisions: &Decisions, runs: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let (mut runs, mut next): (Vec<_>, _) = (runs.filter(|run| seen.insert(run.clone())).collect(), 0);
+    while let Some(run) = runs.get(next) {
+        let answers = decisions.sent_back.get(run).into_iter().flatten().map(|sent| sent.run.clone());
+        runs.extend(answers.filter(|run| seen.insert(run.clone())).collect::<Vec<_>>());
+        next += 1;
+    }
+    runs
+}
+
+impl<'a> Sources<'a> {
+    /// `runs` are a plan's loops, or the one run. One that was pruned is passed over.
+    pub async fn read(
+        reviewer: &Reviewer,
+        runs: &[RunState],
+        known: Vec<RunSummary>,
+        decisions: &'a Decisions,
+        place: &'a Place,
+    ) -> Result<Self> {
+        let played = runs.iter().flat_map(|run| match run.spec.work {
+            Work::Plan(_) => run.plan.tasks.iter().filter_map(|attempt| attempt.run.clone()).collect(),
+            _ => vec![run.id.clone()],
+        });
+        let wanted: HashSet<_> =
+            with_answers(decisions, played.collect::<Vec<_>>().into_iter()).into_iter().collect();
+        let mut digests = HashMap::new();
+        for run in known.into_iter().filter(|run| wanted.contains(&run.id)).collect::<Vec<_>>() {
+            digests.insert(run.id.clone(), Digest::of(&reviewer.store, &reviewer.repo, &run).await?);
+        }
+        let in_place = place.having(&reviewer.repo, digests.values()).await?;
+        Ok(Self { digests, in_place, decisions, place })
     }
 
     fn is_reverted(&self, run: &str) -> bool {
         self.place.has_reverted(run) || self.decisions.undone.contains(run)
     }
 
-    /// These runs, and those that the user has sent their work back to.
-    async fn with_answers(&self, mut runs: Vec<String>) -> Result<Job> {
-        let (mut job, mut next) = (Job::default(), 0);
-        while let Some(run) = runs.get(next).cloned() {
-            next += 1;
-            for sent in self.decisions.sent_back.get(&run).into_iter().flatten() {
-                runs.extend((!runs.contains(&sent.run)).then(|| sent.run.clone()));
-            }
-            let Some(digest) = self.digest(&run).await? else { continue };
-            let is_in_place =
-                !digest.changes.is_empty() && self.place.has(&digest) && !self.is_reverted(&run);
-            if is_in_place { &mut job.standing } else { &mut job.others }.push(digest);
+    fn of_runs(&self, runs: impl Iterator<Item = String>) -> Job {
+        let mut job = Job::default();
+        for digest in with_answers(self.decisions, runs).iter().filter_map(|run| self.digests.get(run)) {
+            let is_in_place = !digest.work.changes.is_empty()
+                && self.in_place.contains(&digest.run)
+                && !self.is_reverted(&digest.run);
+            if is_in_place { &mut job.standing } else { &mut job.others }.push(digest.clone());
         }
-        job.standing.sort_by_key(|digest| self.runs[&digest.run].started_at);
+        job.standing.sort_by_key(|digest| digest.ended_at);
         job.evidence = job.standing.iter().fold(Evidence::default(), |sum, digest| sum.and(&digest.evidence));
         let raised = job.standing.iter().enumerate().flat_map(|(at, digest)| {
             // A changed test is shown itself, and an answer that adds a test has nothing more to show.
@@ -80,49 +106,44 @@ impl Sources<'_> {
                         rule == CallRule::NoEvidence
                     })
             };
-            let own = digest.concerns.iter().filter(move |raised| !is_moot(raised));
+            let later = &job.standing[at + 1..];
+            let is_dropped = move |raised: &&Raised| {
+                let name = raised.concern.title.strip_prefix(concerns::NEW_DEPENDENCY);
+                later.iter().flat_map(|run| &run.dropped).any(|gone| Some(gone.as_str()) == name)
+            };
+            let own = digest.concerns.iter().filter(move |raised| !is_moot(raised) && !is_dropped(raised));
             own.map(|raised| (digest.run.clone(), raised.clone()))
         });
         job.concerns = concerns::outstanding(raised.collect(), &job.evidence);
-        Ok(job)
+        job
     }
 
-    pub async fn of_run(&self, id: String, title: String, run: &str) -> Result<Job> {
-        let mut job = Job { id, title, ..self.with_answers(vec![run.into()]).await? };
+    pub fn of_run(&self, id: String, title: String, run: &str) -> Job {
+        let mut job = Job { id, title, ..self.of_runs([run.into()].into_iter()) };
         let own = job.digests().find(|digest| digest.run == run).cloned().unwrap_or_default();
         match own.stop {
             _ if own.is_live => job.otherwise = Some(TaskStanding::Running),
             _ if self.is_reverted(run) => job.otherwise = Some(TaskStanding::Reverted),
             Some(stop) => job.stop = Some((Some(run.into()), stop)),
-            None if own.changes.is_empty() && own.commits.is_empty() => {
+            None if own.work.changes.is_empty() && own.work.commits.is_empty() => {
                 job.concerns.extend(own.concerns.into_iter().map(|raised| (run.to_owned(), raised)))
             }
             None if job.standing.is_empty() => job.otherwise = Some(TaskStanding::Reverted),
             None => {}
         }
         job.is_completed = job.otherwise.is_none() && job.stop.is_none();
-        Ok(job)
+        job
     }
 
     /// `key` stands for this completion of the task. `is_looping` says whether a loop is at work.
-    pub async fn of_task(
-        &self,
-        task: &Task,
-        attempts: &[TaskAttempt],
-        key: String,
-        is_looping: bool,
-    ) -> Result<Job> {
+    pub fn of_task(&self, task: &Task, attempts: &[TaskAttempt], key: String, is_looping: bool) -> Job {
         let has_commit = |attempt: &TaskAttempt| attempt.end.as_ref().is_some_and(|end| end.commit.is_some());
-        let mut runs = Vec::new();
-        for run in attempts.iter().filter_map(|attempt| attempt.run.clone()) {
-            runs.extend((!runs.contains(&run)).then_some(run));
-        }
         let mut job = Job {
             id: task.id.clone(),
             title: task.title().into(),
             dependencies: task.dependencies.clone(),
             is_completed: task.status == TaskStatus::Completed,
-            ..self.with_answers(runs).await?
+            ..self.of_runs(attempts.iter().filter_map(|attempt| attempt.run.clone()))
         };
         let last = attempts.last();
         let (run, end) = (last.and_then(|last| last.run.clone()), last.and_then(|last| last.end.as_ref()));
@@ -140,7 +161,8 @@ impl Sources<'_> {
                 let concern = match (last.is_some_and(has_commit) && !is_reverted, &digest) {
                     (true, _) if is_in_place => None,
                     (true, Some(_)) => {
-                        let detail = "The task is completed, but its commits were taken off the branch.";
+                        let detail =
+                            "The task is completed, but its commits or its lines were taken out since.";
                         Some(Concern::new(ConcernKind::Missing, "Its work is not on the branch", detail))
                     }
                     (true, None) if end.is_some_and(|end| end.result == TaskResult::Verified) => None,
@@ -162,7 +184,7 @@ impl Sources<'_> {
             TaskStatus::Pending if is_reverted => job.otherwise = Some(TaskStanding::Reverted),
             TaskStatus::Pending => job.otherwise = Some(TaskStanding::NotStarted),
         }
-        Ok(job)
+        job
     }
 }
 

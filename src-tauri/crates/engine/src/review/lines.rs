@@ -28,6 +28,12 @@ fn digests<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     lines.map(|line| digest(line.as_bytes())[..10].to_owned()).collect()
 }
 
+impl Passage {
+    pub fn line(file: &str, text: &str) -> Self {
+        Self { file: file.into(), lines: digests([text].into_iter()), seen: String::new() }
+    }
+}
+
 impl Texts {
     pub async fn read<'a>(repo: &Repo, tree: &TreeId, of: impl Iterator<Item = &'a Passage>) -> Result<Self> {
         let mut files: Vec<_> = of.map(|passage| passage.file.clone()).collect();
@@ -52,8 +58,16 @@ impl Texts {
         }
     }
 
+    pub fn has(&self, passage: &Passage) -> bool {
+        self.times(passage) > 0
+    }
+
+    /// One more of the same lines elsewhere changes nothing. One fewer may be the very ones.
     pub fn are_as_seen(&self, passages: &[Passage]) -> bool {
-        passages.iter().all(|passage| self.sight(passage) == passage.seen)
+        passages.iter().all(|passage| match passage.seen.parse::<usize>() {
+            Ok(times) => self.times(passage) >= times,
+            Err(_) => self.sight(passage) == passage.seen,
+        })
     }
 
     /// Whether there were some, and none is left.
@@ -93,7 +107,9 @@ pub(super) async fn passages(
                 let own =
                     texts().filter(|text| is_shown(text)).map(|text| passage(digests([text].into_iter())));
                 match reach {
-                    _ if concern.kind == ConcernKind::Dependency => found.extend(own),
+                    _ if concern.kind == ConcernKind::Dependency => {
+                        found.extend(own.filter(|_| reach == Reach::Around))
+                    }
                     Reach::Shown => found.extend(own.filter(|_| has_own_lines)),
                     Reach::Around if !has_own_lines || shown.is_empty() || texts().any(is_shown) => {
                         found.push(passage(digests(texts())))
@@ -108,7 +124,14 @@ pub(super) async fn passages(
         }
     }
     let texts = Texts::read(repo, now, found.iter()).await?;
-    found.retain(|passage| reach == Reach::Around || texts.times(passage) > 0);
+    // Where later work has changed some of them, the others are followed one by one.
+    let what_is_left = |passage: Passage| {
+        let single = |line: &String| Passage { lines: vec![line.clone()], ..passage.clone() };
+        let left: Vec<_> = passage.lines.iter().map(single).filter(|line| texts.has(line)).collect();
+        if texts.has(&passage) || left.is_empty() { vec![passage] } else { left }
+    };
+    let mut found: Vec<_> = found.into_iter().flat_map(what_is_left).collect();
+    found.retain(|passage| reach == Reach::Around || texts.has(passage));
     Ok(found.into_iter().map(|passage| Passage { seen: texts.sight(&passage), ..passage }).collect())
 }
 
@@ -147,6 +170,7 @@ mod tests {
     #[test]
     fn a_twin_elsewhere_hides_no_change_and_lines_that_were_gone_follow_their_file() {
         assert!(!texts("a\nx\nb\n").are_as_seen(&seen_in("a\nx\na\n", "a")));
+        assert!(texts("a\nx\na\n").are_as_seen(&seen_in("a\nx\n", "a")));
         let gone = seen_in("x\n", "a");
         assert!(texts("x\n").are_as_seen(&gone) && !texts("y\n").are_as_seen(&gone));
     }

@@ -15,6 +15,7 @@ mod place;
 mod pull_request;
 mod reverting;
 mod sending_back;
+mod work;
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -51,6 +52,8 @@ pub struct Reviewer {
     run: Option<String>,
     /// Of the race that the run stands for.
     ranking: Option<(String, String)>,
+    /// Another review is asking, about a run that shares its branch.
+    is_beside: bool,
 }
 
 /// All that a review is made from.
@@ -106,7 +109,16 @@ impl Reviewer {
         let planner = Planner::open(store, folder).await?;
         let (project, workspace) = (planner.project(), planner.workspace().to_owned());
         let repo = store.repo(project, &workspace).await?;
-        Ok(Self { store: store.clone(), project, workspace, repo, planner, run, ranking: None })
+        Ok(Self {
+            store: store.clone(),
+            project,
+            workspace,
+            repo,
+            planner,
+            run,
+            ranking: None,
+            is_beside: false,
+        })
     }
 
     async fn is_of_todays_plan(&self, run: &RunState) -> Result<bool> {
@@ -155,8 +167,7 @@ impl Reviewer {
         let place = async { Place::find(&self.repo, &runs, self.start(&runs).await?).await };
         let (graph, place, summaries) = tokio::try_join!(graph, place, self.store.runs(self.project))?;
         let decisions = Decisions::read(&self.store, self.project)?;
-        let summaries = summaries.into_iter().map(|run| (run.id.clone(), run)).collect();
-        let sources = Sources { reviewer: self, runs: summaries, decisions: &decisions, place: &place };
+        let sources = Sources::read(self, &runs, summaries, &decisions, &place).await?;
         let mut jobs = Vec::new();
         let (title, key, plan) = match (graph, runs.last()) {
             (Some((graph, state, title)), last) => {
@@ -166,7 +177,7 @@ impl Reviewer {
                     let key =
                         format!("{began} {} {}", task.id, task.completed_at.as_deref().unwrap_or_default());
                     let attempts = attempts.get(&task.id).map_or(&[][..], Vec::as_slice);
-                    let job = sources.of_task(task, attempts, key.clone(), is_looping).await?;
+                    let job = sources.of_task(task, attempts, key.clone(), is_looping);
                     let is_signed = !job.concerns.is_empty() && self.planner.ledger().is_signed_off(&key);
                     jobs.push(Job { sign_off: is_signed.then_some(key), ..job });
                 }
@@ -184,16 +195,17 @@ impl Reviewer {
                     .filter(|attempt| seen.insert(attempt.task.clone()))
                     .collect::<Vec<_>>()
                 {
-                    let Some(own) = attempt.run.as_ref().filter(|own| sources.runs.contains_key(*own)) else {
+                    let Some(own) = attempt.run.as_ref().filter(|own| sources.digests.contains_key(*own))
+                    else {
                         continue;
                     };
-                    jobs.insert(0, sources.of_run(own.clone(), attempt.task.clone(), own).await?);
+                    jobs.insert(0, sources.of_run(own.clone(), attempt.task.clone(), own));
                 }
                 (run.title.clone(), run.id.clone(), None)
             }
             (None, Some(run)) => {
                 let id = self.task_of(run).await?.unwrap_or_else(|| run.id.clone());
-                jobs.push(sources.of_run(id, run.title.clone(), &run.id).await?);
+                jobs.push(sources.of_run(id, run.title.clone(), &run.id));
                 (run.title.clone(), run.id.clone(), None)
             }
             (None, None) => return Err(Error::not_found("There is nothing to review.")),
@@ -268,4 +280,15 @@ pub(crate) async fn prepare(store: &Store, repo: &Repo, run: &str) {
     if let Ok(run) = store.find_run(run).await {
         let _ = Digest::of(store, repo, &run).await;
     }
+}
+
+/// Whether a run is a loop or a task of a plan that is not archived yet.
+pub(crate) async fn is_of_open_plan(store: &Store, run: &RunState) -> bool {
+    let folder = match (&run.spec.options.task, &run.spec.work) {
+        (Some(task), _) => &task.plan_workspace,
+        (None, Work::Plan(_)) => &run.spec.workspace,
+        _ => return false,
+    };
+    let is_todays = async { Reviewer::at(store, folder, None).await?.is_of_todays_plan(run).await };
+    is_todays.await.unwrap_or(false)
 }

@@ -1,19 +1,24 @@
 //! Puts the page together, and says what can be done on it.
 
+use std::collections::HashSet;
+
+use futures::future::BoxFuture;
 use umpire_agents::TurnUsage;
 use umpire_plan::PlanPhase;
 
 use super::concerns::Raised;
 use super::decisions::{Decisions, SentBack};
-use super::digest::{Digest, add_files};
+use super::digest::Digest;
 use super::jobs::Job;
 use super::lines::Texts;
+use super::work::add_files;
 use super::{Gathered, Reviewer};
+use crate::commit::is_of_run;
 use crate::error::Result;
 use crate::home::digest;
 use crate::model::{
-    ConcernKind, Evidence, ItemAction, ItemAnswer, ItemState, Review, ReviewAction, ReviewItem, ReviewedTask,
-    TaskStanding, Work,
+    ConcernKind, Evidence, ItemAction, ItemAnswer, ItemState, Review, ReviewAction, ReviewItem, ReviewOf,
+    ReviewedTask, TaskStanding, Work,
 };
 use crate::text::{count, listed, one_line};
 
@@ -60,11 +65,15 @@ impl Reviewer {
         }
         items.sort_by_key(|item| (!item.is_open(), item.concern.kind));
 
-        let checks = self.known_checks(all);
+        let (checks, others) = (self.known_checks(all), self.open_beside(all).await?);
         let failing = checks.iter().filter(|check| check.passed == Some(false)).map(|check| &check.command);
         let obstacles = [
             is_live.then(|| "A run is still at work.".into()),
             sentence("For review, and not approved", unsettled),
+            sentence(
+                "The branch also has the work of these runs, whose reviews are open",
+                others.iter().collect(),
+            ),
             sentence("Failing in a fresh checkout", failing.collect()),
         ];
         let mut review = Review {
@@ -98,6 +107,36 @@ impl Reviewer {
             review.actions = actions(all, &review, is_task || is_attempt);
         }
         Ok(review)
+    }
+
+    /// Other runs may have committed to the branch since, and a merge would take their work along.
+    async fn open_beside(&self, all: &Gathered) -> Result<Vec<String>> {
+        let own: HashSet<_> = all.jobs.iter().flat_map(Job::digests).map(|digest| &digest.run).collect();
+        let is_other = |run: &&String| !own.contains(run) && all.runs.iter().all(|own| own.id != **run);
+        let mut others: Vec<_> = all.place.runs.iter().filter(is_other).cloned().collect();
+        let (Some(target), Some(tip), false) =
+            (&all.place.target, &all.place.tip, others.is_empty() || self.is_beside)
+        else {
+            return Ok(Vec::new());
+        };
+        let unmerged = self.repo.log(&format!("refs/heads/{target}..{tip}")).await?;
+        others.retain(|run| {
+            unmerged.iter().any(|commit| is_of_run(commit, run)) && self.store.home.has_run(run)
+        });
+        let mut open = Vec::new();
+        for run in others {
+            let other = Self {
+                is_beside: true,
+                ..Self::open(&self.store, &ReviewOf::Run { run: run.clone() }).await?
+            };
+            open.extend(other.boxed_review().await?.needs_a_person().then_some(run));
+        }
+        open.sort();
+        Ok(open)
+    }
+
+    fn boxed_review(self) -> BoxFuture<'static, Result<Review>> {
+        Box::pin(async move { self.review().await })
     }
 
     async fn is_task_of_a_running_loop(&self, all: &Gathered) -> Result<bool> {
@@ -147,7 +186,7 @@ fn sent_back<'a>(decisions: &'a Decisions, key: &str, code: &str) -> Option<&'a 
     decisions.sent_back.get(key)?.iter().rfind(|sent| sent.code == code)
 }
 
-/// `None` once the lines that were sent back are gone.
+/// `None` for a changed test that was sent back, once its lines are gone.
 fn item(
     job: &Job,
     key: &str,
@@ -161,8 +200,14 @@ fn item(
     let answering = sent.and_then(|sent| job.digests().find(|digest| digest.run == sent.run));
     let has_landed = |digest: &Digest| job.standing.iter().any(|standing| standing.run == digest.run);
     let is_answered = answering.is_some_and(|run| !run.is_live && run.stop.is_none() && has_landed(run));
+    let mut concern = raised.concern.clone();
     if is_answered && sent.is_some_and(|sent| texts.lack(&sent.passages)) {
-        return None;
+        // The referee calls every change to a test anew. It cannot do so for code whose tests pass already.
+        if concern.kind == ConcernKind::ChangedTest {
+            return None;
+        }
+        (concern.file, concern.test) = (None, None);
+        concern.lines = answering.map(|run| run.work.excerpt.clone()).unwrap_or_default();
     }
     let answer = sent.zip(answering).map(|(sent, run)| {
         let words = match &run.stop {
@@ -193,7 +238,7 @@ fn item(
     Some(ReviewItem {
         id: item_id(job, &code),
         task: job.id.clone(),
-        concern: raised.concern.clone(),
+        concern,
         actions: actions.into_iter().filter(|(_, can)| *can).map(|(action, _)| action).collect(),
         run,
         state,
@@ -228,7 +273,7 @@ fn task(job: &Job, items: &[ReviewItem], can_revert: bool) -> ReviewedTask {
         None => TaskStanding::Approved,
     };
     let mut files = Vec::new();
-    add_files(&mut files, job.standing.iter().flat_map(|digest| digest.files.clone()).collect());
+    add_files(&mut files, job.standing.iter().flat_map(|digest| digest.work.files.clone()).collect());
     let mut evidence = job.evidence.clone();
     // Beside criteria, the other tests' lines would bury the ones to read.
     evidence
@@ -246,7 +291,7 @@ fn task(job: &Job, items: &[ReviewItem], can_revert: bool) -> ReviewedTask {
         line: Vec::from_iter(tally.into_iter().chain(in_brief(&job.evidence))).join(" · "),
         run: last.map(|digest| digest.run.clone()),
         evidence,
-        commits: job.standing.iter().flat_map(|digest| digest.commits.clone()).collect(),
+        commits: job.standing.iter().flat_map(|digest| digest.work.commits.clone()).collect(),
         remarks: told.flat_map(|digest| digest.remarks.clone()).collect(),
         standing,
         files,
@@ -273,6 +318,7 @@ pub(super) fn headline(tasks: &[ReviewedTask], noun: &str) -> String {
     use TaskStanding::*;
     let words = [
         (Proved, "proved"),
+        (Accepted, "accepted"),
         (Approved, "approved"),
         (NeedsYou, "need you"),
         (Failed, "failed"),

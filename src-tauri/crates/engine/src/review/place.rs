@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use umpire_git::{Commit, CommitId, Repo, TreeId};
 
 use super::digest::Digest;
+use super::lines::Texts;
 use crate::commit::message::REVERTED;
 use crate::error::Result;
 use crate::model::{RunState, WorktreeEnd};
@@ -26,6 +27,10 @@ pub(super) struct Place {
     /// The commits since the start, and the runs that they name. Absent if git cannot tell.
     present: Option<HashSet<String>>,
     reverted: HashSet<String>,
+    /// The runs that its commits name.
+    pub runs: HashSet<String>,
+    /// Somebody else has committed since the start, and may have undone any of the work.
+    has_others: bool,
     pub words: String,
 }
 
@@ -44,7 +49,9 @@ impl Place {
                 start: None,
                 present: None,
                 reverted: HashSet::new(),
-                words: "The work is in your folder, and is not committed.".into(),
+                runs: HashSet::new(),
+                has_others: true,
+                words: "The work is in your folder. Umpire has made no commit of it.".into(),
             });
         }
         let branches = repo.branches().await?;
@@ -109,6 +116,12 @@ impl Place {
             holder: holder.map(|run| run.id.clone()),
             present: log.is_some().then_some(present),
             reverted: named(REVERTED).collect(),
+            runs: named("Umpire-Run").collect(),
+            has_others: log.as_ref().is_none_or(|log| {
+                log.iter().any(|commit| {
+                    commit.trailer("Umpire-Run").chain(commit.trailer(REVERTED)).next().is_none()
+                })
+            }),
             tree: tree?,
             branch,
             target,
@@ -118,12 +131,27 @@ impl Place {
         })
     }
 
-    /// A rebase or a squash keeps a commit's trailers.
-    pub fn has(&self, digest: &Digest) -> bool {
-        self.present.as_ref().is_none_or(|present| {
-            present.contains(&digest.run)
-                || digest.commits.iter().any(|commit| present.contains(commit.id.as_str()))
-        })
+    /// The runs among these whose work it has. A rebase or a squash keeps a commit's trailers, and where
+    /// somebody has rewritten or reverted commits, the files tell.
+    pub async fn having<'a>(
+        &self,
+        repo: &Repo,
+        runs: impl Iterator<Item = &'a Digest> + Clone,
+    ) -> Result<HashSet<String>> {
+        let traces = runs.clone().filter(|_| self.has_others).flat_map(|run| run.work.traces());
+        let texts = Texts::read(repo, &self.tree, traces.collect::<Vec<_>>().into_iter()).await?;
+        let has = |Digest { run, work, .. }: &&Digest| {
+            let is_named = self.present.as_ref().is_none_or(|present| {
+                present.contains(run)
+                    || work.commits.iter().any(|commit| present.contains(commit.id.as_str()))
+            });
+            match self.has_others {
+                true if is_named => !work.is_undone_in(&texts),
+                true => work.is_in(&texts),
+                false => is_named,
+            }
+        };
+        Ok(runs.filter(has).map(|digest| digest.run.clone()).collect())
     }
 
     pub fn has_reverted(&self, run: &str) -> bool {

@@ -32,9 +32,13 @@ fn with_dependants<'a>(all: &'a Gathered, review: &Review, id: &str) -> Result<V
 }
 
 fn reversal(jobs: &[&Job]) -> Reversal {
+    let runs = || jobs[0].standing.iter();
+    let failed = runs().flat_map(|digest| digest.failed_before.iter().flatten());
+    let mended = failed.filter(|test| runs().all(|digest| !digest.known_failures.contains(test)));
     Reversal {
         task: jobs[0].id.clone(),
-        commits: jobs[0].standing.iter().flat_map(|digest| digest.commits.clone()).collect(),
+        commits: jobs[0].standing.iter().flat_map(|digest| digest.work.commits.clone()).collect(),
+        failing_again: mended.cloned().collect(),
         dependants: jobs[1..].iter().map(|job| job.id.clone()).collect(),
     }
 }
@@ -80,7 +84,7 @@ impl Reviewer {
         let mut runs: Vec<_> = jobs.iter().flat_map(|job| &job.standing).collect();
         runs.sort_by_key(|digest| digest.ended_at);
         let mut tree = place.tree.clone();
-        for (before, after) in runs.iter().flat_map(|digest| &digest.changes).rev() {
+        for (before, after) in runs.iter().flat_map(|digest| &digest.work.changes).rev() {
             let merged = repo.merge(&tree, after, before).await?;
             if !merged.conflicts.is_empty() {
                 let why =
@@ -88,6 +92,9 @@ impl Reviewer {
                 return Err(refused(Error::invalid_state(why)));
             }
             tree = merged.tree;
+        }
+        if tree == place.tree {
+            return Err(Error::invalid_state(format!("Nothing is left of the work of {}.", reversal.task)));
         }
         // What it mended fails again.
         let mut tolerated = known_failures(&all);
@@ -99,9 +106,7 @@ impl Reviewer {
         ensure_passed(&checks, &format!("Without {}", reversal.task)).map_err(refused)?;
 
         if let Some(tip) = &place.tip {
-            let commits = runs.iter().flat_map(|digest| &digest.commits);
-            let trailers = commits.map(|commit| format!("Umpire-Reverts: {}", commit.id));
-            let trailers = trailers.chain(runs.iter().map(|digest| format!("{REVERTED}: {}", digest.run)));
+            let trailers = runs.iter().map(|digest| format!("{REVERTED}: {}", digest.run));
             let subject = format!(
                 "Revert \"{}\"",
                 reversal.commits.first().map_or(&jobs[0].title, |first| &first.subject)

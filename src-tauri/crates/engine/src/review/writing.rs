@@ -80,7 +80,10 @@ impl Review {
         section("Needs you", items(true));
         section("Approved", items(false));
         section("Proved", tasks(&[Proved]));
-        section("The other work", tasks(&[Approved, NeedsYou, Failed, Reverted, Running, NotStarted]));
+        section(
+            "The other work",
+            tasks(&[Accepted, Approved, NeedsYou, Failed, Reverted, Running, NotStarted]),
+        );
         let checks = self.checks.iter().flat_map(|check| {
             let output = super::concerns::lines(LineKind::Context, &check.output);
             let output = (check.passed == Some(false)).then(|| Block::Lines(output.collect()));
@@ -118,6 +121,7 @@ fn item(item: &ReviewItem) -> Vec<Block> {
 fn task(task: &ReviewedTask, with_proofs: bool) -> Block {
     let standing = match task.standing {
         TaskStanding::Proved => None,
+        TaskStanding::Accepted => Some("accepted"),
         TaskStanding::Approved => Some("approved"),
         TaskStanding::NeedsYou => Some("needs you"),
         TaskStanding::Failed => Some("failed"),

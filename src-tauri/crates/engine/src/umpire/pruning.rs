@@ -22,7 +22,7 @@ pub struct Prunable {
 
 impl Umpire {
     /// Finished runs that ended that long ago. One whose worktree is still there is not among them,
-    /// nor one whose parent may yet go on with it.
+    /// nor one whose parent may yet go on with it, nor one that the review of a plan still reads.
     pub async fn prunable(&self, project: i64, days: u32) -> Result<Vec<Prunable>> {
         let runs = self.runs(project).await?;
         let is_old = |run: &RunSummary| {
@@ -38,10 +38,11 @@ impl Umpire {
         let is_spare = |run: &RunSummary| is_old(run) && !holds_one_back(run);
         let mut prunable = Vec::new();
         for run in runs.iter().filter(|run| is_spare(run) && parent(run).is_none_or(is_spare)) {
-            prunable.push(Prunable {
-                set_aside: self.only_copies(project, &self.store.state(&run.id).await?).await?,
-                run: run.clone(),
-            });
+            let state = self.store.state(&run.id).await?;
+            if !crate::review::is_of_open_plan(&self.store, &state).await {
+                prunable
+                    .push(Prunable { set_aside: self.only_copies(project, &state).await?, run: run.clone() });
+            }
         }
         Ok(prunable)
     }

@@ -67,7 +67,10 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
         true => found.in_texts_of_code.contains(word),
         false => found.in_code.contains(word),
     };
-    let made_up: BTreeSet<_> = own.into_iter().filter(|word| !is_known(word) && !is_a_path(word)).collect();
+    let joined = joined_words(&own, &texts(&nodes));
+    let is_free = |word: &String| keys.contains(word) || !joined.contains(word);
+    let made_up: BTreeSet<_> =
+        own.into_iter().filter(|word| !is_known(word) && !is_a_path(word) && is_free(word)).collect();
     let is_answer = |word: &String| said.contains(word) || trying.new_names.contains(word);
     let looked_for: BTreeSet<_> = made_up
         .iter()
@@ -141,6 +144,16 @@ pub fn try_renaming(trying: &Trying, subject: &Subject, failing_case: &[&Node]) 
     Ok(if holds { Renamed::Holds } else { Renamed::Unknown })
 }
 
+/// The words that are made of several others of the test, and those. Renaming any would break the test itself.
+fn joined_words(own: &[String], all: &BTreeSet<String>) -> BTreeSet<String> {
+    let with_parts = |word: &String| {
+        let parts = all.iter().filter(|part| part.len() > 2 && *part != word && word.contains(*part));
+        let parts: Vec<_> = parts.cloned().collect();
+        (parts.len() > 1).then(|| [parts, vec![word.clone()]].concat())
+    };
+    own.iter().filter_map(with_parts).flatten().collect()
+}
+
 fn is_part_of_a_key(trying: &Trying, word: &str) -> bool {
     trying.values.iter().any(|value| {
         value.is_key && !value.text.eq_ignore_ascii_case(word) && words(&value.text).any(|own| own == word)
@@ -164,4 +177,15 @@ fn failures(subject: &Subject, run: &SuiteRun) -> Vec<String> {
 fn lines(subject: &Subject, run: &SuiteRun) -> BTreeSet<Vec<u32>> {
     let places = failed_rows(subject, run).map(|row| row.failed_at(subject.written.path));
     places.filter(|lines| !lines.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expected_word_that_joins_the_inputs_keeps_them_all() {
+        let all = ["all", "day", "allday", "slug", "slugs"].map(String::from);
+        assert_eq!(Vec::from_iter(joined_words(&all, &all.clone().into())), ["all", "allday", "day"]);
+    }
 }
