@@ -43,7 +43,7 @@ describe("a loop", { concurrency: 2 }, () => {
     assert.equal(project.run("plan", "deliver").status, 0);
     const audited = project.run("audit", "HEAD~2..HEAD", "--test", "node --test", "--json");
     const calls = JSON.parse(audited.stdout).data.commits.map(({ call }) => call.verdict);
-    assert.deepEqual([audited.status, calls], [11, ["review", "accepted"]]);
+    assert.deepEqual([audited.status, calls], [0, ["review", "accepted"]]);
     assert.deepEqual(
       project.git("log", "-2", "--format=%(trailers:key=Umpire-Call,valueonly)").split(/\n+/).filter(Boolean),
       ["accepted", "review"],

@@ -104,7 +104,7 @@ test("a pull request pushes to a branch that is not the default, and gives gh th
   assert.match(project.read("../gh-args"), /^--title=--Cart \$\(touch x\)$/m);
   assert.match(
     project.read("../gh-body"),
-    /^- `a\.one: Fixes #1 @all`: `for review: completed by hand, not verified`$/m,
+    /^#### Completed by hand, not verified[\s\S]*^Fixes \\#\u200b1 @\u200ball `a\.one` · needs you$/m,
   );
 });
 

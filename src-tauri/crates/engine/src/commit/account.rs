@@ -35,7 +35,9 @@ impl Account<'_> {
             lines.extend((!paths.is_empty()).then(|| format!("- {verb} {}", listed(paths.into_iter()))));
         }
         if !self.dependencies.is_empty() {
-            lines.push(format!("- Now depends on {}", listed(self.dependencies.iter().map(|new| &new.name))));
+            let names: std::collections::BTreeSet<_> =
+                self.dependencies.iter().map(|new| &new.name).collect();
+            lines.push(format!("- Now depends on {}", listed(names.into_iter())));
         }
         let is_claimed = |test: &&Proof| {
             self.criteria.iter().flat_map(|criterion| &criterion.proofs).any(|proof| proof.test == test.test)

@@ -94,8 +94,11 @@ impl Place {
             _ => format!("The work is on {name}."),
         };
         // Tasks that were done by hand may not be committed.
-        if runs.is_empty() && !repo.uncommitted_edits().await?.is_empty() {
-            words += " Your uncommitted edits are not part of it.";
+        let mut tree = tree?;
+        let edits = if runs.is_empty() { repo.uncommitted_edits().await? } else { Vec::new() };
+        if !edits.is_empty() {
+            tree = repo.with_files(&tree, &repo.snapshot().await?, &edits).await?;
+            words += " Your uncommitted edits to tracked files are checked with it.";
         }
         let named = |trailer: &'static str| {
             log.iter().flatten().flat_map(move |commit: &Commit| commit.trailer(trailer)).map(str::to_owned)
@@ -122,7 +125,7 @@ impl Place {
                     commit.trailer("Umpire-Run").chain(commit.trailer(REVERTED)).next().is_none()
                 })
             }),
-            tree: tree?,
+            tree,
             branch,
             target,
             tip,

@@ -23,12 +23,13 @@ impl Reviewer {
         mode: ApprovalMode,
     ) -> Result<String> {
         self.store.ensure_not_a_player("open a pull request").await?;
-        let all = self.gather().await?;
+        let mut all = self.gather().await?;
         let title = title.unwrap_or_else(|| all.title.clone());
         ensure_text("title", &title)?;
         let Some(tip) = &all.place.tip else {
             return Err(Error::invalid_state("The work is not committed, so there is nothing to push."));
         };
+        all.place.tree = self.repo.tree_of(tip.as_str()).await?;
         Spawn::new("gh")
             .resolve()
             .map_err(|error| Error::from(error).next("Install GitHub's `gh`, and run `gh auth login`."))?;

@@ -144,7 +144,9 @@ fn dependencies(state: &RunState, turns: &[&Turn]) -> Vec<NewDependency> {
     }
     for package in &mut all {
         let said = state.live_turns().flat_map(|turn| &turn.signals.dependencies);
-        package.reason = said.rev().find_map(|words| package.reason_in(words));
+        // The line about one package may name another that needs it.
+        let own = said.clone().filter(|words| words.trim_start_matches('`').starts_with(&package.name));
+        package.reason = said.chain(own).rev().find_map(|words| package.reason_in(words));
     }
     all
 }
