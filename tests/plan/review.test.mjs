@@ -192,10 +192,7 @@ describe("the review of a plan", { concurrency: 2 }, () => {
     const project = new Night(t, files, { "a.sum": { play } });
     project.write("mine.js", "module.exports = 5;\n");
     await project.loop(0, ...NODE, "--branch", "night");
-    assert.match(
-      project.refuses(7, "INVALID_STATE", "review", "merge").message,
-      /fresh checkout[\s\S]*mine/,
-    );
+    assert.match(project.refuses(7, "INVALID_STATE", "review", "merge").message, /fresh checkout[\s\S]*mine/);
     assert.deepEqual([project.run("review").status, project.review().actions], [10, ["check"]]);
 
     const checks = () => project.review("--check").checks.map(({ passed, words }) => `${passed} ${words}`);

@@ -903,7 +903,11 @@ export type Reversal = { task: string, commits: Array<TurnCommit>,
 /**
  * The completed tasks that depend on it, directly or not.
  */
-dependants: Array<string>, };
+dependants: Array<string>,
+/**
+ * The tests that it mended, which fail again without it.
+ */
+failingAgain: Array<string>, };
 
 export type Review = {
 /**
@@ -1477,7 +1481,7 @@ export type TaskKind = "scaffold" | "docs" | "upgrade";
 
 export type TaskResult = "verified" | "review" | "failed" | "parked";
 
-export type TaskStanding = "proved" | "approved" | "needsYou" | "failed" | "reverted" | "running" | "notStarted";
+export type TaskStanding = "proved" | "accepted" | "approved" | "needsYou" | "failed" | "reverted" | "running" | "notStarted";
 
 /**
  * What a task's file, its runs and their processes say together.
