@@ -121,7 +121,7 @@ test("the other ends of a challenge", onLinux, async (t) => {
   await t.test("a disputed test is taken out, and the work is for review", async () => {
     const coder = [
       { when: "Your turn: MEND", steps: [say(`DISPUTE: cuts ${MARKUP} is not in the task`)] },
-      { turn: 1, steps: [...fix] },
+      { turn: 1, steps: [...fix, say(`DEPENDENCY: left-pad, for ${MARKUP}`)] },
     ];
     const cuts = put("cut.test.js", totals(["cuts", "total([5], 0.1)", 4]));
     const project = await challenged("disputed", coder, [{ steps: [cuts, usage(50, 5, 0.1)] }]);

@@ -130,6 +130,7 @@ test("the controls that a plain run does not need", onLinux, async (t) => {
     writeFiles(box.root, { go: "" });
     await page.find(".outcome");
     await page.reload();
+    await page.click("[role=tab]", "Call");
     await page.find(".subagent [aria-label=Ended]");
     assert.deepEqual(await page.texts(".subagent"), ["✓ Subagent"]);
   });

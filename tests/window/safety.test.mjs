@@ -90,6 +90,7 @@ test("text from agents stays text, and a vast transcript stays light", onLinux, 
     await page.find(".status", "Stopped");
     await page.click(".place", "Rules");
     await page.click(".place", "Talk a lot");
+    await page.click("[role=tab]", "Call");
     await page.find(".transcript", "That was all.");
     const weigh = () => [document.querySelectorAll("*").length, document.body.textContent.length];
     const [elements, characters] = await page.run(weigh);

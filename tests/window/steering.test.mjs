@@ -142,6 +142,7 @@ test("steering runs from the window", onLinux, async (t) => {
     await page.press(KEYS.control, "j");
     await page.find(".approval", "git status is already allowed");
     await page.review("needs-you");
+    await page.steady();
     await page.press(KEYS.alt, "d");
     await page.find(".approval", "npm run lint");
     await page.click("button", "Open run");

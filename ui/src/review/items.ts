@@ -32,10 +32,9 @@ function card(item: ReviewItem, desk: Desk): Child {
   const act = (action: ItemAction) => {
     const [label, key] = ACTIONS[action];
     const words = action === "sendBack" && isStopped(item) ? "Retry with a hint" : label;
-    return button([words, h("kbd", { "aria-hidden": true }, key)], () => decide(desk, item, action), {
+    return button(words, () => decide(desk, item, action), {
       class: "weighty",
       "data-action": action,
-      "aria-label": words,
       "aria-keyshortcuts": key,
     });
   };
