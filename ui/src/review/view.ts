@@ -15,6 +15,10 @@ import { taskList } from "./tasks.ts";
 
 /** Git and the command line change a review without a word in the journal. */
 const LOOK_AGAIN_MS = 3000;
+/** A longer review shows its top first, and the rest a frame later. */
+const [LONG_TASKS, TOP] = [24, 3];
+
+const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 20)));
 
 export interface ReviewView {
   element: HTMLElement;
@@ -85,8 +89,13 @@ export function reviewView(of: ReviewOf, lifetime: AbortSignal, more?: Child): R
   const refresh = coalesced(async () => {
     if (lifetime.aborted) return;
     try {
+      const isFirst = !review;
       review = await call("review", { of });
       redraw(trouble, null, () => null);
+      if (isFirst && review.tasks.length > LONG_TASKS) {
+        draw({ ...review, items: review.items.slice(0, TOP), tasks: review.tasks.slice(0, TOP) });
+        await painted();
+      }
       draw(review);
     } catch (thrown) {
       redraw(trouble, thrown, () => problem(thrown));

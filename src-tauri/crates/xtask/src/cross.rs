@@ -13,10 +13,11 @@ use crate::{
     tools::{self, ACTIONLINT, CROSS_RUST},
 };
 
-const LINTED_TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+pub const WINDOWS: &str = "x86_64-pc-windows-msvc";
+pub const MACOS: &str = "aarch64-apple-darwin";
 const WINE_TARGET: &str = "x86_64-pc-windows-gnu";
 
-pub fn lint() -> Result<()> {
+pub fn lint(targets: &[&str]) -> Result<()> {
     require_micromamba()?;
     system::provide(&[&RESOURCE_COMPILER])?;
     tools::install_during(&[CROSS_RUST, ACTIONLINT], project::install_npm_packages)?;
@@ -24,14 +25,14 @@ pub fn lint() -> Result<()> {
     checks.check("actionlint", || {
         command(ACTIONLINT.path("bin/actionlint")?, project::files(".github/workflows", ".yml")?).run()
     });
-    checks.check("clippy for Windows and macOS", clippy);
+    checks.check("clippy for the other systems", || clippy(targets));
     checks.finish()
 }
 
-/// One call for both systems, so that they share every build script and macro.
-fn clippy() -> Result<()> {
+/// One call for all targets, so that they share every build script and macro.
+fn clippy(targets: &[&str]) -> Result<()> {
     let mut clippy = cargo("clippy --locked --workspace --all-targets --keep-going")?;
-    for target in LINTED_TARGETS {
+    for target in targets {
         let suffix = target.replace('-', "_");
         // Nothing is linked, so the C code in dependencies need not be compiled.
         clippy.env(format!("CC_{suffix}"), "true").env(format!("AR_{suffix}"), asset("empty-archive"));

@@ -22,7 +22,7 @@ Usage: cargo xtask TASK
   test [PART]    Run all tests, or one part: `rust`, `all-agents`, or a folder under tests/
   lint           Check formatting, lints, types, the crate boundary and the one door
   bench [NAME]   Build in release and run all benchmarks, or one
-  cross          Run clippy for Windows and macOS, and check the GitHub workflows
+  cross          Run clippy for Windows and macOS, and check the GitHub workflows; `windows` leaves out macOS
   wine           Build the commands for Windows and test them under Wine
   package        Build this system's packages into target/dist; `--debug` is quicker
   manifest DIR   Write the manifest for `umpire update` from the programs in DIR
@@ -49,7 +49,8 @@ fn run(args: &[&str]) -> Result<()> {
         ["lint"] => lint::lint(),
         ["bench"] => tasks::bench(None),
         ["bench", name] => tasks::bench(Some(name)),
-        ["cross"] => cross::lint(),
+        ["cross"] => cross::lint(&[cross::WINDOWS, cross::MACOS]),
+        ["cross", "windows"] => cross::lint(&[cross::WINDOWS]),
         ["wine"] => cross::wine(),
         ["package"] => package::package(false),
         ["package", "--debug"] => package::package(true),

@@ -92,7 +92,8 @@ pub fn test_all_agents() -> Result<()> {
 
 pub fn node_tests(files: &[PathBuf]) -> Result<Command> {
     let mut node = words("node --test --test-reporter=spec");
-    node.arg(format!("--test-concurrency={}", thread::available_parallelism()?)).args(files);
+    // Tests wait for programs and for the window, so one more than the cores keeps those busy.
+    node.arg(format!("--test-concurrency={}", thread::available_parallelism()?.get() + 1)).args(files);
     Ok(node)
 }
 
