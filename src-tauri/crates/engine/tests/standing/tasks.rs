@@ -1,5 +1,6 @@
 use umpire_engine::model::{
-    Answer, ApprovalChange, Control, PlanAction, RepairWork, RunSpec, TaskAction, TaskState, Work,
+    Answer, ApprovalChange, ConcernKind, Control, PlanAction, RepairWork, ReviewOf, RunSpec, TaskAction,
+    TaskState, Work,
 };
 use umpire_engine::planning::{Move, PlanPhase, Revision};
 
@@ -107,6 +108,20 @@ fn perform(scene: &Scene, action: TaskAction) {
     }
 }
 
+fn leaves_nothing_open(scene: &Scene) {
+    let Scene { umpire, workspace, .. } = scene;
+    let project = scene.does(umpire.open_project(workspace)).id;
+    // A loop ends a moment after it has moved the plan on.
+    scene.until(|_| scene.does(umpire.runs(project)).iter().all(|run| run.outcome.is_some()));
+    let reviewer = scene.does(umpire.reviewer(&ReviewOf::Plan { folder: workspace.clone() }));
+    // What was marked as done has no proof, so it waits for this.
+    for item in scene.does(reviewer.review()).items {
+        assert_eq!(item.concern.kind, ConcernKind::Unchecked, "{item:#?}");
+        scene.does(reviewer.approve(&[item.id]));
+    }
+    assert!(scene.does(umpire.needs_you()).is_empty(), "A notice has outlived its cause");
+}
+
 /// Takes the first action that is offered, again and again, until the plan is in deliver.
 fn go_on(scene: &Scene) {
     scene.release();
@@ -114,15 +129,7 @@ fn go_on(scene: &Scene) {
         scene.until(|view| !view.actions.contains(&PlanAction::StopLoop));
         let view = scene.view();
         match view.actions[0] {
-            _ if view.phase == Some(PlanPhase::Deliver) => {
-                assert!(scene.does(scene.umpire.needs_you()).is_empty(), "A notice has outlived its cause");
-                let project = scene.does(scene.umpire.open_project(&scene.workspace)).id;
-                let runs = scene.does(scene.umpire.runs(project));
-                return assert!(
-                    runs.iter().all(|run| run.outcome.is_some()),
-                    "A run is left open: {runs:#?}"
-                );
-            }
+            _ if view.phase == Some(PlanPhase::Deliver) => return leaves_nothing_open(scene),
             action @ (PlanAction::StartLoop | PlanAction::ResumeLoop | PlanAction::MoveOn) => {
                 crate::plans::perform(scene, action)
             }
