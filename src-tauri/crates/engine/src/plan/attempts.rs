@@ -6,16 +6,16 @@ use umpire_plan::{Move, Plan, PlanError, PlanPhase, TaskStatus};
 
 use super::Planner;
 use crate::error::Result;
-use crate::model::{RunState, TaskAttempt, TaskEnd, TaskResult};
+use crate::model::{RunState, RunSummary, TaskAttempt, TaskEnd, TaskResult};
 use crate::policy::plan::{lessons_for_a_retry, stays_open, task_end};
 
 /// Every try at each task. The one that was last worked on comes last.
 pub(crate) type Attempts = HashMap<String, Vec<TaskAttempt>>;
 
 impl Planner {
-    pub(crate) async fn attempts(&self, loops: Vec<RunState>) -> Result<Attempts> {
+    pub(crate) async fn attempts(&self, loops: &[RunState], runs: &[RunSummary]) -> Result<Attempts> {
         let mut by_task = Attempts::new();
-        for (mut attempt, later) in self.with_later_news(loops).await? {
+        for (mut attempt, later) in self.with_later_news(loops, runs).await? {
             match later.as_ref().map(|run| (run, run.outcome.as_ref())) {
                 Some((run, Some(outcome))) if attempt.end.is_some() || !stays_open(run, outcome) => {
                     (attempt.ended_at, attempt.end) = (Some(run.updated_at), Some(task_end(run, outcome)));
@@ -34,11 +34,14 @@ impl Planner {
     }
 
     /// Each try with its run, if that has recorded anything that its loop does not know of.
-    async fn with_later_news(&self, loops: Vec<RunState>) -> Result<Vec<(TaskAttempt, Option<RunState>)>> {
-        let runs = self.store.runs(self.project).await?;
+    async fn with_later_news(
+        &self,
+        loops: &[RunState],
+        runs: &[RunSummary],
+    ) -> Result<Vec<(TaskAttempt, Option<RunState>)>> {
         let updated: HashMap<_, _> = runs.iter().map(|run| (&run.id, run.updated_at)).collect();
         let mut tries: Vec<_> =
-            loops.into_iter().flat_map(|state| state.plan.tasks).map(|attempt| (attempt, None)).collect();
+            loops.iter().flat_map(|state| &state.plan.tasks).map(|attempt| (attempt.clone(), None)).collect();
         // A run that a loop has taken over is in two tries, and the later one has its news.
         let mut seen = std::collections::HashSet::new();
         for (attempt, later) in tries.iter_mut().rev() {
@@ -52,8 +55,11 @@ impl Planner {
 
     /// Each unfinished task whose run the user has gone on with, and that run. A new one would do its work again.
     pub(crate) async fn taken_up(&self) -> Result<Vec<(String, String)>> {
-        let (tries, graph) =
-            (self.with_later_news(self.loops().await?).await?, self.with(Plan::tasks).await?);
+        let runs = self.store.runs(self.project).await?;
+        let (tries, graph) = (
+            self.with_later_news(&self.loops_among(&runs).await?, &runs).await?,
+            self.with(Plan::tasks).await?,
+        );
         let has_work_in_place = |(attempt, later): (TaskAttempt, Option<RunState>)| {
             let (run, status) = (later?, graph.tasks.iter().find(|task| task.id == attempt.task)?.status);
             let is_put_aside =

@@ -44,33 +44,38 @@ impl Planner {
     }
 
     /// This workspace's runs of one kind, oldest first.
-    async fn runs(&self, kind: &str, when: Range<Millis>) -> Result<Vec<(RunSummary, RunState)>> {
+    async fn runs(
+        &self,
+        known: &[RunSummary],
+        kind: &str,
+        when: Range<Millis>,
+    ) -> Result<Vec<(RunSummary, RunState)>> {
         let mut found = Vec::new();
-        for run in self.store.runs(self.project).await?.into_iter().rev() {
+        for run in known.iter().rev() {
             if run.kind == kind && when.contains(&run.started_at) {
                 let state = self.store.state(&run.id).await?;
-                found.extend((state.spec.workspace == self.workspace).then_some((run, state)));
+                found.extend((state.spec.workspace == self.workspace).then(|| (run.clone(), state)));
             }
         }
         Ok(found)
     }
 
     pub(crate) async fn loops(&self) -> Result<Vec<RunState>> {
-        Ok(self
-            .runs("plan", self.began().await?..Millis::MAX)
-            .await?
-            .into_iter()
-            .map(|(_, state)| state)
-            .collect())
+        self.loops_among(&self.store.runs(self.project).await?).await
+    }
+
+    pub(crate) async fn loops_among(&self, known: &[RunSummary]) -> Result<Vec<RunState>> {
+        let loops = self.runs(known, "plan", self.began().await?..Millis::MAX).await?;
+        Ok(loops.into_iter().map(|(_, state)| state).collect())
     }
 
     /// What the journal knows of the runs that began before `end`.
     async fn history(&self, end: Millis) -> Result<History> {
         let when = self.began().await?..end;
-        let loops: Vec<_> =
-            self.runs("plan", when.clone()).await?.into_iter().map(|(_, state)| state).collect();
-        let attempts = self.attempts(loops.clone()).await?;
         let runs = self.store.runs(self.project).await?;
+        let loops: Vec<_> =
+            self.runs(&runs, "plan", when.clone()).await?.into_iter().map(|(_, state)| state).collect();
+        let attempts = self.attempts(&loops, &runs).await?;
         let is_planning =
             runs.iter().any(|run| run.kind == "planning" && is_live(run) && when.contains(&run.started_at));
         Ok(History {
@@ -126,12 +131,13 @@ impl Planner {
 
     pub async fn activity(&self) -> Result<PlanActivity> {
         let when = self.began().await?..Millis::MAX;
-        let planning_run = self.runs("planning", when.clone()).await?.pop();
+        let known = self.store.runs(self.project).await?;
+        let planning_run = self.runs(&known, "planning", when.clone()).await?.pop();
         let planning_run = planning_run.filter(|(_, state)| !is_overtaken(state)).map(|(run, _)| run);
         let mut activity = PlanActivity { loop_run: None, planning_run, jobs: 1, running: Vec::new() };
-        let Some((run, state)) = self.runs("plan", when).await?.pop() else { return Ok(activity) };
+        let Some((run, state)) = self.runs(&known, "plan", when).await?.pop() else { return Ok(activity) };
         activity.jobs = state.spec.jobs();
-        for run in self.store.runs(self.project).await? {
+        for run in known {
             if run.parent.is_none() || run.status != RunStatus::Running {
                 continue;
             }

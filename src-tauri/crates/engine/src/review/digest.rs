@@ -49,18 +49,25 @@ pub(super) struct Digest {
     pub challenge_usage: Option<TurnUsage>,
 }
 
+fn made_from(run: &RunSummary) -> (Millis, String) {
+    (run.updated_at, env!("CARGO_PKG_VERSION").into())
+}
+
 impl Digest {
+    pub fn kept(store: &Store, run: &RunSummary) -> Option<Self> {
+        let kept = RunFiles::of(&store.home, &run.id).load::<Self>(FILE).ok()?;
+        (run.status == RunStatus::Finished && kept.made_from == made_from(run)).then_some(kept)
+    }
+
     pub async fn of(store: &Store, repo: &Repo, run: &RunSummary) -> Result<Self> {
-        let (files, made_from) =
-            (RunFiles::of(&store.home, &run.id), (run.updated_at, env!("CARGO_PKG_VERSION").to_owned()));
-        let is_at_rest = run.status == RunStatus::Finished;
-        if let Some(kept) =
-            files.load::<Self>(FILE).ok().filter(|kept| is_at_rest && kept.made_from == made_from)
-        {
+        if let Some(kept) = Self::kept(store, run) {
             return Ok(kept);
         }
-        let digest = Self { made_from, ..Self::read(repo, &store.state(&run.id).await?).await? };
-        if is_at_rest && let Err(error) = files.save_unflushed(FILE, &digest) {
+        let digest =
+            Self { made_from: made_from(run), ..Self::read(repo, &store.state(&run.id).await?).await? };
+        if run.status == RunStatus::Finished
+            && let Err(error) = RunFiles::of(&store.home, &run.id).save_unflushed(FILE, &digest)
+        {
             tracing::warn!(%error, "a run's review was not kept");
         }
         Ok(digest)

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use umpire_git::Repo;
 use umpire_plan::{Task, TaskStatus};
 
 use super::Reviewer;
@@ -58,26 +59,42 @@ fn with_answers(decisions: &Decisions, runs: impl Iterator<Item = String>) -> Ve
     runs
 }
 
+/// `runs` are a plan's loops, or the one run. One that was pruned is passed over.
+pub(super) async fn digests(
+    Reviewer { store, repo, .. }: &Reviewer,
+    runs: &[RunState],
+    known: &[RunSummary],
+    decisions: &Decisions,
+) -> Result<HashMap<String, Digest>> {
+    let played = runs.iter().flat_map(|run| match run.spec.work {
+        Work::Plan(_) => run.plan.tasks.iter().filter_map(|attempt| attempt.run.clone()).collect(),
+        _ => vec![run.id.clone()],
+    });
+    let wanted: HashSet<_> =
+        with_answers(decisions, played.collect::<Vec<_>>().into_iter()).into_iter().collect();
+    let wanted: Vec<_> = known.iter().filter(|run| wanted.contains(&run.id)).cloned().collect();
+    // A large plan has hundreds of these files, and git is being asked meanwhile.
+    let (reading, to_read) = (store.clone(), wanted.clone());
+    let kept = tokio::task::spawn_blocking(move || {
+        to_read.iter().filter_map(|run| Some((run.id.clone(), Digest::kept(&reading, run)?))).collect()
+    });
+    let mut digests: HashMap<_, _> = kept.await.unwrap_or_default();
+    for run in &wanted {
+        if !digests.contains_key(&run.id) {
+            digests.insert(run.id.clone(), Digest::of(store, repo, run).await?);
+        }
+    }
+    Ok(digests)
+}
+
 impl<'a> Sources<'a> {
-    /// `runs` are a plan's loops, or the one run. One that was pruned is passed over.
-    pub async fn read(
-        reviewer: &Reviewer,
-        runs: &[RunState],
-        known: Vec<RunSummary>,
+    pub async fn new(
+        repo: &Repo,
+        digests: HashMap<String, Digest>,
         decisions: &'a Decisions,
         place: &'a Place,
     ) -> Result<Self> {
-        let played = runs.iter().flat_map(|run| match run.spec.work {
-            Work::Plan(_) => run.plan.tasks.iter().filter_map(|attempt| attempt.run.clone()).collect(),
-            _ => vec![run.id.clone()],
-        });
-        let wanted: HashSet<_> =
-            with_answers(decisions, played.collect::<Vec<_>>().into_iter()).into_iter().collect();
-        let mut digests = HashMap::new();
-        for run in known.into_iter().filter(|run| wanted.contains(&run.id)).collect::<Vec<_>>() {
-            digests.insert(run.id.clone(), Digest::of(&reviewer.store, &reviewer.repo, &run).await?);
-        }
-        let in_place = place.having(&reviewer.repo, digests.values()).await?;
+        let in_place = place.having(repo, digests.values()).await?;
         Ok(Self { digests, in_place, decisions, place })
     }
 

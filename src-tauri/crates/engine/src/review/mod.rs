@@ -152,10 +152,6 @@ impl Reviewer {
     }
 
     async fn gather(&self) -> Result<Gathered> {
-        let runs = match &self.run {
-            Some(run) => vec![self.store.state(run).await?],
-            None => self.planner.loops().await?,
-        };
         let graph = async {
             match self.run {
                 Some(_) => Ok(None),
@@ -164,15 +160,24 @@ impl Reviewer {
                 }
             }
         };
-        let place = async { Place::find(&self.repo, &runs, self.start(&runs).await?).await };
-        let (graph, place, summaries) = tokio::try_join!(graph, place, self.store.runs(self.project))?;
         let decisions = Decisions::read(&self.store, self.project)?;
-        let sources = Sources::read(self, &runs, summaries, &decisions, &place).await?;
+        let played = async {
+            let known = self.store.runs(self.project).await?;
+            let runs = match &self.run {
+                Some(run) => vec![self.store.state(run).await?],
+                None => self.planner.loops_among(&known).await?,
+            };
+            let place = async { Place::find(&self.repo, &runs, self.start(&runs).await?).await };
+            let (digests, place) = tokio::try_join!(jobs::digests(self, &runs, &known, &decisions), place)?;
+            Ok((known, runs, digests, place))
+        };
+        let (graph, (known, runs, digests, place)) = tokio::try_join!(graph, played)?;
+        let sources = Sources::new(&self.repo, digests, &decisions, &place).await?;
         let mut jobs = Vec::new();
         let (title, key, plan) = match (graph, runs.last()) {
             (Some((graph, state, title)), last) => {
                 let (began, is_looping) = (self.planner.began().await?, last.is_some_and(RunState::is_live));
-                let attempts = self.planner.attempts(runs.clone()).await?;
+                let attempts = self.planner.attempts(&runs, &known).await?;
                 for task in &graph.tasks {
                     let key =
                         format!("{began} {} {}", task.id, task.completed_at.as_deref().unwrap_or_default());
