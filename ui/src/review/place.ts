@@ -4,13 +4,16 @@ import { call } from "../backend.ts";
 import { diffView } from "../diff/view.ts";
 import type { FinalCheck, Review, ReviewAction, ReviewOf, WorktreeEnd } from "../generated/engine.ts";
 import { ask, formDialog, openDialog } from "../lib/dialog.ts";
-import { type Child, h } from "../lib/dom.ts";
+import { type Child, h, setChildren } from "../lib/dom.ts";
+import { count } from "../lib/format.ts";
 import { kept } from "../lib/kept.ts";
 import { toast, withCode } from "../lib/problem.ts";
 import { button, field, loadInto, sign } from "../lib/widgets.ts";
 import type { Action } from "../shell/actions.ts";
 import { go } from "../shell/router.ts";
 import type { Desk } from "./decisions.ts";
+
+const MOST_CHECKS = 6;
 
 const CHECKING = "Checking it in a fresh checkout…";
 const MAIN: ReviewAction[] = ["merge", "finish", "pullRequest"];
@@ -98,6 +101,16 @@ function check({ command, passed, words, output }: FinalCheck): HTMLElement {
   );
 }
 
+/** Each task of a plan can bring its own command. One that fails is never folded away. */
+function checkList(checks: Review["checks"]): Child {
+  const isShown = ({ passed }: Review["checks"][number], index: number) =>
+    index < MOST_CHECKS || passed === false;
+  const [rest, body] = [checks.filter((one, index) => !isShown(one, index)), h("div", "stack tight")];
+  const fold = h("details", {}, h("summary", "dim", count(rest.length, "more command")), body);
+  fold.addEventListener("toggle", () => setChildren(body, rest.map(check)), { once: true });
+  return [checks.filter(isShown).map(check), rest.length > 0 && fold];
+}
+
 export function placeView(review: Review, desk: Desk): Child {
   const { place, checks, obstacles, target, pullRequest } = review;
   const others = placeActions(review, desk).filter(({ isMain }) => !isMain);
@@ -107,7 +120,7 @@ export function placeView(review: Review, desk: Desk): Child {
       "div",
       "card stack review-place",
       h("p", "finding", withCode(place), pullRequest && [" ", h("a", { href: pullRequest }, pullRequest)]),
-      checks.length > 0 && h("div", "stack tight", h("p", "dim", "In a fresh checkout:"), checks.map(check)),
+      checks.length > 0 && h("div", "stack tight", h("p", "dim", "In a fresh checkout:"), checkList(checks)),
       obstacles.length > 0 &&
         h("p", "amber finding", target && "It cannot be merged yet. ", withCode(obstacles.join(" "))),
       h(
