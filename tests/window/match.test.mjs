@@ -191,6 +191,9 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.find(".shot.rewound", "2 Red");
   assert.equal(project.read("durations.js"), source("return 0;"));
   await page.click("[role=tab]", "Review");
+  // The list is below the review, and moves when that is read anew.
+  await page.find(".review-item", "Stopped before its end");
+  await page.gone(".review-item", "You overruled the call");
   await page.find(".set-aside li", "2 files");
   await page.click(".set-aside li:last-child button", "Bring back");
   await page.find("dialog .diff-line.added", "1 / 0");
