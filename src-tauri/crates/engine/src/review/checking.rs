@@ -46,7 +46,7 @@ pub(super) struct Tolerated {
 
 impl Reviewer {
     pub(super) async fn final_commands(&self, all: &Gathered) -> Result<Vec<Planned>> {
-        let folder = all.place.folder.as_ref().filter(|folder| folder.is_dir()).unwrap_or(&self.workspace);
+        let folder = self.working_folder(all);
         let test = all.runs.last().and_then(|run| run.spec.test_command.clone());
         let Some((graph, _)) = &all.plan else {
             return Ok(Vec::from_iter(test.map(|command| Planned { role: Role::Suite, command })));
@@ -73,6 +73,11 @@ impl Reviewer {
         commands.retain(|(_, command)| seen.insert(command.clone()));
         commands.sort_by_key(|(role, _)| *role);
         Ok(commands.into_iter().map(|(role, command)| Planned { role, command }).collect())
+    }
+
+    /// Where the work was done, or the user's folder once that is gone.
+    fn working_folder<'a>(&'a self, all: &'a Gathered) -> &'a PathBuf {
+        all.place.folder.as_ref().filter(|folder| folder.is_dir()).unwrap_or(&self.workspace)
     }
 
     fn results_file(&self, all: &Gathered) -> PathBuf {
@@ -173,7 +178,7 @@ impl Reviewer {
         tolerated: &Tolerated,
     ) -> Result<Vec<FinalCheck>> {
         // The dependencies come from where the work was done.
-        let folder = all.place.folder.as_ref().filter(|folder| folder.is_dir()).unwrap_or(&self.workspace);
+        let folder = self.working_folder(all);
         let (config, job) =
             (ProjectConfig::load(&self.workspace)?, Job::take(&self.store.home, self.project)?);
         let own = all.runs.last().and_then(|run| run.spec.options.test_timeout_seconds).map(u64::from);

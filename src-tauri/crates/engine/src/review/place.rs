@@ -1,14 +1,14 @@
 //! Where the work is now. Git is asked, since the user may have moved it.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use umpire_git::{Commit, CommitId, Repo, TreeId};
 
 use super::digest::Digest;
 use super::lines::Texts;
 use crate::commit::message::REVERTED;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{RunState, WorktreeEnd};
 
 pub(super) struct Place {
@@ -155,6 +155,15 @@ impl Place {
             }
         };
         Ok(runs.filter(has).map(|digest| digest.run.clone()).collect())
+    }
+
+    /// The folder in which the work can be changed.
+    pub fn checked_out(&self) -> Result<&Path> {
+        self.folder.as_deref().ok_or_else(|| {
+            let branch = self.branch.as_deref().unwrap_or_default();
+            Error::invalid_state(format!("The work is on {branch}, which is not checked out."))
+                .next("Switch to it first.")
+        })
     }
 
     pub fn has_reverted(&self, run: &str) -> bool {

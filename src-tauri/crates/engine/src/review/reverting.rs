@@ -60,11 +60,7 @@ impl Reviewer {
         if all.is_live() {
             return Err(Error::invalid_state("A run is still at work.").next("Wait for it, or stop it."));
         }
-        let folder = place.folder.as_ref().ok_or_else(|| {
-            let branch = place.branch.as_deref().unwrap_or_default();
-            Error::invalid_state(format!("The work is on {branch}, which is not checked out."))
-                .next("Switch to it first.")
-        })?;
+        let folder = place.checked_out()?;
         let repo = this.store.repo(this.project, folder).await?;
         let _held = this.hold(&all, &repo).await?;
         jobs.truncate(if dependants { jobs.len() } else { 1 });

@@ -169,11 +169,7 @@ fn brief(items: &[&ReviewItem], comment: &str) -> String {
 /// A repair on top of all that the branch has now, by the same agent and on the same terms.
 fn answer_to(earlier: &RunState, all: &Gathered, text: String) -> Result<RunSpec> {
     let (place, options) = (&all.place, &earlier.spec.options);
-    let branch = place.branch.as_deref().unwrap_or_default();
-    let workspace = place.folder.clone().ok_or_else(|| {
-        Error::invalid_state(format!("The work is on {branch}, which is not checked out."))
-            .next("Switch to it first.")
-    })?;
+    let workspace = place.checked_out()?.to_owned();
     let task = options.task.clone().map(|terms| TaskTerms {
         asks: format!("{}\n{text}", terms.asks),
         requires_new_test: false,
