@@ -30,7 +30,7 @@ mod words;
 
 pub use archive::{Archived, PlanArchive};
 pub use create::UnknownDependencies;
-pub use detect::{LanguageConfig, ProjectCheck, ProjectCheckKind, detect, project_checks, test_command};
+pub use detect::{LanguageConfig, ProjectCheck, ProjectCheckKind, detect, project_checks};
 pub use document::MAX_BYTES as MAX_TASK_BYTES;
 pub use drafts::TaskDraft;
 pub use error::{DocumentError, PlanError, Result, Unparsed, Violation};

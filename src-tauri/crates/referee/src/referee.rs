@@ -264,7 +264,7 @@ impl Referee {
 
     /// In a slow suite the failing tests go first, and the rest run only once those pass.
     async fn run_for(&self, turn: TurnToCall<'_>, shared_io: &SharedIo) -> Result<SuiteRun> {
-        let changed = self
+        let changed: Vec<_> = self
             .repo
             .changed_paths(&turn.before.tree, turn.after)
             .await?
@@ -275,7 +275,10 @@ impl Referee {
             Phase::Red => Suspect::Only(turn.before.passing()),
             _ => Suspect::AllBut(turn.allowances.known_failures.clone()),
         };
-        let whole = Wanted { coverage: turn.phase != Phase::Red, changed, suspect, ..Wanted::default() };
+        let owing = turn.before.debts.iter().map(|debt| &debt.file);
+        let watched = changed.iter().chain(owing).cloned().collect();
+        let whole =
+            Wanted { coverage: turn.phase != Phase::Red, watched, changed, suspect, ..Wanted::default() };
         let failing = turn
             .before
             .failed_tests()

@@ -8,7 +8,12 @@ use umpire_seeded::{Rng, cases};
 use crate::{
     Runner, TestId, TestOutcome,
     coverage::{self, Tally},
-    results::{Findings, cargo, events, go, javac, junit, nextest},
+    known::{
+        cargo::{nextest, results as cargo},
+        go::{profile, results as go},
+        junit::{javac, xml as junit},
+    },
+    results::{Findings, events},
     workspace::Workspace,
 };
 
@@ -144,8 +149,8 @@ fn damaged_input_gives_a_well_formed_result() {
         assert!(row.gist().is_none_or(|gist| gist == gist.trim() && gist.len() <= text.len()), "{text}");
         assert!(row.failed_at("absent.js").is_empty(), "{text}");
 
-        let mut tally = Tally::new(&workspace);
-        coverage::go::read(lines(&text), &modules, &mut tally);
+        let mut tally = Tally::new(&workspace, None);
+        profile::read(lines(&text), &modules, &mut tally);
         coverage::hooked::read(&text, &mut tally, &mut BTreeSet::new());
         let _ = coverage::reported::read(&text, &root.join("report"), &mut tally);
         for (file, lines) in tally.finish().unwrap_or_default().files {

@@ -5,22 +5,33 @@ use std::path::{Path, PathBuf};
 use umpire_process::{Captured, Ending, Secrets};
 
 use crate::{
-    Coverage, NoCoverage, NoReport, Runner, SuiteRun, TestReport,
+    Coverage, NoCoverage, NoReport, SuiteRun, TestReport,
     configured::Watched,
     coverage::{self, Tally},
     hooks::Hooks,
-    input::{self, Pattern, has_extension, pattern},
-    results::{Findings, cargo, events, go, javac, junit, nextest},
+    input::{self, has_extension},
+    known::{
+        self,
+        junit::{javac, xml},
+    },
+    report::NAME_A_REPORT,
+    results::{Findings, events},
     workspace::Workspace,
 };
 
-const NAME_A_REPORT: &str =
-    "Have the test command write JUnit XML, and give its path as `junit` under [reports] in umpire.toml.";
 const NAME_COVERAGE: &str = "Have the test command write LCOV, Cobertura or JaCoCo XML, and give its path as \
     `coverage` under [reports] in umpire.toml.";
 
-static CARGO_OR_GO: Pattern =
-    pattern!(r"(?m)^(test result: |error: could not compile|running \d+ test|ok  \t|FAIL\t|=== RUN )");
+/// What a finished command left, for the drivers to read.
+pub struct Leavings<'a> {
+    /// Where the run's hooks wrote.
+    pub folder: &'a Path,
+    /// The file with all that the command printed.
+    pub output: &'a Path,
+    pub captured: &'a Captured,
+    /// Coverage was asked for, and the command came to its end.
+    pub wants_coverage: bool,
+}
 
 pub struct Harvest {
     pub workspace: Workspace,
@@ -28,6 +39,7 @@ pub struct Harvest {
     pub junit: Watched,
     pub coverage_files: Watched,
     pub wants_coverage: bool,
+    pub watched: Option<Vec<String>>,
     pub output: PathBuf,
     pub secrets: Secrets,
 }
@@ -37,23 +49,24 @@ impl Harvest {
         self.secrets = self.secrets.renewed();
         let ended = matches!(captured.ending, Ending::Exited(_));
         let mut findings = Findings::new(&self.workspace, &self.secrets);
-        let mut tally = Tally::new(&self.workspace);
+        let mut tally = Tally::new(&self.workspace, self.watched.as_deref());
         for entry in input::entries(self.hooks.folder()) {
             if has_extension(&entry, "events") {
                 events::read(input::lines(&entry), &mut findings);
             } else if has_extension(&entry, "lines") {
                 let record = input::read_text(&entry).unwrap_or_default();
                 coverage::hooked::read(&record, &mut tally, &mut findings.loaded);
-            } else if entry.join("cwd").is_file() {
-                self.read_stand_in(&entry, ended, &mut findings, &mut tally);
             }
         }
-        if findings.is_empty() && CARGO_OR_GO.is_match(&captured.excerpt) && !input::is_too_long(&self.output)
-        {
-            // Cargo or go ran without a stand-in: on Windows, or by its full path.
-            let root = self.workspace.root();
-            cargo::read_unhooked(input::lines(&self.output), root, &mut findings);
-            go::read_unhooked(input::lines(&self.output), &mut findings);
+        let left = Leavings {
+            folder: self.hooks.folder(),
+            output: &self.output,
+            captured: &captured,
+            wants_coverage: self.wants_coverage && ended,
+        };
+        known::ALL.iter().for_each(|driver| driver.read(&left, &mut findings, &mut tally));
+        if findings.is_empty() {
+            known::ALL.iter().for_each(|driver| driver.read_unhooked(&left, &mut findings));
         }
 
         let partial = findings.partial;
@@ -78,41 +91,6 @@ impl Harvest {
         }
     }
 
-    /// Reads the folder that a stand-in for cargo or go filled.
-    fn read_stand_in(&self, folder: &Path, ended: bool, findings: &mut Findings, tally: &mut Tally) {
-        if input::is_too_long(&folder.join("output")) {
-            return findings.refuse(format!(
-                "The tests printed more than the limit of {} MiB.",
-                input::OUTPUT_LIMIT >> 20
-            ));
-        }
-        let first_line = |name: &str| input::lines(&folder.join(name)).next();
-        let cwd = PathBuf::from(first_line("cwd").unwrap_or_default());
-        let output = input::lines(&folder.join("output"));
-        let measures = self.wants_coverage && ended;
-        findings.partial |= folder.join("partial").exists();
-        findings.complete &= first_line("status").is_some();
-
-        let name = folder.file_stem().unwrap_or_default();
-        if name == "go" {
-            let modules = go::Modules::parse(input::lines(&folder.join("modules")));
-            go::read(output, &modules, &cwd, findings);
-            if measures {
-                coverage::go::read(input::lines(&folder.join("profile")), &modules, tally);
-            }
-            return;
-        }
-        let runner = if name == "nextest" { Runner::Nextest } else { Runner::Cargo };
-        let messages = input::lines(&folder.join("messages")).filter(|line| line.starts_with('{'));
-        let targets = cargo::read(messages.chain(output), &cwd, runner, findings);
-        if runner == Runner::Nextest {
-            nextest::read(folder, &cwd, &targets, findings);
-        }
-        if measures {
-            coverage::llvm::read(folder, &targets, tally);
-        }
-    }
-
     fn report(&self, hooked: Findings, captured: &Captured) -> Result<TestReport, NoReport> {
         if !self.junit.is_configured() {
             if hooked.is_empty() {
@@ -134,7 +112,7 @@ impl Harvest {
         };
         for file in files {
             input::read_text(&file)
-                .and_then(|text| junit::read(&text, &mut findings))
+                .and_then(|text| xml::read(&text, &mut findings))
                 .map_err(|why| NoReport { reason: self.cannot_read(&file, why), how_to_enable: None })?;
         }
         findings.into_report()
@@ -166,22 +144,8 @@ impl Harvest {
 }
 
 fn why_unheard(output: &str) -> NoReport {
-    static PYTHON: Pattern =
-        pattern!(r"(?m)^=+ test session starts =|^Ran \d+ tests? in |^\d+ (passed|failed).* in [\d.]+s");
-    static NODE: Pattern = pattern!(r"(?m)^Test Suites: |^ Test Files  |^[#ℹ] duration_ms ");
-    let variable = [(&PYTHON, "PYTHONPATH"), (&NODE, "NODE_OPTIONS")]
-        .into_iter()
-        .find(|(sign, _)| sign.is_match(output));
-    match variable {
-        Some((_, name)) => NoReport {
-            reason: format!("The tests ran without Umpire's hook: the command replaced or ignored {name}."),
-            how_to_enable: Some(format!(
-                "Add to {name} in place of setting it, and pass on the UMPIRE_SUITE variables. Or: {NAME_A_REPORT}"
-            )),
-        },
-        None => NoReport {
-            reason: "The test command started no runner that Umpire knows.".to_owned(),
-            how_to_enable: Some(NAME_A_REPORT.to_owned()),
-        },
-    }
+    known::ALL.iter().find_map(|driver| driver.why_unheard(output)).unwrap_or_else(|| NoReport {
+        reason: "The test command started no runner that Umpire knows.".to_owned(),
+        how_to_enable: Some(NAME_A_REPORT.to_owned()),
+    })
 }

@@ -1,6 +1,7 @@
-//! Puts the scripts of `hooks/` on disk, and builds the environment that makes runners load them.
+//! Puts the runners' scripts on disk, and builds the environment that makes runners load them.
 
 use std::{
+    collections::BTreeMap,
     env,
     ffi::OsString,
     fs,
@@ -10,58 +11,24 @@ use std::{
 };
 
 use tempfile::TempDir;
+use umpire_process::Spawn;
 
-use crate::{
-    SuiteRequest, TestId,
-    input::{Pattern, pattern},
-    workspace::Workspace,
-};
+use crate::{SuiteRequest, known, selection, stand_ins, workspace::Workspace};
 
-macro_rules! scripts {
-    ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../hooks/", $name)))),*]
-    };
+#[derive(Hash)]
+pub struct Script {
+    /// Its place among the installed scripts.
+    pub name: &'static str,
+    pub text: &'static str,
 }
 
-const SCRIPTS: &[(&str, &str)] = &scripts![
-    "node/jest.cjs",
-    "node/lines.cjs",
-    "node/node-test.cjs",
-    "node/preload.cjs",
-    "node/serving.cjs",
-    "node/suite.cjs",
-    "node/vitest-reporter.mjs",
-    "node/vitest-server.cjs",
-    "node/vitest-workers.cjs",
-    "node/vitest.cjs",
-    "python/_umpire/__init__.py",
-    "python/_umpire/children.py",
-    "python/_umpire/lines.py",
-    "python/_umpire/pytest_hook.py",
-    "python/_umpire/serving.py",
-    "python/_umpire/suite.py",
-    "python/_umpire/unittest_hook.py",
-    "python/sitecustomize.py",
-    "sh/cargo",
-    "sh/common.sh",
-    "sh/go",
-    "sh/python",
-    "sh/rustc",
-    "sh/rustdoc",
-];
-
-/// The programs that get a stand-in at the head of PATH, each with its script.
-#[cfg(unix)]
-const STAND_INS: [(&str, &str); 8] = [
-    ("cargo", "cargo"),
-    ("coverage", "python"),
-    ("poetry", "python"),
-    ("go", "go"),
-    ("python", "python"),
-    ("python3", "python"),
-    ("pytest", "python"),
-    ("uv", "python"),
-];
+/// `scripts!("FOLDER": "FILE", ...)`: files beside the caller, to be installed in that folder.
+macro_rules! scripts {
+    ($folder:literal: $($file:literal),* $(,)?) => {
+        &[$($crate::hooks::Script { name: concat!($folder, "/", $file), text: include_str!($file) }),*]
+    };
+}
+pub(crate) use scripts;
 
 pub struct Hooks {
     scripts: PathBuf,
@@ -70,21 +37,17 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    /// Umpire may itself run inside a test. These would make a runner take itself for a nested one.
-    pub const INHERITED_FROM_A_RUNNER: [&str; 3] =
-        ["UMPIRE_SUITE_INSIDE", "NODE_TEST_CONTEXT", "JEST_WORKER_ID"];
-
-    pub fn install(scratch: &Path, only: &[TestId]) -> io::Result<Self> {
+    pub fn install(scratch: &Path) -> io::Result<Self> {
+        let all: Vec<_> =
+            known::ALL.iter().flat_map(|driver| driver.scripts()).chain(stand_ins::SCRIPTS).collect();
         let mut version = DefaultHasher::new();
-        SCRIPTS.hash(&mut version);
+        all.hash(&mut version);
         let scripts = scratch.join(format!("hooks-{:016x}", version.finish()));
-        for (name, text) in SCRIPTS {
+        for Script { name, text } in all {
             // A checkout on Windows may have given the sources CRLF, which sh cannot read.
             ensure(&scripts.join(name), &text.replace('\r', ""))?;
         }
-        let hooks = Self { scripts, run: TempDir::with_prefix_in("suite-", scratch)? };
-        crate::selection::write(hooks.folder(), only)?;
-        Ok(hooks)
+        Ok(Self { scripts, run: TempDir::with_prefix_in("suite-", scratch)? })
     }
 
     pub fn folder(&self) -> &Path {
@@ -95,81 +58,92 @@ impl Hooks {
         file.starts_with(&self.scripts)
     }
 
-    pub fn environment(
-        &self,
-        workspace: &Workspace,
-        request: &SuiteRequest,
-    ) -> Vec<(&'static str, OsString)> {
-        let given = |name: &str| {
-            let set = request.env.iter().rfind(|(key, _)| key == name);
-            set.map(|(_, value)| OsString::from(value))
+    /// The request's command, with every runner hooked and narrowed.
+    pub fn spawn(&self, request: &SuiteRequest, workspace: &Workspace, scratch: &Path) -> io::Result<Spawn> {
+        let mut setup = Setup {
+            request,
+            workspace,
+            scratch,
+            scripts: &self.scripts,
+            folder: self.folder(),
+            command: request.command.clone(),
+            variables: BTreeMap::new(),
+            stand_ins: Vec::new(),
         };
-        let current =
-            |name: &str| given(name).or_else(|| env::var_os(name)).filter(|value| !value.is_empty());
-        let path = given("PATH").unwrap_or_else(umpire_process::search_path);
-
-        let preload = self.scripts.join("node").join("preload.cjs");
-        let preload = preload.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
-        let mut node_options = OsString::from(format!("--require \"{preload}\" "));
-        node_options.extend(current("NODE_OPTIONS"));
-
-        let mut variables = vec![
-            ("UMPIRE_SUITE", self.folder().into()),
-            ("UMPIRE_SUITE_WORKSPACE", workspace.root().into()),
-            ("UMPIRE_SUITE_COVERAGE", if request.coverage { "1" } else { "0" }.into()),
-            ("UMPIRE_SUITE_PYTHON", self.scripts.join("python").into()),
-            ("NODE_OPTIONS", node_options),
-            ("PYTHONPATH", prepend(self.scripts.join("python"), current("PYTHONPATH"))),
-            ("PYTHONPYCACHEPREFIX", self.folder().join("bytecode").into()),
-        ];
-        match self.stand_ins(&path) {
-            Ok(folder) => variables.push(("PATH", prepend(folder, Some(path)))),
-            // Results are then read from the output.
-            Err(_) => {
-                let mut flags = current("GOFLAGS").unwrap_or_default();
-                flags.push(" -v -count=1");
-                variables.push(("GOFLAGS", flags));
-            }
+        selection::write(setup.folder, request)?;
+        setup.set("UMPIRE_SUITE", self.folder());
+        setup.set("UMPIRE_SUITE_WORKSPACE", workspace.root());
+        setup.set("UMPIRE_SUITE_COVERAGE", if request.coverage { "1" } else { "0" });
+        // Umpire may itself run inside a test.
+        setup.unset("UMPIRE_SUITE_INSIDE");
+        for driver in known::ALL {
+            driver.hook(&mut setup)?;
+            driver.narrow(&mut setup)?;
         }
-        variables
-    }
-
-    /// Only for programs that are installed, so that a script's `command -v` gets the true answer.
-    #[cfg(unix)]
-    fn stand_ins(&self, path: &OsString) -> io::Result<PathBuf> {
-        let is_installed = |name: &str| env::split_paths(path).any(|folder| folder.join(name).is_file());
-        let wanted: Vec<_> = STAND_INS.into_iter().filter(|(name, _)| is_installed(name)).collect();
-        let names: Vec<_> = wanted.iter().map(|(name, _)| *name).collect();
-        let folder = self.scripts.join(format!("bin-{}", names.join("-")));
-        ensure(&folder.join(".umpire-stand-ins"), "")?;
-        for (name, script) in wanted {
-            match std::os::unix::fs::symlink(Path::new("../sh").join(script), folder.join(name)) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-                _ => {}
-            }
+        let path = setup.search_path();
+        if let Some(folder) = stand_ins::install(setup.scripts, &setup.stand_ins, &path)? {
+            setup.set("PATH", prepend(folder, Some(path)));
         }
-        Ok(folder)
-    }
 
-    #[cfg(not(unix))]
-    fn stand_ins(&self, _path: &OsString) -> io::Result<PathBuf> {
-        Err(io::ErrorKind::Unsupported.into())
+        let spawn = Spawn::shell(&setup.command).cwd(workspace.root()).envs(request.env.iter().cloned());
+        Ok(setup.variables.into_iter().fold(spawn, |spawn, (name, value)| match value {
+            Some(value) => spawn.envs([(name, value)]),
+            None => spawn.env_remove(name),
+        }))
     }
 }
 
-/// Puts the hook first wherever a line for `sh` sets PYTHONPATH, because a Python that is called by
-/// its path has no stand-in to do so. Quoted text is left alone.
-pub fn keeping_python_hook(line: &str) -> String {
-    static QUOTED_OR_SETTING: Pattern =
-        pattern!(r#"(?s)'[^']*'|"(?:[^"\\]|\\.)*"|\\.|((?:^|[\s;&|(])PYTHONPATH=)"#);
-    let with_hook = |found: &regex::Captures| {
-        let Some(setting) = found.get(1) else { return found[0].to_owned() };
-        let value = line[setting.end()..].trim_start_matches("''").trim_start_matches("\"\"");
-        // An empty entry would stand for the current folder.
-        let is_empty = value.is_empty() || value.starts_with([' ', '\t', '\n', ';', '&', '|', ')']);
-        format!("{}\"$UMPIRE_SUITE_PYTHON\"{}", setting.as_str(), if is_empty { "" } else { ":" })
-    };
-    QUOTED_OR_SETTING.replace_all(line, with_hook).into_owned()
+/// A run that is about to start, as the drivers change it.
+pub struct Setup<'a> {
+    pub request: &'a SuiteRequest,
+    pub workspace: &'a Workspace,
+    /// Outlives the run.
+    pub scratch: &'a Path,
+    /// Holds every driver's scripts.
+    pub scripts: &'a Path,
+    /// Where this run's hooks read and write.
+    pub folder: &'a Path,
+    pub command: String,
+    /// `None` takes an inherited variable away.
+    variables: BTreeMap<&'static str, Option<OsString>>,
+    stand_ins: Vec<stand_ins::StandIn>,
+}
+
+impl Setup<'_> {
+    /// The value that the command would get now, unless it is empty.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        let value = match self.variables.get(name) {
+            Some(set) => set.clone(),
+            None => self.given(name).or_else(|| env::var_os(name)),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+
+    pub fn search_path(&self) -> OsString {
+        self.given("PATH").unwrap_or_else(umpire_process::search_path)
+    }
+
+    pub fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.variables.insert(name, Some(value.into()));
+    }
+
+    pub fn unset(&mut self, name: &'static str) {
+        self.variables.insert(name, None);
+    }
+
+    /// Puts a folder at the head of a list of folders, such as PYTHONPATH.
+    pub fn put_first(&mut self, name: &'static str, folder: PathBuf) {
+        self.set(name, prepend(folder, self.variable(name)));
+    }
+
+    /// Has a script run in place of a program on PATH.
+    pub fn stand_in(&mut self, program: &'static str, script: &'static str) {
+        self.stand_ins.push(stand_ins::StandIn { program, script });
+    }
+
+    fn given(&self, name: &str) -> Option<OsString> {
+        self.request.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.into())
+    }
 }
 
 fn prepend(first: PathBuf, list: Option<OsString>) -> OsString {
@@ -182,7 +156,7 @@ fn prepend(first: PathBuf, list: Option<OsString>) -> OsString {
 }
 
 /// Writes the file unless it holds this text already, so a hook that was edited is put back.
-fn ensure(file: &Path, text: &str) -> io::Result<()> {
+pub fn ensure(file: &Path, text: &str) -> io::Result<()> {
     if fs::read(file).is_ok_and(|bytes| bytes == text.as_bytes()) {
         return Ok(());
     }
@@ -193,23 +167,4 @@ fn ensure(file: &Path, text: &str) -> io::Result<()> {
     #[cfg(unix)]
     fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     Ok(draft.persist(file)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::keeping_python_hook;
-
-    #[test]
-    fn the_hook_goes_first_in_each_setting_of_pythonpath_and_nowhere_else() {
-        // `@` is where it goes.
-        for line in [
-            "PYTHONPATH=@:src .venv/bin/pytest",
-            "cd api&&PYTHONPATH=@:'a b' a; export PYTHONPATH=@:\"$PWD\"",
-            "env PYTHONPATH=@ a; PYTHONPATH=@'' b",
-            r#"MY_PYTHONPATH=a pytest -k 'a PYTHONPATH=b' "\" PYTHONPATH=c" \ PYTHONPATH=d"#,
-        ] {
-            let given = line.replace("@:", "").replace('@', "");
-            assert_eq!(keeping_python_hook(&given), line.replace('@', "\"$UMPIRE_SUITE_PYTHON\""));
-        }
-    }
 }

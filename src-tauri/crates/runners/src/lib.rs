@@ -1,27 +1,33 @@
 //! Runs a test command and reads each test's result and the line coverage.
 
-mod bytecode;
 mod configured;
 mod coverage;
 mod failure;
-mod freshness;
 #[cfg(test)]
 mod fuzz;
 mod harvest;
 mod hooks;
 mod input;
 mod kept;
+mod known;
+mod project;
 mod report;
 mod results;
 mod selection;
+mod stand_ins;
 mod suite;
 mod variants;
 mod workspace;
 
-pub use bytecode::forget_compiled;
 pub use configured::ReportPaths;
 pub use coverage::{Coverage, CoveredLanguage, NoCoverage};
 pub use kept::KeptRunner;
+pub use known::{
+    node::Package,
+    python::{Launcher, forget_compiled},
+    test_command,
+};
+pub use project::Project;
 pub use report::{
     LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
 };

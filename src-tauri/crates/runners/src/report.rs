@@ -138,3 +138,20 @@ pub struct NoReport {
     /// What the user can do about it, if anything.
     pub how_to_enable: Option<String>,
 }
+
+pub(crate) const NAME_A_REPORT: &str =
+    "Have the test command write JUnit XML, and give its path as `junit` under [reports] in umpire.toml.";
+
+impl NoReport {
+    /// For a runner that ran, and did not get the variable that loads its hook.
+    pub(crate) fn without_hook(variable: &str) -> Self {
+        Self {
+            reason: format!(
+                "The tests ran without Umpire's hook: the command replaced or ignored {variable}."
+            ),
+            how_to_enable: Some(format!(
+                "Add to {variable} in place of setting it, and pass on the UMPIRE_SUITE variables. Or: {NAME_A_REPORT}"
+            )),
+        }
+    }
+}

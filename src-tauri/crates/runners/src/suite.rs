@@ -12,12 +12,8 @@ use tokio_util::sync::CancellationToken;
 use umpire_process::{Capture, Ending, OnText, Secrets, Spawn, SpawnError};
 
 use crate::{
-    Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport,
-    configured::Watched,
-    freshness,
-    harvest::Harvest,
-    hooks::{Hooks, keeping_python_hook},
-    workspace::Workspace,
+    Coverage, NoCoverage, NoReport, ReportPaths, TestId, TestReport, configured::Watched, harvest::Harvest,
+    hooks::Hooks, workspace::Workspace,
 };
 
 pub struct SuiteRequest {
@@ -32,6 +28,9 @@ pub struct SuiteRequest {
     /// The file that gets all the output.
     pub output: PathBuf,
     pub coverage: bool,
+    /// The files, relative to the workspace, whose lines are wanted; `None` for all. Of the others,
+    /// coverage says only that they were loaded, which costs a suite next to nothing.
+    pub watched: Option<Vec<String>>,
     /// The tests of interest; empty for all. Others may run too: see [`SuiteRun::partial`].
     pub only: Vec<TestId>,
     /// Nobody will read why a test failed, so the runner may save itself the words.
@@ -59,6 +58,7 @@ impl SuiteRequest {
             scratch: scratch.into(),
             output: output.into(),
             coverage: false,
+            watched: None,
             only: Vec::new(),
             is_terse: false,
             changed: Vec::new(),
@@ -150,22 +150,8 @@ fn prepare(mut request: SuiteRequest) -> Result<Prepared, SuiteError> {
     if !request.reports.junit.is_empty() {
         request.only.clear();
     }
-    let hooks = Hooks::install(&scratch, &request.only).map_err(unusable(&scratch))?;
-    if request.is_terse {
-        crate::selection::be_terse(hooks.folder()).map_err(unusable(&scratch))?;
-    }
-    freshness::touch_for_cargo(&workspace, &request.changed, &scratch);
-
-    if cfg!(unix) {
-        request.command = keeping_python_hook(&request.command);
-    }
-    let mut spawn = Spawn::shell(&request.command)
-        .cwd(workspace.root())
-        .envs(request.env.iter().cloned())
-        .envs(hooks.environment(&workspace, &request));
-    for name in Hooks::INHERITED_FROM_A_RUNNER {
-        spawn = spawn.env_remove(name);
-    }
+    let hooks = Hooks::install(&scratch).map_err(unusable(&scratch))?;
+    let mut spawn = hooks.spawn(&request, &workspace, &scratch).map_err(unusable(&scratch))?;
     if let Some(marker) = &request.marker {
         spawn = spawn.marker(marker);
     }
@@ -173,6 +159,7 @@ fn prepare(mut request: SuiteRequest) -> Result<Prepared, SuiteError> {
         junit: Watched::start(workspace.root(), &request.reports.junit),
         coverage_files: Watched::start(workspace.root(), &request.reports.coverage),
         wants_coverage: request.coverage,
+        watched: request.watched,
         output: request.output,
         secrets: spawn.secrets(),
         hooks,

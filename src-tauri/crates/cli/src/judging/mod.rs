@@ -110,7 +110,7 @@ impl Project {
             None => ProjectConfig::load(&self.workspace),
         };
         let config = config.map_err(|error| failure(error.into()))?;
-        let suite = config.test.clone().or_else(|| umpire_plan::test_command(&self.workspace));
+        let suite = config.test.clone().or_else(|| umpire_runners::test_command(&self.workspace));
         let command = args.test.clone().or(suite.clone());
         let Some(command) = command.filter(|command| !command.trim().is_empty()) else {
             return Err(Failure::invalid_input("There is no test command.")

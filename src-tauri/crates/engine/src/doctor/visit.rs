@@ -69,7 +69,7 @@ impl Intent {
 impl Visit {
     pub async fn new(store: &Store, intent: Intent, depth: Depth, cancel: CancellationToken) -> Result<Self> {
         let config = ProjectConfig::load(&existing_folder(&intent.workspace)?)?;
-        let usual = || config.test.clone().or_else(|| umpire_plan::test_command(&intent.workspace));
+        let usual = || config.test.clone().or_else(|| umpire_runners::test_command(&intent.workspace));
         let test_command = intent.test_command.clone().or_else(usual);
         Self::configured(store, Intent { test_command, ..intent }, config, depth, cancel).await
     }

@@ -39,7 +39,7 @@ fn command(text: &str) -> Action {
 impl Planner {
     pub async fn loop_preview(&self) -> Result<LoopPreview> {
         let config = ProjectConfig::load(&self.workspace)?;
-        let test_command = config.test.or_else(|| umpire_plan::test_command(&self.workspace));
+        let test_command = config.test.or_else(|| umpire_runners::test_command(&self.workspace));
         let (gates, own) = (gates(&self.workspace), self.commands_of_open_tasks().await?);
 
         let mut rules = self.store.journal.rules(self.project).await?;

@@ -68,7 +68,7 @@ async fn confirm_test_command(run: &RunContext, proposed: Option<String>) -> Res
     if let Some(command) = state.spec.test_command.clone() {
         return run.record(RunEvent::TestCommandSet { command }).await;
     }
-    let detected = umpire_plan::test_command(&state.place.folder);
+    let detected = umpire_runners::test_command(&state.place.folder);
     let question =
         Question::new(Topic::TestCommand, "Confirm the test command", "Umpire runs it after every turn.")
             .field("Test command", proposed.or(detected.clone()).unwrap_or_default(), false)

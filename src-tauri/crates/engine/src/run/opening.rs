@@ -208,7 +208,7 @@ async fn settle_test_command(
     let outline = policy::outline(spec);
     let configured = config.test.clone().filter(|_| outline.takes_configured_command);
     let detected =
-        || outline.takes_detected_command.then(|| umpire_plan::test_command(&spec.workspace)).flatten();
+        || outline.takes_detected_command.then(|| umpire_runners::test_command(&spec.workspace)).flatten();
     spec.test_command = spec.test_command.clone().or(configured).or_else(detected);
     if let Some(why) = outline.needs_test_command.filter(|_| spec.test_command.is_none()) {
         return Err(Error::invalid_input(format!("{why}, and there is no test command."))

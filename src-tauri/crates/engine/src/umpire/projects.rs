@@ -52,7 +52,7 @@ impl Umpire {
         let problem = config.as_ref().err().map(ToString::to_string);
         let config = config.unwrap_or_default();
         Ok(ProjectFacts {
-            test_command: config.test.or_else(|| umpire_plan::test_command(&folder)),
+            test_command: config.test.or_else(|| umpire_runners::test_command(&folder)),
             is_repository: repo.is_repository(),
             has_uncommitted_edits: !repo.uncommitted_edits().await?.is_empty(),
             setup_command: config.worktree.setup,

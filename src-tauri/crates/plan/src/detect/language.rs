@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Root, Stack};
+use super::{Project, Stack, manifest, stack};
 use crate::error::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -37,8 +37,8 @@ fn present<const N: usize>(commands: [Option<&str>; N]) -> Vec<&str> {
 }
 
 pub fn detect(workspace: &Path) -> Result<LanguageConfig> {
-    let root = Root(workspace);
-    let Some(stack) = root.stack() else { return Ok(config("unknown", None, None, &[])) };
+    let root = Project(workspace);
+    let Some(stack) = stack(root) else { return Ok(config("unknown", None, None, &[])) };
     Ok(match stack {
         Stack::Node => node(root)?,
         Stack::Python => python(root),
@@ -73,8 +73,8 @@ pub fn detect(workspace: &Path) -> Result<LanguageConfig> {
     })
 }
 
-fn node(root: Root) -> Result<LanguageConfig> {
-    let package = root.manifest("package.json")?;
+fn node(root: Project) -> Result<LanguageConfig> {
+    let package = manifest(root, "package.json")?;
     let typed = root.has("tsconfig.json");
     let framework = package.first_used(&[
         ("next", "next"),
@@ -106,7 +106,7 @@ fn node(root: Root) -> Result<LanguageConfig> {
     Ok(LanguageConfig { framework: framework.map(Into::into), ..config(language, tests, build, &commands) })
 }
 
-fn python(root: Root) -> LanguageConfig {
+fn python(root: Project) -> LanguageConfig {
     let pytest = root.has_any(&["pytest.ini", "pyproject.toml"]);
     let commands = present([
         root.has_any(&["mypy.ini", ".mypy.ini"]).then_some("mypy ."),
@@ -116,7 +116,7 @@ fn python(root: Root) -> LanguageConfig {
     config("python", Some("pytest"), None, &commands)
 }
 
-fn ruby(root: Root) -> LanguageConfig {
+fn ruby(root: Project) -> LanguageConfig {
     let (framework, test) = match (root.has("spec"), root.has("test")) {
         (true, _) => ("rspec", "rspec"),
         (false, true) => ("minitest", "rake test"),
@@ -130,8 +130,8 @@ fn ruby(root: Root) -> LanguageConfig {
     )
 }
 
-fn php(root: Root) -> Result<LanguageConfig> {
-    let framework = root.manifest("composer.json")?.first_used(&[
+fn php(root: Project) -> Result<LanguageConfig> {
+    let framework = manifest(root, "composer.json")?.first_used(&[
         ("laravel/framework", "laravel"),
         ("symfony/symfony", "symfony"),
         ("cakephp/cakephp", "cakephp"),

@@ -3,11 +3,10 @@
 mod checks;
 mod language;
 
-use std::path::Path;
-
 use serde_json::Value;
+use umpire_runners::Project;
 
-pub use checks::{ProjectCheck, ProjectCheckKind, project_checks, test_command};
+pub use checks::{ProjectCheck, ProjectCheckKind, project_checks};
 pub use language::{LanguageConfig, detect};
 
 use crate::error::{PlanError, Result};
@@ -31,52 +30,30 @@ enum Stack {
     Make,
 }
 
-/// The top folder of a project. Nothing below it is searched.
-#[derive(Clone, Copy)]
-struct Root<'a>(&'a Path);
+fn stack(root: Project) -> Option<Stack> {
+    const MARKERS: &[(Stack, &[&str])] = &[
+        (Stack::Node, &["package.json"]),
+        (Stack::Python, &["requirements.txt", "pyproject.toml", "setup.py"]),
+        (Stack::Go, &["go.mod"]),
+        (Stack::Rust, &["Cargo.toml"]),
+        (Stack::Maven, &["pom.xml"]),
+        (Stack::Gradle, &["build.gradle"]),
+        (Stack::Ruby, &["Gemfile"]),
+        (Stack::Php, &["composer.json"]),
+        (Stack::DotNet, &["*.csproj", "*.sln", "*.slnx"]),
+        (Stack::Swift, &["Package.swift"]),
+        (Stack::Kotlin, &["build.gradle.kts", "settings.gradle.kts"]),
+        (Stack::Scala, &["build.sbt"]),
+        (Stack::CMake, &["CMakeLists.txt"]),
+        (Stack::Make, &["Makefile"]),
+    ];
+    MARKERS.iter().find(|(_, names)| root.has_any(names)).map(|(stack, _)| *stack)
+}
 
-impl Root<'_> {
-    fn stack(self) -> Option<Stack> {
-        const MARKERS: &[(Stack, &[&str])] = &[
-            (Stack::Node, &["package.json"]),
-            (Stack::Python, &["requirements.txt", "pyproject.toml", "setup.py"]),
-            (Stack::Go, &["go.mod"]),
-            (Stack::Rust, &["Cargo.toml"]),
-            (Stack::Maven, &["pom.xml"]),
-            (Stack::Gradle, &["build.gradle"]),
-            (Stack::Ruby, &["Gemfile"]),
-            (Stack::Php, &["composer.json"]),
-            (Stack::DotNet, &["*.csproj", "*.sln", "*.slnx"]),
-            (Stack::Swift, &["Package.swift"]),
-            (Stack::Kotlin, &["build.gradle.kts", "settings.gradle.kts"]),
-            (Stack::Scala, &["build.sbt"]),
-            (Stack::CMake, &["CMakeLists.txt"]),
-            (Stack::Make, &["Makefile"]),
-        ];
-        MARKERS.iter().find(|(_, names)| self.has_any(names)).map(|(stack, _)| *stack)
-    }
-
-    /// One `*` in the name stands for any text.
-    fn has(self, name: &str) -> bool {
-        let Some((start, end)) = name.split_once('*') else { return self.0.join(name).exists() };
-        let mut entries = std::fs::read_dir(self.0).into_iter().flatten().flatten();
-        entries
-            .any(|entry| entry.file_name().to_str().is_some_and(|n| n.starts_with(start) && n.ends_with(end)))
-    }
-
-    fn has_any(self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.has(name))
-    }
-
-    fn mentions(self, name: &str, word: &str) -> bool {
-        std::fs::read_to_string(self.0.join(name)).is_ok_and(|text| text.contains(word))
-    }
-
-    fn manifest(self, name: &str) -> Result<Manifest> {
-        let path = self.0.join(name);
-        let text = std::fs::read_to_string(&path).map_err(PlanError::io(&path))?;
-        text::parse_json(&path, &text).map(Manifest)
-    }
+fn manifest(root: Project, name: &str) -> Result<Manifest> {
+    let path = root.0.join(name);
+    let text = std::fs::read_to_string(&path).map_err(PlanError::io(&path))?;
+    text::parse_json(&path, &text).map(Manifest)
 }
 
 /// A `package.json` or `composer.json`.

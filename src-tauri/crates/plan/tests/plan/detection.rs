@@ -1,4 +1,5 @@
-use umpire_plan::{detect, test_command};
+use umpire_plan::detect;
+use umpire_runners::test_command;
 
 #[test]
 fn each_language_is_found_by_its_files() {

@@ -74,6 +74,10 @@ fn check_added(change: &Change, coverage: &Coverage, sheet: &mut Sheet) -> Vec<D
     let mut debts = vec![];
     for added in production::added_statements(change) {
         let path = added.file.path.as_str();
+        if let Some(reason) = coverage.unsure.get(path) {
+            sheet.cannot_check(ID, format!("There is no coverage for {path}. {reason}"));
+            continue;
+        }
         if !is_measured(added.file, coverage) {
             sheet.cannot_check(
                 ID,

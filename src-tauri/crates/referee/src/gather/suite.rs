@@ -47,6 +47,8 @@ pub struct Wanted {
     /// Empty for the whole suite.
     pub only: Vec<TestId>,
     pub coverage: bool,
+    /// The files whose lines are wanted. Of the others, coverage shows only that they were loaded.
+    pub watched: Vec<String>,
     pub is_terse: bool,
     /// Files that a build cache must not take for unchanged.
     pub changed: Vec<String>,
@@ -118,6 +120,7 @@ impl Referee {
             timeout: wanted.limit.unwrap_or(settings.timeout),
             marker: settings.marker.clone(),
             coverage: wanted.coverage,
+            watched: Some(wanted.watched),
             only: wanted.only,
             is_terse: wanted.is_terse,
             changed: wanted.changed,

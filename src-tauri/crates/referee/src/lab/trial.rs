@@ -28,6 +28,7 @@ impl Lab<'_> {
         let wanted = Wanted {
             only: trial.only.clone(),
             coverage: self.wants_coverage,
+            watched: vec![],
             is_terse: trial.is_terse,
             changed: files.iter().map(|(path, _)| path.to_string()).collect(),
             suspect: if files.is_empty() { Suspect::AllBut(vec![]) } else { Suspect::None },

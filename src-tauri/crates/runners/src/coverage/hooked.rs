@@ -1,4 +1,4 @@
-//! The lines that the Python and Node hooks recorded, one file for each process.
+//! The lines that hooks recorded, one file for each process.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -18,8 +18,12 @@ struct Record {
 #[derive(Deserialize)]
 struct FileLines {
     file: PathBuf,
+    #[serde(default)]
     ran: Vec<u32>,
+    #[serde(default)]
     unrun: Vec<u32>,
+    /// Why the hook does not trust its own lines for this file.
+    unsure: Option<String>,
 }
 
 pub fn read(text: &str, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
@@ -28,7 +32,10 @@ pub fn read(text: &str, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
     loaded.extend(record.outside);
     let Some(language) = record.language else { return };
     tally.measured(language);
-    for FileLines { file, ran, unrun } in record.files {
+    for FileLines { file, ran, unrun, unsure } in record.files {
+        if let Some(reason) = unsure {
+            tally.distrust(&file, reason);
+        }
         let lines =
             ran.into_iter().map(|line| (line, true)).chain(unrun.into_iter().map(|line| (line, false)));
         match language {

@@ -1,8 +1,6 @@
 //! Which lines the tests ran.
 
-pub mod go;
 pub mod hooked;
-pub mod llvm;
 pub mod reported;
 mod tally;
 
@@ -29,7 +27,11 @@ pub struct Coverage {
     /// nothing is known.
     pub languages: BTreeSet<CoveredLanguage>,
     /// For each file, relative to the workspace: its executable lines, from 1, and whether each ran.
+    /// A file that was loaded and not watched has no lines.
     pub files: BTreeMap<String, BTreeMap<u32, bool>>,
+    /// The files whose lines could not be measured rightly, each with the reason. They have no lines.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unsure: BTreeMap<String, String>,
 }
 
 impl Coverage {

@@ -1,7 +1,7 @@
 //! Merges coverage from every process and report. A line ran if any of them says so.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -11,6 +11,8 @@ use crate::workspace::Workspace;
 
 pub struct Tally<'a> {
     pub workspace: &'a Workspace,
+    /// `None` for all files.
+    watched: Option<HashSet<&'a str>>,
     coverage: Coverage,
     code_lines: HashMap<PathBuf, Rc<[bool]>>,
     /// The languages of which a part could not be read, so that their unrun lines prove nothing.
@@ -18,8 +20,15 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, coverage: Coverage::default(), code_lines: HashMap::new(), spoiled: Vec::new() }
+    pub fn new(workspace: &'a Workspace, watched: Option<&'a [String]>) -> Self {
+        let watched = watched.map(|files| files.iter().map(String::as_str).collect());
+        Self {
+            workspace,
+            watched,
+            coverage: Coverage::default(),
+            code_lines: HashMap::new(),
+            spoiled: Vec::new(),
+        }
     }
 
     pub fn measured(&mut self, language: CoveredLanguage) {
@@ -30,17 +39,33 @@ impl<'a> Tally<'a> {
         self.spoiled.push((language, reason));
     }
 
+    /// The file's lines would be wrong, so nothing is said of them. `reason` is a sentence for the user.
+    pub fn distrust(&mut self, file: impl AsRef<Path>, reason: String) {
+        if let Some(file) = self.workspace.relative(file).filter(|file| self.is_watched(file)) {
+            self.coverage.unsure.entry(file).or_insert(reason);
+        }
+    }
+
+    /// `file` is relative to the workspace.
+    pub fn is_watched(&self, file: &str) -> bool {
+        self.watched.as_ref().is_none_or(|watched| watched.contains(file))
+    }
+
     /// Files outside the workspace are left out.
     pub fn add(&mut self, file: impl AsRef<Path>, lines: impl IntoIterator<Item = (u32, bool)>) {
         let Some(file) = self.workspace.relative(file) else { return };
+        let is_watched = self.is_watched(&file);
         let known = self.coverage.files.entry(file).or_default();
-        for (line, ran) in lines.into_iter().filter(|(line, _)| *line > 0) {
+        for (line, ran) in lines.into_iter().take_while(|_| is_watched).filter(|(line, _)| *line > 0) {
             *known.entry(line).or_default() |= ran;
         }
     }
 
     /// For Go, Rust and V8, which count stretches of source: first line, last line and whether it ran.
     pub fn add_spans(&mut self, file: &Path, spans: impl IntoIterator<Item = (usize, usize, bool)>) {
+        if !self.workspace.relative(file).is_some_and(|file| self.is_watched(&file)) {
+            return self.add(file, []);
+        }
         let read = |file: &PathBuf| code_lines(&self.workspace.source(file).unwrap_or_default()).into();
         let does_something = Rc::clone(self.code_lines.entry(file.to_owned()).or_insert_with_key(read));
         let lines = spans.into_iter().flat_map(|(first, last, ran)| {
@@ -57,6 +82,9 @@ impl<'a> Tally<'a> {
         for (language, _) in &self.spoiled {
             self.coverage.languages.remove(language);
             self.coverage.files.retain(|file, _| language_of(file) != Some(*language));
+        }
+        for file in self.coverage.unsure.keys() {
+            self.coverage.files.entry(file.clone()).and_modify(|lines| lines.clear());
         }
         if self.coverage.languages.is_empty() && self.coverage.files.is_empty() {
             let reason = self.spoiled.pop().map(|(_, reason)| reason);

@@ -16,7 +16,7 @@ pub(crate) use server::{Answer, Job, OfVariant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Ending, NoCoverage, Runner, SuiteError, SuiteRequest, SuiteRun, TestId, TestOutcome, TestReport,
+    Ending, NoCoverage, Runner, SuiteError, SuiteRequest, SuiteRun, TestId, TestOutcome, TestReport, known,
 };
 
 /// The default one never starts.
@@ -32,10 +32,7 @@ pub struct KeptRunner {
 impl KeptRunner {
     /// For the command that gave this run. Nothing is started yet.
     pub fn for_suite(run: &SuiteRun) -> Self {
-        // Python serves by forking.
-        let serves = |runner: &Runner| {
-            *runner == Runner::Vitest || cfg!(unix) && matches!(runner, Runner::Pytest | Runner::Unittest)
-        };
+        let serves = |runner: &Runner| known::ALL.iter().any(|driver| driver.stays_up(*runner));
         let report = run.report.as_ref().ok().filter(|report| report.runners.iter().any(serves));
         let suite = report.iter().flat_map(|report| &report.tests).map(|test| test.id.clone()).collect();
         let controls = report.map(Controls::for_suite).unwrap_or_default();

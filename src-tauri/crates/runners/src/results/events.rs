@@ -1,4 +1,4 @@
-//! The lines of JSON that the Python and Node hooks write, one file for each runner that started.
+//! The lines of JSON that hooks write, one file for each runner that started.
 
 use std::path::PathBuf;
 

@@ -1,13 +1,7 @@
-//! One reader for each kind of result, and the report that they fill.
+//! The report that the runners' readers fill.
 
-pub mod cargo;
 pub mod events;
-pub mod go;
-pub mod javac;
-pub mod junit;
 mod load_error;
-pub mod nextest;
-mod titles;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -19,6 +13,7 @@ use umpire_process::{Secrets, excerpt, plain_text};
 use crate::{
     LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
     input::{MESSAGE_LIMIT, ROW_LIMIT},
+    known::node::titles,
     workspace::Workspace,
 };
 
@@ -82,6 +77,10 @@ impl<'a> Findings<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.runners.is_empty() && self.refusal.is_none()
+    }
+
+    pub fn has_load_errors(&self) -> bool {
+        !self.load_errors.is_empty()
     }
 
     pub fn started(&mut self, runner: Runner) {

@@ -44,7 +44,7 @@ pub fn pre_commit(project: Project) -> Result<Hook> {
     let Some(folder) = git(&["rev-parse", "--git-path", "hooks"]).map(PathBuf::from) else {
         return Ok(Hook::skipped("this is not a git repository"));
     };
-    let Some(command) = umpire_plan::test_command(project.0) else {
+    let Some(command) = umpire_runners::test_command(project.0) else {
         return Ok(Hook::skipped("no test command was found"));
     };
     let scope = git(&["config", "--show-scope", "core.hooksPath"]).unwrap_or_default();

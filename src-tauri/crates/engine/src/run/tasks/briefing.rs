@@ -48,7 +48,7 @@ impl TaskLoop {
         };
         let brief = self.brief(task, &terms, &state.progress.message_texts()).await?;
         // An earlier task may have made the project's first manifest.
-        let suite = state.spec.test_command.clone().or_else(|| umpire_plan::test_command(folder));
+        let suite = state.spec.test_command.clone().or_else(|| umpire_runners::test_command(folder));
         Ok(task_spec(state, task, terms, brief, suite))
     }
 

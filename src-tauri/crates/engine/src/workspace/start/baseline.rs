@@ -75,7 +75,7 @@ impl Start<'_> {
             SuiteState::DoesNotLoad => "cannot load the tests",
             SuiteState::NoReport { passed: false } => "fails, and gives no report of which tests did",
         };
-        let is_bare = umpire_plan::test_command(&self.run.state().place.folder).is_none();
+        let is_bare = umpire_runners::test_command(&self.run.state().place.folder).is_none();
         if is_bare && !is_set_up && !self.has_tests(tree).await? {
             return Ok(true);
         }
@@ -103,7 +103,8 @@ impl Start<'_> {
         if !self.run.outline.runs_own_suite || !ProjectSuite::is_wanted_beside(facts) {
             return Ok(None);
         }
-        let suite = self.run.config.test.clone().or_else(|| umpire_plan::test_command(&state.place.folder));
+        let suite =
+            self.run.config.test.clone().or_else(|| umpire_runners::test_command(&state.place.folder));
         let Some(command) = suite.filter(|suite| Some(suite) != state.spec.test_command.as_ref()) else {
             return Ok(None);
         };

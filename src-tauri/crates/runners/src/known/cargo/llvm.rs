@@ -1,0 +1,148 @@
+//! Rust's raw profiles, read against the maps in the test binaries. No LLVM tool is needed.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    error::Error,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+};
+
+use llvm_profparser::{
+    Counter, CounterType, ExprKind, FunctionRecordV3, RegionKind,
+    coverage::coverage_mapping::read_object_file,
+};
+
+use crate::coverage::{CoveredLanguage, Tally};
+use crate::{
+    input::{self, Pattern, has_extension, pattern},
+    known::cargo::results::Artifact,
+};
+
+type Spans = BTreeMap<PathBuf, BTreeMap<(usize, usize), bool>>;
+
+pub fn read(folder: &Path, artifacts: &[Artifact], tally: &mut Tally) {
+    let files = input::entries(folder);
+    let with =
+        |extension| files.iter().filter(move |file| has_extension(file, extension)).map(PathBuf::as_path);
+    let profiles: Vec<_> = with("profraw").collect();
+    let built = artifacts.iter().filter_map(|artifact| artifact.executable.as_deref());
+    let programs: Vec<_> = built.chain(with("doctest")).collect();
+    if profiles.is_empty() || programs.is_empty() {
+        let reason = "Rust's tests wrote no profile. They did not compile, or RUSTC_WORKSPACE_WRAPPER, \
+            LLVM_PROFILE_FILE or a --target is set, or the toolchain has no profiler runtime.";
+        return tally.spoil(CoveredLanguage::Rust, reason.to_owned());
+    }
+    // The parser panics on formats that it does not know.
+    match catch_unwind(AssertUnwindSafe(|| spans(&profiles, &programs))) {
+        Ok(Ok(files)) => {
+            tally.measured(CoveredLanguage::Rust);
+            for (file, spans) in files {
+                tally.add_spans(&file, spans.into_iter().map(|((first, last), ran)| (first, last, ran)));
+            }
+        }
+        Ok(Err(error)) => tally.spoil(CoveredLanguage::Rust, format!("Cannot read Rust's profile: {error}.")),
+        Err(_) => {
+            tally.spoil(CoveredLanguage::Rust, "This Rust version's profile format is unknown.".to_owned())
+        }
+    }
+}
+
+fn spans(profiles: &[&Path], programs: &[&Path]) -> Result<Spans, Box<dyn Error>> {
+    // By the hashes of a function's name and body. Profiles are kept apart, because a process that
+    // exits inside a function leaves counts that do not add up with another's.
+    let mut counts: HashMap<(u64, u64), Vec<Vec<u64>>> = HashMap::new();
+    let mut version = 0;
+    // A process that was killed leaves an empty file.
+    for file in profiles.iter().filter(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0)) {
+        let profile = llvm_profparser::parse_bytes(&read_profile(file)?)?;
+        version = profile.version_unchecked();
+        for function in
+            profile.records().iter().filter(|each| each.record.counts.iter().any(|count| *count > 0))
+        {
+            let key = (function.name_hash.unwrap_or_default(), function.hash.unwrap_or_default());
+            counts.entry(key).or_default().push(function.record.counts.clone());
+        }
+    }
+
+    let mut files = Spans::new();
+    for program in programs {
+        // A program with no function of the workspace's own has no map.
+        let Ok(map) = read_object_file(program, version) else { continue };
+        for function in &map.cov_fun {
+            if map.prof_names.get(&function.header.name_hash).is_some_and(|name| is_doctest(name)) {
+                continue;
+            }
+            let names = map.get_files_from_id(function.header.filenames_ref);
+            let runs = counts.get(&(function.header.name_hash, function.header.fn_hash));
+            let runs: Vec<_> =
+                runs.into_iter().flatten().map(|counts| Counts::new(function, counts)).collect();
+            for region in function.regions.iter().filter(|region| region.kind == RegionKind::Code) {
+                let Some(file) = names.get(region.file_id) else { continue };
+                let span = (region.loc.line_start, region.loc.line_end);
+                let ran = runs.iter().any(|run| run.of(region.count) > Some(0));
+                *files.entry(file.clone()).or_default().entry(span).or_default() |= ran;
+            }
+        }
+    }
+    if files.is_empty() {
+        return Err("the test binaries hold no coverage map".into());
+    }
+    Ok(files)
+}
+
+/// The parser reserves room for all that the header claims, and a failed allocation ends the process.
+fn read_profile(file: &Path) -> Result<Vec<u8>, Box<dyn Error>> {
+    const FUNCTIONS_AND_COUNTERS: [usize; 2] = [3, 5];
+    let bytes = std::fs::read(file)?;
+    let (words, _) = bytes.as_chunks::<8>();
+    let fits =
+        |index: usize| words.get(index).is_some_and(|count| u64::from_ne_bytes(*count) <= bytes.len() as u64);
+    if !FUNCTIONS_AND_COUNTERS.into_iter().all(fits) {
+        return Err("its header claims more than the file holds".into());
+    }
+    Ok(bytes)
+}
+
+/// A doctest's own code claims lines of the file that it is quoted in.
+fn is_doctest(symbol: &str) -> bool {
+    static FIRST_CRATE: Pattern = pattern!(r"C(?:s[0-9A-Za-z]*_)?\d+(rust_out|doctest_)?");
+    FIRST_CRATE.captures(symbol).is_some_and(|found| found.get(1).is_some())
+}
+
+/// One function's counters, and the sums and differences of them that its regions refer to.
+struct Counts<'a> {
+    counters: &'a [u64],
+    expressions: Vec<Option<i64>>,
+}
+
+impl<'a> Counts<'a> {
+    fn new(function: &FunctionRecordV3, counters: &'a [u64]) -> Self {
+        let mut counts = Self { counters, expressions: vec![None; function.expressions.len()] };
+        // An expression may refer to a later one.
+        let mut progress = true;
+        while std::mem::take(&mut progress) {
+            for (index, expression) in function.expressions.iter().enumerate().rev() {
+                if let (None, Some(left), Some(right)) =
+                    (counts.expressions[index], counts.of(expression.lhs), counts.of(expression.rhs))
+                {
+                    counts.expressions[index] = Some(match expression.kind {
+                        ExprKind::Add => left.saturating_add(right),
+                        ExprKind::Subtract => left.saturating_sub(right),
+                    });
+                    progress = true;
+                }
+            }
+        }
+        counts
+    }
+
+    fn of(&self, counter: Counter) -> Option<i64> {
+        match counter.kind {
+            CounterType::Zero => Some(0),
+            CounterType::ProfileInstrumentation => {
+                Some(*self.counters.get(counter.id as usize).unwrap_or(&0) as i64)
+            }
+            CounterType::Expression(_) => *self.expressions.get(counter.id as usize)?,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! pytest, which gets a plugin.
+
+use super::{
+    Driver,
+    python::{Launcher, MANIFESTS},
+};
+use crate::{
+    Project, Runner,
+    hooks::{Script, scripts},
+};
+
+pub struct Pytest;
+
+impl Driver for Pytest {
+    fn find(&self, project: Project) -> Option<String> {
+        let lists = ["requirements.txt", "requirements-dev.txt", "setup.py", "setup.cfg", "tox.ini"];
+        let is_used = project.has_any(&["pytest.ini", "pyproject.toml", "conftest.py", "tests/conftest.py"])
+            || lists.iter().any(|file| project.mentions(file, "pytest"));
+        (project.has_any(MANIFESTS) && is_used).then(|| Launcher::of(project).running("pytest"))
+    }
+
+    fn find_loose(&self, project: Project) -> Option<String> {
+        let has_tests = project.has_any(&["pytest.ini", "conftest.py", "test_*.py", "*_test.py"]);
+        has_tests.then(|| Launcher::of(project).running("pytest"))
+    }
+
+    fn scripts(&self) -> &'static [Script] {
+        scripts!("python/_umpire": "pytest_hook.py")
+    }
+
+    /// It serves by forking.
+    fn stays_up(&self, runner: Runner) -> bool {
+        cfg!(unix) && runner == Runner::Pytest
+    }
+}

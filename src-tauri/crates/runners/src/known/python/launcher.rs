@@ -1,0 +1,33 @@
+//! How a Python project's tools are started: through its manager, or in its own environment.
+
+use crate::Project;
+
+pub struct Launcher {
+    /// What goes before a tool's name.
+    tools: Option<String>,
+    pub python: String,
+}
+
+impl Launcher {
+    pub fn of(project: Project) -> Self {
+        let managed = [("uv.lock", "uv run"), ("poetry.lock", "poetry run"), ("pdm.lock", "pdm run")]
+            .into_iter()
+            .find_map(|(file, run)| project.has(file).then_some(run));
+        let local =
+            [".venv/bin/python", "venv/bin/python", r".venv\Scripts\python.exe", r"venv\Scripts\python.exe"]
+                .into_iter()
+                .find(|python| project.has(python));
+        match (managed, local) {
+            (Some(run), _) => Self { tools: Some(run.to_owned()), python: format!("{run} python") },
+            (None, Some(python)) => Self { tools: Some(format!("{python} -m")), python: python.to_owned() },
+            (None, None) => {
+                Self { tools: None, python: if cfg!(windows) { "python" } else { "python3" }.to_owned() }
+            }
+        }
+    }
+
+    /// The command for a tool with its arguments, such as `mypy .`.
+    pub fn running(&self, tool: &str) -> String {
+        self.tools.as_ref().map_or_else(|| tool.to_owned(), |tools| format!("{tools} {tool}"))
+    }
+}

@@ -1,0 +1,56 @@
+//! What the Python runners share: the `sitecustomize` that starts each one's hook, and line coverage.
+
+mod bytecode;
+mod launcher;
+mod path_setting;
+
+use std::io;
+
+pub use bytecode::forget_compiled;
+pub use launcher::Launcher;
+
+use super::Driver;
+use crate::{
+    NoReport,
+    hooks::{Script, Setup, scripts},
+    input::{Pattern, pattern},
+};
+
+/// Any of these makes a folder a Python project.
+pub const MANIFESTS: &[&str] = &["requirements.txt", "pyproject.toml", "setup.py"];
+
+pub struct Python;
+
+impl Driver for Python {
+    fn scripts(&self) -> &'static [Script] {
+        scripts!("python":
+            "_umpire/__init__.py",
+            "_umpire/children.py",
+            "_umpire/lines.py",
+            "_umpire/serving.py",
+            "_umpire/suite.py",
+            "python.sh",
+            "sitecustomize.py",
+        )
+    }
+
+    fn hook(&self, setup: &mut Setup) -> io::Result<()> {
+        let hook = setup.scripts.join("python");
+        setup.set("UMPIRE_SUITE_PYTHON", &hook);
+        setup.put_first("PYTHONPATH", hook);
+        setup.set("PYTHONPYCACHEPREFIX", setup.folder.join("bytecode"));
+        if cfg!(unix) {
+            setup.command = path_setting::keeping_python_hook(&setup.command);
+        }
+        for program in ["coverage", "poetry", "python", "python3", "pytest", "uv"] {
+            setup.stand_in(program, "python/python.sh");
+        }
+        Ok(())
+    }
+
+    fn why_unheard(&self, output: &str) -> Option<NoReport> {
+        static SUMMARY: Pattern =
+            pattern!(r"(?m)^=+ test session starts =|^Ran \d+ tests? in |^\d+ (passed|failed).* in [\d.]+s");
+        SUMMARY.is_match(output).then(|| NoReport::without_hook("PYTHONPATH"))
+    }
+}
