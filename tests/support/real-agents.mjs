@@ -9,7 +9,7 @@ const on = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
 
 const agents = {
   hermes: (url) => ({
-    program: ["hermes", "hermes-0.19.0/bin/hermes"],
+    program: ["hermes", "hermes/bin/hermes"],
     env: on("HERMES_DISABLE_LAZY_INSTALLS"),
     files: {
       ".hermes/config.yaml": JSON.stringify({
@@ -31,7 +31,7 @@ const agents = {
     },
   }),
   claude: (url) => ({
-    program: ["claude", `claude-2.1.358/node_modules/@anthropic-ai/claude-code-${platform}/claude`],
+    program: ["claude", `claude/node_modules/@anthropic-ai/claude-code-${platform}/claude`],
     env: {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: "dummy",
@@ -40,7 +40,7 @@ const agents = {
     },
   }),
   codex: (url) => ({
-    program: ["codex-acp", "codex-2.13.0/node_modules/.bin/codex-acp"],
+    program: ["codex-acp", "codex/node_modules/.bin/codex-acp"],
     env: { SCRIPTED_KEY: "dummy" },
     files: {
       ".codex/config.toml": `model = "gpt-5.5"
@@ -60,7 +60,7 @@ stream_max_retries = 1
     },
   }),
   gemini: (url) => ({
-    program: ["gemini", "gemini-0.72.0/node_modules/.bin/gemini"],
+    program: ["gemini", "gemini/node_modules/.bin/gemini"],
     env: { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_TRUST_WORKSPACE: "true" },
     files: {
       ".gemini/settings.json": JSON.stringify({
@@ -89,7 +89,7 @@ stream_max_retries = 1
       "EXTERNAL_SKILLS",
     ];
     return {
-      program: ["opencode", `opencode-1.19.5/node_modules/opencode-${platform}/bin/opencode`],
+      program: ["opencode", `opencode/node_modules/opencode-${platform}/bin/opencode`],
       env: {
         npm_config_offline: "true",
         ...on("OPENCODE_PURE", ...features.map((name) => `OPENCODE_DISABLE_${name}`)),

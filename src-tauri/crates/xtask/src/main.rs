@@ -3,6 +3,7 @@
 mod checks;
 mod cross;
 mod door;
+mod latest;
 mod lint;
 mod package;
 mod project;
@@ -20,6 +21,8 @@ Usage: cargo xtask TASK
 
   start [ARGS]   Open the app, or play the practice run where there is no display
   test [PART]    Run all tests, or one part: `rust`, `all-agents`, or a folder under tests/
+  test latest [runners|agents] [--python 3.13] [--node 22]
+                 Test the runners and the agents at their newest versions
   lint           Check formatting, lints, types, the crate boundary and the one door
   bench [NAME]   Build in release and run all benchmarks, or one
   cross          Run clippy for Windows and macOS, and check the GitHub workflows; `windows` leaves out macOS
@@ -45,6 +48,7 @@ fn run(args: &[&str]) -> Result<()> {
         ["start", args @ ..] => tasks::start(args),
         ["test"] => tasks::test(None),
         ["test", "all-agents"] => tasks::test_all_agents(),
+        ["test", "latest", args @ ..] => latest::test(args),
         ["test", part] => tasks::test(Some(part)),
         ["lint"] => lint::lint(),
         ["bench"] => tasks::bench(None),

@@ -14,7 +14,7 @@ use crate::{
     project,
     shell::{Run, command, path_with, words},
     system::{self, GIT_FILTERS, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
-    tools,
+    tools::{self, Tool},
 };
 
 /// Windows cannot replace a running program, so this one is left out of its own builds.
@@ -43,16 +43,20 @@ fn has_display(os: &str, is_set: impl Fn(&str) -> bool) -> bool {
     }
 }
 
-fn set_up_and_build(build: &mut Command) -> Result<()> {
+fn usual_tools() -> impl Iterator<Item = &'static Tool> {
+    tools::AGENTS.iter().chain(tools::RUNNERS)
+}
+
+pub fn set_up_and_build<'a>(tools: impl IntoIterator<Item = &'a Tool>, build: &mut Command) -> Result<()> {
     system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &GIT_FILTERS, &PYTHON, &GO])?;
-    tools::install_during(tools::USUAL, || {
+    tools::install_during(tools, || {
         project::install_npm_packages()?;
         build.run()
     })
 }
 
 /// Tells a test or a benchmark where the programs are.
-fn run_with_programs(command: &mut Command, profile: &str) -> Result<()> {
+pub fn run_with_programs(command: &mut Command, profile: &str) -> Result<()> {
     command.env("PATH", path_with(tools::NEXTEST.path("bin")?)?);
     command.env("UMPIRE_BIN", project::target()?.join(profile)).env("UMPIRE_TOOLS", tools::home()?).run()
 }
@@ -68,7 +72,7 @@ pub fn test(part: Option<&str>) -> Result<()> {
         files.retain(|file| !LINUX_ONLY.iter().any(|folder| file.starts_with(folder)));
     }
     // With all targets the programs get the tests' features, so that each dependency is built once.
-    set_up_and_build(words(BUILD).arg("--all-targets"))?;
+    set_up_and_build(usual_tools(), words(BUILD).arg("--all-targets"))?;
 
     let mut checks = Checks::default();
     if part.is_none_or(|part| part == "rust") {
@@ -85,7 +89,11 @@ pub fn test(part: Option<&str>) -> Result<()> {
 /// The agents' suite, against every agent that can use a scripted model.
 pub fn test_all_agents() -> Result<()> {
     ensure!(OS == "linux", "the agents' tests need Linux, for its network namespaces");
-    tools::install_during(tools::MORE_AGENTS, || set_up_and_build(words(BUILD).arg("--all-targets")))?;
+    set_up_and_build(usual_tools().chain(tools::MORE_AGENTS), words(BUILD).arg("--all-targets"))?;
+    run_agents_suite()
+}
+
+pub fn run_agents_suite() -> Result<()> {
     let files = project::files("tests/agents", ".test.mjs")?;
     run_with_programs(node_tests(&files)?.env("UMPIRE_AGENTS", "all"), "debug")
 }
@@ -101,7 +109,7 @@ pub fn bench(name: Option<&str>) -> Result<()> {
     let mut files = project::files("tests/bench", ".bench.mjs")?;
     files.retain(|file| name.is_none_or(|name| file.ends_with(format!("{name}.bench.mjs"))));
     ensure!(!files.is_empty(), "there is no tests/bench/{}.bench.mjs", name.unwrap_or("*"));
-    set_up_and_build(words(BUILD).args(["--release", "--bins", "--examples"]))?;
+    set_up_and_build(usual_tools(), words(BUILD).args(["--release", "--bins", "--examples"]))?;
     let failed: Vec<_> = files
         .iter()
         .filter_map(|file| run_with_programs(&mut command("node", [file]), "release").err())

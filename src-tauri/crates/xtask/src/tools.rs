@@ -1,8 +1,14 @@
-//! The third-party programs that the tests and the packaging use, at pinned versions, outside the repository.
+//! The third-party programs that the tests and the packaging use, outside the repository. Their versions
+//! are pinned, except under `cargo xtask test latest`, so no folder that tests use has one in its name.
 
-use std::{env, fs, path::PathBuf, thread};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    thread,
+};
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use crate::shell::{Run, command, is_installed, words};
 
@@ -29,25 +35,30 @@ const fn tool(folder: &'static str, source: Source, packages: &'static str) -> T
     Tool { folder, source, packages }
 }
 
-/// What `cargo xtask test` installs.
-pub const USUAL: &[Tool] = &[
-    tool("hermes-0.19.0", Pip, "hermes-agent[acp,mcp]==0.19.0"),
-    tool("claude-2.1.358", Npm, "@anthropic-ai/claude-code@2.1.358"),
+/// The agents that `cargo xtask test` installs. 0.19.0 is the last Hermes on PyPI.
+pub const AGENTS: &[Tool] = &[
+    tool(HERMES, Pip, "hermes-agent[acp,mcp]==0.19.0"),
+    tool("claude", Npm, "@anthropic-ai/claude-code@2.1.358"),
+];
+const HERMES: &str = "hermes";
+
+/// The runners that `cargo xtask test` installs.
+pub const RUNNERS: &[Tool] = &[
     tool(
         "runners-py",
         Pip,
         "pytest==9.2.0 pytest-cov==7.1.0 pytest-xdist==3.9.0 coverage==7.18.0 uv==0.13.15",
     ),
     tool("runners-js", Npm, "jest@30.5.2 vitest@4.1.12 pnpm@10.34.10"),
-    tool("go-1.26.3", Conda, "go-nocgo=1.26.3"),
+    tool("go", Conda, "go-nocgo=1.26.3"),
     NEXTEST,
 ];
 
 /// What `cargo xtask test all-agents` adds.
 pub const MORE_AGENTS: &[Tool] = &[
-    tool("codex-2.13.0", Npm, "@agentclientprotocol/codex-acp@2.13.0"),
-    tool("gemini-0.72.0", Npm, "@google/gemini-cli@0.72.0"),
-    tool("opencode-1.19.5", Npm, "opencode-ai@1.19.5"),
+    tool("codex", Npm, "@agentclientprotocol/codex-acp@2.13.0"),
+    tool("gemini", Npm, "@google/gemini-cli@0.72.0"),
+    tool("opencode", Npm, "opencode-ai@1.19.5"),
 ];
 
 pub const NEXTEST: Tool = tool("cargo-nextest", Cargo, "cargo-nextest@0.9.143");
@@ -68,6 +79,11 @@ pub fn home() -> Result<PathBuf> {
     }
 }
 
+/// Whether the newest versions are wanted in place of the pinned ones.
+pub fn wants_latest() -> bool {
+    env::var_os("UMPIRE_LATEST").is_some()
+}
+
 /// The command of a Python that Hermes supports.
 pub fn python() -> Option<&'static str> {
     let suits = "import sys, ensurepip; assert (3, 11) <= sys.version_info[:2] <= (3, 13)";
@@ -77,9 +93,12 @@ pub fn python() -> Option<&'static str> {
 }
 
 /// Installs the tools, all at once and while `meanwhile` runs.
-pub fn install_during(tools: &[Tool], meanwhile: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn install_during<'a>(
+    tools: impl IntoIterator<Item = &'a Tool>,
+    meanwhile: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     thread::scope(|scope| {
-        let installs: Vec<_> = tools.iter().map(|tool| scope.spawn(|| tool.install())).collect();
+        let installs: Vec<_> = tools.into_iter().map(|tool| scope.spawn(|| tool.install())).collect();
         meanwhile()?;
         installs.into_iter().try_for_each(|install| install.join().expect("an install does not panic"))
     })
@@ -90,27 +109,48 @@ impl Tool {
         Ok(home()?.join(self.folder).join(inside))
     }
 
+    /// What the installer is asked for.
+    fn wanted(&self) -> Vec<String> {
+        let wanted =
+            |pinned: &str| if wants_latest() { self.source.newest(pinned) } else { pinned.to_owned() };
+        self.packages.split(' ').map(wanted).collect()
+    }
+
+    /// Each of its packages with the version that is installed. Empty if it is left to the system.
+    pub fn versions(&self) -> Result<Vec<String>> {
+        let folder = home()?.join(self.folder);
+        if !folder.join(".installed").exists() {
+            return Ok(Vec::new());
+        }
+        let describe = |pinned| {
+            let name = self.source.name(pinned);
+            Ok(format!("{name} {}", self.source.installed_version(&folder, name)?))
+        };
+        self.packages.split(' ').map(describe).collect()
+    }
+
     fn install(&self) -> Result<()> {
+        let wanted = self.wanted();
+        let packages = wanted.join(" ");
         let folder = home()?.join(self.folder);
         let stamp = folder.join(".installed");
-        let current = fs::read_to_string(&stamp).is_ok_and(|installed| installed == self.packages);
+        let current = fs::read_to_string(&stamp).is_ok_and(|installed| installed == packages);
         let left_to_the_system = match self.source {
             Conda => !is_installed("micromamba"),
-            Cargo => is_installed(self.folder),
+            Cargo => is_installed(self.folder) && !wants_latest(),
             Pip | Npm => false,
         };
         if current || left_to_the_system {
             return Ok(());
         }
-        eprintln!("Installing {} into {}.", self.packages, folder.display());
+        eprintln!("Installing {packages} into {}.", folder.display());
         let mut install = match self.source {
             Pip => {
-                let inner = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+                let inner = inner_python(&folder);
                 if !inner.exists() {
-                    words(python().context("no suitable Python")?)
-                        .args(["-m", "venv"])
-                        .arg(&folder)
-                        .read()?;
+                    let outer =
+                        if wants_latest() && self.folder != HERMES { Some("python3") } else { python() };
+                    words(outer.context("no suitable Python")?).args(["-m", "venv"]).arg(&folder).read()?;
                 }
                 command(inner, ["-m", "pip", "install", "--quiet"])
             }
@@ -134,7 +174,80 @@ impl Tool {
                 cargo
             }
         };
-        install.args(self.packages.split(' ')).read()?;
-        Ok(fs::write(stamp, self.packages)?)
+        install.args(wanted).read()?;
+        Ok(fs::write(stamp, packages)?)
+    }
+}
+
+fn inner_python(environment: &Path) -> PathBuf {
+    environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
+}
+
+impl Source {
+    /// Asks for the newest version of a pinned package.
+    fn newest(&self, pinned: &str) -> String {
+        match self {
+            // Given no tag, npm would take an older version that suits this Node.
+            Npm => format!("{}@latest", self.without_version(pinned)),
+            _ => self.without_version(pinned).to_owned(),
+        }
+    }
+
+    fn without_version<'a>(&self, pinned: &'a str) -> &'a str {
+        let end = match self {
+            Npm | Cargo => pinned.rfind('@').filter(|&at| at > 0),
+            _ => pinned.find('='),
+        };
+        &pinned[..end.unwrap_or(pinned.len())]
+    }
+
+    /// The name that it is installed under: without Python's extras, and an alias of npm's as itself.
+    fn name<'a>(&self, pinned: &'a str) -> &'a str {
+        let package = self.without_version(pinned);
+        &package[..package.find('[').or_else(|| package.find("@npm:")).unwrap_or(package.len())]
+    }
+
+    fn installed_version(&self, folder: &Path, name: &str) -> Result<String> {
+        let version_in = |file: PathBuf| -> Option<String> {
+            let record: Value = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+            Some(record["version"].as_str()?.to_owned())
+        };
+        let version = match self {
+            Pip => {
+                let print = "import sys, importlib.metadata as m; print(m.version(sys.argv[1]), end='')";
+                Some(command(inner_python(folder), ["-c", print, name]).read()?)
+            }
+            Npm => version_in(folder.join("node_modules").join(name).join("package.json")),
+            // Each record is called NAME-VERSION-BUILD.json.
+            Conda => fs::read_dir(folder.join("conda-meta"))?
+                .flatten()
+                .find(|record| record.file_name().to_string_lossy().rsplitn(3, '-').nth(2) == Some(name))
+                .and_then(|record| version_in(record.path())),
+            Cargo => {
+                let list = words("cargo install --list --root").arg(folder).read()?;
+                list.lines()
+                    .find_map(|line| Some(line.strip_prefix(name)?.trim_matches([' ', 'v', ':']).to_owned()))
+            }
+        };
+        version.with_context(|| format!("{name} is not in {}", folder.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pin_of_any_registry_gives_way_to_the_newest_version() {
+        for (source, pinned, newest, name) in [
+            (Pip, "hermes-agent[acp,mcp]==0.19.0", "hermes-agent[acp,mcp]", "hermes-agent"),
+            (Npm, "@google/gemini-cli@0.72.0", "@google/gemini-cli@latest", "@google/gemini-cli"),
+            (Npm, "@types/node", "@types/node@latest", "@types/node"),
+            (Npm, "vitest5@npm:vitest@5.1.0", "vitest5@npm:vitest@latest", "vitest5"),
+            (Conda, "go-nocgo=1.26.3", "go-nocgo", "go-nocgo"),
+            (Cargo, "cargo-nextest@0.9.143", "cargo-nextest", "cargo-nextest"),
+        ] {
+            assert_eq!((source.newest(pinned).as_str(), source.name(pinned)), (newest, name));
+        }
     }
 }
