@@ -4,6 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
+use umpire_lock_files::{self as lock_files, NPM_INSTALL, Packages};
+
 use crate::belongings::{is_in_dependencies, is_python_environment};
 use crate::python::{python_in, virtual_environment};
 use crate::requirements::{pip_arguments, read_text};
@@ -21,50 +23,34 @@ pub struct Install {
 /// One language's packages.
 struct Ecosystem {
     manifests: &'static [&'static str],
-    /// Each lock file, with the command that follows it.
-    locks: &'static [(&'static str, &'static str)],
+    packages: Packages,
     /// What shows that a folder below the workspace is a project in use, and no fixture.
     installed: &'static [&'static str],
     unlocked: fn(&Changed) -> Option<Install>,
 }
 
-const NPM: &str = "npm install --no-save --prefer-offline --no-audit --no-fund";
-const BUN: &str = "bun install --frozen-lockfile";
-
 const ECOSYSTEMS: [Ecosystem; 4] = [
     Ecosystem {
         manifests: &["package.json", "pnpm-workspace.yaml"],
-        locks: &[
-            ("pnpm-lock.yaml", "pnpm install --frozen-lockfile --prefer-offline"),
-            ("yarn.lock", "yarn install --frozen-lockfile"),
-            ("bun.lock", BUN),
-            ("bun.lockb", BUN),
-            ("package-lock.json", NPM),
-            ("npm-shrinkwrap.json", NPM),
-        ],
+        packages: Packages::Node,
         installed: &["node_modules", ".pnp.cjs"],
         unlocked: unlocked_node,
     },
     Ecosystem {
         manifests: &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", REQUIREMENTS],
-        locks: &[
-            ("uv.lock", "uv sync --frozen --inexact"),
-            ("poetry.lock", "poetry install --no-interaction"),
-            ("pdm.lock", "pdm sync"),
-            ("Pipfile.lock", "pipenv sync --dev"),
-        ],
+        packages: Packages::Python,
         installed: &ENVIRONMENTS,
         unlocked: unlocked_python,
     },
     Ecosystem {
         manifests: &["Gemfile"],
-        locks: &[("Gemfile.lock", "bundle install")],
+        packages: Packages::Ruby,
         installed: &["vendor", ".bundle"],
         unlocked: |_| None,
     },
     Ecosystem {
         manifests: &["composer.json"],
-        locks: &[("composer.lock", "composer install --no-interaction")],
+        packages: Packages::Php,
         installed: &["vendor"],
         unlocked: |_| None,
     },
@@ -72,8 +58,6 @@ const ECOSYSTEMS: [Ecosystem; 4] = [
 
 const REQUIREMENTS: &str = "requirements.txt";
 const ENVIRONMENTS: [&str; 3] = [".venv", "venv", "env"];
-/// The build fetches what these name.
-const FOLLOWED_BY_THE_BUILD: [&str; 3] = ["Cargo.lock", "go.sum", "gradle.lockfile"];
 
 fn name_of(path: &str) -> &str {
     let mut parts = path.rsplit('/');
@@ -84,15 +68,13 @@ fn name_of(path: &str) -> &str {
 }
 
 fn ecosystem_of(path: &str) -> Option<&'static Ecosystem> {
-    let name = name_of(path);
-    ECOSYSTEMS
-        .iter()
-        .find(|one| one.manifests.contains(&name) || one.locks.iter().any(|(lock, _)| *lock == name))
+    let (name, locked) = (name_of(path), lock_files::named(path).map(|lock| lock.packages));
+    ECOSYSTEMS.iter().find(|one| one.manifests.contains(&name) || locked == Some(one.packages))
 }
 
 /// Whether the file names or pins dependencies.
 pub fn is_manifest(path: &str) -> bool {
-    ecosystem_of(path).is_some() || path.ends_with(".lock") || FOLLOWED_BY_THE_BUILD.contains(&name_of(path))
+    ecosystem_of(path).is_some() || path.ends_with(".lock") || lock_files::named(path).is_some()
 }
 
 struct Changed<'a> {
@@ -114,20 +96,14 @@ impl Changed<'_> {
 
     fn follow(&self) -> Option<Install> {
         let Some(ecosystem) = ecosystem_of(self.path) else {
-            let is_unknown = is_manifest(self.path) && !FOLLOWED_BY_THE_BUILD.contains(&name_of(self.path));
+            let is_unknown = is_manifest(self.path) && lock_files::named(self.path).is_none();
             return self.install(self.workspace, None).filter(|_| is_unknown);
         };
-        let locked = self.folders().find_map(|folder| {
-            ecosystem
-                .locks
-                .iter()
-                .find(|(lock, _)| folder.join(lock).is_file())
-                .map(|(_, line)| (folder, line))
-        });
-        let Some((folder, line)) = locked else { return (ecosystem.unlocked)(self) };
+        let locked = |folder: PathBuf| Some((lock_files::in_folder(&folder, ecosystem.packages)?, folder));
+        let Some((lock, folder)) = self.folders().find_map(locked) else { return (ecosystem.unlocked)(self) };
         let is_in_use = self.workspace.starts_with(&folder)
             || ecosystem.installed.iter().any(|name| folder.join(name).exists());
-        self.install(&folder, words(line)).filter(|_| is_in_use)
+        self.install(&folder, words(lock.manager, lock.install)).filter(|_| is_in_use)
     }
 }
 
@@ -152,8 +128,8 @@ pub fn installs_for(
     installs
 }
 
-fn words(line: &str) -> Option<Vec<String>> {
-    Some(line.split(' ').map(str::to_owned).collect())
+fn words(program: &str, arguments: &str) -> Option<Vec<String>> {
+    Some([program].into_iter().chain(arguments.split(' ')).map(str::to_owned).collect())
 }
 
 fn unlocked_node(changed: &Changed) -> Option<Install> {
@@ -163,13 +139,15 @@ fn unlocked_node(changed: &Changed) -> Option<Install> {
     let names_some = ["ependencies\"", "\"workspaces\""].iter().any(|key| manifest.contains(key));
     match () {
         () if packages.join(".modules.yaml").is_file() => {
-            changed.install(&folder, words("pnpm install --no-lockfile"))
+            changed.install(&folder, words("pnpm", "install --no-lockfile"))
         }
-        () if packages.join(".package-lock.json").is_file() => changed.install(&folder, words(NPM)),
+        () if packages.join(".package-lock.json").is_file() => {
+            changed.install(&folder, words("npm", NPM_INSTALL))
+        }
         () if !names_some => None,
         // npm would remove what it did not put there.
         () if packages.exists() => changed.install(&folder, None),
-        () => changed.install(&folder, words(NPM)),
+        () => changed.install(&folder, words("npm", NPM_INSTALL)),
     }
 }
 

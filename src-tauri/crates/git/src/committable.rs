@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use umpire_process::Secrets;
 
+use umpire_lock_files::is_lock_file;
+
 use crate::{
     Repo, Result, TreeId, Winner,
     changes::{Blob, Change},
@@ -48,6 +50,7 @@ impl Repo {
         let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
         let ignored = self.ignored_among(added.iter().map(|change| change.path.as_slice()).collect()).await?;
         let mut left_out = self.unfit_among(&added, &incoming, &uncommitted).await?;
+        // A run of the tests may have made an untracked lock file, so it is nobody's own.
         for path in tangled.into_iter().filter(|path| !(untracked.contains(path) && is_lock_file(path))) {
             let why = if untracked.contains(&path) { LeftOut::Untracked } else { LeftOut::Tangled };
             left_out.insert(path, why);
@@ -133,11 +136,6 @@ impl Repo {
 
 fn lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE).collect()
-}
-
-/// A run of the tests may have made it, so an untracked one is nobody's own.
-fn is_lock_file(path: &str) -> bool {
-    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
 }
 
 fn looks_secret(path: &str, content: &str) -> bool {

@@ -57,7 +57,7 @@ static MANIFEST: LazyLock<Names> =
     LazyLock::new(|| Names::new("{M,m,GNUm}akefile *.mk {J,j}ustfile", |files| files.manifest));
 static NEUTRAL: LazyLock<Names> = LazyLock::new(|| {
     Names::new(
-        "*.{md,mdx,rst,adoc,lock,sum,log} .* *-lock.{json,yaml} notes*.txt
+        "*.{md,mdx,rst,adoc,log} .* notes*.txt
          {LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CHANGELOG,CHANGES,NEWS,README,VERSION,TODO,MANIFEST}{,.txt,.in}",
         |files| files.neutral,
     )
@@ -122,8 +122,12 @@ pub fn may_be_fixture(path: &str) -> bool {
     DATA.is_match(name) && !is_document(name) && !MANIFEST.is_match(name) && !is_product
 }
 
+fn is_neutral(path: &str) -> bool {
+    NEUTRAL.is_match(path) || umpire_lock_files::is_lock_file(path)
+}
+
 pub fn is_document(path: &str) -> bool {
-    NEUTRAL.is_match(path) || LINT.is_match(path)
+    is_neutral(path) || LINT.is_match(path)
 }
 
 pub fn is_shadow(path: &str) -> bool {
@@ -207,9 +211,7 @@ impl Layout {
     /// A guess for files that are not read.
     pub fn looks_like_a_test(&self, path: &str) -> bool {
         let name = file_name(path);
-        name != "__init__.py"
-            && !NEUTRAL.is_match(name)
-            && (self.is_test_path(path) || MAYBE_TEST.is_match(name))
+        name != "__init__.py" && !is_neutral(name) && (self.is_test_path(path) || MAYBE_TEST.is_match(name))
     }
 
     pub fn looks_like_production(&self, path: &str) -> bool {
@@ -223,7 +225,7 @@ impl Layout {
             path.split('/').any(|part| part == "fixtures" || TEST_ONLY_FOLDERS[1..].contains(&part));
         let top = path.split('/').next().unwrap_or_default();
         let is_aside =
-            NEUTRAL.is_match(name) || NEUTRAL_FOLDERS.contains(&top) || top.starts_with('.') && top != "..";
+            is_neutral(name) || NEUTRAL_FOLDERS.contains(&top) || top.starts_with('.') && top != "..";
         if is_shadow(path) && file.old.is_none() {
             Role::Shadow
         } else if RUNNER.is_match(path) {

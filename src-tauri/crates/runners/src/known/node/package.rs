@@ -1,6 +1,7 @@
 //! A project's `package.json`, and the package manager that goes with it.
 
 use serde_json::Value;
+use umpire_lock_files::Packages;
 
 use crate::Project;
 
@@ -16,10 +17,7 @@ impl Package {
     pub fn of(project: Project) -> Option<Self> {
         let manifest: Value = serde_json::from_str(&project.text("package.json")?).ok()?;
         let declared = manifest["packageManager"].as_str().and_then(|name| name.split('@').next());
-        let locked =
-            [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")]
-                .into_iter()
-                .find_map(|(file, manager)| project.has(file).then_some(manager));
+        let locked = umpire_lock_files::in_folder(project.0, Packages::Node).map(|lock| lock.manager);
         let (manager, exec) = match declared.or(locked) {
             Some("pnpm") => ("pnpm", "pnpm exec"),
             Some("yarn") => ("yarn", "yarn"),

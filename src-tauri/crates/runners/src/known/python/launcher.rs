@@ -1,5 +1,7 @@
 //! How a Python project's tools are started: through its manager, or in its own environment.
 
+use umpire_lock_files::Packages;
+
 use crate::Project;
 
 pub struct Launcher {
@@ -10,15 +12,14 @@ pub struct Launcher {
 
 impl Launcher {
     pub fn of(project: Project) -> Self {
-        let managed = [("uv.lock", "uv run"), ("poetry.lock", "poetry run"), ("pdm.lock", "pdm run")]
-            .into_iter()
-            .find_map(|(file, run)| project.has(file).then_some(run));
+        let locked = umpire_lock_files::in_folder(project.0, Packages::Python);
+        let managed = locked.map(|lock| format!("{} run", lock.manager));
         let local =
             [".venv/bin/python", "venv/bin/python", r".venv\Scripts\python.exe", r"venv\Scripts\python.exe"]
                 .into_iter()
                 .find(|python| project.has(python));
         match (managed, local) {
-            (Some(run), _) => Self { tools: Some(run.to_owned()), python: format!("{run} python") },
+            (Some(run), _) => Self { python: format!("{run} python"), tools: Some(run) },
             (None, Some(python)) => Self { tools: Some(format!("{python} -m")), python: python.to_owned() },
             (None, None) => {
                 Self { tools: None, python: if cfg!(windows) { "python" } else { "python3" }.to_owned() }
