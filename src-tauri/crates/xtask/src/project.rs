@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::shell::{Run, command, words};
 
@@ -23,23 +24,21 @@ pub fn target() -> Result<PathBuf> {
 /// The files under a folder whose names end so, in order. A relative folder starts at the root.
 pub fn files(folder: impl AsRef<Path>, ending: &str) -> Result<Vec<PathBuf>> {
     let root = root();
-    let (mut found, mut folders) = (Vec::new(), vec![folder.as_ref().to_owned()]);
-    while let Some(folder) = folders.pop() {
-        if !root.join(&folder).is_dir() {
-            continue;
-        }
-        for entry in fs::read_dir(root.join(&folder))? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.ends_with(ending) {
-                found.push(folder.join(name));
-            } else if entry.file_type()?.is_dir() && !["node_modules", "fixtures", "target"].contains(&&*name)
-            {
-                folders.push(folder.join(name));
+    let top = root.join(&folder);
+    let is_ours = |entry: &DirEntry| {
+        !["node_modules", "fixtures", "target"].iter().any(|name| entry.file_name() == *name)
+    };
+    let mut found = Vec::new();
+    for entry in WalkDir::new(&top).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_ours) {
+        match entry {
+            Ok(entry) if entry.file_name().to_string_lossy().ends_with(ending) => {
+                found.push(folder.as_ref().join(entry.path().strip_prefix(&top)?));
             }
+            // A folder that is absent holds none.
+            Err(error) if error.depth() > 0 => return Err(error.into()),
+            _ => {}
         }
     }
-    found.sort();
     Ok(found)
 }
 

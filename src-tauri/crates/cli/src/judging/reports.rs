@@ -1,5 +1,8 @@
 //! Calls as plain text, JUnit XML and Markdown.
 
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use umpire_engine::referee::{Call, CheckResult, Verdict};
 use umpire_engine::text::markdown_text;
 
@@ -82,29 +85,32 @@ pub fn exit(verdicts: impl IntoIterator<Item = Verdict>) -> Exit {
 
 /// A review is a skipped case: it neither passed nor failed.
 pub fn junit(entries: &[Entry]) -> String {
-    let cases = entries.iter().map(|entry| {
+    let case = |entry: &Entry| {
         let (call, details) = (entry.call, xml(&entry.details().join("\n")));
-        let (summary, output) = (xml(&call.summary), format!("<system-out>{details}</system-out>"));
-        let body = match entry.verdict {
-            Verdict::Accepted => output,
-            Verdict::Review => format!(r#"<skipped message="For review: {summary}"/>{output}"#),
-            refused => format!(r#"<failure type="{refused}" message="{summary}">{details}</failure>"#),
-        };
-        let seconds = f64::from(call.duration_ms) / 1000.0;
-        format!(
-            "    <testcase classname=\"umpire.{}\" name=\"{}\" time=\"{seconds}\">{body}</testcase>\n",
-            call.phase,
-            xml(&entry.title)
-        )
-    });
-    let (failures, skipped) =
-        (count(entries, Verdict::NotYet) + count(entries, Verdict::Foul), count(entries, Verdict::Review));
-    let counts =
-        format!(r#"name="umpire" tests="{}" failures="{failures}" skipped="{skipped}""#, entries.len());
-    let cases: String = cases.collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{cases}  </testsuite>\n</testsuites>\n"
-    )
+        let mut case = TestCase::new(xml(&entry.title), TestCaseStatus::success());
+        case.set_classname(format!("umpire.{}", call.phase));
+        case.set_time(Duration::from_millis(call.duration_ms.into()));
+        match entry.verdict {
+            Verdict::Accepted => {
+                case.set_system_out(details);
+            }
+            Verdict::Review => {
+                case.set_system_out(details).status = TestCaseStatus::skipped();
+                case.status.set_message(xml(&format!("For review: {}", call.summary)));
+            }
+            refused => {
+                case.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+                case.status
+                    .set_type(refused.to_string())
+                    .set_message(xml(&call.summary))
+                    .set_description(details);
+            }
+        }
+        case
+    };
+    let (mut report, mut suite) = (Report::new("umpire"), TestSuite::new("umpire"));
+    suite.add_test_cases(entries.iter().map(case));
+    report.add_test_suite(suite).to_string().expect("writing to memory does not fail")
 }
 
 pub fn heading(entries: &[Entry]) -> String {
@@ -141,7 +147,7 @@ pub fn markdown(entries: &[Entry]) -> String {
     page
 }
 
+/// Without the characters that XML cannot hold.
 fn xml(text: &str) -> String {
-    let allowed = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

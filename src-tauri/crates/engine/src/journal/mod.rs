@@ -11,8 +11,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, SqlitePool};
+use sqlx::{AssertSqlSafe, SqlSafeStr, SqlitePool};
 use tokio::sync::watch;
 
 pub use reader::Feed;
@@ -20,7 +21,8 @@ pub(crate) use writer::Record;
 
 use crate::error::{Error, ErrorCode, Result};
 
-/// The format's version is the number of these that were applied. Released ones never change.
+/// Each ends by setting `user_version` to its number, by which every release tells the format.
+/// Released ones never change.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
 
 /// The connections of one process to the database.
@@ -74,11 +76,14 @@ async fn migrate(writes: &SqlitePool, file: &Path) -> Result<()> {
         ))
         .next("Update Umpire. The file was not changed."));
     }
-    for (index, migration) in MIGRATIONS.iter().enumerate().skip(version) {
-        let mut transaction = writes.begin_with("BEGIN IMMEDIATE").await?;
-        let script = format!("{migration}\nPRAGMA user_version = {};", index + 1);
-        sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut *transaction).await?;
-        transaction.commit().await?;
+    if version < MIGRATIONS.len() {
+        // A migration's checksum must not depend on the line endings of the checkout that was built.
+        let migration = |(number, sql): (i64, &&str)| {
+            let sql = AssertSqlSafe(sql.replace('\r', "")).into_sql_str();
+            Migration::new(number, "".into(), MigrationType::Simple, sql, false)
+        };
+        let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+        migrator.run(writes).await.map_err(|error| unreadable(file, error.into()))?;
     }
     Ok(())
 }

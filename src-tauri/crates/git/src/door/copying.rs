@@ -155,16 +155,12 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
 
 /// Links are not followed.
 pub(crate) fn files_within(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            files.extend(files_within(&entry.path())?)
-        } else {
-            files.push(entry.path())
-        }
-    }
-    Ok(files)
+    let entries: Vec<_> = walkdir::WalkDir::new(folder).min_depth(1).into_iter().collect::<Result<_, _>>()?;
+    Ok(entries
+        .into_iter()
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(walkdir::DirEntry::into_path)
+        .collect())
 }
 
 /// Whether two files hold the same bytes, or two links the same target.
