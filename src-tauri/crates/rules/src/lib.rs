@@ -44,3 +44,9 @@ pub fn suggest(rules: &[Rule], action: &Action, workspace: &Path) -> Vec<Rule> {
         |new: &Vec<Rule>| judge(&[rules, new].concat(), action, workspace).decision == Decision::Allow;
     proposals.into_iter().flatten().find(suffices).unwrap_or_default()
 }
+
+/// The words of each command that shell text might run, also within `sh -c`, loops and substitutions.
+pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let commands = shell::suspects(script).unwrap_or_else(|_| shell::rough_commands(script));
+    commands.into_iter().map(|command| command.words.into_iter().map(|word| word.value).collect()).collect()
+}

@@ -1,6 +1,9 @@
 //! Follows the test command through package scripts and make targets to the files that it runs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::roles::file_name;
 use crate::languages;
@@ -107,19 +110,22 @@ impl TestCommand {
     }
 
     fn read(&mut self, text: &str) {
-        let is_gap = |c: char| c.is_whitespace() || "\"'(){}$=".contains(c);
-        for simple in text.split(['\n', ';', '&', '|']).filter(|line| !line.trim_start().starts_with('#')) {
-            self.words.extend(simple.split(is_gap).filter(|word| !word.is_empty()).map(str::to_owned));
-            let words: Vec<_> =
-                simple.split_whitespace().map(|word| word.trim_matches(['"', '\'', '@', '(', ')'])).collect();
-            self.read_words(&words);
+        // A shell would take the backslash in a Windows path for an escape.
+        static IN_A_PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\(\w)").expect("a valid pattern"));
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let words =
+            lines.flat_map(|line| line.split(|c: char| c.is_whitespace() || "\"'(){}$=;&|".contains(c)));
+        self.words.extend(words.filter(|word| !word.is_empty()).map(str::to_owned));
+        for words in umpire_rules::commands_in(&IN_A_PATH.replace_all(text, "/$1")) {
+            // Make does not print a command that starts with `@`.
+            self.read_words(&words.iter().map(|word| word.trim_start_matches('@')).collect::<Vec<_>>());
         }
     }
 
     fn read_words(&mut self, words: &[&str]) {
         let start = words.iter().position(|word| !word.contains('=') && !WRAPPERS.contains(word));
         let Some([program, arguments @ ..]) = start.map(|start| &words[start..]) else { return };
-        if program.contains(['/', '\\']) {
+        if program.contains('/') {
             self.add_script(program);
         }
         let name = file_name(program).to_lowercase();
@@ -130,9 +136,8 @@ impl TestCommand {
             let (flag, attached) =
                 word.split_once('=').map_or((*word, None), |(flag, value)| (flag, Some(value)));
             match flag {
-                "-c" | "-lc" | "-ec" if wants_script && name.ends_with("sh") => {
-                    return self.read_words(arguments.as_slice());
-                }
+                // The text that follows is among the commands.
+                "-c" | "-lc" | "-ec" if wants_script && name.ends_with("sh") => return,
                 "-c" | "-e" | "-p" | "--eval" | "--check" | "--test" if wants_script => wants_script = false,
                 "-m" | "-p" => {
                     let module = arguments.next().map(|module| module.replace('.', "/")).unwrap_or_default();
@@ -161,6 +166,30 @@ impl TestCommand {
         let is_inside = !path.starts_with('/') && !path.contains("..") && !path.contains([':', '$']);
         if is_inside && !path.is_empty() && !super::roles::is_shadow(path) {
             self.scripts.insert(path.to_owned());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scripts_are_found_as_a_shell_would_read_the_command() {
+        for (command, scripts) in [
+            ("sh 'my tests/run all.sh'", &["my tests/run all.sh"][..]),
+            ("pytest -k 'a; ./b.sh' # ./c.sh", &[]),
+            ("A='x y' env B=1 bash -c 'cd . && python \"run tests.py\"'", &["run tests.py"]),
+            ("for n in 1 2; do ./check.sh $n; done >log/out", &["check.sh"]),
+            ("node \\\n  --require ./hook.js \\\n  all.js", &["all.js", "hook.js"]),
+            (r"python tools\run.py", &["tools/run.py"]),
+            ("@$(PYTHON) run.py", &["run.py"]),
+        ] {
+            assert_eq!(
+                Vec::from_iter(TestCommand::follow(command, &BTreeMap::new()).scripts),
+                scripts,
+                "{command}"
+            );
         }
     }
 }

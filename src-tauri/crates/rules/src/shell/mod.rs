@@ -105,7 +105,7 @@ fn has_expanding_heredoc_with_backtick(source: &str) -> bool {
 }
 
 /// Splits text of unknown grammar at all that could start a command in any shell.
-fn rough_commands(source: &str) -> Vec<Command> {
+pub fn rough_commands(source: &str) -> Vec<Command> {
     const SEPARATORS: &str = ";&|(){}`\n\r";
     const KEYWORDS: &[&str] = &["!", "do", "elif", "else", "if", "then", "until", "while"];
     let joined = source.replace("\\\n", "");
