@@ -48,6 +48,7 @@ pub use compare::Difference;
 pub use config::{CONFIG_FILE, CommitConfig, ConfigError, ProjectConfig, WorktreeConfig};
 pub use error::RefereeError;
 pub use lab::rivals::{Rival, RivalsTests};
+pub use names::lists_id;
 pub use queue::SuiteQueue;
 pub use referee::Referee;
 pub use tree_facts::{SuiteState, TreeFacts};

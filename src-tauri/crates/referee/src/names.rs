@@ -53,9 +53,10 @@ impl TestName {
         file.is_none_or(|file| file == self.file)
     }
 
+    /// As [`lists_id`], and also by the id that a runner gives this test, whose place may be another.
     pub fn is_listed(&self, list: &[String]) -> bool {
-        list.iter().map(|entry| entry.trim()).any(|entry| {
-            let parts: Vec<_> = entry.split("::").flat_map(|part| part.split(" > ")).collect();
+        let is_own_id = |entry: &String| {
+            let parts = parts_of(entry);
             let (first, last) = (parts[0], parts[parts.len() - 1]);
             let is_own_name = last == self.name
                 || self.is_computed_as(last)
@@ -70,14 +71,47 @@ impl TestName {
                 || self.scope.iter().any(|scope| scope == first);
             let is_own_group =
                 parts.len() < 3 || self.scope.last().is_none_or(|scope| scope == parts[parts.len() - 2]);
-            entry == "*" || entry == self.file || is_own_name && is_own_place && is_own_group
-        })
+            parts == ["*"] || is_own_name && is_own_place && is_own_group
+        };
+        lists_id(list, &self.to_string()) || list.iter().any(is_own_id)
     }
 }
 
-/// Whether a list names the test with this id: in full, by the end of its id, or by its file.
+/// A user parts a test's file, groups and name by `::`, or by ` > ` as Jest and Vitest print them.
+pub fn parts_of(entry: &str) -> Vec<&str> {
+    entry.trim().split("::").flat_map(|part| part.split(" > ")).collect()
+}
+
+/// Whether a list names the test with this id: by any run of its parts, such as its name, its group or its file.
+/// Every list of tests that a user gives is read so.
 pub fn lists_id(list: &[String], id: &str) -> bool {
-    list.iter().map(|entry| entry.trim()).any(|entry| {
-        entry == id || id.ends_with(&format!("::{entry}")) || id.starts_with(&format!("{entry}::"))
-    })
+    // A title may hold a ` > ` of its own, so the id is parted in the same way.
+    let own = parts_of(id);
+    let may_name =
+        |entry: &&String| entry.trim().rsplit([':', ' ']).next().is_some_and(|end| id.contains(end));
+    list.iter()
+        .filter(may_name)
+        .map(|entry| parts_of(entry))
+        .any(|parts| parts != [""] && own.windows(parts.len()).any(|run| run == parts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_names_a_test_by_whole_parts_of_its_id() {
+        let test =
+            TestName { file: "src/cart.test.js".into(), scope: vec!["Cart".into()], name: "adds".into() };
+        let id = test.to_string();
+        for entry in
+            [&id, " adds ", "Cart", "Cart::adds", "Cart > adds", "src/cart.test.js", "src/cart.test.js::Cart"]
+        {
+            assert!(lists_id(&[entry.into()], &id) && test.is_listed(&[entry.into()]), "{entry}");
+        }
+        for entry in ["", "add", "Car", "src", "Till::adds", "src/till.test.js::Cart::adds"] {
+            assert!(!lists_id(&[entry.into()], &id) && !test.is_listed(&[entry.into()]), "{entry}");
+        }
+        assert!(lists_id(&["a > b holds".into()], "x.test.js::a > b holds"));
+    }
 }

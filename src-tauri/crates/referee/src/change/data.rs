@@ -88,7 +88,7 @@ fn changed_snapshots(file: &ChangedFile) -> Vec<&str> {
 
 /// Whether all that changed in a file of snapshots belongs to these tests.
 pub fn are_snapshots_of(file: &ChangedFile, tests: &[String]) -> bool {
-    let names = tests.iter().filter_map(|test| test.trim().rsplit("::").next()?.rsplit(" > ").next());
+    let names = tests.iter().filter_map(|test| crate::names::parts_of(test).pop());
     let is_listed = |entry: &str| {
         names.clone().any(|name| {
             mentions(entry, name)

@@ -27,7 +27,7 @@ impl Start<'_> {
         }
         let (mut base, facts) = self.test_at_the_start().await?;
         let options = &state.spec.options;
-        let is_named = |test: &String| options.known_failures.iter().any(|name| names_test(name, test));
+        let is_named = |test: &String| umpire_referee::lists_id(&options.known_failures, test);
         self.check_failures(&facts, is_named)?;
         let suite = facts.state();
         let mut baseline = Baseline {
@@ -124,9 +124,4 @@ impl Start<'_> {
         }
         Ok(Some(command))
     }
-}
-
-/// An id is a file, any groups and the test's name, joined by `::`.
-fn names_test(name: &str, id: &str) -> bool {
-    format!("::{id}::").contains(&format!("::{}::", name.trim()))
 }
