@@ -3,18 +3,19 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use globset::GlobSet;
 use umpire_git::{Repo, TreeId};
-use umpire_runners::{SuiteRun, TestId};
+use umpire_runners::SuiteRun;
 
+use crate::change::reach::Reach;
 use crate::change::roles::{is_debris, steers_tests};
 use crate::checks::claims::Claimed;
 use crate::checks::{Evidence, Judging, Play, judge_set_up, objections, own_tests};
 use crate::config::path_set;
 use crate::error::{Result, at};
+use crate::gather::likely_failures::FirstTries;
 use crate::gather::own_code::OwnCode;
 use crate::gather::suite::{SharedIo, Suspect, Wanted};
 use crate::lab::Lab;
@@ -23,9 +24,6 @@ use crate::{
     Call, CalledTurn, Finding, Io, Phase, RefereeError, Settings, SuiteQueue, TestedTree, TreeFacts,
     TurnToCall, WhatChanged,
 };
-
-/// In a quicker suite, starting the runner twice costs more than trying the failing tests first saves.
-const SLOW_SUITE_MS: u32 = 5000;
 
 /// Runs one test command on one working tree, and calls the turns that are played there.
 #[derive(Clone)]
@@ -39,8 +37,7 @@ pub struct Referee {
     pub(crate) queue: Option<SuiteQueue>,
     /// Set in a referee that works in the scratch checkout.
     pub(crate) checkout: Option<Arc<Checkout>>,
-    /// The last call rested on the failing tests alone.
-    pub(crate) took_shortcut: Arc<AtomicBool>,
+    pub(crate) first_tries: Arc<FirstTries>,
 }
 
 impl Referee {
@@ -72,7 +69,7 @@ impl Referee {
             own_code: Arc::default(),
             queue: None,
             checkout: None,
-            took_shortcut: Arc::default(),
+            first_tries: Arc::default(),
         })
     }
 
@@ -212,7 +209,8 @@ impl Referee {
             return Ok(CalledTurn { call, facts: before.moved_to(after.clone()), excerpt: String::new() });
         }
         let start = SystemTime::now();
-        let run = self.run_for(turn, shared_io).await?;
+        let reach = self.reach_of(turn).await?;
+        let run = self.run_for(turn, reach.as_ref(), shared_io).await?;
         let loaded = self.loaded_files(before, after, &run).await?;
         let provisional = TreeFacts { loaded, ..before.after(after, &run, &before.flaky) };
         let all_facts = [before, &provisional];
@@ -244,6 +242,7 @@ impl Referee {
             test_files,
             claimed,
             users,
+            reach: reach.filter(Reach::is_closed),
         };
         let mut judging = Judging::begin(&evidence, after);
         let mut lab = Lab::new(self, [&before.tree, after], &run, (&change, &layout), shared_io);
@@ -262,8 +261,13 @@ impl Referee {
         Ok(CalledTurn { call: self.with_rooted_paths(call), facts, excerpt: run.excerpt.clone() })
     }
 
-    /// In a slow suite the failing tests go first, and the rest run only once those pass.
-    async fn run_for(&self, turn: TurnToCall<'_>, shared_io: &SharedIo) -> Result<SuiteRun> {
+    /// The whole suite, unless a part of it has failed already.
+    async fn run_for(
+        &self,
+        turn: TurnToCall<'_>,
+        reach: Option<&Reach>,
+        shared_io: &SharedIo,
+    ) -> Result<SuiteRun> {
         let changed: Vec<_> = self
             .repo
             .changed_paths(&turn.before.tree, turn.after)
@@ -279,24 +283,10 @@ impl Referee {
         let watched = changed.iter().chain(owing).cloned().collect();
         let whole =
             Wanted { coverage: turn.phase != Phase::Red, watched, changed, suspect, ..Wanted::default() };
-        let failing = turn
-            .before
-            .failed_tests()
-            .map(|(id, _)| id)
-            .filter(|id| !turn.allowances.known_failures.contains(id));
-        let only: Vec<_> = failing.cloned().map(TestId).collect();
-        // Never twice in a row: a test may fail alone and pass among the others.
-        let is_due = !self.took_shortcut.swap(false, Ordering::Relaxed) && self.checkout.is_none();
-        if is_due && !only.is_empty() && turn.phase != Phase::Red && turn.before.suite_ms >= SLOW_SUITE_MS {
-            let first = self.run_suite(Wanted { only: only.clone(), ..whole.clone() }, shared_io).await?;
-            let still_fails = first
-                .report
-                .as_ref()
-                .is_ok_and(|report| report.failures().any(|case| only.contains(&case.id)));
-            if still_fails || !first.partial {
-                self.took_shortcut.store(first.partial, Ordering::Relaxed);
-                return Ok(first);
-            }
+        if let Some(reach) = reach
+            && let Some(first) = self.try_likely_failures(turn, reach, &whole, shared_io).await?
+        {
+            return Ok(first);
         }
         self.run_suite(whole, shared_io).await
     }

@@ -122,7 +122,7 @@ pub struct TestReport {
 
 impl TestReport {
     pub fn test(&self, id: &TestId) -> Option<&TestCase> {
-        self.tests.iter().find(|test| test.id == *id)
+        self.tests.binary_search_by(|test| test.id.cmp(id)).ok().map(|index| &self.tests[index])
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestCase> {

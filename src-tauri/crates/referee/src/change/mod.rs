@@ -12,6 +12,7 @@ pub mod kept;
 pub mod manifests;
 pub mod new_code;
 pub mod production;
+pub mod reach;
 pub mod removals;
 pub mod roles;
 mod runner;

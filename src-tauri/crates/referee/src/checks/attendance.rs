@@ -41,7 +41,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
         }
     };
     if run.partial {
-        return sheet.cannot_check(ID, "The failing tests were tried first, and still fail.");
+        return sheet.cannot_check(ID, "The tests likeliest to fail ran first, and one fails.");
     }
     sheet.open(ID);
     if !report.complete && code == 0 {

@@ -70,6 +70,8 @@ pub struct Evidence<'a> {
     pub claimed: Claimed<'a>,
     /// The files that name something that the turn removed.
     pub users: Vec<(String, Version)>,
+    /// In a slow suite, the tests that use the changed code, if names show them all.
+    pub reach: Option<crate::change::reach::Reach>,
 }
 
 /// What came of running surprising tests again.

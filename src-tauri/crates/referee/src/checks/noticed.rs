@@ -1,6 +1,8 @@
 //! Tests should notice when the changed code is wrong: when all of it is gutted, and line by line.
 
-use umpire_runners::{TestId, TestOutcome, Variant, VariantResult};
+use std::collections::HashSet;
+
+use umpire_runners::{TestCase, TestId, TestOutcome, Variant, VariantResult};
 
 use super::Evidence;
 use super::coverage::is_measured;
@@ -135,6 +137,16 @@ fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
             open = survivors(open, results, sheet);
         }
     }
+    let count = unmet.len();
+    // Finding them by experiment would cost another run of a slow suite.
+    if let Some(reach) = &evidence.reach {
+        let cases = evidence.run.report.iter().flat_map(|report| &report.tests);
+        let is_far =
+            |case: &&TestCase| !case.doctest && reach.distance_of(case.file.as_deref(), &case.path).is_none();
+        let far: HashSet<_> = cases.filter(is_far).map(|case| &case.id.0).collect();
+        unmet.retain(|test| !far.contains(&test.id));
+    }
+    let tests = if unmet.len() < count { "every test that uses it" } else { "every test" };
     if !open.is_empty() && !unmet.is_empty() {
         open = match reaching(evidence, lab, &open, unmet, sheet)? {
             Some(tests) if tests.is_empty() => open,
@@ -148,7 +160,7 @@ fn one_by_one(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
     };
     let lives = |mutant: &&Mutant| {
         let what = mutant.what.replacen('w', "W", 1);
-        finding(mutant, format!("{what} on line {}, every test still passes.", mutant.line))
+        finding(mutant, format!("{what} on line {}, {tests} still passes.", mutant.line))
     };
     let tally = &mut sheet.call.mutants;
     tally.alive = open

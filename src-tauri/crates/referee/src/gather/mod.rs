@@ -3,6 +3,7 @@
 pub mod changes;
 mod dependencies;
 pub mod disk;
+pub mod likely_failures;
 pub mod memory;
 pub mod own_code;
 pub mod reruns;

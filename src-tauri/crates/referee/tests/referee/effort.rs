@@ -47,6 +47,28 @@ async fn a_slow_suite_runs_whole_once_for_each_accepted_turn() {
     assert_eq!((green.call.verdict(), whole_runs(&project)), (Verdict::Accepted, 3));
 }
 
+#[tokio::test]
+async fn a_slow_suite_is_spared_when_a_test_near_the_change_breaks_but_not_when_it_only_needs_company() {
+    let project = counting_project(5).await;
+    let calc = "RATES = []\n\n\ndef double(n):\n    return n * 2\n\n\ndef rate():\n    return RATES[0]\n";
+    project.write("calc.py", calc);
+    project.write("shop.py", "import calc\n\n\ndef pair(price):\n    return calc.double(price)\n");
+    project.write("test_shop.py", "import shop\n\n\ndef test_pair():\n    assert shop.pair(4) == 8\n");
+    project.write("test_a.py", "import calc\n\n\ndef test_fills():\n    vars(calc)['RATES'].append(3)\n");
+    project.write("test_b.py", "import calc\n\n\ndef test_rate():\n    assert calc.rate() == 3\n");
+    let referee = project.referee("python -m pytest -q").await;
+    let (start, none) = (project.baseline(&referee).await, Allowances::default());
+
+    project.write("calc.py", &calc.replace("n * 2", "n * 3"));
+    let broken = project.call(&referee, Phase::Refactor, &start, &none).await.call;
+    assert_eq!((broken.verdict(), whole_runs(&project)), (Verdict::NotYet, 1));
+    assert_eq!(broken.failing, ["test_shop.py::test_pair"]);
+
+    project.write("calc.py", &calc.replace("RATES[0]", "RATES[-1]"));
+    let sound = project.call(&referee, Phase::Refactor, &start, &none).await.call;
+    assert_eq!((sound.verdict(), whole_runs(&project)), (Verdict::Accepted, 2));
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn the_experiments_of_a_call_share_one_start_of_the_runner() {

@@ -135,9 +135,7 @@ impl KeptRunner {
             scopes.any(|scope| id.0.strip_prefix(scope).is_some_and(|rest| rest.starts_with("::")))
         };
         let wanted = if only.is_empty() { &self.suite } else { only };
-        wanted
-            .iter()
-            .all(|id| report.tests.binary_search_by(|test| test.id.cmp(id)).is_ok() || is_unloaded(id))
+        wanted.iter().all(|id| report.test(id).is_some() || is_unloaded(id))
     }
 
     /// Comes before any other run of the command, since a kept worker may hold a port or a lock.

@@ -75,6 +75,7 @@ fn judge(
             .filter_map(|path| Some((path.clone(), layout.read(edit(path)).new?)))
             .collect(),
         claimed: Default::default(),
+        reach: None,
         users: new.iter().map(|(path, text)| (path.clone(), Version::read(path, text.as_bytes()))).collect(),
     };
     let (mut judging, mut made) = (Judging::begin(&evidence, &before.tree), vec![]);
