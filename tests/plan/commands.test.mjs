@@ -118,6 +118,14 @@ test("a task made of flags is written in the usual form", (t) => {
   project.refuses(2, "VALIDATION_ERROR", ...create("cart.x", "--priority", "11"));
 });
 
+test("a document may be UTF-16, as Windows PowerShell writes one", (t) => {
+  const project = new Project(t, {
+    "draft.md": Buffer.from(`\ufeff${taskText("a.one")}\nCafé\n`, "utf16le"),
+  });
+  project.data("tasks", "create", "--content-file", "draft.md");
+  assert.match(project.read(".hermes-coding/tasks/a/one.md"), /^---\n.*Café/s);
+});
+
 test("a document is stored as it is, or refused with the reason", (t) => {
   const good = taskText("a.one", { fields: "owner: kim # ask first" });
   const project = new Project(t, { "good.md": good });

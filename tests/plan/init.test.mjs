@@ -31,6 +31,15 @@ test("init writes the config and the skills, and adds to .gitignore once", (t) =
   assert.ok(!project.has(".hermes-coding/state.json") && !project.has(".hermes-coding/tasks"));
 });
 
+test("init takes any agent that --agent does", (t) => {
+  const project = new Project(t);
+  for (const tool of ["cmd:my-agent --quiet", "acp:my-agent acp"]) {
+    assert.equal(project.data("init", "--tool", tool).tool, tool);
+    assert.equal(project.data("init").tool, tool);
+  }
+  project.refuses(2, "INVALID_INPUT", "init", "--tool", "cmd:");
+});
+
 test("init keeps a user's edits, and refreshes a skill that is only out of date", (t) => {
   const project = new Project(t, { ".claude/skills/ping-pong/SKILL.md": "My own skill" });
   project.data("init", "--tool", "claude");

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use umpire_engine::agents::AgentSpec;
 use umpire_engine::model::{ApprovalMode, Diagnosis, Health, Intent};
 use umpire_engine::process::CancellationToken;
 use umpire_engine::{Error, ErrorCode};
@@ -41,10 +42,13 @@ pub async fn run(args: DoctorArgs, context: &Context) -> CommandResult {
     let umpire = open_umpire().await?;
     let mut names = args.agents;
     if names.is_empty() {
-        names.push(
-            crate::plan::named_agent(&umpire_plan::Plan::open(&context.workspace))?
-                .unwrap_or_else(|| "hermes".into()),
-        );
+        let named = crate::plan::named_agent(&umpire_plan::Plan::open(&context.workspace))?;
+        // The doctor starts an ACP agent, and this command may have come with the repository.
+        if let Some(Ok(AgentSpec::Acp(command))) = named.as_deref().map(str::parse) {
+            let planner = umpire.plan(&context.workspace).await?;
+            crate::plan::confirm_commands(&planner, vec![command], ApprovalMode::Ask).await?;
+        }
+        names.push(named.unwrap_or_else(|| "hermes".into()));
     }
     let approvals = args.approvals.change();
     let intent = Intent {

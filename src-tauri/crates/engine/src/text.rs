@@ -130,10 +130,15 @@ pub fn checklist(markdown: &str) -> Vec<String> {
             _ => {}
         }
     }
-    // People type an empty box without its space.
-    for entry in &mut entries {
-        if let Some(text) = entry.text.strip_prefix("[]").filter(|text| text.starts_with(' ')) {
-            (entry.text, entry.ticked) = (text.into(), Some(false));
+    // People leave out a box's space, and have marks of their own, such as `[~]` for begun. Only a tick closes.
+    for entry in entries.iter_mut().filter(|entry| entry.ticked.is_none()) {
+        let Some((mark, text)) = entry.text.strip_prefix('[').and_then(|rest| rest.split_once("] ")) else {
+            continue;
+        };
+        let mark = mark.trim_matches([' ', '\u{fe0f}']);
+        if mark.chars().count() <= 1 && !mark.starts_with(|c: char| c.is_ascii_digit()) {
+            let is_ticked = mark.starts_with(['x', 'X', '✓', '✔', '✅', '☑']);
+            (entry.text, entry.ticked) = (text.into(), Some(is_ticked));
         }
     }
     let wanted = entries.iter().any(|entry| entry.ticked.is_some()).then_some(false);
@@ -235,6 +240,13 @@ mod tests {
             ["One wrapped", "Vec<T> two"]
         );
         assert!(checklist("- [x] Done\n").is_empty());
+    }
+
+    #[test]
+    fn only_a_tick_closes_an_item() {
+        let list = "- [~] Begun\n- [/] Half\n- [-] Dash\n- [?] Unsure\n- [  ] Wide\n- [ x] Done\n- [✓] Done\n- [ ] [a] Open\n";
+        assert_eq!(checklist(list), ["Begun", "Half", "Dash", "Unsure", "Wide", "[a] Open"]);
+        assert_eq!(checklist("- [1] Cited\n- [api] Tagged\n"), ["[1] Cited", "[api] Tagged"]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! `loop`: does the plan's tasks.
 
 use serde_json::Value;
+use umpire_engine::agents::AgentSpec;
 use umpire_engine::model::{AgentChoice, ApprovalMode, PlanWork, RunOptions, RunSpec, Team, Work};
 use umpire_engine::narrator::Detail;
 use umpire_engine::plan::Planner;
@@ -96,8 +97,8 @@ pub async fn configured_agent(plan: &Plan, planner: &Planner, mode: ApprovalMode
         Failure::invalid_input("No agent is configured.")
             .suggest("Name one with --tool, or run `umpire init`.")
     })?;
-    if let Some(command) = name.strip_prefix("cmd:") {
-        confirm_commands(planner, vec![command.into()], mode).await?;
+    if let Ok(AgentSpec::Cmd(command) | AgentSpec::Acp(command)) = name.parse() {
+        confirm_commands(planner, vec![command], mode).await?;
     }
     Ok(name)
 }
@@ -111,7 +112,7 @@ pub fn named_agent(plan: &Plan) -> Result<Option<String>, Failure> {
     match (text("toolCommand").map(|command| (command, by_command(command))), text("tool")) {
         (Some((_, Some(tool))), _) => Ok(Some(tool.into())),
         (Some((command, None)), _) => Ok(Some(format!("cmd:{command}"))),
-        (None, Some(tool)) => Ok(Some(known_tool(tool)?.into())),
+        (None, Some(tool)) => Ok(Some(known_tool(tool)?)),
         (None, None) => Ok(None),
     }
 }

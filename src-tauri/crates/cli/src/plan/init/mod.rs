@@ -5,6 +5,8 @@ mod hooks;
 pub mod skills;
 
 use serde_json::json;
+use umpire_engine::Home;
+use umpire_engine::agents::SavedAgents;
 use umpire_plan::{Plan, text};
 
 use super::{Done, ask, confirm, next_step};
@@ -18,7 +20,7 @@ pub const TOOLS: [&str; 7] = ["claude", "amp", "codex", "hermes", "gemini", "ope
 
 #[derive(clap::Args)]
 pub struct InitArgs {
-    /// The loop's agent: claude, amp, codex, hermes, gemini, opencode or antigravity
+    /// The loop's agent: a name from `umpire agents`, acp:COMMAND or cmd:COMMAND
     #[arg(long)]
     tool: Option<String>,
     /// Install no pre-commit hook
@@ -42,13 +44,14 @@ pub fn usual_command(tool: &str) -> Option<&'static str> {
     }
 }
 
-pub fn known_tool(name: &str) -> Result<&'static str, Failure> {
-    TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
-        Failure::invalid_input(format!(
-            "\"{name}\" is not a known agent. Choose one of {}.",
-            TOOLS.join(", ")
-        ))
-    })
+/// Takes whatever `--agent` does.
+pub fn known_tool(name: &str) -> Result<String, Failure> {
+    if let Some(tool) = TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(name.trim())) {
+        return Ok(tool.into());
+    }
+    let agents = SavedAgents::in_folder(Home::find()?.path());
+    agents.resolve(name).map_err(|error| Failure::invalid_input(error.to_string()))?;
+    Ok(name.trim().into())
 }
 
 pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
@@ -59,6 +62,7 @@ pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
         return Ok(());
     }
     let tool = choose_tool(args.tool, plan, context)?;
+    let tool = tool.as_str();
     plan.update_config(|config| {
         // A command that the user wrote for this same agent is theirs to keep.
         if config.insert("tool".into(), tool.into()).is_none_or(|before| before != tool) {
@@ -97,7 +101,7 @@ pub fn run(args: InitArgs, plan: &Plan, context: &Context) -> Done {
     Ok(())
 }
 
-fn choose_tool(given: Option<String>, plan: &Plan, context: &Context) -> Result<&'static str, Failure> {
+fn choose_tool(given: Option<String>, plan: &Plan, context: &Context) -> Result<String, Failure> {
     let configured = plan.config()?.get("tool").and_then(|tool| tool.as_str().map(String::from));
     let menu = || {
         let lines: String =

@@ -1,6 +1,6 @@
 //! `tasks init`, `tasks create` and `tasks edit`.
 
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -125,15 +125,14 @@ fn ids(words: &[String]) -> Vec<String> {
 }
 
 fn read_document(path: &Path) -> Result<String, PlanError> {
-    let mut text = String::new();
-    let limit = MAX_TASK_BYTES as u64;
-    match std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_string(&mut text)) {
-        Ok(length) if length > MAX_TASK_BYTES => {
-            Err(PlanError::TooLarge { path: path.into(), mebibytes: limit >> 20 })
-        }
-        Ok(_) => Ok(text),
-        Err(error) if error.kind() == ErrorKind::InvalidData => Err(PlanError::NotText(path.into())),
-        Err(error) => Err(PlanError::io(path)(error)),
+    let (mut bytes, limit) = (Vec::new(), MAX_TASK_BYTES as u64);
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(PlanError::io(path))? > MAX_TASK_BYTES {
+        return Err(PlanError::TooLarge { path: path.into(), mebibytes: limit >> 20 });
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(PlanError::NotText(path.into())),
     }
 }
 
