@@ -77,7 +77,7 @@ impl TestName {
     }
 }
 
-/// A user parts a test's file, groups and name by `::`, or by ` > ` as Jest and Vitest print them.
+/// A user parts a test's file, groups and name by `::`, or by ` > ` as some runners print them.
 pub fn parts_of(entry: &str) -> Vec<&str> {
     entry.trim().split("::").flat_map(|part| part.split(" > ")).collect()
 }

@@ -51,6 +51,13 @@ impl Reach {
     pub fn read(&mut self, path: &str, source: &Source) {
         let has_tests = source.tests().next().is_some();
         for unit in &source.units {
+            if unit.kind == UnitKind::Import {
+                let member = unit.node.leaves().last().and_then(|leaf| leaf.text.rsplit([':', '.']).next());
+                if member.is_some_and(|member| self.sought.contains(member)) {
+                    self.follow(unit);
+                }
+                continue;
+            }
             let is_use = |name: &&str| {
                 self.sought.contains(*name) && (*name != unit.name || unit.kind == UnitKind::Test)
             };
@@ -134,7 +141,9 @@ mod tests {
             old: old.map(Into::into),
             new: Some(new.into()),
         };
-        let layout = Layout::default();
+        let reported = files.iter().filter(|(path, _)| path.starts_with("test_"));
+        let reported = reported.map(|(path, _)| (path.to_string(), vec![])).collect();
+        let layout = Layout { reported, ..Layout::default() };
         let change = Change::read(vec![edit("prices.py", Some(FEE), &FEE.replace('1', "n"))], &layout);
         let mut reach = Reach::of(&change);
         while !reach.advance().is_empty() {
