@@ -218,9 +218,17 @@ async fn decided(
     mut data: serde_json::Value,
     said: &str,
 ) -> CommandResult {
-    let headline = umpire.reviewer(of).await?.review().await?.headline;
+    let Review { headline, actions, .. } = umpire.reviewer(of).await?.review().await?;
     data["headline"] = json!(headline);
-    context.report(&data, || format!("{said}\n{headline}."));
+    let subject = match of {
+        ReviewOf::Plan { .. } => "plan",
+        ReviewOf::Run { run } => run,
+    };
+    let next = match actions.contains(&ReviewAction::Merge) {
+        true => format!(" Next: `umpire review merge {subject}`."),
+        false => String::new(),
+    };
+    context.report(&data, || format!("{said}\n{headline}.{next}"));
     Ok(Exit::Success)
 }
 

@@ -10,7 +10,7 @@ use umpire_git::{CommitId, Head, Repo, Winner};
 
 use crate::context::RunContext;
 use crate::error::{Error, Result};
-use crate::model::{Landing, Merging, Outcome, RunEvent};
+use crate::model::{Landing, Merging, Outcome, RunEvent, RunResult};
 use crate::turn::Players;
 use crate::workspace::Workspace;
 
@@ -33,10 +33,16 @@ impl Lander<'_> {
             if state.spec.options.worktree && outcome.is_success() {
                 let why = if waits { "Work that is for review does not land by itself. " } else { "" };
                 let branch = state.place.branch.as_deref().unwrap_or_default();
-                outcome.next_step = Some(format!(
-                    "{why}It is on the branch {branch}. `umpire review {0}` shows it. Next: `umpire worktree {0} merge`, or squash, keep or discard.",
-                    state.id
-                ));
+                let id = &state.id;
+                // `worktree merge` would land it with its reasons unread.
+                let next = if waits || outcome.result == RunResult::Review {
+                    format!("Next: `umpire review {id}`, to decide on it.")
+                } else {
+                    format!(
+                        "`umpire review {id}` shows it. Next: `umpire worktree {id} merge`, or squash, keep or discard."
+                    )
+                };
+                outcome.next_step = Some(format!("{why}It is on the branch {branch}. {next}"));
             }
             return Ok(Some(outcome));
         };
@@ -106,9 +112,8 @@ impl Lander<'_> {
         }
         let lock = self.run.store.home.tree_lock(self.run.project(), workspace.root()).take().await?;
         lock.map(Some).ok_or_else(|| {
-            self.run.needs_person(
-                "Another run is working in the workspace, so nothing can be merged into it now.",
-            )
+            self.run
+                .needs_person("Another run is working in your folder, so nothing can be merged into it now.")
         })
     }
 

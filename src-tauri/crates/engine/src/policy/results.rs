@@ -84,7 +84,7 @@ fn reviews(state: &RunState) -> Vec<Finding> {
         let unfinished = last.filter(|turn| turn.signals.unfinished && !turn.overruled).map(|_| {
             Finding::new(
                 CallRule::Unfinished,
-                format!("The player says that this is unfinished: {}", item.title),
+                format!("The agent says that this is unfinished: {}", item.title),
             )
         });
         for finding in open_doubts(state, index).iter().cloned().chain(unfinished) {
@@ -118,7 +118,13 @@ pub(super) fn for_review(state: &RunState, done: &str) -> Option<Outcome> {
         .take(LISTED)
         .map(|finding| format!("\n- {}", in_list(finding)))
         .collect();
-    let message =
-        format!("{done} For review, with {}:{reasons}", count(state.results.reviews.len(), "reason"));
+    // A user who lands the work has answered its reasons, unless a merge has brought new ones.
+    let is_answered = state.progress.merge.is_landing_confirmed
+        && state.turns.iter().all(|turn| turn.kind() != TurnKind::Merge);
+    let message = if is_answered {
+        done.to_owned()
+    } else {
+        format!("{done} For review, with {}:{reasons}", count(state.results.reviews.len(), "reason"))
+    };
     (!state.results.reviews.is_empty()).then(|| Outcome::new(RunResult::Review, message))
 }

@@ -26,7 +26,8 @@ impl Reviewer {
                 false => Error::new(
                     crate::error::ErrorCode::NeedsPerson,
                     format!("It cannot be merged yet. {}", review.obstacles.join(" ")),
-                ),
+                )
+                .next("`umpire review` shows what is open, and what you can do."),
                 true if review.actions.contains(&ReviewAction::Merge) => {
                     Error::invalid_state("Only a worktree's commits can be squashed.")
                 }
