@@ -57,7 +57,7 @@ describe("a task's evidence", { concurrency: 2 }, () => {
       [
         'No test shows "Hollow".\n`test/hollow.test.js::hollow` asserts nothing that could fail.',
         'No test shows "Blind".\n`test/blind.test.js::blind` also passes with a wrong expectation.',
-        'No test shows "It is blue".\nThe player\'s reason: it is a colour',
+        'No test shows "It is blue".\nThe agent\'s reason: it is a colour',
       ],
     );
     assert.deepEqual(

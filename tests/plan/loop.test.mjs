@@ -146,10 +146,10 @@ describe("the loop", { concurrency: 2 }, () => {
       "a.sly": { play: feature("base", 3) },
     });
     const [may, sly] = (await project.loop(0, ...NODE, "--rounds", "1")).split("##### a.sly · run");
-    assert.match(may, /Changed with leave:\n- test\/base\.test\.js/);
+    assert.match(may, /Changed with your permission:\n- test\/base\.test\.js/);
     assert.doesNotMatch(may, /no longer passes/);
     assert.match(sly, /For review:\n- test\/base\.test\.js.*no longer passes/);
-    assert.doesNotMatch(sly, /with leave/);
+    assert.doesNotMatch(sly, /with your permission/);
   });
 
   test("sets a failed task's work aside, sets up again, goes on with others, and takes a retry", async (t) => {
@@ -232,7 +232,7 @@ describe("the loop", { concurrency: 2 }, () => {
     const tasks = Object.fromEntries([1, 2, 3, 4, 5, 6, 7].map((n) => [`a.t${n}`, { play: "exit 3" }]));
     tasks["a.t3"] = { fields: REQUIRES_TESTS };
     const project = new PlannedProject(t, {}, tasks);
-    assert.match(await project.loop(10), /breaker is open/);
+    assert.match(await project.loop(10), /so the loop has stopped/);
     assert.deepEqual(project.turns(), ["a.t1", "a.t2", "a.t4", "a.t5", "a.t6"]);
     assert.deepEqual(
       [project.status("a.t3"), project.status("a.t7"), project.phase()],

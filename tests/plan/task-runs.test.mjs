@@ -203,7 +203,7 @@ describe("a message to a loop", { ...onLinux, concurrency: 2 }, () => {
 
       const { messages, outcome } = project.data("show", id);
       const heard = project.prompt("a.two").split(`From the user: ${MESSAGE}`).length - 1;
-      const isNamed = outcome.message.includes("reached no player") && outcome.message.includes(MESSAGE);
+      const isNamed = outcome.message.includes("reached no agent") && outcome.message.includes(MESSAGE);
       assert.deepEqual(
         { heard, messages, isNamed },
         during === "a.one"

@@ -33,7 +33,7 @@ for (const [name, steps] of [
     const agent = box.standIn([{ turn: 1, steps: [run("ls", { ask: false }), ...gate.steps, ...steps] }]);
     const running = project.umpire(s.repair(agent, "--commit"));
     await gate.pass(running, () => work(project));
-    assert.match((await s.exits(0, running)).stdout, /no player.*TODO\.md, mine\.ts, old\.md/);
+    assert.match((await s.exits(0, running)).stdout, /no agent.*TODO\.md, mine\.ts, old\.md/);
     assert.equal(project.git("show", "--format=", "--name-only"), "calc.mjs");
     assertWorkIsUntouched(project);
   });

@@ -39,13 +39,13 @@ async function sayAt(gate, project, running, texts = [MESSAGE]) {
 
 function assertNamedAsUnread({ messages, outcome }) {
   assert.deepEqual(messages, [MESSAGE]);
-  assert.match(outcome.message, /reached no player/);
+  assert.match(outcome.message, /reached no agent/);
   assert.ok(outcome.message.includes(MESSAGE), outcome.message);
 }
 
 function assertHeardOnce(agent, { messages, outcome }) {
   assert.deepEqual([timesHeard(agent), messages], [1, []]);
-  assert.doesNotMatch(outcome.message, /reached no player/);
+  assert.doesNotMatch(outcome.message, /reached no agent/);
 }
 
 const assertAccountedFor = (agent, state) =>

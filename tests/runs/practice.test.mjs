@@ -37,7 +37,7 @@ for (const [language, program] of [
       "green foul",
       "green review",
     ]);
-    assert.ok(data.turns.every((turn) => turn.agent === "Scripted player"));
+    assert.ok(data.turns.every((turn) => turn.agent === "Scripted agent"));
     assert.deepEqual(
       [
         data.spec.testCommand.split(" ")[0],

@@ -367,7 +367,7 @@ describe("a race", SIDE_BY_SIDE, () => {
     );
     assert.equal((await attempts()).length, 2);
     assert.deepEqual(agents.map(timesHeard), [1, 1]);
-    assert.doesNotMatch(outcome.message, /reached no player/);
+    assert.doesNotMatch(outcome.message, /reached no agent/);
   });
 
   test("keeps an attempt's call when a message comes in its last round", async (t) => {

@@ -55,7 +55,7 @@ describe("a review", { concurrency: 2 }, () => {
     assert.deepEqual([result, json.error.code], ["review", "FOR_REVIEW"]);
     assert.deepEqual(s.verdicts(json.data), ["repair notYet", "repair review"]);
     assert.match(agent.prompts()[1], /Make the fix general/);
-    assert.match(reviews[0].message, /The player's reason: no formula fits/);
+    assert.match(reviews[0].message, /The agent's reason: no formula fits/);
     assert.deepEqual(s.subjects(project), ["Start"]);
 
     await s.exits(0, project.umpire(["worktree", id, "squash"]));

@@ -70,9 +70,9 @@ test("real Hermes and Claude Code play four turns and a foul, and audit agrees",
   await page.choose(".pair [name=one]", "claude");
   await page.choose(".pair [name=two]", "hermes");
   await page.click(".pair summary", "More options");
-  await page.click(".pair .tick", "Let players refactor");
+  await page.click(".pair .tick", "Let the agents refactor");
   await page.review("new-match");
-  await page.click("button", "Start the match");
+  await page.click("button", "Start ping-pong");
 
   // Each edit is allowed once, by key.
   for (const added of ["45s", "parseInt", "125", '"2m 5s"), 2)', "units"]) {
@@ -164,7 +164,7 @@ test("the user settles a dispute, overrules, rewinds and brings work back", onLi
   await page.reload();
   assert.equal(await page.value(".question textarea"), "- Plain seconds");
   await page.review("question");
-  await page.click("button", "Start the match");
+  await page.click("button", "Start ping-pong");
   await page.find(".question", "expects the wrong unit");
   await page.click("button", "The test stands");
 

@@ -28,7 +28,7 @@ export interface DiffSource {
 export async function diffView(source: DiffSource): Promise<Child> {
   const first = await source.load(source.place ? null : FIRST_LINES);
   if (!first.files.length)
-    return emptyState("No file changed", "Changes appear here once a player has made some.");
+    return emptyState("No file changed", "Changes appear here once an agent has made some.");
   const { marks = new Map(), comment, openFile } = source;
   const list = virtualList("Changed lines", 20, "diff code");
   let { files } = first;

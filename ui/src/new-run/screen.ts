@@ -41,12 +41,12 @@ const WAYS = {
   },
   pair: {
     title: "Ping-pong",
-    about: "Two players take turns: a failing test, then the code.",
+    about: "Two agents take turns: a failing test, then the code.",
     rounds: ["Tries at a turn", 3],
     testHint: "Umpire runs it after every turn. Leave it empty if the project has no tests yet.",
-    start: "Start the match",
+    start: "Start ping-pong",
     place: "branch",
-    needsGit: "A match commits each turn",
+    needsGit: "Ping-pong commits each turn",
     fields: matchFields,
   },
   team: {

@@ -48,7 +48,7 @@ export function repairFields(agents: AgentStatus[], isRepository: boolean, asTea
   const commit = tick("Commit the work when the tests pass", false);
   commit.box.disabled = !isRepository;
   const testChanges = testChangesTick();
-  const challenger = challengerPicker(agents, "Automatic plays when the referee has a doubt.");
+  const challenger = challengerPicker(agents, "Automatic joins in when Umpire has a doubt.");
   return {
     element: h(
       "div",
@@ -92,7 +92,7 @@ export function matchFields(agents: AgentStatus[]): WorkFields {
   const text = h("textarea", { name: "items", id: "items", rows: 4, "aria-describedby": "items-hint" });
   const hint = h("p", { class: "hint", id: "items-hint" });
   const background = h("textarea", { name: "heading", rows: 2 });
-  const loaded = field("What the file says beside its items", background, "Both players are told this.");
+  const loaded = field("What the file says beside its items", background, "Both agents are told this.");
   const describe = () => {
     loaded.hidden = source.value !== "items" || !background.value;
     text.placeholder = SOURCES[source.value].placeholder;
@@ -111,7 +111,7 @@ export function matchFields(agents: AgentStatus[]): WorkFields {
   const player = (label: string, name: string) =>
     agentPicker(label, name, agents, { others: [["me", "Me, in my own editor"]] });
   const [one, two] = [player("Player One", "one"), player("Player Two", "two")];
-  const refactor = tick("Let players refactor after a green", true);
+  const refactor = tick("Let the agents refactor after a green", true);
   const heading = h(
     "div",
     "row",

@@ -35,7 +35,7 @@ export function raceFields(agents: AgentStatus[]): WorkFields {
   }
   enter(FEWEST);
 
-  const challenger = challengerPicker(agents, "Automatic plays when the referee has a doubt.");
+  const challenger = challengerPicker(agents, "Automatic joins in when Umpire has a doubt.");
   const land = select<Landing | "">(
     [
       ["", "Wait for my pick"],

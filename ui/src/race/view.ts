@@ -105,7 +105,7 @@ export function raceView(first: RunState, lifetime: AbortSignal): RunView {
     table,
     ending,
     columns,
-    h("section", "stack tight", h("h2", "caption", "Journal"), journal.element),
+    h("section", "stack tight", h("h2", "caption", "Transcript"), journal.element),
   );
   return {
     content: [

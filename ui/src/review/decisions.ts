@@ -31,7 +31,7 @@ function sendBack({ of, doing }: Desk, item: ReviewItem): void {
     field(
       isStopped(item) ? "Hint" : "Comment",
       kept(`send-back.${item.id}`, comment),
-      "A player gets it at once, with the lines that you see.",
+      "The agent gets it at once, with the lines that you see.",
     ),
   );
 }
@@ -39,7 +39,7 @@ function sendBack({ of, doing }: Desk, item: ReviewItem): void {
 export async function revert({ of, doing }: Desk, id: string, title: string): Promise<void> {
   const { commits, dependants, failingAgain } = await call("reversal", { of, id });
   const what = commits.length
-    ? "A new commit takes out what its players changed."
+    ? "A new commit takes out what its agents changed."
     : "Its edits leave your folder.";
   const detail = [
     h("p", {}, `${what} The tests run first, and nothing changes if another one fails.`),

@@ -60,7 +60,7 @@ function card(item: ReviewItem, desk: Desk): Child {
     !isApproved && [
       detail && h("p", "dim as-typed", withCode(detail)),
       lines(item),
-      reason && h("p", "dim as-typed", `The player says: "${reason}"`),
+      reason && h("p", "dim as-typed", `The agent says: "${reason}"`),
       answer && h("p", "as-typed", answer.words, " ", h("a", { href: `#/run/${answer.run}` }, "Its run")),
       state === "lapsed" && h("p", "amber", "You approved it, and its lines have changed since."),
     ],

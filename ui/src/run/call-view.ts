@@ -127,7 +127,7 @@ function details(run: RunState, turn: Turn, made: Call, showPlace: ShowPlace): C
     listed("For review", made.warnings, finding),
     listed("Doubts, for the next red", made.doubts, finding),
     excerpts(run, turn, made),
-    listed("Changed with your leave", made.allowed, finding),
+    listed("Changed with your permission", made.allowed, finding),
     listed("Failed before, and pass now", made.provedBy, (test) => h("code", {}, test)),
     listed("Wrong code that no test notices", made.mutants.alive, finding),
     mutantCounts(made),
@@ -168,7 +168,7 @@ export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLE
       !isChallenge &&
       h("p", "note as-typed", "This turn uses up no round. ", withCode(turn.uncharged)),
     made && details(run, turn, made, showPlace),
-    listed("New dependencies, in the player's words", signals.dependencies, (words) =>
+    listed("New dependencies, in the agent's words", signals.dependencies, (words) =>
       h("span", {}, withCode(words)),
     ),
     !made &&

@@ -64,7 +64,7 @@ export function provisionalWords({ spec: { work, options } }: RunState): string 
 /** What a reader needs to know beside the call. */
 export function challengeRemark(turn: Turn): string | null {
   if (turn.kind === "withdrawal")
-    return "The player disputes the challenger's test, so Umpire set it aside. The work is for review, and you decide.";
+    return "The agent disputes the challenger's test, so Umpire set it aside. The work is for review, and you decide.";
   if (turn.kind === "conclusion")
     return "Umpire calls the work, with any test and answer that the challenge brought, as one change.";
   if (turn.kind !== "challenge") return null;

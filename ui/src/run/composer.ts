@@ -100,9 +100,9 @@ export function composer(id: string): Composer {
       const reader = isRace
         ? "every attempt that is still running"
         : isMatch
-          ? "the next player"
+          ? "the next agent"
           : "the agent in its next turn";
-      const followUp = isMatch ? "Add another item to the match…" : "Follow up in the same conversation…";
+      const followUp = isMatch ? "Add another item to the checklist…" : "Follow up in the same conversation…";
       if (type === "plan") text.placeholder = "Say something to the agent of the next task…";
       else text.placeholder = live ? `Say something to ${reader}…` : followUp;
       submit.textContent = live ? "Send" : "Follow up";

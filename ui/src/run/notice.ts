@@ -46,7 +46,7 @@ function undelivered(run: RunState): Child {
       "p",
       {},
       h("strong", {}, "Not delivered. "),
-      `The run ended before a player read ${messages.length > 1 ? "these" : "this"}.`,
+      `The run ended before an agent read ${messages.length > 1 ? "these" : "this"}.`,
       mayGoOn && " If it goes on, the next one does.",
     ),
     messages.map((text) => h("p", "as-typed", "“", withCode(text), "”")),

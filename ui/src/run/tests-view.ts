@@ -26,7 +26,7 @@ export async function testsView(run: RunState, turn: Turn | undefined): Promise<
   if (!(await load()) && !running)
     return emptyState(
       "No test output",
-      "Umpire runs the tests once the player is quiet, and shows what they print here.",
+      "Umpire runs the tests once the agent is quiet, and shows what they print here.",
     );
   if (running) {
     const again = coalesced(async () => void (await load()));

@@ -81,7 +81,7 @@ export const projectsScreen: Screen = {
       ),
       way(
         "See how it works",
-        "A short match in a sample project, with real git, real tests and scripted players. It needs no agent.",
+        "A short run in a sample project, with real git, real tests and scripted agents. It needs no agent of yours.",
         button("Start the practice run", startPractice),
       ),
     );

@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(args: Args) -> CommandResult {
     let workspace = std::path::absolute(args.workspace.unwrap_or_else(|| ".".into()))
-        .map_err(|error| Failure::new(Exit::NotFound, "NOT_FOUND", format!("No workspace: {error}.")))?;
+        .map_err(|error| Failure::new(Exit::NotFound, "NOT_FOUND", format!("No project folder: {error}.")))?;
     let context = Context { workspace, json: args.json };
     match args.command {
         Command::Run(command) => block_on(runs::run(*command, &context)),

@@ -111,7 +111,7 @@ impl From<FurnishError> for Error {
             FurnishError::Git(error) => error.into(),
             FurnishError::Io { .. } => Self::new(
                 ErrorCode::DependencyNotMet,
-                format!("The worktree cannot be furnished. {error}"),
+                format!("The worktree cannot be set up. {error}"),
             )
             .next(
                 "Check that the disk has room, or have `setup` under [worktree] in umpire.toml install the \
@@ -155,7 +155,7 @@ impl From<PlanError> for Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        Self::new(ErrorCode::FileSystem, format!("Cannot use the journal: {error}."))
+        Self::new(ErrorCode::FileSystem, format!("Cannot use the database: {error}."))
             .next("Check that the disk has room, then resume the run.")
     }
 }

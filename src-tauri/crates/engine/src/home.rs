@@ -115,7 +115,7 @@ impl Home {
 /// The folder's real path, or an error that says it is missing.
 pub(crate) fn existing_folder(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).ok().filter(|path| path.is_dir()).ok_or_else(|| {
-        Error::not_found(format!("The workspace {} is not a folder that exists.", path.display()))
+        Error::not_found(format!("The project {} is not a folder that exists.", path.display()))
             .next("Check the path, or create the folder. If the project has moved, open it in its new place.")
     })
 }

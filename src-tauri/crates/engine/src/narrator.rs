@@ -103,7 +103,7 @@ impl Narrator {
                 format!("{} {}: {}", aside.reason, aside.whereabouts(), listed(aside.files.iter()))
             }
             RunEvent::UserEdited { files, .. } if !files.is_empty() => {
-                format!("Changed by no player, and left as it is: {}", listed(files.iter()))
+                format!("Changed by no agent, and left as it is: {}", listed(files.iter()))
             }
             RunEvent::KnownFailuresAccepted { tests } => format!("Known failures: {}", listed(tests.iter())),
             RunEvent::ChecklistSet { items } => format!("Checklist:\n- {}", items.join("\n- ")),

@@ -47,7 +47,7 @@ pub struct CheckArgs {
     /// An earlier test that a red or a repair may change or delete; may be repeated
     #[arg(long, value_name = "TEST")]
     changes_test: Vec<String>,
-    /// Let test material and runner configuration change
+    /// Let earlier tests and the runner's configuration change
     #[arg(long)]
     allow_test_changes: bool,
     /// Let a repair pass only with a new test that fails in the base

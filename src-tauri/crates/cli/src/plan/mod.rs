@@ -57,7 +57,7 @@ pub enum PlanCommand {
 
 pub fn run(command: PlanCommand, context: &Context) -> CommandResult {
     if !context.workspace.is_dir() {
-        let message = format!("The workspace {} is not a folder that exists.", context.workspace.display());
+        let message = format!("The project {} is not a folder that exists.", context.workspace.display());
         return Err(Failure::new(Exit::NotFound, "NOT_FOUND", message));
     }
     let mut plan = Plan::open(&context.workspace);

@@ -93,7 +93,7 @@ fn standing(context: &Context) -> Option<PlanView> {
         })
     });
     view.inspect_err(|_| {
-        warn("Warning: the journal cannot be read, so the tasks that need you are not shown.")
+        warn("Warning: the database cannot be read, so the tasks that need you are not shown.")
     })
     .ok()
 }

@@ -124,7 +124,7 @@ pub async fn run(command: PhaseCommand, plan: &Plan, context: &Context) -> Comma
             for id in &ids {
                 let status = plan.task(id)?.status;
                 if status != TaskStatus::Completed {
-                    let why = format!("\"{id}\" is {status}, so there is nothing to sign off.");
+                    let why = format!("\"{id}\" is {status}, so there is nothing to approve.");
                     return Err(Error::invalid_state(why).into());
                 }
             }

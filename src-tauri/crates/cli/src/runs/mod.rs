@@ -53,7 +53,7 @@ pub enum RunCommand {
         #[arg(long, value_name = "HOW", value_parser = ["merge", "squash"])]
         land: Option<String>,
     },
-    /// Play a sample run with scripted players
+    /// Watch a sample run with scripted agents
     Practice,
     /// List the project's runs
     Runs,
@@ -93,12 +93,12 @@ pub enum RunCommand {
         #[arg(long)]
         force: bool,
     },
-    /// Accept a turn that the referee refused; later turns are set aside, and its commit says so
+    /// Accept a turn that Umpire refused; later turns are set aside, and its commit says so
     #[command(after_help = "Example:\n  umpire overrule k3f9 4")]
     Overrule { run: String, turn: u32 },
-    /// Ask a match for a refactor as soon as its suite is green
+    /// Ask a ping-pong run for a refactor as soon as its suite is green
     Refactor { run: String },
-    /// Let a match go on without testing the error paths that it lists
+    /// Let a ping-pong run go on without testing the error paths that it lists
     Waive { run: String },
     /// Put work that was set aside back into the tree, by its number or its ref [default: the latest]
     #[command(

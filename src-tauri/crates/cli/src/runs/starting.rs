@@ -158,7 +158,7 @@ pub struct PairArgs {
     /// Use this Hermes program
     #[arg(long, value_name = "PATH")]
     hermes: Option<PathBuf>,
-    /// How many tries a player gets at one turn
+    /// How many tries an agent gets at one turn
     #[arg(long, default_value_t = 3)]
     rounds: u32,
     /// Offer no refactor after a green
@@ -201,7 +201,7 @@ pub struct RunFlags {
     /// Let only this one of them go on failing; repeat it for more
     #[arg(long = "known-failure", value_name = "NAME")]
     known_failures: Vec<String>,
-    /// An earlier test that a player may change or delete; repeat it for more
+    /// An earlier test that the agent may change or delete; repeat it for more
     #[arg(long = "changes-test", value_name = "NAME")]
     changes_tests: Vec<String>,
     /// End a test run after this long [default: 1800]

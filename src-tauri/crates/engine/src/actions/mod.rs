@@ -78,7 +78,7 @@ impl Scene<'_> {
             RunAction::Stop => running(),
             RunAction::Refactor => {
                 running()?;
-                require(is_match, "Only a match has refactors.")?;
+                require(is_match, "Only ping-pong has refactors.")?;
                 require(!state.progress.pair.refactor_requested, "A refactor has been asked for already.")
             }
             RunAction::WaiveDebts => {
@@ -169,7 +169,7 @@ impl Scene<'_> {
         require(!(is_asked && state.is_live()), "The run is going back already.")?;
         require_or(
             action == TurnAction::Rewind || turn.may_be_overruled.unwrap_or_else(|| is_whole(state, turn)),
-            "Only the call on a whole round or on a turn of a match can be overruled.",
+            "Only the call on a whole round or on a turn of ping-pong can be overruled.",
             "To keep that work, bring it back from what was set aside.",
         )
     }
@@ -296,7 +296,7 @@ impl Scene<'_> {
         if !self.around.is_workspace_busy {
             return Ok(());
         }
-        let why = "Another run is working in the workspace, so nothing can be merged into it now.";
+        let why = "Another run is working in your folder, so nothing can be merged into it now.";
         Err(Error::new(ErrorCode::NeedsPerson, why).next("Wait for it, or stop it."))
     }
 }

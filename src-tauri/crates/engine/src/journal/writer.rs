@@ -40,7 +40,7 @@ impl Journal {
     }
 
     async fn enqueue(&self, record: Record, waits: bool) -> Result<()> {
-        let closed = || Error::new(ErrorCode::General, "The journal has closed.");
+        let closed = || Error::new(ErrorCode::General, "The database has closed.");
         let (receipt, stored) = waits.then(oneshot::channel).unzip();
         self.queue.send((record, receipt)).await.map_err(|_| closed())?;
         match stored {

@@ -123,7 +123,7 @@ impl Player {
     pub(crate) fn new(name: &str, agent: &AgentChoice) -> Result<Self> {
         let (label, has_memory) = match agent {
             _ if agent.is_me() => ("You".into(), false),
-            _ if agent.is_scripted() => ("Scripted player".into(), false),
+            _ if agent.is_scripted() => ("Scripted agent".into(), false),
             _ => agent.name.parse().map(|spec: AgentSpec| (spec.label(), spec.has_memory()))?,
         };
         Ok(Self {

@@ -71,7 +71,7 @@ impl Conversation for ScriptedPlayer {
         events: mpsc::Sender<AgentEvent>,
         cancel: CancellationToken,
     ) -> Result<TurnEnd, AgentError> {
-        let failed = |detail: String| AgentError::Failed { agent: "The scripted player".into(), detail };
+        let failed = |detail: String| AgentError::Failed { agent: "The scripted agent".into(), detail };
         let sample = SAMPLES.iter().find(|sample| self.folder.join(sample.code_file).exists());
         let chosen = sample.and_then(|sample| Some((sample, Self::choose(sample, &prompt.text)?)));
         let (sample, (words, file, heading)) =

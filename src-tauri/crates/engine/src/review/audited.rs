@@ -196,9 +196,7 @@ impl Review {
                         .filter(|line| !line.trim().is_empty())
                         .map(|line| format!("It says: {}", line.trim())),
                 )
-                .chain(
-                    call.allowed.iter().map(|found| format!("With leave: {}", one_line(&found.to_string()))),
-                )
+                .chain(call.allowed.iter().map(|found| format!("Allowed: {}", one_line(&found.to_string()))))
                 .chain(
                     unchecked
                         .map(|check| format!("Not checked: {}. {}", check.title, one_line(&check.detail))),

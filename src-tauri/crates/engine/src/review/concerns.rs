@@ -60,17 +60,17 @@ pub(super) fn of_finding(finding: &Finding, is_untestable: bool) -> Raised {
         TestMaterialChanged => titled(Kind::ChangedTest, "Data that tests rest on has changed"),
         RunnerChanged => titled(Kind::ChangedTest, "The test runner's settings have changed"),
         LintChanged => titled(Kind::ChangedTest, "A linter's settings were loosened"),
-        Disputed => titled(Kind::Dispute, "The player disputes a test"),
+        Disputed => titled(Kind::Dispute, "The agent disputes a test"),
         NoEvidence | UnprovedCriterion => {
             let kind = if is_untestable { Kind::Unchecked } else { Kind::NoEvidence };
             Concern::new(kind, first.trim_end_matches('.'), rest)
         }
-        Unfinished => titled(Kind::Unfinished, "The player says that work is left"),
+        Unfinished => titled(Kind::Unfinished, "The agent says that work is left"),
         CopiedLiteral => titled(Kind::Doubt, "The code may answer only the test's own input"),
         NoAssertion => titled(Kind::Doubt, "A new test checks nothing"),
         OrderDependent => titled(Kind::Doubt, "A test passes only after others"),
         CalledForReview => titled(Kind::Doubt, "Its run left this for a person"),
-        _ => titled(Kind::Doubt, "The referee has a doubt"),
+        _ => titled(Kind::Doubt, "Umpire has a doubt"),
     };
     let concern = Concern {
         reason: reason.map(str::to_owned),

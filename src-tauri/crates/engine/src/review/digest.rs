@@ -227,7 +227,7 @@ fn dispute(state: &RunState, turn: &Turn) -> (Concern, Vec<String>) {
         reason: turn.signals.dispute.clone(),
         file: edit.first().and_then(|foul| foul.file.clone()),
         lines: edit.into_iter().flat_map(concerns::before_and_after).take(2 * MOST_LINES).collect(),
-        ..Concern::new(ConcernKind::Dispute, "The player disputes a test", detail)
+        ..Concern::new(ConcernKind::Dispute, "The agent disputes a test", detail)
     };
     (concern, tests)
 }
@@ -251,7 +251,7 @@ fn remarks(state: &RunState) -> Vec<String> {
         calls().flat_map(|call| &call.shortfalls).filter(|found| found.rule == CallRule::CopiedLiteral);
     let left_out = &state.progress.left_out;
     let all =
-        (kept.iter().flat_map(|call| &call.allowed).map(|found| said("Changed with your leave", found)))
+        (kept.iter().flat_map(|call| &call.allowed).map(|found| said("Changed with your permission", found)))
             .chain(state.results.known_failures.iter().map(|test| format!("Fails, as it did before: {test}")))
             .chain((!left_out.is_empty()).then(|| crate::narrator::left_out(left_out)))
             .chain(checks.map(|check| format!("Not checked: {}. {}", check.title, one_line(&check.detail))))

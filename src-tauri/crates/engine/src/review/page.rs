@@ -211,9 +211,9 @@ fn item(
     }
     let answer = sent.zip(answering).map(|(sent, run)| {
         let words = match &run.stop {
-            _ if run.is_live => "The player is at work on it.".into(),
+            _ if run.is_live => "The agent is at work on it.".into(),
             Some(stop) => format!("That try did not pass. {}", one_line(&stop.concern.detail)),
-            None if is_answered => "The player has answered, and this still needs your word.".into(),
+            None if is_answered => "The agent has answered, and this still needs your word.".into(),
             None => "The answer has not landed.".into(),
         };
         ItemAnswer {

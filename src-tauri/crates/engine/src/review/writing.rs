@@ -107,7 +107,7 @@ fn item(item: &ReviewItem) -> Vec<Block> {
     let lapsed = (item.state == ItemState::Lapsed)
         .then(|| "You approved it, and its lines have changed since.".into());
     let before = detail.lines().map(str::to_owned).chain(place.map(|place| code(&place)));
-    let after = (reason.iter().map(|reason| format!("The player says: \"{}\"", one_line(reason))))
+    let after = (reason.iter().map(|reason| format!("The agent says: \"{}\"", one_line(reason))))
         .chain(item.answer.iter().map(|answer| answer.words.clone()))
         .chain(lapsed);
     [Block::Heading(format!("{title} {}", code(&item.id)))]

@@ -52,7 +52,7 @@ async fn confirm_checklist(run: &RunContext, drafted: Vec<String>) -> Result<()>
     let question =
         Question::new(Topic::Checklist, "Check the list", "Each item takes one red and one green.")
             .field("One item a line", text, true)
-            .choice(Reply::Yes, "Start the match");
+            .choice(Reply::Yes, "Start ping-pong");
     let items = match run.ask(question).await?.and_then(|answer| answer.text) {
         Some(text) => listed_lines(&text),
         None => drafted,
@@ -79,7 +79,7 @@ async fn confirm_test_command(run: &RunContext, proposed: Option<String>) -> Res
         None => detected.ok_or_else(|| run.needs_person("The test command needs your confirmation."))?,
     };
     if command.is_empty() {
-        return run.notice("A match needs a test command.").await;
+        return run.notice("Ping-pong needs a test command.").await;
     }
     run.record(RunEvent::TestCommandSet { command }).await
 }

@@ -123,8 +123,7 @@ impl Run {
         self.context.take_lasting_controls().await?;
         let state = self.context.state();
         let unread = state.progress.messages.iter().filter(|message| !message.is_note);
-        let unread =
-            unread.map(|message| format!("This message has reached no player: {}", message.quoted()));
+        let unread = unread.map(|message| format!("This message has reached no agent: {}", message.quoted()));
         let pending = state.waiting.interventions.iter().map(|intervention| match intervention {
             Intervention::Rewind { turn, .. } => format!("The rewind to turn {turn} is not finished."),
             Intervention::Overrule { turn } => format!("The overruling of turn {turn} is not finished."),

@@ -47,7 +47,7 @@ impl Store {
         let owned = self.is_owned(&id);
         let state = RunState::replay(self.journal.state_entries(&id, 0).await?);
         let mut state = state.ok_or_else(|| {
-            Error::new(ErrorCode::Parse, format!("The journal lacks the start of run {id}."))
+            Error::new(ErrorCode::Parse, format!("The database lacks the start of run {id}."))
         })?;
         state.note_owner(owned);
         Ok(state)

@@ -26,7 +26,7 @@ impl Executor<'_> {
                 .await;
         }
         let player = self.run.state().player(&turn.assignment.player).cloned();
-        let player = player.ok_or_else(|| Error::invalid_state("No such player."))?;
+        let player = player.ok_or_else(|| Error::invalid_state("No such agent."))?;
         let prompt = self.write_prompt(turn, terms).await?;
         let text = prompt.text.clone();
 

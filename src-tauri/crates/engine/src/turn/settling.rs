@@ -26,8 +26,8 @@ impl Executor<'_> {
             && *after == turn.before;
         let excuse = match () {
             () if turn.approval_expired => Some("The agent stopped waiting for an approval."),
-            () if turn.was_asked() => Some("The tests pass, and the player is asked once."),
-            () if turn.signals.dispute.is_some() => Some("The player disputes a test."),
+            () if turn.was_asked() => Some("The tests pass, and the agent is asked once."),
+            () if turn.signals.dispute.is_some() => Some("The agent disputes a test."),
             () if self.workspace.broken_by_user == Some(turn.number) => Some("Your own edits broke a test."),
             () if is_parked => Some("The agent could not go on without an approval."),
             () => None,

@@ -75,7 +75,7 @@ impl Workspace {
             .await?;
         if has_waited && !shared.is_empty() && self.run.state().spec.commits() {
             let shared = listed(shared.iter());
-            self.run.notice(format!("You changed lines of the player's in {shared}, which now count as yours and stay uncommitted.")).await?;
+            self.run.notice(format!("You changed lines of the agent's in {shared}, which now count as yours and stay uncommitted.")).await?;
         }
         // Without a wait, these are files that the tests or a hook wrote.
         if self.run.state().progress.baseline.is_none()

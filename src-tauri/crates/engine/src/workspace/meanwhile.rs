@@ -109,9 +109,9 @@ impl Workspace {
         let Meanwhile { has_moved, tests, shared, .. } = meanwhile;
         let reasons = [
             has_moved.then(|| format!("You moved {} during the turn.", branch_name(&turn.head))),
-            (!tests.is_empty()).then(|| format!("Tests changed during the turn, and not by the player: {}.", listed(tests.iter()))),
+            (!tests.is_empty()).then(|| format!("Tests changed during the turn, and not by the agent: {}.", listed(tests.iter()))),
             (!shared.is_empty()).then(|| {
-                format!("You and the player changed the same lines of {}, which count as yours and stay uncommitted.", listed(shared.iter()))
+                format!("You and the agent changed the same lines of {}, which count as yours and stay uncommitted.", listed(shared.iter()))
             }),
         ];
         let reasons: Vec<_> = reasons.into_iter().flatten().collect();

@@ -130,7 +130,7 @@ impl CheckId {
             (CheckId::HooksAgree, _) => "The project's hooks take the commit",
             (CheckId::TaskDone, _) => "Nothing is left open",
             (CheckId::Evidence, _) => "Something that failed before passes now",
-            (CheckId::Asked, _) => "The player has answered what a person would ask",
+            (CheckId::Asked, _) => "The agent has answered what a person would ask",
             (CheckId::SuiteNoWorse, _) => "The project's own tests are no worse",
             (CheckId::TestsCanFail, _) => "The mended and new tests can fail",
             (CheckId::FixIsGeneral, _) => "The change holds beyond the tests' own inputs",
@@ -279,7 +279,7 @@ impl Call {
             ("Still to do", &self.shortfalls),
             ("For review", &self.warnings),
             ("Doubts", &self.doubts),
-            ("Changed with leave", &self.allowed),
+            ("Changed with your permission", &self.allowed),
             ("Error paths that no test runs yet", &self.debts),
         ];
         for (heading, findings) in sections.into_iter().filter(|(_, findings)| !findings.is_empty()) {

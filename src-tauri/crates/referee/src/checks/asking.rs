@@ -6,7 +6,7 @@ use crate::{Call, CallRule, CheckId, CheckResult, CriterionStanding, Finding};
 
 const ID: CheckId = CheckId::Asked;
 /// The player's own words follow it.
-pub(super) const REASON: &str = "\nThe player's reason: ";
+pub(super) const REASON: &str = "\nThe agent's reason: ";
 
 const NAME_TESTS: &str = "For each of these, name the tests that show it, and write one first if there is none: a line of `PROVES N: TEST`, with the criterion's number as N. For one that no test can show, write `UNTESTABLE N: WHY`. What has no test then goes to the user for review.";
 
@@ -145,7 +145,7 @@ mod tests {
             assert!(first.feedback().contains("Undo that, or keep it and say why"));
             let second = ask(&[&first], for_review(&[rule]));
             assert_eq!((second.verdict(), second.is_question()), (Verdict::Review, false));
-            assert_eq!(second.warnings[0].message, "It changed.\nThe player's reason: the task rewords it");
+            assert_eq!(second.warnings[0].message, "It changed.\nThe agent's reason: the task rewords it");
             assert!(ask(&[&first], for_review(&[])).accepted());
         }
     }

@@ -39,7 +39,7 @@ impl ChallengeEnd {
                 let names =
                     if tests.is_empty() { "test".into() } else { format!("`{}`", tests.join("`, `")) };
                 let message = format!(
-                    "The work fails the challenger's {names}, which is set aside. The player disputes it: {reason}"
+                    "The work fails the challenger's {names}, which is set aside. The agent disputes it: {reason}"
                 );
                 sheet.review(
                     ID,

@@ -213,7 +213,7 @@ mod tests {
     #[test]
     fn what_no_test_can_show_goes_straight_to_review_with_one_finding() {
         let call = ask(&[], criteria(&[Said::Untestable("it is a colour")]).judge(passing(false)));
-        assert_eq!(messages(&call.warnings), ["No test shows \"One\".\nThe player's reason: it is a colour"]);
+        assert_eq!(messages(&call.warnings), ["No test shows \"One\".\nThe agent's reason: it is a colour"]);
         let docs = Criteria { is_docs: true, ..criteria(&[Said::Nothing, Said::Proves("gone")]) };
         let call = ask(&[], docs.judge(passing(false)));
         assert_eq!((call.verdict(), call.warnings.len()), (Verdict::Review, 1));

@@ -42,18 +42,16 @@ impl Admissions<'_> {
     pub fn judge(&self, call: Call) -> Call {
         let mut sheet = Sheet::reopen(call);
         if let Some(words) = self.unfinished {
-            let message = format!("The player says that the work is unfinished: {words}");
+            let message = format!("The agent says that the work is unfinished: {words}");
             sheet.fall_short(ID, Finding::new(CallRule::Unfinished, message));
         } else if let Some(words) = self.unfinished_before {
-            let message = format!(
-                "The player said that the work is unfinished, and has changed nothing since: {words}"
-            );
+            let message =
+                format!("The agent said that the work is unfinished, and has changed nothing since: {words}");
             sheet.review(ID, Finding::new(CallRule::Unfinished, message));
         }
         // Where the turn is refused, the run puts the dispute to the user.
         if let Some(words) = self.dispute.filter(|_| !sheet.is_refused()) {
-            sheet
-                .review(ID, Finding::new(CallRule::Disputed, format!("The player disputes a test: {words}")));
+            sheet.review(ID, Finding::new(CallRule::Disputed, format!("The agent disputes a test: {words}")));
         }
         sheet.into_call()
     }

@@ -108,7 +108,7 @@ impl Policy for Challenge {
                 terms
             }
             TurnKind::Withdrawal => {
-                let reason = "The player disputes the challenger's test.";
+                let reason = "The agent disputes the challenger's test.";
                 let withdrawn =
                     last_challenge(state).map(|turn| Move::Withdraw { turn: turn.number, reason });
                 let mut terms =

@@ -329,7 +329,7 @@ fn outcome(state: &RunState) -> Outcome {
     let done = count(state.progress.pair.items.len() - skipped, "item");
     if skipped > 0 {
         return Outcome::new(RunResult::NotAccepted, format!("{done} done in {commits}; {skipped} skipped."))
-            .next("Start a new match for what was skipped.");
+            .next("Start a new run for what was skipped.");
     }
     let done = format!("{done} done in {commits}.");
     let unmended = named_and_failing(state);

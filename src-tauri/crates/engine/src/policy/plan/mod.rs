@@ -83,7 +83,7 @@ impl Policy for Loop {
                 }
                 if sitting.failures_in_a_row >= BREAKER {
                     let why = format!(
-                        "{BREAKER} tasks failed in a row, so the breaker is open. The last: {}",
+                        "{BREAKER} tasks failed in a row, so the loop has stopped. The last: {}",
                         end.summary
                     );
                     let next = "Mend the cause, then `umpire tasks retry ID` and `umpire loop`.";

@@ -124,7 +124,7 @@ fn a_parked_task_is_no_failure_and_waits_for_the_next_sitting() {
 fn the_breaker_a_cap_and_a_broken_environment_each_let_no_task_start() {
     let mut sitting = Sitting::new(1, &["a", "b", "c", "d", "e", "f"]);
     (0..5).for_each(|_| assert_eq!(sitting.play(not_yet(), RunResult::NotAccepted), TaskResult::Failed));
-    assert!(sitting.close().message.contains("the breaker is open"));
+    assert!(sitting.close().message.contains("so the loop has stopped"));
 
     let mut sitting = Sitting::new(1, &["a"]);
     sitting.run.around.cap = Some(Error::new(ErrorCode::NeedsPerson, "The cap."));

@@ -49,7 +49,7 @@ impl Umpire {
             }
             None => {
                 let lost =
-                    || Error::new(ErrorCode::Parse, format!("The journal lacks the start of run {id}."));
+                    || Error::new(ErrorCode::Parse, format!("The database lacks the start of run {id}."));
                 let folded = RunState::replay(entries).ok_or_else(lost)?;
                 Watched { revision: 0, folded, seq: 0, sent: Map::new(), sent_actions: Vec::new() }
             }

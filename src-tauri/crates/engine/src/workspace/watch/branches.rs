@@ -76,7 +76,7 @@ impl Watcher<'_> {
             };
             let is_back = repo.door().put_other_branch_back(&moved, &earlier).await?;
             let fate = if is_back { "It was put back" } else { "It is checked out, so Umpire has left it" };
-            self.run.notice(format!("The player {words}. {fate}.")).await?;
+            self.run.notice(format!("The agent {words}. {fate}.")).await?;
         }
         for (name, earlier) in std::mem::take(&mut branches.vanished) {
             seen.has_news = true;

@@ -154,7 +154,7 @@ impl Watcher<'_> {
                 ),
             };
             self.run
-                .notice(format!("Commits that the player made {fate}, and the branch was put back."))
+                .notice(format!("Commits that the agent made {fate}, and the branch was put back."))
                 .await?;
         }
         match is_index_back {
