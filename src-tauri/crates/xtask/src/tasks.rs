@@ -73,6 +73,7 @@ pub fn test(part: Option<&str>) -> Result<()> {
     }
     // With all targets the programs get the tests' features, so that each dependency is built once.
     set_up_and_build(usual_tools(), words(BUILD).arg("--all-targets"))?;
+    tools::download_first_run_project()?;
 
     let mut checks = Checks::default();
     if part.is_none_or(|part| part == "rust") {

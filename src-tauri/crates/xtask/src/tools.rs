@@ -104,6 +104,16 @@ pub fn install_during<'a>(
     })
 }
 
+/// Keeps what docs/first-run.md downloads, and what pip needs for that, since the tests have no network.
+pub fn download_first_run_project() -> Result<()> {
+    let folder = home()?.join("first-run");
+    if !folder.join("parse-1.13.1.tar.gz").exists() {
+        let download = "-m pip download --quiet --no-binary=parse parse==1.13.1 setuptools wheel --dest";
+        command(inner_python(&home()?.join("runners-py")), download.split(' ')).arg(folder).read()?;
+    }
+    Ok(())
+}
+
 impl Tool {
     pub fn path(&self, inside: &str) -> Result<PathBuf> {
         Ok(home()?.join(self.folder).join(inside))
