@@ -72,7 +72,7 @@ describe("a review", { concurrency: 2 }, () => {
     assert.deepEqual([checked.json.data.accepted, audited.json.data.accepted], [false, false]);
     assert.match(
       readFileSync(reports[1], "utf8"),
-      /failures="0" skipped="1"[\s\S]*<skipped message="For review/,
+      /skipped="1" failures="0"[\s\S]*<skipped message="For review/,
     );
     assert.match(readFileSync(reports[3], "utf8"), /0 of 1 accepted, 1 for review[\s\S]*\*\*For review\*\*/);
   });

@@ -27,8 +27,8 @@ impl Entry<'_> {
             ("", &call.shortfalls),
             ("For review: ", &call.warnings),
             ("Doubt: ", &call.doubts),
-            ("With leave: ", &call.allowed),
-            ("Debt: ", &call.debts),
+            ("Allowed: ", &call.allowed),
+            ("Untested error path: ", &call.debts),
             ("Unnoticed: ", &call.mutants.alive),
         ];
         let findings = kinds

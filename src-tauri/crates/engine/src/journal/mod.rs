@@ -89,7 +89,7 @@ async fn migrate(writes: &SqlitePool, file: &Path) -> Result<()> {
 }
 
 fn unreadable(file: &Path, error: sqlx::Error) -> Error {
-    Error::new(ErrorCode::FileSystem, format!("Cannot open the journal {}: {error}.", file.display())).next(
+    Error::new(ErrorCode::FileSystem, format!("Cannot open the database {}: {error}.", file.display())).next(
         "The file was kept. If it is damaged, restore it from a backup, or move it away to start an empty one.",
     )
 }
