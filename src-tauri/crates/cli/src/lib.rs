@@ -21,7 +21,7 @@ use args::{Args, Command};
 use output::{CommandResult, Context, Exit, Failure};
 
 pub fn main() -> ExitCode {
-    umpire_engine::serve_delegation_if_asked();
+    umpire_engine::serve_if_asked();
     let (words, repairs) = swallowed_quotes::repair(std::env::args_os().collect());
     repairs.iter().for_each(|repair| output::warn(repair));
     let args = Args::parse_from(words);

@@ -35,8 +35,10 @@ pub(crate) fn server(home: &Home, run: &str) -> Result<McpServer> {
     Ok(McpServer { name: SERVER.into(), command: program, args, env })
 }
 
-/// Every program that starts runs calls this first. It returns unless the program was started as the server.
-pub fn serve_delegation_if_asked() {
+/// Every program that starts runs calls this first. It returns unless the program was started as the server,
+/// or in place of a test runner.
+pub fn serve_if_asked() {
+    umpire_runners::stand_in_if_asked();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let [flag, home, run] = arguments.as_slice() else { return };
     if flag != FLAG {

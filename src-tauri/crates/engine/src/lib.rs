@@ -33,7 +33,7 @@ mod umpire;
 mod workspace;
 
 pub use actions::{next_step_for_window, text_for_window};
-pub use delegation::serve_delegation_if_asked;
+pub use delegation::serve_if_asked;
 pub use diagnostics::start_diagnostic_log;
 pub use error::{Error, ErrorCode, Result};
 pub use home::Home;

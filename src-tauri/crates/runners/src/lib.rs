@@ -31,6 +31,7 @@ pub use project::Project;
 pub use report::{
     LoadError, LoadErrorKind, NoReport, Runner, TestCase, TestId, TestOutcome, TestReport, TestRow,
 };
+pub use stand_ins::program::stand_in_if_asked;
 pub use suite::{SuiteError, SuiteRequest, SuiteRun, run};
 pub use umpire_process::{Ending, OnText};
 pub use variants::{Variant, VariantResult, try_variants};

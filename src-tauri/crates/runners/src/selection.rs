@@ -14,6 +14,12 @@ pub fn write(folder: &Path, request: &SuiteRequest) -> io::Result<()> {
     write_ids(folder, &request.only)
 }
 
+/// The files whose lines are wanted; `None` for all.
+pub fn watched(folder: &Path) -> Option<Vec<String>> {
+    let file = folder.join("watched");
+    file.exists().then(|| crate::input::lines(&file).collect())
+}
+
 pub fn write_ids(folder: &Path, only: &[TestId]) -> io::Result<()> {
     write_list(folder, "only", only.iter().map(|id| id.0.as_str()))
 }
@@ -30,6 +36,11 @@ pub fn stop_early(folder: &Path, excused: &[TestId]) -> io::Result<()> {
 pub fn write_list<'a>(folder: &Path, name: &str, items: impl Iterator<Item = &'a str>) -> io::Result<()> {
     let items: BTreeSet<_> = items.collect();
     fs::write(folder.join(name), items.into_iter().flat_map(|item| [item, "\n"]).collect::<String>())
+}
+
+/// Whether so many names fit on a command line beside the rest. That of Windows holds 32,767 letters.
+pub fn fit_a_line<'a>(names: impl Iterator<Item = &'a str>) -> bool {
+    names.map(|name| name.len() + 1).sum::<usize>() < if cfg!(windows) { 16_000 } else { 100_000 }
 }
 
 /// Whether a test's name can stand on a command line as it is.

@@ -21,6 +21,7 @@ use crate::{
     harvest::Leavings,
     hooks::{Script, Setup},
     results::Findings,
+    stand_ins::program::Program,
 };
 
 /// A project gets the test command of the first that finds one.
@@ -52,6 +53,11 @@ pub trait Driver: Sync {
 
     /// The files that the runner is made to load.
     fn scripts(&self) -> &'static [Script] {
+        &[]
+    }
+
+    /// The stand-ins that Umpire's own program serves, where their tool is installed.
+    fn programs(&self) -> &'static [Program] {
         &[]
     }
 

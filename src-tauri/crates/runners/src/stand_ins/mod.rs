@@ -1,10 +1,18 @@
-//! Scripts at the head of PATH, for runners that load no hook. Each calls the real program.
+//! What stands at the head of PATH, for runners that load no hook. Each calls the real program.
+//!
+//! A stand-in is a shell script, which Windows goes without, or Umpire's own program under the tool's name.
+
+pub mod program;
+pub mod start;
 
 use std::{
     ffi::OsStr,
+    hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
 };
+
+use umpire_process::Spawn;
 
 use crate::{
     hooks::{Script, ensure},
@@ -14,22 +22,36 @@ use crate::{
 
 pub const SCRIPTS: &[Script] = &[Script { name: "sh/common.sh", text: include_str!("common.sh") }];
 
+/// Tells the folder of stand-ins from the others on PATH.
+const MARK: &str = ".umpire-stand-ins";
+
 pub struct StandIn {
     pub program: &'static str,
     /// The [`Script::name`] of what runs in its place.
+    #[cfg_attr(not(unix), expect(dead_code))]
     pub script: &'static str,
 }
 
 /// Gives their folder. Only installed programs get one, so that a script's `command -v` gets the true answer.
 pub fn install(scripts: &Path, stand_ins: &[StandIn], path: &OsStr) -> io::Result<Option<PathBuf>> {
-    if cfg!(windows) {
+    let is_installed = |name: &str| Spawn::new(name).env("PATH", path).resolve().is_ok();
+    let wanted: Vec<_> =
+        stand_ins.iter().filter(|stand_in| cfg!(unix) && is_installed(stand_in.program)).collect();
+    let server = program::server();
+    let served = program::all().filter(|program| server.is_some() && is_installed(program.needs));
+    let served: Vec<_> = served.map(|program| program.name).collect();
+    let names: Vec<_> =
+        wanted.iter().map(|stand_in| stand_in.program).chain(served.iter().copied()).collect();
+    if names.is_empty() {
         return Ok(None);
     }
-    let is_installed = |name: &str| std::env::split_paths(path).any(|folder| folder.join(name).is_file());
-    let wanted: Vec<_> = stand_ins.iter().filter(|stand_in| is_installed(stand_in.program)).collect();
-    let names: Vec<_> = wanted.iter().map(|stand_in| stand_in.program).collect();
-    let folder = scripts.join(format!("bin-{}", names.join("-")));
-    ensure(&folder.join(".umpire-stand-ins"), "")?;
+    let mut choice = DefaultHasher::new();
+    names.hash(&mut choice);
+    let folder = scripts.join(format!("bin-{:08x}", choice.finish() as u32));
+    ensure(&folder.join(MARK), "")?;
+    if let Some(server) = server {
+        program::install(server, &served, &folder)?;
+    }
     #[cfg(unix)]
     for StandIn { program, script } in wanted {
         match std::os::unix::fs::symlink(Path::new("..").join(script), folder.join(program)) {

@@ -1,9 +1,12 @@
-//! Coverage and the choice of tests need the stand-in for go, which is a shell script.
+//! The commands here are written for sh.
 #![cfg(unix)]
 
-use umpire_runners::LoadErrorKind::{Missing, Syntax};
+use umpire_runners::{
+    Ending,
+    LoadErrorKind::{Missing, Syntax},
+};
 
-use crate::project::Project;
+use crate::project::{Project, Seen};
 
 const MODULE: (&str, &str) = ("go.mod", "module example.com/calc\n\ngo 1.22\n");
 const SIGN: (&str, &str) = (
@@ -75,4 +78,65 @@ fn a_cached_pass_is_not_replayed() {
     assert_eq!(run(), [".::TestA Passed"]);
     project.write("../answer", "exit 1");
     assert_eq!(run(), [".::TestA Failed"]);
+}
+
+fn watching(project: &Project, command: &str, watched: &[&str]) -> Seen {
+    let watched = watched.iter().map(|file| file.to_string()).collect();
+    project.run_with(command, |request| request.watched = Some(watched))
+}
+
+#[test]
+fn a_file_that_the_build_leaves_out_is_unsure_and_only_watched_packages_are_counted() {
+    let tagged = "//go:build extra\n\npackage sign\n\nfunc Extra() int {\n\treturn 1\n}\n";
+    let files = [
+        ("nested/n.go", "package n\nfunc N() { N() }\n"),
+        ("only/only_plan9.go", "package only\nfunc A() { A() }\n"),
+        ("sign/extra.go", tagged),
+        ("sign/sign_plan9.go", "package sign\nfunc B() { B() }\n"),
+        SIGN,
+    ];
+    let project = Project::new(&files);
+    let others = [MODULE, ("calc_test.go", TESTS), ("calc.go", "package calc\nfunc C() { C() }\n")];
+    others.iter().for_each(|(name, text)| project.write(name, text));
+    project.write("nested/go.mod", "module nested\n");
+    let names = files.map(|(name, _)| name);
+
+    let seen = watching(&project, "go test ./...", &names);
+    assert_eq!(seen.unrun("sign/sign.go"), [6]);
+    let coverage = seen.0.coverage.unwrap();
+    assert_eq!(Vec::from_iter(coverage.unsure.keys()), names[..4]);
+    assert!(coverage.files["calc.go"].is_empty());
+
+    let coverage = watching(&project, "go test ./...; go test -tags extra .", &names).0.coverage.unwrap();
+    assert_eq!((coverage.unsure.get("sign/extra.go"), coverage.ran("sign/extra.go", 6)), (None, Some(false)));
+
+    let coverage = watching(&project, "go test -coverpkg=. .", &[SIGN.0]).0.coverage.unwrap();
+    assert!(coverage.unsure[SIGN.0].contains("-coverpkg"));
+
+    let seen = watching(&project, "go test -json ./...", &["README.md"]);
+    assert!(!seen.0.excerpt.contains("coverage"));
+    assert_eq!(Vec::from_iter(seen.0.coverage.unwrap().files.keys()), ["calc.go", "sign/sign.go"]);
+}
+
+#[test]
+fn a_profile_in_an_unknown_format_is_unsure() {
+    let project = Project::new(&[MODULE, SIGN, ("calc_test.go", TESTS)]);
+    let command = r#"go test .; for file in "$UMPIRE_SUITE"/go.*/profile; do echo new words >>"$file"; done"#;
+    let coverage = watching(&project, command, &[SIGN.0]).0.coverage.unwrap();
+    assert!(coverage.unsure.contains_key(SIGN.0) && coverage.ran(SIGN.0, 6).is_none(), "{coverage:?}");
+}
+
+#[test]
+fn a_toolchain_without_covdata_fails_no_package_that_has_no_tests() {
+    let tools = "case $* in *covdata*) echo 'go: no such tool \"covdata\"'; exit 2 ;; esac; exec \"$@\"";
+    let project = Project::new(&[MODULE, SIGN, ("calc_test.go", TESTS), ("tools.sh", tools)]);
+    let run = |test: &str| {
+        watching(&project, &format!(r#"go test -toolexec "sh '$PWD/tools.sh'" -run {test} ./..."#), &[SIGN.0])
+    };
+    let seen = run("TestSkipped");
+    assert_eq!((seen.whole(), seen.0.ending), (vec![OUTCOMES[2].to_owned()], Ending::Exited(0)));
+    let seen = run("TestFails");
+    assert_eq!((seen.unrun(SIGN.0), seen.0.ending), (vec![6], Ending::Exited(1)));
+    project.write("broken/broken.go", "package broken\nvar _ = absent\n");
+    assert_eq!(run("TestSkipped").0.ending, Ending::Exited(1));
 }

@@ -5,6 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+// A test program has no `main` of its own in which to serve the stand-ins for cargo and go.
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn stand_in() {
+        umpire_runners::stand_in_if_asked();
+    }
+}
+
 pub fn tools() -> PathBuf {
     let default = || env::home_dir().unwrap().join(".cache/umpire-dev");
     let tools = env::var_os("UMPIRE_TOOLS").map_or_else(default, PathBuf::from);

@@ -1,4 +1,4 @@
-//! Coverage and the choice of tests need the stand-in for cargo, which is a shell script.
+//! The commands here are written for sh.
 #![cfg(unix)]
 
 use std::{
@@ -182,12 +182,84 @@ fn a_damaged_profile_gives_a_cause_or_lines_that_exist() {
         fs::write(&profile, bytes).unwrap();
         let seen = project.run(r#"cp -R session "$UMPIRE_SUITE/cargo.again""#);
         assert_eq!(seen.whole(), ["src/lib.rs::a Passed"]);
-        let Ok(coverage) = seen.0.coverage else {
+        let coverage = seen.0.coverage.unwrap();
+        if coverage.unsure.contains_key("src/lib.rs") {
             refused += 1;
             continue;
-        };
+        }
         assert!(coverage.files["src/lib.rs"].keys().all(|line| (1..=8).contains(line)), "{coverage:?}");
         read += 1;
     }
     assert!(read > 0 && refused > 0, "{read} were read and {refused} refused");
+
+    let mut newer = whole;
+    newer[8] = 12;
+    fs::write(&profile, newer).unwrap();
+    let coverage = project.run(r#"cp -R session "$UMPIRE_SUITE/cargo.again""#).0.coverage.unwrap();
+    assert!(coverage.unsure["src/lib.rs"].contains("newer than Umpire knows"), "{coverage:?}");
+    assert_eq!(coverage.ran("src/lib.rs", 4), None);
+}
+
+#[test]
+fn a_build_cache_is_never_asked() {
+    let library = format!("{SIGN}#[test] fn a() {{ sign(1); }}");
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", &library), ("cache", "#!/bin/sh\nexit 1\n")]);
+    let by_variable = project.run("chmod +x cache; RUSTC_WRAPPER=$PWD/cache cargo test --lib");
+    assert_eq!(by_variable.unrun("src/lib.rs"), [4]);
+    project.write(".cargo/config.toml", "[build]\nrustc-wrapper = './cache'\n");
+    project.write("src/lib.rs", &format!("\n{library}"));
+    assert_eq!(project.run("cargo test --lib").unrun("src/lib.rs"), [5]);
+    assert!(project.run("cargo check").0.excerpt.contains("cache"), "other commands keep it");
+}
+
+#[test]
+fn a_file_that_the_build_leaves_out_is_unsure_and_one_that_nothing_names_is_unrun() {
+    let manifest =
+        format!("{}[features]\ncli = []\n[[bin]]\nname = 'tool'\nrequired-features = ['cli']\n", MANIFEST.1);
+    let library =
+        "#[cfg(any())] mod sys;\nmod gated;\nmod sign;\nmod other;\n#[test] fn a() { sign::sign(1); }";
+    let files = [
+        ("build.rs", "fn main() {}"),
+        ("src/bin/tool.rs", "fn main() {}"),
+        ("src/gated.rs", &format!("#![cfg(any())]\n{SIGN}")),
+        ("src/sys/inner.rs", SIGN),
+        ("src/sys/mod.rs", "mod inner;"),
+        ("src/orphan.rs", SIGN),
+        ("src/sign.rs", SIGN),
+    ];
+    let project = Project::new(&files);
+    project.write("Cargo.toml", &manifest);
+    project.write("src/lib.rs", library);
+    project.write("src/other.rs", SIGN);
+    let watching = |watched: &[&str]| {
+        let watched = watched.iter().map(|file| file.to_string()).collect();
+        project.run_with("cargo test --lib", |request| request.watched = Some(watched))
+    };
+    let names = files.map(|(name, _)| name);
+    let seen = watching(&names);
+    assert_eq!(seen.unrun("src/sign.rs"), [4]);
+    let coverage = seen.0.coverage.unwrap();
+    assert_eq!(Vec::from_iter(coverage.unsure.keys()), names[..5]);
+    assert!(!coverage.files.contains_key("src/orphan.rs") && coverage.files["src/other.rs"].is_empty());
+
+    let loaded = watching(&[]).0.coverage.unwrap().files;
+    assert_eq!(Vec::from_iter(loaded.keys()), ["src/gated.rs", "src/lib.rs", "src/other.rs", "src/sign.rs"]);
+}
+
+#[test]
+fn a_daemon_that_a_test_leaves_does_not_hold_up_the_run() {
+    let library = r#"#[test] fn a() { std::process::Command::new("sleep").arg("600").spawn().unwrap(); }"#;
+    let project = Project::new(&[MANIFEST, ("src/lib.rs", library)]);
+    assert_eq!(project.run("cargo test --lib").whole(), ["src/lib.rs::a Passed"]);
+}
+
+#[test]
+fn the_members_below_a_package_are_tested_too() {
+    let found = |more: &str| {
+        let project = Project::new(&[("Cargo.toml", &format!("{}{more}", MANIFEST.1))]);
+        umpire_runners::test_command(&project.root).unwrap()
+    };
+    assert_eq!(found("[workspace]\r\nmembers = ['a']\r\n"), "cargo test --workspace");
+    assert_eq!(found("[workspace]\nmembers = ['a']\ndefault-members = ['a']\n"), "cargo test");
+    assert_eq!(found("[workspace]\n"), "cargo test");
 }

@@ -1,9 +1,12 @@
 //! `cargo test` and `cargo nextest run`, behind a stand-in for cargo.
 
+mod compilers;
 mod freshness;
 mod llvm;
 pub mod nextest;
 pub mod results;
+mod sources;
+mod stand_in;
 
 use std::io;
 
@@ -12,31 +15,36 @@ use crate::{
     Project, Runner,
     coverage::Tally,
     harvest::Leavings,
-    hooks::{Script, Setup},
+    hooks::Setup,
     input::{self, Pattern, pattern},
     results::Findings,
-    selection::{is_path, write_list},
-    stand_ins::Session,
+    selection::{self, fit_a_line, is_path, write_list},
+    stand_ins::{Session, program::Program},
 };
 
 pub struct Cargo;
 
 impl Driver for Cargo {
     fn find(&self, project: Project) -> Option<String> {
-        project.has("Cargo.toml").then(|| "cargo test".to_owned())
+        static MEMBERS: Pattern = pattern!(r"(?m)^\s*(workspace\.)?members\s*=");
+        let manifest = project.text("Cargo.toml")?;
+        // In a workspace whose top is a package, cargo would test that package alone.
+        let hides_members = MEMBERS.is_match(&manifest)
+            && manifest.contains("[package]")
+            && !manifest.contains("default-members");
+        Some(if hides_members { "cargo test --workspace" } else { "cargo test" }.to_owned())
     }
 
-    fn scripts(&self) -> &'static [Script] {
+    fn programs(&self) -> &'static [Program] {
         &[
-            Script { name: "sh/cargo", text: include_str!("cargo.sh") },
-            Script { name: "sh/rustc", text: include_str!("rustc.sh") },
-            Script { name: "sh/rustdoc", text: include_str!("rustdoc.sh") },
+            Program { name: "cargo", needs: "cargo", run: stand_in::run },
+            Program { name: compilers::RUSTC, needs: "cargo", run: compilers::rustc },
+            Program { name: compilers::RUSTDOC, needs: "cargo", run: compilers::rustdoc },
         ]
     }
 
     fn hook(&self, setup: &mut Setup) -> io::Result<()> {
         freshness::touch_for_cargo(setup.workspace, &setup.request.changed, setup.scratch);
-        setup.stand_in("cargo", "sh/cargo");
         Ok(())
     }
 
@@ -44,7 +52,7 @@ impl Driver for Cargo {
         let ids = setup.request.only.iter().filter_map(|id| id.0.split_once("::"));
         let mut tests: Vec<_> = ids.filter(|(scope, _)| scope.ends_with(".rs")).collect();
         // No filter names a doctest.
-        if !tests.iter().all(|(_, name)| is_path(name)) {
+        if !tests.iter().all(|(_, name)| is_path(name)) || !fit_a_line(tests.iter().map(|(_, name)| *name)) {
             tests.clear();
         }
         let targets: Option<Vec<_>> = tests.iter().map(|(scope, _)| cargo_target(scope)).collect();
@@ -53,6 +61,7 @@ impl Driver for Cargo {
     }
 
     fn read(&self, left: &Leavings, findings: &mut Findings, tally: &mut Tally) {
+        let mut lines = llvm::Lines::new(selection::watched(left.folder));
         for (name, runner) in [("cargo", Runner::Cargo), ("nextest", Runner::Nextest)] {
             for session in Session::all(left.folder, name, findings) {
                 let messages = session.lines("messages").filter(|line| line.starts_with('{'));
@@ -62,10 +71,11 @@ impl Driver for Cargo {
                     nextest::read(&session.folder, &session.cwd, &targets, findings);
                 }
                 if left.wants_coverage {
-                    llvm::read(&session.folder, &targets, tally);
+                    lines.add(&session.folder, &targets, tally);
                 }
             }
         }
+        lines.finish(tally);
     }
 
     fn read_unhooked(&self, left: &Leavings, findings: &mut Findings) {

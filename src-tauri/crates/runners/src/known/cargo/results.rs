@@ -23,6 +23,8 @@ pub struct Artifact {
     pub package_id: String,
     pub target: Target,
     pub executable: Option<PathBuf>,
+    #[serde(default)]
+    pub filenames: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]

@@ -1,7 +1,9 @@
 //! `go test`, behind a stand-in for go.
 
+mod packages;
 pub mod profile;
 pub mod results;
+mod stand_in;
 
 use std::io;
 
@@ -10,11 +12,11 @@ use crate::{
     Project,
     coverage::Tally,
     harvest::Leavings,
-    hooks::{Script, Setup},
+    hooks::Setup,
     input::{self, Pattern, pattern},
     results::Findings,
-    selection::{is_path, write_list},
-    stand_ins::Session,
+    selection::{self, fit_a_line, is_path, write_list},
+    stand_ins::{Session, program::Program},
 };
 
 pub struct Go;
@@ -24,19 +26,8 @@ impl Driver for Go {
         project.has("go.mod").then(|| "go test ./...".to_owned())
     }
 
-    fn scripts(&self) -> &'static [Script] {
-        &[Script { name: "sh/go", text: include_str!("go.sh") }]
-    }
-
-    fn hook(&self, setup: &mut Setup) -> io::Result<()> {
-        setup.stand_in("go", "sh/go");
-        if cfg!(windows) {
-            // Results are read from the output there.
-            let mut flags = setup.variable("GOFLAGS").unwrap_or_default();
-            flags.push(" -v -count=1");
-            setup.set("GOFLAGS", flags);
-        }
-        Ok(())
+    fn programs(&self) -> &'static [Program] {
+        &[Program { name: "go", needs: "go", run: stand_in::run }]
     }
 
     fn narrow(&self, setup: &mut Setup) -> io::Result<()> {
@@ -44,19 +35,25 @@ impl Driver for Go {
             ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start)) && is_path(name)
         };
         let ids = setup.request.only.iter().filter_map(|id| id.0.split_once("::"));
-        let tests: Vec<_> = ids.filter(|(scope, name)| !scope.ends_with(".rs") && is_test(name)).collect();
+        let mut tests: Vec<_> =
+            ids.filter(|(scope, name)| !scope.ends_with(".rs") && is_test(name)).collect();
+        if !fit_a_line(tests.iter().map(|(_, name)| *name)) {
+            tests.clear();
+        }
         write_list(setup.folder, "only-go", tests.iter().map(|(_, name)| *name))?;
         write_list(setup.folder, "only-go-packages", tests.iter().map(|(scope, _)| *scope))
     }
 
     fn read(&self, left: &Leavings, findings: &mut Findings, tally: &mut Tally) {
+        let mut packages = packages::Packages::default();
         for session in Session::all(left.folder, "go", findings) {
             let modules = results::Modules::parse(session.lines("modules"));
             results::read(session.lines("output"), &modules, &session.cwd, findings);
             if left.wants_coverage {
-                profile::read(session.lines("profile"), &modules, tally);
+                packages.add(&session, modules, tally);
             }
         }
+        packages.finish(selection::watched(left.folder).as_deref(), tally);
     }
 
     fn read_unhooked(&self, left: &Leavings, findings: &mut Findings) {

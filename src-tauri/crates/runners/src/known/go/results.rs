@@ -11,7 +11,7 @@ use crate::results::{Findings, Row};
 use crate::{
     Runner, TestOutcome,
     input::{self, Pattern, ROW_LIMIT, append_line, pattern},
-    workspace::Workspace,
+    workspace::{Workspace, with_slashes},
 };
 
 static PACKAGE_RESULT: Pattern = pattern!(r"^(ok  |FAIL)\t(\S+)(?:\t| \[(build|setup) failed\])");
@@ -23,9 +23,29 @@ pub struct Modules(Vec<(String, PathBuf)>);
 
 impl Modules {
     pub fn parse(lines: impl Iterator<Item = String>) -> Self {
-        let split =
-            |line: String| line.split_once(' ').map(|(path, folder)| (path.to_owned(), folder.into()));
+        let split = |line: String| {
+            // Outside any module, Go names one that has no folder.
+            let (path, folder) = line.split_once(' ').filter(|(_, folder)| !folder.is_empty())?;
+            Some((path.to_owned(), dunce::canonicalize(folder).unwrap_or_else(|_| folder.into())))
+        };
         Self(lines.filter_map(split).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// The import path of a file's package, if the file exists in one of these modules.
+    pub fn package_of(&self, file: &Path) -> Option<String> {
+        let folder = file.parent().filter(|_| file.is_file())?;
+        let top = folder.ancestors().find(|folder| folder.join("go.mod").is_file())?;
+        let (module, _) = self.0.iter().find(|(_, folder)| folder == top)?;
+        let below = with_slashes(folder.strip_prefix(top).ok()?);
+        Some(if below.is_empty() { module.clone() } else { format!("{module}/{below}") })
     }
 
     /// Where a package, or a file that is named by its package, is.
@@ -39,12 +59,12 @@ impl Modules {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Event {
-    action: String,
+pub struct Event {
+    pub action: String,
     package: String,
     import_path: String,
     test: Option<String>,
-    output: String,
+    pub output: String,
     failed_build: Option<String>,
 }
 
