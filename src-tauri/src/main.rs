@@ -56,7 +56,7 @@ fn start(arguments: Arguments) -> Result<()> {
         return Ok(());
     };
     umpire_engine::start_diagnostic_log(&home);
-    spawn(commands::login_path());
+    spawn(commands::login_shell());
     // The page shows a journal that cannot be opened, since a desktop launcher shows no message.
     let engine = block_on(Umpire::open(home.clone()));
     let _presence = engine.as_ref().ok().map(Umpire::announce_window).transpose()?;

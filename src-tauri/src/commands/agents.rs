@@ -7,7 +7,7 @@ use ts_rs::TS;
 use umpire_engine::agents::hermes_plugin::{self, PluginStatus};
 use umpire_engine::agents::{AgentStatus, SavedAgents};
 
-use super::{Engine, login_path};
+use super::{Engine, login_shell};
 
 #[derive(Serialize, TS)]
 struct HermesPlugin {
@@ -17,7 +17,7 @@ struct HermesPlugin {
 
 impl Engine {
     async fn agents(&self) -> SavedAgents {
-        login_path().await;
+        login_shell().await;
         SavedAgents::in_folder(self.home().path())
     }
 }

@@ -86,10 +86,10 @@ impl Deref for Engine {
     }
 }
 
-/// Returns once the login shell has given its PATH. Only what looks for programs waits for that.
-pub async fn login_path() {
+/// Returns once the login shell has given its variables. Only what looks for programs or starts them waits for that.
+pub async fn login_shell() {
     static ASKED: OnceCell<()> = OnceCell::const_new();
-    ASKED.get_or_init(umpire_engine::process::adopt_login_shell_path).await;
+    ASKED.get_or_init(umpire_engine::process::adopt_login_shell).await;
 }
 
 /// The window has controls for what the terminal has commands for.

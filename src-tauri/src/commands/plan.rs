@@ -6,7 +6,7 @@ use umpire_engine::model::{AgentChoice, ArchivedPlan, LoopPreview, PlanActivity,
 use umpire_engine::planning::{NewTask, PlanArchive, Revision, Saved, TaskDraft};
 use umpire_engine::text_for_window;
 
-use super::{Engine, login_path};
+use super::{Engine, login_shell};
 
 commands!(
     /// Differs whenever a file of the plan has changed.
@@ -26,7 +26,7 @@ commands!(
     }
 
     async fn clarify(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.start(engine.plan(&folder).await?.clarify(text, agent).await?).await?.id)
     }
 
@@ -43,7 +43,7 @@ commands!(
     }
 
     async fn break_down(engine: Engine, folder: PathBuf, text: String, agent: AgentChoice) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.start(engine.plan(&folder).await?.break_down(text, agent).await?).await?.id)
     }
 
@@ -113,7 +113,7 @@ commands!(
     }
 
     async fn retry_task(engine: Engine, folder: PathBuf, id: String, hint: Option<String>) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         engine.retry_task(&folder, id, hint).await
     }
 

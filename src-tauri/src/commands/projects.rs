@@ -7,12 +7,12 @@ use umpire_engine::process::find_program;
 use umpire_engine::rules::{Action, Rule, RuleMatch};
 use umpire_engine::{ErrorCode, Result, Umpire};
 
-use super::{Engine, login_path};
+use super::{Engine, login_shell};
 
 /// Gives the project as the list names it.
 pub async fn open_folder(umpire: &Umpire, folder: &Path) -> Result<Project> {
     if find_program("git").is_err() {
-        login_path().await;
+        login_shell().await;
     }
     let opened = umpire.open_project(folder).await?;
     Ok(umpire.projects().await?.into_iter().find(|listed| listed.id == opened.id).unwrap_or(opened))

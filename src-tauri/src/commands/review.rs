@@ -8,7 +8,7 @@ use umpire_engine::review::Form;
 use umpire_engine::{Error, RunHandle};
 
 use super::runs::DiffPage;
-use super::{Engine, Opened, failure, login_path};
+use super::{Engine, Opened, failure, login_shell};
 
 /// Waits for a landing or a removal, whose failure the page must show where it was asked for.
 async fn ended(engine: &Engine, run: RunHandle) -> umpire_engine::Result<()> {
@@ -29,7 +29,7 @@ commands!(
     }
 
     async fn approve(engine: Engine, of: ReviewOf, id: String) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         match engine.reviewer(&of).await?.approve(&[id]).await? {
             (_, Some(dispute)) => engine.agree(&of, &dispute).await.map(drop),
             _ => Ok(()),
@@ -42,7 +42,7 @@ commands!(
 
     /// Gives the run that answers, unless the task waits for the next loop.
     async fn send_back(engine: Engine, of: ReviewOf, id: String, comment: String) -> Result<Option<String>> {
-        login_path().await;
+        login_shell().await;
         let sending = engine.reviewer(&of).await?.way_back(&id, &comment).await?;
         if !sending.starts_a_turn() {
             return Ok(None);
@@ -55,7 +55,7 @@ commands!(
     }
 
     async fn revert(engine: Engine, of: ReviewOf, id: String, dependants: bool) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         engine.reviewer(&of).await?.revert(&id, dependants).await.map(drop)
     }
 
@@ -68,12 +68,12 @@ commands!(
     }
 
     async fn check_review(engine: Engine, of: ReviewOf) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         engine.reviewer(&of).await?.check(ApprovalMode::Ask).await.map(drop)
     }
 
     async fn merge(engine: Engine, of: ReviewOf, landing: Landing) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         match engine.reviewer(&of).await?.merge(landing, ApprovalMode::Ask).await? {
             Some(holder) => ended(&engine, engine.end_worktree(&holder, landing.into()).await?).await,
             None => Ok(()),
@@ -88,13 +88,13 @@ commands!(
     }
 
     async fn pull_request(engine: Engine, of: ReviewOf, title: String, preface: String) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         engine.reviewer(&of).await?.pull_request(Some(title), &preface, ApprovalMode::Ask).await
     }
 
     /// Checks the plan first, unless it has passed on this tree.
     async fn finish_plan(engine: Engine, of: ReviewOf) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         let reviewer = engine.reviewer(&of).await?;
         if reviewer.review().await?.checks.iter().any(|check| check.passed.is_none()) {
             reviewer.check(ApprovalMode::Ask).await?;

@@ -10,7 +10,7 @@ use umpire_engine::model::{
 };
 use umpire_engine::process::TreeUsage;
 
-use super::{Engine, login_path};
+use super::{Engine, login_shell};
 
 #[derive(Serialize, TS)]
 pub struct DiffPage {
@@ -36,13 +36,13 @@ impl DiffPage {
 
 commands!(
     async fn start_run(engine: Engine, spec: RunSpec) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.start(spec).await?.id)
     }
 
     /// With `full`, it also runs the tests.
     async fn doctor(engine: Engine, spec: RunSpec, full: bool) -> Result<Vec<Diagnosis>> {
-        login_path().await;
+        login_shell().await;
         let mut found = engine.doctor_for(spec, full).await?;
         for diagnosis in &mut found {
             diagnosis.remedy = diagnosis.remedy.as_deref().and_then(umpire_engine::next_step_for_window);
@@ -51,17 +51,17 @@ commands!(
     }
 
     async fn consent_needed(engine: Engine, run: String) -> Result<Vec<Diagnosis>> {
-        login_path().await;
+        login_shell().await;
         engine.consent_needed(&run).await
     }
 
     async fn practice(engine: Engine) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.practice().await?.id)
     }
 
     async fn resume(engine: Engine, run: String, consents: bool) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.resume(&run, ApprovalChange { mode: None, accept_unasked: consents }).await?.id)
     }
 
@@ -71,7 +71,7 @@ commands!(
         text: String,
         images: Vec<PromptImage>,
     ) -> Result<String> {
-        login_path().await;
+        login_shell().await;
         Ok(engine.follow_up_with_images(&run, &text, images, ApprovalChange::default()).await?.id)
     }
 
@@ -82,7 +82,7 @@ commands!(
     async fn control(engine: Engine, run: String, control: Control) -> Result<()> {
         // Overruling a run that has ended runs its tests and hooks in this process.
         if matches!(control, Control::Overrule { .. } | Control::Rewind { .. }) {
-            login_path().await;
+            login_shell().await;
         }
         engine.control(&run, control).await
     }
@@ -100,13 +100,13 @@ commands!(
     }
 
     async fn end_worktree(engine: Engine, run: String, end: WorktreeEnd) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         engine.end_worktree(&run, end).await.map(drop)
     }
 
     /// `attempt` is its number or its run.
     async fn pick(engine: Engine, run: String, attempt: String, landing: Option<Landing>) -> Result<()> {
-        login_path().await;
+        login_shell().await;
         engine.pick(&run, &attempt, landing).await.map(drop)
     }
 

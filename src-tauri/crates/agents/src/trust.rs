@@ -52,7 +52,7 @@ pub(crate) fn untrusted(label: &str, command: &str, why: &str) -> AgentError {
 
 /// A file in the folder that `variable` names, or else in `in_home`. Empty if it cannot be read.
 pub(crate) fn read_setting(variable: &str, in_home: &str, file: &str) -> String {
-    let set = std::env::var_os(variable).filter(|folder| !folder.is_empty());
+    let set = umpire_process::variable(variable).filter(|folder| !folder.is_empty());
     std::fs::read_to_string(set.map_or_else(|| paths::home().join(in_home), PathBuf::from).join(file))
         .unwrap_or_default()
 }

@@ -29,9 +29,8 @@ const SEARCHED: [&str; 13] = [
 
 /// What a process gets for `name`.
 pub fn variable(given: &Variables, name: &str) -> Option<String> {
-    let inherited = || if name == "PATH" { Some(umpire_process::search_path()) } else { env::var_os(name) };
     let own = given.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-    own.or_else(|| inherited()?.into_string().ok()).filter(|value| !value.is_empty())
+    own.or_else(|| umpire_process::variable(name)?.into_string().ok()).filter(|value| !value.is_empty())
 }
 
 /// How a checkout's variables differ from its origin's. The values are worked out when they are

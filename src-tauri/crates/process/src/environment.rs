@@ -6,40 +6,41 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     sync::{LazyLock, OnceLock},
-    time::Duration,
 };
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-
-use crate::{Spawn, SpawnError, system::Os};
+use crate::{SpawnError, system::Os};
 
 /// A variable to set, or with `None` to remove.
 pub(crate) type Edit = (OsString, Option<OsString>);
 
-const LOGIN_SHELL_LIMIT: Duration = Duration::from_secs(5);
-const PROFILE_OUTPUT_LIMIT: u64 = 1 << 20;
-const PATH_FOLLOWS: &str = "umpire-path-follows";
-
-static ADOPTED_PATH: OnceLock<OsString> = OnceLock::new();
+/// What the login shell has added.
+pub(crate) static ADOPTED: OnceLock<Vec<(OsString, OsString)>> = OnceLock::new();
 static BUNDLE_EDITS: LazyLock<Vec<Edit>> = LazyLock::new(|| without_appimage(env::vars_os().collect()));
+
+/// The value that children get. For a variable of the user's, ask this and not `std::env`.
+pub fn variable(name: impl AsRef<OsStr>) -> Option<OsString> {
+    let name = name.as_ref();
+    if let Some((_, value)) = adopted().find(|(known, _)| known == name) {
+        return Some(value);
+    }
+    match BUNDLE_EDITS.iter().find(|(known, _)| known == name) {
+        Some((_, value)) => value.clone(),
+        None => env::var_os(name),
+    }
+}
 
 /// The PATH that children get.
 pub fn search_path() -> OsString {
-    if let Some(path) = ADOPTED_PATH.get() {
-        return path.clone();
-    }
-    match BUNDLE_EDITS.iter().find(|(name, _)| name == "PATH") {
-        Some((_, path)) => path.clone(),
-        None => env::var_os("PATH"),
-    }
-    .unwrap_or_default()
+    variable("PATH").unwrap_or_default()
+}
+
+pub(crate) fn adopted() -> impl Iterator<Item = (OsString, OsString)> {
+    ADOPTED.get().into_iter().flatten().cloned()
 }
 
 pub(crate) fn prepare(command: &mut Command) {
     apply(command, &BUNDLE_EDITS);
-    if let Some(path) = ADOPTED_PATH.get() {
-        command.env("PATH", path);
-    }
+    command.envs(adopted());
     command.envs(Os::CURRENT.fixed_variable(env::var("SystemRoot").ok().as_deref()));
 }
 
@@ -107,77 +108,13 @@ pub(crate) fn find_in(name: &OsStr, path: &OsStr, folder: Option<&Path>) -> Resu
     }
 }
 
-/// Adds the login shell's PATH to the inherited one, for every later child. A window opened from the
-/// desktop needs this once. It gives up after five seconds, and does nothing on Windows.
-pub async fn adopt_login_shell_path() {
-    if cfg!(windows) || ADOPTED_PATH.get().is_some() {
-        return;
-    }
-    let shell = Spawn::new(env::var_os("SHELL").unwrap_or_else(|| "/bin/sh".into()));
-    match login_path(shell, LOGIN_SHELL_LIMIT).await {
-        Some(login) => drop(ADOPTED_PATH.set(merge_paths(&search_path(), login.as_ref()))),
-        None => tracing::warn!("the login shell gave no PATH, so the inherited one is used"),
-    }
-}
-
-async fn login_path(shell: Spawn, limit: Duration) -> Option<String> {
-    // printenv, because fish and nushell hold PATH as a list.
-    let script = format!("echo; echo {PATH_FOLLOWS}; printenv PATH");
-    let mut child = shell.args(["-l", "-i", "-c", &script]).start().ok()?;
-    drop(child.stdin.take());
-    let mut complaints = child.stderr.take()?;
-    tokio::spawn(async move { tokio::io::copy(&mut complaints, &mut tokio::io::sink()).await });
-    let mut lines = BufReader::new(child.stdout.take()?.take(PROFILE_OUTPUT_LIMIT)).split(b'\n');
-    let read = async {
-        while !lines.next_segment().await.ok()??.ends_with(PATH_FOLLOWS.as_bytes()) {}
-        String::from_utf8(lines.next_segment().await.ok()??).ok()
-    };
-    let path = tokio::time::timeout(limit, read).await.ok()??;
-    // What a working profile starts, such as an ssh-agent, is the user's and stays.
-    child.end_leader_only().await;
-    Some(path)
-}
-
-/// The inherited order stays. New folders go before the first one that both lists have, so that a
-/// version manager's node wins over the system's as it does in a terminal.
-fn merge_paths(inherited: &OsStr, login: &OsStr) -> OsString {
-    let mut merged: Vec<PathBuf> =
-        env::split_paths(inherited).filter(|p| !p.as_os_str().is_empty()).collect();
-    let login: Vec<PathBuf> = env::split_paths(login).filter(|folder| folder.is_absolute()).collect();
-    let mut at = merged.iter().position(|folder| login.contains(folder)).unwrap_or(merged.len());
-    for folder in login {
-        match merged.iter().position(|known| *known == folder) {
-            Some(known) => at = at.max(known + 1),
-            None => {
-                merged.insert(at, folder);
-                at += 1;
-            }
-        }
-    }
-    env::join_paths(merged).unwrap_or_else(|_| inherited.to_owned())
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
-    fn login_folders_are_added_where_a_terminal_has_them() {
-        let merged = merge_paths("/venv:/usr/bin:/bin".as_ref(), "/nvm:/usr/bin:.:/bin:/late".as_ref());
-        assert_eq!(merged, "/venv:/nvm:/usr/bin:/bin:/late");
-    }
-
-    #[test]
     fn a_project_folder_named_in_appdir_is_no_bundle() {
         let variables = [("APPDIR", "/srv/app"), ("PATH", "/srv/app/venv/bin:/usr/bin")];
         assert_eq!(without_appimage(variables.map(|(name, value)| (name.into(), value.into())).into()), []);
-    }
-
-    #[tokio::test]
-    async fn a_profile_that_never_returns_is_given_up_on() {
-        let home = tempfile::tempdir().unwrap();
-        std::fs::write(home.path().join(".profile"), "sleep 600\n").unwrap();
-        let shell = Spawn::new("/bin/sh").env("HOME", home.path());
-        assert_eq!(login_path(shell, Duration::from_millis(300)).await, None);
     }
 }

@@ -86,7 +86,7 @@ impl Spawn {
 
     /// The child has this variable just as we do, even where it would get a default.
     pub fn env_as_inherited(mut self, name: &str) -> Self {
-        self.env.push((name.into(), std::env::var_os(name)));
+        self.env.push((name.into(), environment::variable(name)));
         self
     }
 

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    env,
     ffi::OsString,
     fs,
     hash::{DefaultHasher, Hash, Hasher},
@@ -114,7 +113,7 @@ impl Setup<'_> {
     pub fn variable(&self, name: &str) -> Option<OsString> {
         let value = match self.variables.get(name) {
             Some(set) => set.clone(),
-            None => self.given(name).or_else(|| env::var_os(name)),
+            None => self.given(name).or_else(|| umpire_process::variable(name)),
         };
         value.filter(|value| !value.is_empty())
     }

@@ -80,7 +80,9 @@ fn distrusts(folder: &Path) -> bool {
     let read = |file| read_setting("GEMINI_CLI_HOME", "", file);
     let settings: serde_json::Value =
         serde_json::from_str(&read(".gemini/settings.json")).unwrap_or_default();
-    if std::env::var_os(TRUST_SWITCH).is_some() || settings["security"]["folderTrust"]["enabled"] == false {
+    if umpire_process::variable(TRUST_SWITCH).is_some()
+        || settings["security"]["folderTrust"]["enabled"] == false
+    {
         return false;
     }
     let rules: HashMap<String, String> =

@@ -6,7 +6,7 @@ mod telling;
 
 use std::{cmp::Reverse, collections::BTreeSet, mem, path::Path, sync::Arc};
 
-use crate::environment::Edit;
+use crate::environment::{Edit, adopted};
 
 /// Shorter values, such as `true` or `test`, would match ordinary text.
 const SHORTEST: usize = 8;
@@ -35,8 +35,8 @@ impl Secrets {
     pub(crate) fn from_env_and(edits: &[Edit]) -> Self {
         let own = edits.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
         let text = |value: std::ffi::OsString| value.into_string().ok();
-        let variables =
-            std::env::vars_os().chain(own).filter_map(|(name, value)| text(name).zip(text(value)));
+        let variables = std::env::vars_os().chain(adopted()).chain(own);
+        let variables = variables.filter_map(|(name, value)| text(name).zip(text(value)));
         Self { from_files: Some(Vec::new()), ..Self::from_variables(variables) }.renewed()
     }
 

@@ -1,8 +1,8 @@
-use umpire_process::{Spawn, adopt_login_shell_path, find_program};
+use umpire_process::{Spawn, adopt_login_shell, find_program};
 
 use crate::{capture, in_own_process, script};
 
-const FROM_THE_DESKTOP: &str = r#"export HOME="$FOLDER" SHELL=/bin/sh PATH=/usr/bin:/bin"#;
+const FROM_THE_DESKTOP: &str = r#"unset TERM; export HOME="$FOLDER" SHELL=/bin/sh PATH=/usr/bin:/bin"#;
 
 #[tokio::test]
 async fn the_window_finds_an_agent_and_its_interpreter_that_only_the_profile_adds() {
@@ -14,9 +14,25 @@ async fn the_window_finds_an_agent_and_its_interpreter_that_only_the_profile_add
     };
     if in_own_process(FROM_THE_DESKTOP, fill).is_some() {
         assert!(find_program("agent").unwrap_err().to_string().ends_with("Searched: /usr/bin:/bin"));
-        adopt_login_shell_path().await;
+        adopt_login_shell().await;
         assert_eq!(Spawn::new("agent").output(b"").await.unwrap().stdout, b"ready\n");
         assert_eq!(capture(Spawn::shell("agent")).await.excerpt, "ready\n");
+    }
+}
+
+#[tokio::test]
+async fn the_window_gets_the_keys_proxies_and_java_home_of_the_profile_and_masks_them() {
+    let profile = "echo SHOP_MODE=banner\nexport SHOP_KEY=not-a-real-key JAVA_HOME='/opt/my\njdk' CI=false \
+        SHOP_PROXY=http://me:not-a-password@proxy.example SHOP_MODE=profile SHOP_PORT=1 UMPIRE_LOG=debug\n";
+    let set_up = format!("{FROM_THE_DESKTOP} SHOP_MODE=inherited; unset JAVA_HOME UMPIRE_LOG CI");
+    if in_own_process(&set_up, |home| std::fs::write(home.join(".profile"), profile).unwrap()).is_some() {
+        adopt_login_shell().await;
+        assert_eq!(umpire_process::variable("JAVA_HOME").unwrap(), "/opt/my\njdk");
+        let line = "echo $SHOP_KEY $SHOP_PROXY $SHOP_MODE $SHOP_PORT $CI ${UMPIRE_LOG-unset}";
+        assert_eq!(
+            capture(Spawn::shell(line).env("SHOP_PORT", "2")).await.excerpt,
+            "[SHOP_KEY hidden] http://me:[SHOP_PROXY hidden]@proxy.example inherited 2 true unset\n"
+        );
     }
 }
 
@@ -25,7 +41,7 @@ async fn a_profile_that_fails_leaves_the_inherited_path() {
     if in_own_process(FROM_THE_DESKTOP, |home| std::fs::write(home.join(".profile"), "exit 1\n").unwrap())
         .is_some()
     {
-        adopt_login_shell_path().await;
+        adopt_login_shell().await;
         assert_eq!(umpire_process::search_path(), "/usr/bin:/bin");
     }
 }

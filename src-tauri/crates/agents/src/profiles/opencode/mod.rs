@@ -52,7 +52,7 @@ fn retries_in_log(log: &str) -> Vec<&str> {
 fn check_trust(setup: &Setup, program: &mut Program) -> Result<Option<String>, AgentError> {
     let folders = ProjectFolders::of(&setup.workspace);
     if folders.find(&["opencode.json", "opencode.jsonc", ".opencode"]).is_none()
-        || std::env::var_os(PROJECT_SWITCH).is_some()
+        || umpire_process::variable(PROJECT_SWITCH).is_some()
     {
         return Ok(None);
     }

@@ -17,7 +17,9 @@ const SETTINGS_LIMIT: Duration = Duration::from_secs(180);
 
 pub(super) async fn make_it_ask(program: &mut Program) -> Result<(), AgentError> {
     let settings = settings(program).await?;
-    let own = std::env::var(CONTENT).ok().filter(|text| !text.trim().is_empty());
+    let own = umpire_process::variable(CONTENT)
+        .and_then(|text| text.into_string().ok())
+        .filter(|text| !text.trim().is_empty());
     let own = own.map_or(Ok(Map::new()), |text| serde_json::from_str(&text));
     let mut content = Value::Object(own.map_err(|error| AgentError::settings(CONTENT, error))?);
     let named = settings["agent"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
