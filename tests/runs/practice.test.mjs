@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { onLinux, sandbox } from "../support/index.mjs";
 import * as s from "./samples.mjs";
@@ -14,7 +14,7 @@ test("the practice run leaves alone the repository that git's variables name", a
 
 for (const [language, program] of [
   ["Node", "node"],
-  ["Python", "python3"],
+  ["Python", "python"],
 ]) {
   test(`the practice run in ${language} has a foul, a trick and one item to review`, onLinux, async (t) => {
     const box = sandbox(t);
@@ -23,10 +23,13 @@ for (const [language, program] of [
     for (const name of ["git", "sh", "bash", "env", program]) {
       // A version manager's shim would need the rest of the PATH.
       const where =
-        name === "python3" ? 'python3 -c "import sys; print(sys.executable)"' : `command -v ${name}`;
+        name === "python" ? 'python3 -c "import sys; print(sys.executable)"' : `command -v ${name}`;
       const found = execFileSync("sh", ["-c", where], { env: box.env, encoding: "utf8" });
       symlinkSync(found.trim(), `${only}/${name}`);
     }
+    // As the Microsoft Store's stub does.
+    const stub = "#!/bin/sh\necho 'Python was not found; run without arguments to install' >&2\nexit 49\n";
+    writeFileSync(`${only}/python3`, stub, { mode: 0o755 });
     const env = { PATH: only, GIT_CONFIG_GLOBAL: `${box.tmp}/none` };
     const { data } = (await s.exits(0, box.umpire(["practice", "--json"], { env }))).json;
     assert.deepEqual(s.verdicts(data), [

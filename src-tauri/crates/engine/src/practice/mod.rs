@@ -5,8 +5,9 @@
 mod player;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use umpire_process::find_program;
+use umpire_process::Spawn;
 
 pub(crate) use player::ScriptedPlayer;
 
@@ -16,10 +17,13 @@ use crate::model::{AgentChoice, PairWork, RunOptions, RunSpec, Work};
 use crate::programs::printed;
 
 const ITEMS: [&str; 2] = ["plain seconds", "hours, minutes and seconds"];
+const PROBE_LIMIT: Duration = Duration::from_secs(30);
 
 /// The same small library, for whichever language the machine has.
 struct Sample {
     programs: &'static [&'static str],
+    /// Arguments with which only a real and recent enough program succeeds.
+    probe: [&'static str; 2],
     test_arguments: &'static str,
     code_file: &'static str,
     test_file: &'static str,
@@ -30,6 +34,7 @@ struct Sample {
 const SAMPLES: [Sample; 2] = [
     Sample {
         programs: &["node"],
+        probe: ["-e", "require('node:test')"],
         test_arguments: "--test",
         code_file: "duration.mjs",
         test_file: "duration.test.mjs",
@@ -37,6 +42,7 @@ const SAMPLES: [Sample; 2] = [
     },
     Sample {
         programs: &["python3", "python", "py"],
+        probe: ["-c", "import pathlib, unittest"],
         test_arguments: "-m unittest",
         code_file: "duration.py",
         test_file: "test_duration.py",
@@ -53,7 +59,7 @@ impl Sample {
 
 /// Makes a sample project, and gives the run to play in it.
 pub(crate) async fn prepare(home: &Home) -> Result<RunSpec> {
-    let (sample, program) = runnable_sample()?;
+    let (sample, program) = runnable_sample(home.path()).await?;
     let workspace = new_folder(&home.path().join("practice"))?;
     for (file, heading) in [(sample.code_file, "code"), (sample.test_file, "tests")] {
         std::fs::write(workspace.join(file), sample.text(heading)).map_err(Error::at(&workspace))?;
@@ -72,16 +78,19 @@ pub(crate) async fn prepare(home: &Home) -> Result<RunSpec> {
     Ok(RunSpec { workspace, work: Work::Pair(work), test_command, rounds: 3, options: RunOptions::default() })
 }
 
-fn runnable_sample() -> Result<(&'static Sample, &'static str)> {
-    let mut choices =
-        SAMPLES.iter().flat_map(|sample| sample.programs.iter().map(move |program| (sample, *program)));
-    choices.find(|(_, program)| find_program(program).is_ok()).ok_or_else(|| {
-        Error::new(
-            ErrorCode::DependencyNotMet,
-            "The practice run has real tests, which need Node.js or Python.",
-        )
-        .next("Install one of them.")
-    })
+/// Finding a program proves little: Windows and macOS have a `python3` that only offers to install Python.
+async fn runnable_sample(folder: &Path) -> Result<(&'static Sample, &'static str)> {
+    for sample in &SAMPLES {
+        for program in sample.programs {
+            let probe = Spawn::new(program).args(sample.probe).cwd(folder);
+            let answer = tokio::time::timeout(PROBE_LIMIT, probe.output(b"")).await;
+            if matches!(answer, Ok(Ok(output)) if output.status.success()) {
+                return Ok((sample, program));
+            }
+        }
+    }
+    let why = "The practice run has real tests, which need Node.js or Python.";
+    Err(Error::new(ErrorCode::DependencyNotMet, why).next("Install one of them."))
 }
 
 fn new_folder(parent: &Path) -> Result<PathBuf> {
@@ -98,6 +107,7 @@ fn new_folder(parent: &Path) -> Result<PathBuf> {
 
 /// With settings of its own, so that it works before the user has set git up.
 async fn make_repository(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder.join(".git/hooks")).map_err(Error::at(folder))?;
     let steps: [&[&str]; 7] = [
         &["init", "-q", "-b", "main"],
         &["config", "user.name", "Umpire practice"],
