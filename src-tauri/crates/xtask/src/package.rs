@@ -4,6 +4,7 @@ use std::{
     env::consts::{ARCH, EXE_SUFFIX, OS},
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -35,6 +36,7 @@ pub fn package(debug: bool) -> Result<()> {
     let file = |name: &str| format!("{name}{EXE_SUFFIX}");
 
     for name in COMMANDS.into_iter().chain([WINDOW]) {
+        signing(OS, &programs.join(file(name))).map_or(Ok(()), |mut sign| sign.run())?;
         fs::copy(programs.join(file(name)), dist.join(file(&format!("{name}-{OS}-{ARCH}"))))?;
     }
     fs::copy(project::root().join("LICENSE"), programs.join("LICENSE"))?;
@@ -50,6 +52,13 @@ pub fn package(debug: bool) -> Result<()> {
     Ok(())
 }
 
+/// Apple's processors run no program without a signature, and an ad hoc one will do. Tauri signs the
+/// application and the programs inside it, as `bundle.json` asks.
+fn signing(os: &str, program: &Path) -> Option<Command> {
+    (os == "macos")
+        .then(|| command("codesign", ["--force".as_ref(), "--sign".as_ref(), "-".as_ref(), program]))
+}
+
 fn bundle(programs: &Path, debug: bool) -> Result<Vec<PathBuf>> {
     // Tauri wants each further program under a name that ends in the target.
     let host = words("rustc --print host-tuple").read()?;
@@ -63,7 +72,7 @@ fn bundle(programs: &Path, debug: bool) -> Result<Vec<PathBuf>> {
 
     let kinds = match OS {
         "windows" => "nsis",
-        "macos" => "dmg",
+        "macos" => "app,dmg",
         _ => "deb,rpm",
     };
     command("node", [TAURI_CLI.path("node_modules/@tauri-apps/cli/tauri.js")?])
@@ -79,6 +88,9 @@ fn bundle(programs: &Path, debug: bool) -> Result<Vec<PathBuf>> {
         .arg(bundles.join("commands.json"))
         .args(debug.then_some("--debug"))
         .run()?;
+    if OS == "macos" {
+        words("codesign --verify --deep --strict").arg(bundles.join("macos/Umpire.app")).run()?;
+    }
     let found: Result<Vec<_>> =
         INSTALLER_ENDINGS.iter().map(|ending| project::files(&bundles, ending)).collect();
     Ok(found?.concat())
@@ -118,6 +130,15 @@ fn program_and_platform(file: &str) -> Option<(&'static str, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn macos_gets_an_ad_hoc_signature_on_the_application_and_on_each_bare_program() {
+        let settings: Value = serde_json::from_str(include_str!("../../../packaging/bundle.json")).unwrap();
+        assert_eq!(settings["bundle"]["macOS"]["signingIdentity"], "-");
+        let sign = signing("macos", "umpire".as_ref()).unwrap();
+        assert_eq!(sign.get_args().collect::<Vec<_>>(), ["--force", "--sign", "-", "umpire"]);
+        assert!(signing("windows", "umpire.exe".as_ref()).is_none());
+    }
 
     #[test]
     fn only_bare_programs_go_into_the_manifest() {
