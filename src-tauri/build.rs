@@ -1,5 +1,8 @@
 //! Bundles the page, so that plain `cargo build` gives a whole app.
 
+#[path = "packaging/main_stack.rs"]
+mod main_stack;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -21,5 +24,6 @@ fn main() {
         );
     }
     run("node", &["ui/build.mjs"]);
+    main_stack::main();
     tauri_build::build();
 }

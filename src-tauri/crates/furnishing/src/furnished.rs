@@ -47,7 +47,7 @@ impl Furnished {
         let (file, draft) = (state.join(FILE), state.join(FILE).with_extension("new"));
         let json = serde_json::to_vec(self).map_err(std::io::Error::other);
         json.and_then(|json| fs::write(&draft, json))
-            .and_then(|()| fs::rename(draft, &file))
+            .and_then(|()| umpire_disk::rename(draft, &file))
             .map_err(at(file))
     }
 

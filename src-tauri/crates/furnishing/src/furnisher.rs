@@ -181,7 +181,7 @@ impl Furnisher {
         }
         fs::write(&unfinished, name).map_err(at(from))?;
         Mirror { moves, cancel: &self.cancel }.folder(from, to)?;
-        fs::remove_file(&unfinished).map_err(at(from))
+        umpire_disk::remove_file(&unfinished).map_err(at(from))
     }
 
     fn copy_files(&self, files: &[String], moves: &Moves, furnished: &mut Furnished) -> Result<()> {

@@ -5,6 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::path::{Path, PathBuf};
 use std::{io, thread};
 
+use umpire_disk::{link_like, remove};
 use umpire_process::CancellationToken;
 
 use crate::error::{FurnishError, Result, at};
@@ -40,8 +41,13 @@ impl Mirror<'_> {
         if !to.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             remove(to).and_then(|()| fs::create_dir_all(to)).map_err(at(from))?;
         }
-        let mut names = HashSet::new();
-        for entry in fs::read_dir(from).map_err(at(from))?.flatten() {
+        let entries: Vec<_> = fs::read_dir(from).map_err(at(from))?.flatten().collect();
+        let names: HashSet<_> = entries.iter().map(fs::DirEntry::file_name).collect();
+        // First, since a disk may take an old name for a new one that differs by case.
+        let mut extras =
+            fs::read_dir(to).map_err(at(from))?.flatten().filter(|entry| !names.contains(&entry.file_name()));
+        extras.try_for_each(|entry| remove(entry.path())).map_err(at(from))?;
+        for entry in entries {
             let name = entry.file_name();
             let is_cache = name == ".cache" || name.to_string_lossy().starts_with(".vite");
             match entry.file_type() {
@@ -49,11 +55,8 @@ impl Mirror<'_> {
                 Ok(kind) if kind.is_dir() => self.lay_out(&entry.path(), &to.join(&name), files)?,
                 _ => files.push((entry.path(), to.join(&name))),
             }
-            names.insert(name);
         }
-        let mut extras =
-            fs::read_dir(to).map_err(at(from))?.flatten().filter(|entry| !names.contains(&entry.file_name()));
-        extras.try_for_each(|entry| remove(&entry.path())).map_err(at(from))
+        Ok(())
     }
 
     /// A file or a link.
@@ -72,7 +75,7 @@ impl Mirror<'_> {
             if fs::read_link(to).is_ok_and(|known| known == target) {
                 return Ok(());
             }
-            return remove(to).and_then(|()| link(&target, to, from.is_dir()));
+            return remove(to).and_then(|()| link_like(from, &target, to));
         }
         if !found.is_file() || to.symlink_metadata().is_ok_and(|copy| is_alike(&found, &copy)) {
             return Ok(());
@@ -112,26 +115,4 @@ pub fn moved_text(file: &Path, moves: &Moves) -> Option<Vec<u8>> {
         return None;
     }
     Some(moves.text(&old)).filter(|new| *new != old)
-}
-
-/// Never follows a link.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        // Windows takes a link to a folder for a folder.
-        Ok(found) if found.is_symlink() => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-#[cfg(unix)]
-fn link(target: &Path, at: &Path, _is_folder: bool) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
-}
-
-#[cfg(windows)]
-fn link(target: &Path, at: &Path, is_folder: bool) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if is_folder { symlink_dir(target, at) } else { symlink_file(target, at) }
 }

@@ -50,6 +50,10 @@ impl Moves {
 
     /// The content of a script, a `.pth` file or the like, with each path moved.
     pub fn text(&self, text: &[u8]) -> Vec<u8> {
+        self.text_on(std::env::consts::OS, text)
+    }
+
+    fn text_on(&self, os: &str, text: &[u8]) -> Vec<u8> {
         static PATH: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"/[^/\s'":;][^\s'":;]*"#).expect("the pattern is valid"));
         let found: Vec<_> =
@@ -62,13 +66,19 @@ impl Moves {
             .collect();
         pairs.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
 
-        let sources: Vec<_> = pairs.iter().map(|(from, _)| regex::escape(from)).collect();
+        // On Windows setuptools writes its paths in lower case.
+        let flags = if umpire_disk::ignores_case(os) { "i" } else { "" };
+        let sources: Vec<_> =
+            pairs.iter().map(|(from, _)| format!("(?{flags}:{})", regex::escape(from))).collect();
         let pattern =
             format!(r#"(=|exec' |file://)?({})(/\.\./[^\s'":;]*)?([/\\\s'":;]|$)"#, sources.join("|"));
         let Ok(pattern) = Regex::new(&pattern) else { return text.to_vec() };
         let moved = pattern.replace_all(text, |found: &Captures| {
             let before = found.get(1).map_or(&b""[..], |before| before.as_bytes());
-            let to = pairs.iter().find(|(from, _)| from.as_bytes() == &found[2]).map_or("", |(_, to)| to);
+            let spelt = String::from_utf8_lossy(&found[2]);
+            let alike = || pairs.iter().find(|(from, _)| from.to_lowercase() == spelt.to_lowercase());
+            let to =
+                pairs.iter().find(|(from, _)| *from == spelt).or_else(alike).map_or(&*spelt, |(_, to)| to);
             // Such a path only passes through the folder.
             let beyond = found.get(3).map(|rest| {
                 let path = String::from_utf8_lossy(&[&found[2], rest.as_bytes()].concat()).into_owned();
@@ -174,6 +184,13 @@ mod tests {
         ] {
             assert_eq!(String::from_utf8(moves.text(old.as_bytes())).unwrap(), new);
         }
+    }
+
+    #[test]
+    fn a_path_in_another_case_is_moved_where_the_disk_ignores_case() {
+        let (moves, old) = (moves(r"C:\Users\Zoë\Shop", r"D:\1"), r"c:\users\zoË\shop\src".as_bytes());
+        assert_eq!(moves.text_on("windows", old), br"D:\1\src");
+        assert_eq!(moves.text_on("linux", old), old);
     }
 
     #[test]

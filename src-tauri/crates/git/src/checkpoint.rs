@@ -12,6 +12,8 @@ use crate::{
     changes::Change,
     command::{path_of, records, text},
     error::at,
+    is_same,
+    spelling::{Renamed, Spellings},
 };
 
 /// A larger untracked file stays out of checkpoints.
@@ -42,6 +44,8 @@ pub(crate) struct PrivateIndex {
     modes: HashMap<Vec<u8>, Permissions>,
     /// Whether the store has every file of the index.
     is_held: bool,
+    /// Only where git ignores letter case.
+    spellings: Option<Spellings>,
 }
 
 impl PrivateIndex {
@@ -179,17 +183,20 @@ impl Repo {
     }
 
     async fn new_index(&self) -> Result<PrivateIndex> {
+        let folder = self.private.scratch()?;
+        let file = folder.path().join("index");
+        self.copy_user_index(&file).await?;
+        let listing = self.git(&["ls-files", "-v", "-z"]).index(&file);
+        let (listing, ignores_case) = tokio::try_join!(listing.bytes(), self.ignores_case())?;
         let index = PrivateIndex {
-            folder: self.private.scratch()?,
+            folder,
             tree: None,
             ignored: HashMap::new(),
             passed_over: Vec::new(),
             modes: HashMap::new(),
             is_held: false,
+            spellings: ignores_case.then(Spellings::default),
         };
-        let file = index.file();
-        self.copy_user_index(&file).await?;
-        let listing = self.git(&["ls-files", "-v", "-z"]).index(&file).bytes().await?;
         let (mut own, mut unwatched) = (Vec::new(), Vec::new());
         for (tag, path) in records(&listing).map(|record| (record[0], &record[2..])) {
             if self.is_own(path) {
@@ -221,7 +228,11 @@ impl Repo {
         let status =
             self.git_with_store(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
         let status = status.args(["--ignored=matching", "--ignore-submodules=dirty"]).index(index);
-        let output = status.bytes().await?;
+        let renamed = async {
+            let Some(spellings) = &mut private.spellings else { return Ok(Vec::new()) };
+            self.renamed_by_case(index, spellings).await
+        };
+        let (output, renamed) = tokio::try_join!(status.bytes(), renamed)?;
         let (mut changed, mut deleted) = (Vec::new(), Vec::new());
         private.passed_over.clear();
         for record in records(&output) {
@@ -230,9 +241,8 @@ impl Repo {
             match code {
                 _ if self.is_own(path) => {}
                 b' ' => {}
-                b'?' if self.is_worth_keeping(&name) && !private.was_ignored(self.root(), &name) => {
-                    changed.push(path.to_vec())
-                }
+                b'?' if self.is_worth_keeping(&name) && !private.was_ignored(self.root(), &name) => changed
+                    .push(private.spellings.as_ref().map_or(path.to_vec(), |known| known.as_indexed(path))),
                 b'!' if (self.kept_if_ignored)(&name) => {
                     changed.extend(self.kept_within(index, &name).await?);
                     private.passed_over.extend(Some(name).filter(|name| name.ends_with('/')));
@@ -248,9 +258,19 @@ impl Repo {
                 _ => changed.push(path.to_vec()),
             }
         }
+        let on_disk = |path: &[u8]| self.root().join(path_of(path));
+        let mut old_names = HashSet::new();
+        for Renamed { from, to } in renamed {
+            // The setting may be wrong about the disk, which then has both.
+            if is_same(&on_disk(&from), &on_disk(&to)) {
+                old_names.insert(from);
+            }
+            changed.push(to);
+        }
+        changed.retain(|path| !old_names.contains(path));
+        deleted.extend(old_names);
         for path in &changed {
-            let found =
-                self.root().join(path_of(path)).symlink_metadata().ok().filter(|found| found.is_file());
+            let found = on_disk(path).symlink_metadata().ok().filter(|found| found.is_file());
             private.modes.extend(found.map(|found| (path.clone(), found.permissions())));
         }
         Ok(OnDisk { changed, deleted })
@@ -274,6 +294,7 @@ impl Repo {
 
     fn is_tools_output(&self, path: &str) -> bool {
         path.split('/').any(|part| CACHE_FOLDERS.contains(&part))
+            || umpire_disk::is_reserved(std::env::consts::OS, path)
             || self.is_in_cargo_output(path)
             || (self.left_out)(path)
     }

@@ -1,8 +1,10 @@
 //! One call of the `git` program.
 
 use std::{
-    ffi::OsStr,
+    env::{self, consts::OS},
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
+    sync::LazyLock,
     time::Duration,
 };
 
@@ -24,14 +26,12 @@ const INHERITED: [&str; 8] = [
 
 /// Settings that would hide a change, run a program of the repository's, fail a checkpoint, or
 /// let a restore reset the inside of a submodule.
-const SEALED: [&str; 12] = [
-    "core.hooksPath=/dev/null",
+const SEALED: [&str; 10] = [
     "core.fsmonitor=false",
     "core.ignoreStat=false",
     "core.trustctime=true",
     "core.checkStat=default",
     "core.safecrlf=false",
-    "core.longpaths=true",
     "gc.auto=0",
     "maintenance.auto=false",
     "submodule.recurse=false",
@@ -50,18 +50,35 @@ const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
 /// Git as the user would start it in `folder`.
 pub(crate) fn as_configured(folder: &Path) -> Spawn {
-    INHERITED.iter().fold(Spawn::new("git").cwd(folder), Spawn::env_remove)
+    // Umpire's checkouts lie deeper than the user's own.
+    let long_paths = cfg!(windows).then_some(["-c", "core.longpaths=true"]);
+    INHERITED.iter().fold(Spawn::new("git").args(long_paths.iter().flatten()).cwd(folder), Spawn::env_remove)
+}
+
+/// Git LFS installs its hooks in whatever folder this names, and on Windows it takes `/dev/null` for one
+/// in the project. So there it names a file, in which no hook can be found or put.
+fn without_hooks(os: &str, own_program: Option<&Path>) -> OsString {
+    let mut setting = OsString::from("core.hooksPath=");
+    setting.push(match os {
+        "windows" => own_program.map_or(Path::new("NUL"), dunce::simplified),
+        _ => Path::new("/dev/null"),
+    });
+    setting
 }
 
 pub(crate) struct Git {
     spawn: Spawn,
-    arguments: Vec<std::ffi::OsString>,
+    arguments: Vec<OsString>,
     input: Vec<u8>,
 }
 
 impl Git {
     pub fn new(folder: &Path, arguments: &[&str]) -> Self {
+        static NO_HOOKS: LazyLock<OsString> =
+            LazyLock::new(|| without_hooks(OS, env::current_exe().ok().as_deref()));
         let spawn = as_configured(folder)
+            .arg("-c")
+            .arg(&*NO_HOOKS)
             .args(SEALED.iter().flat_map(|setting| ["-c", setting]))
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_NO_REPLACE_OBJECTS", "1")
@@ -176,4 +193,26 @@ fn line(bytes: &[u8]) -> String {
 /// The records of `-z` output.
 pub(crate) fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_setting_for_windows_runs_no_hook_and_gives_git_lfs_no_folder_to_make() {
+        let project = tempfile::tempdir().unwrap();
+        let setting = without_hooks("windows", Some(&env::current_exe().unwrap()));
+        let hooks = setting.to_str().unwrap().strip_prefix("core.hooksPath=").map(Path::new).unwrap();
+        assert!(hooks.is_absolute() && std::fs::create_dir_all(hooks).is_err());
+
+        let script = r#"git init -q . && cp /bin/false .git/hooks/pre-commit
+            echo '*.bin filter=lfs' > .gitattributes && echo large > a.bin
+            g() { git -c "$0" -c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true "$@"; }
+            g add -A && g -c user.name=T -c user.email=t@example.com commit -qm Start --no-gpg-sign
+            g status --porcelain --ignored && git show HEAD:a.bin | head -c 7"#;
+        let spawn = Spawn::new("sh").args(["-ec", script]).arg(&setting).cwd(project.path());
+        let output = INHERITED.iter().fold(spawn, Spawn::env_remove).output(b"").await.unwrap();
+        assert_eq!(text(&output.stdout), "version", "{}", text(&output.stderr));
+    }
 }

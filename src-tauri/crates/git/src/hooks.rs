@@ -66,8 +66,8 @@ impl Repo {
         let (scratch, settings, before) =
             (self.private.scratch()?, self.commit_settings().await?, self.snapshot().await?);
         let index = scratch.path().join("index");
-        self.git(&["--literal-pathspecs", "add", "--force", "--"])
-            .args(staged)
+        self.git(&["--literal-pathspecs", "add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"])
+            .paths(staged)
             .env("GIT_INDEX_FILE", &index)
             .run()
             .await?;

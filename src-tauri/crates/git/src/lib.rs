@@ -24,6 +24,7 @@ mod repo;
 mod restaging;
 mod settings;
 mod signing;
+mod spelling;
 mod squash;
 mod store;
 mod subjects;

@@ -24,7 +24,7 @@ impl PrivateFolder {
         let in_use = File::options().read(true).append(true).create(true).open(&lock).map_err(at(&lock))?;
         if in_use.try_lock().is_ok() {
             remove_scratch_folders(&path);
-            in_use.unlock().map_err(at(&lock))?;
+            let _ = in_use.unlock();
         }
         in_use.lock_shared().map_err(at(&lock))?;
         Ok(Self { path, _in_use: in_use })

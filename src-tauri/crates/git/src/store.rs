@@ -80,7 +80,7 @@ impl Repo {
     pub async fn hold_only(&self, trees: impl IntoIterator<Item = &TreeId>) -> Result<()> {
         let (Store { folder, in_use }, needed) = (&*self.store, self.objects_of(trees));
         let mut index = self.index.lock().await;
-        in_use.unlock().map_err(at(folder))?;
+        let _ = in_use.unlock();
         let swept = async {
             if in_use.try_lock().is_err() {
                 return Ok(());
@@ -90,12 +90,13 @@ impl Repo {
             let folders = fs::read_dir(self.store.objects()).map_err(at(folder))?.flatten();
             for file in folders.flat_map(|inner| fs::read_dir(inner.path())).flatten().flatten() {
                 if !file.file_name().to_string_lossy().contains(&pack) {
-                    fs::remove_file(file.path()).map_err(at(file.path()))?;
+                    umpire_disk::remove_file(file.path()).map_err(at(file.path()))?;
                 }
             }
-            in_use.unlock().map_err(at(folder))
+            Ok(())
         };
         let swept = swept.await;
+        let _ = in_use.unlock();
         in_use.lock_shared().map_err(at(folder)).and(swept)
     }
 

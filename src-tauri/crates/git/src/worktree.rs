@@ -80,12 +80,7 @@ fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
         std::fs::create_dir_all(folder)?;
     }
     match std::fs::read_link(from) {
-        #[cfg(unix)]
-        Ok(target) => std::os::unix::fs::symlink(target, to),
-        #[cfg(windows)]
-        Ok(target) if from.is_dir() => std::os::windows::fs::symlink_dir(target, to),
-        #[cfg(windows)]
-        Ok(target) => std::os::windows::fs::symlink_file(target, to),
+        Ok(target) => umpire_disk::link_like(from, &target, to),
         Err(_) => std::fs::copy(from, to).map(drop),
     }
 }

@@ -27,7 +27,7 @@ fn save(path: &Path, copy: &Copy) -> Result<()> {
         file.write_all(text::json_like("", copy).as_bytes())?;
         file.sync_data()
     };
-    write().and_then(|()| std::fs::rename(&draft, path)).map_err(PlanError::io(path))
+    write().and_then(|()| umpire_disk::rename(&draft, path)).map_err(PlanError::io(path))
 }
 
 /// Brings the copy, if there is one, in step with a change. A task without a text was removed.

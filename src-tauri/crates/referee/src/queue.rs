@@ -105,7 +105,7 @@ impl SuiteQueue {
         }
         let is_first = lock.try_lock().is_ok();
         if is_first {
-            lock.unlock().map_err(at(&self.0))?;
+            let _ = lock.unlock();
         } else {
             self.open(JOINED)?.set_len(joined_before + 1).map_err(at(&self.0))?;
         }

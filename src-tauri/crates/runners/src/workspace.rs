@@ -17,7 +17,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        Ok(Self { root: dunce::canonicalize(folder)?, known: RefCell::default() })
+        Ok(Self { root: umpire_disk::real_path(folder)?, known: RefCell::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -27,7 +27,7 @@ impl Workspace {
     /// With forward slashes, and `.` for the top. `None` if the path is absent or leads outside.
     pub fn relative(&self, path: impl AsRef<Path>) -> Option<String> {
         let resolve = |path: &PathBuf| {
-            let real = dunce::canonicalize(path).ok()?;
+            let real = umpire_disk::real_path(path).ok()?;
             let inside = with_slashes(real.strip_prefix(&self.root).ok()?);
             Some(if inside.is_empty() { ".".to_owned() } else { inside })
         };

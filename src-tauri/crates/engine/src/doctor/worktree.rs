@@ -32,7 +32,7 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
     let found = examine(visit, &roots).await;
     for root in roots.iter().filter(|root| root.exists()) {
         visit.repo.door().remove_worktree(root).await?;
-        let _ = std::fs::remove_dir_all(visit.store.tree_folder(visit.project, &folder_in(visit, root)));
+        let _ = umpire_disk::remove(visit.store.tree_folder(visit.project, &folder_in(visit, root)));
     }
     found
 }

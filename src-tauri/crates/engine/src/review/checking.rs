@@ -162,10 +162,10 @@ impl Reviewer {
         })?;
         let state = self.store.home.project_folder(self.project).join("fresh");
         // What an earlier check built must not answer for this one.
-        let _ = std::fs::remove_dir_all(&state);
+        let _ = umpire_disk::remove(&state);
         create_private(&state)?;
         let results = self.run_in(&state, all, commands, tree, &tolerated).await;
-        let _ = std::fs::remove_dir_all(&state);
+        let _ = umpire_disk::remove(&state);
         results
     }
 

@@ -42,9 +42,9 @@ impl Mark {
     pub fn record(&self, home: &Home, project: i64) -> Result<()> {
         let (folder, file) = (home.project_folder(project), record_file(home, project));
         crate::home::create_private(&folder)?;
-        let draft = tempfile::NamedTempFile::new_in(&folder).map_err(Error::at(&folder))?;
+        let draft = umpire_disk::temporary_file(&folder).map_err(Error::at(&folder))?;
         serde_json::to_writer(&draft, self).map_err(std::io::Error::from).map_err(Error::at(&file))?;
-        draft.persist(&file).map(drop).map_err(|error| Error::at(&file)(error.error))
+        umpire_disk::persist(draft.into_temp_path(), &file).map_err(Error::at(&file))
     }
 
     pub fn is_same_folder(&self, other: &Self) -> bool {

@@ -76,7 +76,7 @@ fn move_entries(from: &Path, to: &Path) -> Result<()> {
         crate::home::create_private(to)?;
         let target = to.join(entry.file_name());
         if !target.exists() {
-            fs::rename(entry.path(), &target).map_err(Error::at(&target))?;
+            umpire_disk::rename(entry.path(), &target).map_err(Error::at(&target))?;
         }
     }
     let _ = fs::remove_dir(from);

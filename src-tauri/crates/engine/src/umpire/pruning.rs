@@ -96,8 +96,12 @@ impl Umpire {
             }
             self.store.journal.delete_run(&state.id).await?;
             drop(lock);
+            if state.worktree_end.is_some() {
+                // Windows may have held on to some of it.
+                let _ = umpire_disk::remove(self.store.home.worktree_folder(project, &state.id));
+            }
             let folder = self.store.home.run_folder(&state.id);
-            std::fs::remove_dir_all(&folder).map_err(Error::at(&folder))?;
+            umpire_disk::remove(&folder).map_err(Error::at(&folder))?;
         }
         match workspace {
             Some(repo) => self.drop_unneeded_checkpoints(project, &repo).await,

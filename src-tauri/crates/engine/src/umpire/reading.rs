@@ -166,7 +166,7 @@ impl Umpire {
     /// Opens a file of the run's diff in the user's own program: where the run works, or where it has landed.
     pub async fn open_file(&self, run: &str, path: &str) -> Result<()> {
         let repo = self.working_tree(&self.state_allowing(run, RunAction::OpenFile).await?).await?;
-        let file = dunce::canonicalize(repo.root().join(path))
+        let file = umpire_disk::real_path(repo.root().join(path))
             .map_err(|_| Error::not_found(format!("{path} is no longer in the project.")))?;
         if !file.starts_with(repo.root()) {
             return Err(Error::new(

@@ -101,7 +101,7 @@ impl Removal<'_> {
         {
             workspace.door().delete_branch(branch).await?;
         }
-        let _ = std::fs::remove_dir_all(self.run.store.tree_folder(self.run.project(), &state.place.folder));
+        let _ = umpire_disk::remove(self.run.store.tree_folder(self.run.project(), &state.place.folder));
         Ok(())
     }
 

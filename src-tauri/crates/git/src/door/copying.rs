@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use umpire_disk::{link_like, persist, remove, temporary_file};
+
 use super::{Door, Kept};
 use crate::{
     Result,
@@ -51,9 +53,8 @@ impl Door<'_> {
             if !only.is_empty() && !only.iter().any(|wanted| path.starts_with(wanted)) {
                 continue;
             }
-            let is_no_folder =
-                |part: &&Path| root.join(part).symlink_metadata().is_ok_and(|found| !found.is_dir());
-            let there = path.ancestors().skip(1).filter(is_no_folder).last().unwrap_or(path);
+            let there =
+                path.ancestors().skip(1).filter(|part| is_no_folder(&root.join(part))).last().unwrap_or(path);
             if root.join(there).symlink_metadata().is_ok() && !is_same(&file, &root.join(there)) {
                 replaced.push(there.as_os_str().as_encoded_bytes().to_vec());
             }
@@ -107,21 +108,17 @@ pub fn copy_flushed(from: &Path, to: &Path) -> io::Result<()> {
         });
     }
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new();
-    let draft = draft.prefix(".umpire-");
     if found.is_symlink() {
         let target = fs::read_link(from)?;
-        #[cfg(unix)]
-        let link = draft.make_in(folder, |path| std::os::unix::fs::symlink(&target, path))?;
-        #[cfg(windows)]
-        let link = draft.make_in(folder, |path| std::os::windows::fs::symlink_file(&target, path))?;
-        link.persist(to)?;
+        let link =
+            tempfile::Builder::new().prefix(".umpire-").make_in(folder, |at| link_like(from, &target, at));
+        persist(link?.into_temp_path(), to)?;
     } else if found.is_file() {
-        let mut file = draft.tempfile_in(folder)?;
+        let mut file = temporary_file(folder)?;
         io::copy(&mut File::open(from)?, file.as_file_mut())?;
         file.as_file().set_permissions(found.permissions())?;
         file.as_file().sync_all()?;
-        file.persist(to)?;
+        persist(file.into_temp_path(), to)?;
     }
     flush(folder)
 }
@@ -129,10 +126,10 @@ pub fn copy_flushed(from: &Path, to: &Path) -> io::Result<()> {
 /// The file holds its earlier content or all of the new one, also after a power cut.
 pub fn write_flushed(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = temporary_file(folder)?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
+    persist(file.into_temp_path(), path)?;
     flush(folder)
 }
 
@@ -144,13 +141,14 @@ pub(super) fn flush(path: &Path) -> io::Result<()> {
     File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
 }
 
-/// A file, a link or a folder, if it is there.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
+/// Whether something is there that git does not take for a folder.
+pub(super) fn is_no_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| !found.is_dir() && !umpire_disk::is_junction(path))
+}
+
+/// Whether two spellings of a path lead to one file or folder.
+pub(super) fn is_same_entry(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }
 
 /// Links are not followed.

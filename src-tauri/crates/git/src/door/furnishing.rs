@@ -133,13 +133,7 @@ async fn lend_keys(from: &Path, to: &Path) -> Result<()> {
         return Ok(());
     }
     // Through a link, `git-crypt lock` leaves no key behind.
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(&keys, &lent).map_err(at(lent));
-    #[cfg(windows)]
-    return fs::read_dir(keys.join("keys"))
-        .map_err(at(&keys))?
-        .flatten()
-        .try_for_each(|key| copy_if_there(&key.path(), &lent.join("keys").join(key.file_name())));
+    umpire_disk::link_folder(&keys, &lent).map_err(at(lent))
 }
 
 async fn git_folder(root: &Path, which: &str) -> Result<std::path::PathBuf> {

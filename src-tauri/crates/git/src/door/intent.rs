@@ -28,7 +28,7 @@ impl Intent {
     }
 
     pub fn clear(repo: &Repo) -> Result<()> {
-        fs::remove_file(file(repo)).map_err(at(file(repo)))
+        umpire_disk::remove_file(file(repo)).map_err(at(file(repo)))
     }
 }
 

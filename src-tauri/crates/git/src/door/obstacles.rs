@@ -1,13 +1,12 @@
 //! What a change would overwrite that no checkpoint holds: ignored and large files, and nested repositories.
 
 use std::{
-    collections::{BTreeSet, HashSet},
-    fs,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
 use super::{
-    copying::{files_within, is_same},
+    copying::{files_within, is_no_folder, is_same, is_same_entry},
     staging::Staging,
 };
 use crate::{
@@ -18,14 +17,19 @@ use crate::{
 
 pub(super) fn find(changes: &[Change], staging: &Staging) -> Result<Vec<Vec<u8>>> {
     let deleted = changes.iter().filter(|change| change.new.is_none());
-    let deleted: HashSet<PathBuf> = deleted.map(|change| staging.target(&change.path)).collect();
+    let mut spellings: HashMap<String, Vec<PathBuf>> = HashMap::new();
+    for path in deleted.map(|change| staging.target(&change.path)) {
+        spellings.entry(key(&path)).or_default().push(path);
+    }
+    // On a disk that ignores case, a file that is renamed to another spelling seems to be there already.
+    let is_deleted = |file: &Path| {
+        spellings.get(&key(file)).into_iter().flatten().any(|path| path == file || is_same_entry(path, file))
+    };
     let mut found = BTreeSet::new();
     for change in changes {
         let Some(new) = &change.new else { continue };
-        let is_no_folder =
-            |path: &&[u8]| staging.target(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
-        if let Some(file) = folders_of(&change.path).find(is_no_folder) {
-            found.extend((!deleted.contains(&staging.target(file))).then(|| file.to_vec()));
+        if let Some(file) = folders_of(&change.path).find(|path| is_no_folder(&staging.target(path))) {
+            found.extend((!is_deleted(&staging.target(file))).then(|| file.to_vec()));
             continue;
         }
         let target = staging.target(&change.path);
@@ -33,12 +37,12 @@ pub(super) fn find(changes: &[Change], staging: &Staging) -> Result<Vec<Vec<u8>>
             Err(_) => false,
             Ok(there) if there.is_dir() => {
                 !new.is_submodule()
-                    && files_within(&target).map_err(at(&target))?.iter().any(|file| !deleted.contains(file))
+                    && files_within(&target).map_err(at(&target))?.iter().any(|file| !is_deleted(file))
             }
             Ok(_) => {
                 change.old.is_none()
                     && !is_same(&target, &staging.staged("new", &change.path))
-                    && !is_deleted_in_another_case(&target, &deleted)
+                    && !is_deleted(&target)
             }
         };
         found.extend(is_in_the_way.then(|| change.path.clone()));
@@ -46,10 +50,7 @@ pub(super) fn find(changes: &[Change], staging: &Staging) -> Result<Vec<Vec<u8>>
     Ok(found.into_iter().collect())
 }
 
-/// On a disk that ignores case, a file that is renamed to another spelling seems to be there already.
-fn is_deleted_in_another_case(target: &Path, deleted: &HashSet<PathBuf>) -> bool {
-    let real = fs::canonicalize(target).ok();
-    deleted
-        .iter()
-        .any(|path| path.as_os_str().eq_ignore_ascii_case(target) && fs::canonicalize(path).ok() == real)
+/// The same for all spellings of a path, and for both kinds of slash.
+fn key(path: &Path) -> String {
+    path.components().collect::<PathBuf>().to_string_lossy().to_lowercase()
 }

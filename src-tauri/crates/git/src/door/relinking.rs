@@ -12,11 +12,10 @@ use crate::{
 pub async fn relink_worktree(repository: &Path, worktree: &Path) -> Result<()> {
     Git::new(repository, &["worktree", "repair", "--"]).arg(worktree).run().await?;
     let own = git_folder(worktree, "--git-dir").await?;
-    #[cfg(unix)]
     if own.join("git-crypt").is_symlink() {
         let (link, keys) =
             (own.join("git-crypt"), git_folder(repository, "--git-dir").await?.join("git-crypt"));
-        fs::remove_file(&link).and_then(|()| std::os::unix::fs::symlink(keys, &link)).map_err(at(link))?;
+        umpire_disk::remove(&link).and_then(|()| umpire_disk::link_folder(&keys, &link)).map_err(at(link))?;
     }
     let mut submodules = submodules_in(worktree, "").await?;
     while let Some(path) = submodules.pop() {

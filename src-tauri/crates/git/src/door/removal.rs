@@ -5,9 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use umpire_disk::{is_held, remove, remove_file, rename};
+
 use super::{
     Door, Kept,
-    copying::{copy_flushed, flush, is_same, remove},
+    copying::{copy_flushed, flush, is_same, is_same_entry},
     submodules::submodules_within,
 };
 use crate::{
@@ -83,9 +85,27 @@ impl Door<'_> {
     pub async fn remove_worktree(&self, folder: &Path) -> Result<()> {
         let _alone = self.repo.lock_worktrees().await?;
         // Git refuses a folder that is half removed, and takes one that is gone.
-        remove(folder).map_err(at(folder))?;
+        match remove(folder) {
+            Err(error) if is_held(&error) => {
+                tracing::warn!(%error, folder = %folder.display(), "some of a worktree's folder stays");
+                return self.forget_worktree(folder);
+            }
+            removed => removed.map_err(at(folder))?,
+        }
         let forget = self.repo.git(&["worktree", "remove", "--force", "--force", "--"]);
         forget.arg(folder).output().await.map(drop)
+    }
+
+    /// For a folder that Windows keeps, since a terminal, an editor or a build's daemon is still in it.
+    fn forget_worktree(&self, folder: &Path) -> Result<()> {
+        let records = self.repo.common_dir.join("worktrees");
+        for record in fs::read_dir(records).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let link = fs::read_to_string(record.join("gitdir")).unwrap_or_default();
+            if record.join(link.trim_end()).parent().is_some_and(|named| is_same_entry(named, folder)) {
+                remove(&record).map_err(at(record))?;
+            }
+        }
+        Ok(())
     }
 
     /// Checks `branch` out again in a folder that was deleted. If the branch is gone too, it starts at `commit`.
@@ -125,7 +145,7 @@ async fn make_self_contained(submodule: &Path) -> Result<()> {
     copy_flushed(git_dir.as_ref(), &draft).map_err(at(&draft))?;
     let config = Git::new(submodule, &["config", "--file"]).arg(draft.join("config"));
     config.args(["--unset", "core.worktree"]).output().await?;
-    fs::remove_file(&inside).and_then(|()| fs::rename(&draft, &inside)).map_err(at(inside))
+    remove_file(&inside).and_then(|()| rename(&draft, &inside)).map_err(at(inside))
 }
 
 /// A hard link takes no room, and the original is about to go.

@@ -1,17 +1,20 @@
 //! New files are written whole in a folder beside the old ones, and then renamed into place.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fs, io,
     path::{Path, PathBuf},
 };
 
-use super::copying::{flush, remove};
+use umpire_disk::{remove, remove_if_empty, rename};
+
+use super::copying::{flush, is_same_entry};
 use crate::{
     Repo, Result,
     changes::{Blob, Change, folders_of},
     command::{path_of, text},
     error::at,
+    spelling::folded,
 };
 
 /// Within the working tree, since a rename cannot leave its disk.
@@ -68,7 +71,8 @@ impl<'a> Staging<'a> {
             .run()
             .await?;
         let prefix = format!("--prefix={STAGING_FOLDER}{side}/");
-        repo.git_with_store(&["checkout-index", "--all", &prefix]).index(&index).run().await
+        // Of two names that the disk takes for one, the last wins, as in git's own checkout.
+        repo.git_with_store(&["checkout-index", "--all", "--force", &prefix]).index(&index).run().await
     }
 
     pub fn target(&self, path: &[u8]) -> PathBuf {
@@ -130,21 +134,30 @@ impl<'a> Staging<'a> {
     pub async fn put_in_place(self, changes: &[Change], in_the_way: &[Vec<u8>]) -> Result<()> {
         let (written, deleted): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.new.is_some());
         // In lower case, because some disks take two spellings for one name.
-        let lower = |path: &[u8]| text(path).to_lowercase();
-        let files: HashSet<_> = written.iter().map(|change| lower(&change.path)).collect();
+        let files: HashSet<_> = written.iter().map(|change| folded(&change.path)).collect();
         let folders: HashSet<_> =
-            written.iter().flat_map(|change| folders_of(&change.path)).map(lower).collect();
+            written.iter().flat_map(|change| folders_of(&change.path)).map(folded).collect();
         let (first, mut last): (Vec<_>, Vec<_>) = deleted.into_iter().partition(|change: &&Change| {
             change.is_ignore_file()
-                || folders.contains(&lower(&change.path))
-                || folders_of(&change.path).chain([&change.path[..]]).any(|path| files.contains(&lower(path)))
+                || folders.contains(&folded(&change.path))
+                || folders_of(&change.path)
+                    .chain([&change.path[..]])
+                    .any(|path| files.contains(&folded(path)))
         });
 
         for path in in_the_way {
             remove(&self.target(path)).map_err(at(self.target(path)))?;
         }
-        for change in first.iter().chain(&written) {
+        for change in &first {
             self.make(change).map_err(at(self.target(&change.path)))?;
+        }
+        self.respell_folders(&first, &written)?;
+        let mut names = HashSet::new();
+        for change in &written {
+            let is_twin = !names.insert(folded(&change.path));
+            if !is_twin || self.staged("new", &change.path).symlink_metadata().is_ok() {
+                self.make(change).map_err(at(self.target(&change.path)))?;
+            }
         }
         let mut spared = HashSet::new();
         if changes.iter().any(Change::is_ignore_file) && !self.repo.is_scratch {
@@ -168,6 +181,21 @@ impl<'a> Staging<'a> {
         Ok(())
     }
 
+    /// A folder that is renamed by case alone keeps its old spelling while it holds an ignored file.
+    fn respell_folders(&self, deleted: &[&Change], written: &[&Change]) -> Result<()> {
+        let old = deleted.iter().flat_map(|change| folders_of(&change.path));
+        let old: HashMap<_, _> = old.map(|folder| (folded(folder), folder)).collect();
+        let new: BTreeSet<_> = written.iter().flat_map(|change| folders_of(&change.path)).collect();
+        for folder in new {
+            let Some(old) = old.get(&folded(folder)).filter(|old| **old != folder) else { continue };
+            let (from, to) = (self.target(old), self.target(folder));
+            if from.file_name() != to.file_name() && is_same_entry(&from, &to) {
+                rename(from, &to).map_err(at(to))?;
+            }
+        }
+        Ok(())
+    }
+
     fn make(&self, change: &Change) -> io::Result<()> {
         let target = self.target(&change.path);
         let is_folder = target.symlink_metadata().is_ok_and(|found| found.is_dir());
@@ -180,7 +208,7 @@ impl<'a> Staging<'a> {
                     remove(&target)?;
                 }
                 target.parent().map_or(Ok(()), fs::create_dir_all)?;
-                fs::rename(self.staged("new", &change.path), &target)
+                rename(self.staged("new", &change.path), &target)
             }
             None => {
                 if !is_folder {
@@ -188,7 +216,7 @@ impl<'a> Staging<'a> {
                 }
                 let emptied = target.ancestors().skip((!is_folder).into());
                 let inside = |folder: &&Path| *folder != self.repo.root() && *folder != self.repo.workspace();
-                emptied.take_while(inside).find(|folder| fs::remove_dir(folder).is_err());
+                emptied.take_while(inside).find(|folder| !remove_if_empty(folder));
                 Ok(())
             }
         }

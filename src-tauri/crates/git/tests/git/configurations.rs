@@ -113,3 +113,25 @@ async fn a_sha256_repository_lends_its_objects() {
     project.open_at(&borrower).await.door().check_out(&repo.snapshot().await.unwrap()).await.unwrap();
     assert_eq!(fs::read_to_string(borrower.join("folder/code")).unwrap(), "0");
 }
+
+#[tokio::test]
+async fn a_rename_by_case_alone_is_seen_undone_and_committed_where_git_ignores_case() {
+    let project = Project::with(&[("Cart.py", "0"), ("Lib/tax.py", "1")]);
+    project.git(&["config", "core.ignoreCase", "true"]);
+    let repo = project.open().await;
+    let before = repo.snapshot().await.unwrap();
+    let rename = || {
+        for (from, to) in [("Cart.py", "cart.py"), ("Lib", "lib")] {
+            fs::rename(project.root.join(from), project.root.join(to)).unwrap();
+        }
+    };
+    rename();
+    let changed = repo.changed_paths(&before, &repo.snapshot().await.unwrap()).await.unwrap();
+    assert_eq!(changed, ["Cart.py", "Lib/tax.py", "cart.py", "lib/tax.py"]);
+    repo.door().check_out(&before).await.unwrap();
+    assert_eq!(repo.snapshot().await.unwrap(), before);
+    rename();
+    commit(&repo, &before, true).await.unwrap();
+    assert_eq!(project.git(&["ls-tree", "-r", "--name-only", "HEAD"]), "cart.py\nlib/tax.py");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}

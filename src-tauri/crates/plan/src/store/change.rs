@@ -114,7 +114,7 @@ impl<'a> Change<'a> {
         let save = || {
             write_durably(&draft, &serde_json::to_vec(&steps)?)?;
             kill_point();
-            fs::rename(&draft, undo_list(self.folder)).map(|()| flush_folder(&stage))
+            umpire_disk::rename(&draft, undo_list(self.folder)).map(|()| flush_folder(&stage))
         };
         save().map_err(PlanError::io(&draft))
     }
@@ -126,8 +126,8 @@ impl<'a> Change<'a> {
             let apply = || {
                 fs::create_dir_all(target.parent().unwrap_or(self.folder))?;
                 match step {
-                    Step::Write { .. } => fs::rename(staged(self.folder, number).0, &target),
-                    Step::Move { from, .. } => fs::rename(self.folder.join(from), &target),
+                    Step::Write { .. } => umpire_disk::rename(staged(self.folder, number).0, &target),
+                    Step::Move { from, .. } => umpire_disk::rename(self.folder.join(from), &target),
                     Step::Append { .. } => {
                         let mut file = File::options().create(true).append(true).open(&target)?;
                         file.write_all(text.as_bytes()).and_then(|()| file.sync_data())
@@ -173,19 +173,19 @@ impl Step {
         let (new, old) = staged(folder, number);
         match self {
             Self::Write { written, .. } if new.exists() || found.modified().ok() != *written => Ok(()),
-            Self::Write { existed: false, .. } => fs::remove_file(&target),
-            Self::Write { .. } if old.exists() => fs::rename(old, &target),
+            Self::Write { existed: false, .. } => umpire_disk::remove_file(&target),
+            Self::Write { .. } if old.exists() => umpire_disk::rename(old, &target),
             Self::Write { .. } => Ok(()),
             Self::Append { length, added, .. } => match *length {
                 _ if found.len() > length.unwrap_or(0).saturating_add(*added) => Ok(()),
-                None => fs::remove_file(&target),
+                None => umpire_disk::remove_file(&target),
                 Some(length) if found.len() > length => {
                     File::options().write(true).open(&target)?.set_len(length)
                 }
                 Some(_) => Ok(()),
             },
             Self::Move { from, .. } if folder.join(from).exists() => Ok(()),
-            Self::Move { from, .. } => fs::rename(&target, folder.join(from)),
+            Self::Move { from, .. } => umpire_disk::rename(&target, folder.join(from)),
         }
     }
 }
@@ -202,7 +202,7 @@ pub(super) fn roll_back(folder: &Path) -> Result<()> {
         step.undo(folder, number).map_err(PlanError::io(&target))?;
         if let Some(parent) = target.parent() {
             // Succeeds only for a folder that the step made and that is empty again.
-            let _ = fs::remove_dir(parent);
+            umpire_disk::remove_if_empty(parent);
         }
     }
     finish(folder)
@@ -210,7 +210,7 @@ pub(super) fn roll_back(folder: &Path) -> Result<()> {
 
 fn finish(folder: &Path) -> Result<()> {
     let list = undo_list(folder);
-    match fs::remove_file(&list) {
+    match umpire_disk::remove_file(&list) {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(PlanError::io(&list)(error)),
         Err(_) => {}
         Ok(()) => flush_folder(&stage(folder)),

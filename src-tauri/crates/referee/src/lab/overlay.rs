@@ -36,13 +36,13 @@ impl Overlay {
     }
 
     pub fn lay(scratch: &Referee, files: Files) -> Result<Overlay> {
-        let root = dunce::canonicalize(scratch.repo.root()).map_err(at(scratch.repo.root()))?;
+        let root = umpire_disk::real_path(scratch.repo.root()).map_err(at(scratch.repo.root()))?;
         let files: Vec<_> = files
             .into_iter()
             .map(|(path, content)| (path, scratch.repo.root().join(scratch.rooted(path)), content))
             .collect();
         for (path, file, _) in &files {
-            let folder = file.ancestors().skip(1).find_map(|folder| dunce::canonicalize(folder).ok());
+            let folder = file.ancestors().skip(1).find_map(|folder| umpire_disk::real_path(folder).ok());
             if file.is_symlink() || file.is_dir() || !folder.is_some_and(|folder| folder.starts_with(&root)) {
                 return Err(RefereeError::Scratch(format!(
                     "{path} is a link or a folder, or lies behind a link."
@@ -70,13 +70,13 @@ impl Overlay {
 
 fn put(file: &Path, content: Option<&[u8]>, permissions: Option<Permissions>) -> io::Result<()> {
     umpire_runners::forget_compiled(file);
-    match fs::remove_file(file) {
+    match umpire_disk::remove_file(file) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}
     }
     let Some(content) = content else {
         // An empty folder can still be imported. One that holds anything stays.
-        file.ancestors().skip(1).take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+        file.ancestors().skip(1).take_while(|folder| umpire_disk::remove_if_empty(folder)).for_each(drop);
         return Ok(());
     };
     file.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -12,6 +12,7 @@ use super::manifest::{Release, Source};
 use crate::plan::Done;
 
 const WINDOW: &str = "umpire-desktop";
+const STAGE: &str = ".umpire-update";
 const PROGRAMS: [&str; 3] = ["umpire", "hermes-coding", WINDOW];
 
 pub struct Advice {
@@ -28,6 +29,7 @@ pub fn advice(program: &Path, in_app_image: bool) -> Advice {
     } else if path.starts_with("/usr/bin/") {
         (true, "It was installed from a deb or rpm package. Install a newer package with apt or dnf.")
     } else if path.contains(".app/Contents/") {
+        // Its signature covers the programs inside it, and macOS calls it damaged once one changes.
         (true, "It is part of a macOS application. Replace the application with a newer one.")
     } else if path.contains("/.cargo/bin/") {
         (
@@ -47,7 +49,8 @@ pub fn replace_programs(source: &Source, release: &Release, running: &Path) -> D
     let folder = running.parent().unwrap_or(running);
     let cannot =
         |error: io::Error| failed(format!("Cannot replace the programs in {}: {error}.", folder.display()));
-    let stage = tempfile::Builder::new().prefix(".umpire-update").tempdir_in(folder).map_err(cannot)?;
+    remove_old_programs(folder);
+    let stage = tempfile::Builder::new().prefix(STAGE).tempdir_in(folder).map_err(cannot)?;
     let platform = format!("{OS}-{ARCH}");
     let mut swaps = Vec::new();
     for name in PROGRAMS {
@@ -76,9 +79,17 @@ pub fn replace_programs(source: &Source, release: &Release, running: &Path) -> D
         )));
     }
     swaps.iter().try_for_each(Swap::make).map_err(|error| {
-        swaps.iter().for_each(|swap| drop(fs::rename(&swap.old, &swap.target)));
+        swaps.iter().for_each(|swap| drop(umpire_disk::rename(&swap.old, &swap.target)));
         cannot(error)
     })
+}
+
+/// Windows cannot delete a running program, so each update leaves the old one for the next to remove.
+fn remove_old_programs(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let stages =
+        entries.filter(|entry| cfg!(windows) && entry.file_name().to_string_lossy().starts_with(STAGE));
+    stages.for_each(|stage| drop(fs::remove_dir_all(stage.path())));
 }
 
 struct Swap {
@@ -91,11 +102,11 @@ impl Swap {
     fn make(&self) -> io::Result<()> {
         // Windows lets a running program be renamed, but not replaced.
         if cfg!(windows) {
-            fs::rename(&self.target, &self.old)
+            umpire_disk::rename(&self.target, &self.old)
         } else {
             fs::copy(&self.target, &self.old).map(drop)
         }?;
-        fs::rename(&self.new, &self.target)
+        umpire_disk::rename(&self.new, &self.target)
     }
 }
 
@@ -111,4 +122,15 @@ fn reports_version(program: &Path, version: &str) -> bool {
     output.is_ok_and(|output| {
         String::from_utf8_lossy(&output.stdout).split_whitespace().any(|word| word == version)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_program_is_replaced_inside_a_signed_macos_application() {
+        assert!(advice("/Applications/Umpire.app/Contents/MacOS/umpire".as_ref(), false).managed);
+        assert!(!advice("/Users/me/bin/umpire".as_ref(), false).managed);
+    }
 }

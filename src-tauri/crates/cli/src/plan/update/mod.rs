@@ -58,7 +58,7 @@ fn update(args: &UpdateArgs, context: &Context) -> Done {
             .map_err(|_| Failure::invalid_input(format!("\"{text}\" is not a version, such as 1.2.3.")))
     };
     let (current, target) = (parse(CURRENT)?, args.target_version.as_deref().map(parse).transpose()?);
-    let program = std::env::current_exe().and_then(|path| path.canonicalize());
+    let program = std::env::current_exe().and_then(umpire_disk::real_path);
     let program =
         program.map_err(|error| failed(format!("This program cannot find its own file: {error}.")))?;
     let advice = install::advice(&program, std::env::var_os("APPIMAGE").is_some());

@@ -43,7 +43,7 @@ impl Start<'_> {
         if root.exists() {
             workspace.door().remove_worktree(&root).await?;
             workspace.door().delete_branch(branch).await?;
-            let _ = std::fs::remove_dir_all(self.run.store.tree_folder(self.run.project(), &folder));
+            let _ = umpire_disk::remove(self.run.store.tree_folder(self.run.project(), &folder));
         }
         self.workspace.wait_for_origin(&workspace).await?;
         // A landing moves the branch and then the files. A start between the two would see both as edits.

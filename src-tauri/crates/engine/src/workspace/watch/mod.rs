@@ -160,7 +160,7 @@ impl Watch {
     }
 
     fn name_of(&self, path: &Path) -> String {
-        let real = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+        let real = || Some(umpire_disk::real_path(path.parent()?).ok()?.join(path.file_name()?));
         let path = Some(path.to_owned())
             .filter(|path| path.starts_with(self.repo.root()))
             .or_else(real)
@@ -171,7 +171,7 @@ impl Watch {
 
     /// An edit of a link changes the file behind it.
     fn names_of<'a>(&self, paths: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<String> {
-        let both = paths.flat_map(|path| dunce::canonicalize(path).into_iter().chain([path.clone()]));
+        let both = paths.flat_map(|path| umpire_disk::real_path(path).into_iter().chain([path.clone()]));
         both.map(|path| self.name_of(&path)).collect()
     }
 
