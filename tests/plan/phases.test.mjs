@@ -101,6 +101,7 @@ test("a pull request pushes to a branch that is not the default, and gives gh th
   project.git("remote", "add", "origin", project.path("../origin.git"));
   assert.equal(project.data("plan", "pull-request").url, "https://example.com/pull/1");
   assert.match(project.git("ls-remote", "--heads", "origin"), /^\w+\trefs\/heads\/umpire\/plan-\d+$/);
+  assert.match(project.read("../gh-args"), /^--head=umpire\/plan-\d+$/m);
   assert.match(project.read("../gh-args"), /^--title=--Cart \$\(touch x\)$/m);
   assert.match(
     project.read("../gh-body"),
@@ -124,4 +125,22 @@ test("an agent's revision of the requirements keeps what the user edited meanwhi
   const { message } = revise(text("Yen", "No tax"), text("Francs", "No tax")).outcome;
   assert.equal(project.read(PRD), text("Yen", "No tax"));
   assert.equal(project.read(/version is in (.*)\.$/.exec(message)[1]), text("Francs", "No tax"));
+});
+
+test("a pull request from a fork names the fork's owner", (t) => {
+  const gh = `#!/bin/sh
+case "$*" in
+  "repo view --json"*) printf 'main\\nhttps://example.com/acme/shop\\n';;
+  "repo view https://example.com/ada/shop "*) echo Ada;;
+  *) printf '%s\\n' "$@" > ~/gh-args; cat > ~/gh-body; echo https://example.com/pull/1;;
+esac
+`;
+  const project = new Project(t, { "../tools/gh": gh }).commitAll();
+  project.seed({ "a.one": { status: "completed" } });
+  fs.chmodSync(project.path("../tools/gh"), 0o755);
+  project.env.PATH = `${project.top}/tools:${project.env.PATH}`;
+  project.git("init", "-q", "--bare", "../ada/shop.git");
+  project.git("remote", "add", "origin", project.path("../ada/shop.git"));
+  project.data("plan", "pull-request");
+  assert.match(project.read("../gh-args"), /^--head=Ada:umpire\/plan-\d+$/m);
 });

@@ -40,10 +40,12 @@ impl Reviewer {
             output.map_err(|_| failed(program, args, "it timed out."))?
         };
 
+        let query =
+            ["repo", "view", "--json", "defaultBranchRef,url", "--jq", ".defaultBranchRef.name, .url"];
+        let target = run("gh", &query, "").await?;
+        let (default, target) = target.split_once('\n').unwrap_or((&target, ""));
         // Work that was committed on the default branch must not be pushed onto it.
-        let query = ["repo", "view", "--json", "defaultBranchRef", "--jq", ".defaultBranchRef.name"];
-        let default = run("gh", &query, "").await?;
-        let own = all.place.branch.clone().filter(|branch| *branch != default);
+        let own = all.place.branch.clone().filter(|branch| branch != default.trim());
         let branch = own.unwrap_or_else(|| format!("umpire/{}", all.key));
         // They go first, since the push of the branch may start an audit.
         let approved = self.share_approvals().await?;
@@ -53,7 +55,17 @@ impl Reviewer {
             run("git", &push.collect::<Vec<_>>(), "").await?;
         }
         run("git", &["push", "origin", &format!("{tip}:refs/heads/{branch}")], "").await?;
-        let (head, title) = (format!("--head={branch}"), format!("--title={}", one_line(&title)));
+        // Without its owner, `gh` would look for the branch in the repository that the fork came from.
+        let origin = run("git", &["remote", "get-url", "--push", "origin"], "").await?;
+        let head = match fork(&origin, target) {
+            Some((owner, address)) => {
+                // The remote may still have an owner's earlier name.
+                let query = ["repo", "view", &address, "--json", "owner", "--jq", ".owner.login"];
+                format!("--head={}:{branch}", run("gh", &query, "").await.unwrap_or(owner.to_owned()))
+            }
+            None => format!("--head={branch}"),
+        };
+        let title = format!("--title={}", one_line(&title));
         let created =
             run("gh", &["pr", "create", &head, &title, "--body-file", "-"], body.trim_start()).await?;
         let address = created.lines().next_back().unwrap_or_default().to_owned();
@@ -61,5 +73,31 @@ impl Reviewer {
         Decisions::change(&self.store, self.project, |decisions| decisions.pull_requests.extend([kept]))
             .await?;
         Ok(address)
+    }
+}
+
+/// The owner of `origin` and its address on the host of `target`, unless `target` has the same owner.
+fn fork<'a>(origin: &'a str, target: &str) -> Option<(&'a str, String)> {
+    let mut parts = origin.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
+    let (name, owner) = (parts.next()?, parts.next()?);
+    let (host, targets_owner) = target.rsplit_once('/')?.0.rsplit_once('/')?;
+    (!owner.eq_ignore_ascii_case(targets_owner)).then(|| (owner, format!("{host}/{owner}/{name}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fork_is_told_by_its_owner_in_any_form_of_address() {
+        let target = "https://example.com/acme/shop";
+        for origin in [
+            "git@work:ada/shop.git",
+            "https://ada:secret@example.com/ada/shop/",
+            "ssh://git@example.com:22/ada/shop",
+        ] {
+            assert_eq!(fork(origin, target), Some(("ada", "https://example.com/ada/shop".to_owned())));
+        }
+        assert_eq!(fork("git@example.com:Acme/shop.git", target), None);
     }
 }
