@@ -105,6 +105,8 @@ test("a limit, words about a limit, a disabled account and other errors are told
     ],
     [rpcError(-32000, "Log in first"), "NotLoggedIn"],
     [support.fail(503), "ProviderDown"],
+    [rpcError(-32603, "Internal error", { details: "[Errno 122] Disk quota exceeded" }), "Local"],
+    [rpcError(-32000, "No space left on device"), "Local"],
     [rpcError(-32603, "No such model"), "Failed"],
   ];
   const { talk } = setUp(
@@ -116,6 +118,34 @@ test("a limit, words about a limit, a disabled account and other errors are told
     assert.equal(turn.error, error, turn.message);
     if (error === "UsageLimit") assert.equal(turn.resetsAt, resetsAt);
   }
+});
+
+test("an agent that cancels its turn at a denial is told to go on", async (t) => {
+  const { talk, agent } = setUp(t, [[run("echo"), say("Stopped."), support.stop("cancelled")], [say("On.")]]);
+  assert.equal((await talk.turn("Go", { allow: () => false })).reply, "Stopped.\n\nOn.");
+  assert.match(agent.prompts()[1], /That request was denied/);
+});
+
+test("an agent that asks for a login gets authenticate, in each new process", async (t) => {
+  const login = (id, more) => ({ id, name: id, ...more });
+  const logins = [
+    login("setup", { type: "terminal" }),
+    login("browser", { works: true }),
+    login("other-browser"),
+    login("api-key"),
+    login("cached"),
+  ];
+  const tried = ({ received }) => received("authenticate").map(({ methodId }) => methodId);
+  const asks = setUp(t, [[say("In.")], [crash()], [say("In again.")]], { standIn: { logins } });
+  const first = await asks.talk.turn("1");
+  assert.deepEqual([first.reply, tried(asks)], ["In.", ["cached", "api-key", "browser"]]);
+  assert.match(first.notices.at(-1), /asks for a login, so Umpire tries "browser"/);
+  await asks.talk.turn("2");
+  const third = await asks.talk.turn("3");
+  assert.deepEqual([third.reply, third.id], ["In again.", first.id]);
+
+  const refuses = setUp(t, [], { standIn: { logins: [login("browser"), login("other-browser")] } });
+  assert.deepEqual([(await refuses.talk.turn("1")).error, tried(refuses)], ["NotLoggedIn", ["browser"]]);
 });
 
 test("a crash gives the exit code and the last words, though a child holds the output open", async (t) => {
@@ -279,6 +309,11 @@ test("an agent gets only what it says that it can take", async (t) => {
   assert.equal(resuming.received("session/resume").length, 1);
 });
 
+const INSTALL_HERMES =
+  process.platform === "win32"
+    ? "iex (irm https://hermes-agent.nousresearch.com/install.ps1)"
+    : "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash";
+
 test("an added agent goes by its name, and the survey says what is missing", async (t) => {
   const box = sandbox(t);
   const agent = box.standIn([{ steps: [say("Mine.")] }]);
@@ -288,11 +323,11 @@ test("an added agent goes by its name, and the survey says what is missing", asy
 
   const survey = Object.fromEntries((await box.start(driver, ["survey"])).json.map((one) => [one.name, one]));
   assert.equal(survey.mine.version, "1.0.0");
-  assert.deepEqual([survey.hermes.path, survey.hermes.fix], [null, 'pipx install "hermes-agent[acp,mcp]"']);
+  assert.deepEqual([survey.hermes.path, survey.hermes.fix], [null, INSTALL_HERMES]);
   for (const name of ["amp", "antigravity"])
     assert.match(survey[name].note, /^Not tried against the real program/);
   assert.match(
     (await converse(box, project, { agent: "hermes" }).turn("Go")).message,
-    /searched: .*pipx install/,
+    /searched: .*hermes-agent\.nousresearch\.com\/install/,
   );
 });

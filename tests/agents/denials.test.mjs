@@ -114,6 +114,22 @@ test("Hermes: one that loads no plugins is not prompted without consent", onLinu
   assert.deepEqual(tags(project), ["made"]);
 });
 
+test("Hermes: one that runs its tools in a gateway is not taken to hold deny rules", onLinux, async (t) => {
+  const { box, project, model } = await setUp(t, "hermes", [run("git tag made")], "git tag *");
+  // This version then has the module by which later ones hand their turns to the gateway.
+  const { dir } = box.project(
+    {
+      "gateway_server.py": "",
+      "sitecustomize.py": "import os, acp_adapter\nacp_adapter.__path__.append(os.path.dirname(__file__))\n",
+    },
+    { git: false },
+  );
+  box.env.PYTHONPATH = dir;
+  const { stderr } = await exits(11, project.umpire(task("hermes", "--unattended")));
+  assert.match(stderr, /cannot deny `git tag \*` to Hermes/);
+  assert.equal(model.requests.length, 0);
+});
+
 for (const more of [{}, { disableAllHooks: true }, { env: { CLAUDE_CODE_SIMPLE: "1" } }]) {
   test(`Claude Code: a deny rule beats its own allowances, ${JSON.stringify(more)}`, onLinux, async (t) => {
     const steps = (project) => [

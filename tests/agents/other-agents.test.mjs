@@ -117,6 +117,10 @@ test("Amp's stand-in plays a turn, continues its thread, is cancelled and fails"
   assert.match((await talk.turn("3")).message, /not logged in.*amp login/);
   assert.equal((await talk.turn("4")).error, "UsageLimit");
 
+  const byModel = setUp(t, [], { speaks: "amp", as: "amp" }, { agent: "amp", model: "acme/large" });
+  await byModel.talk.turn("1");
+  assert.equal(byModel.starts()[0].args.at(-1), "--model=acme/large");
+
   const lost = setUp(t, [], { speaks: "amp", as: "amp" }, { agent: "amp", conversation: "T-gone" });
   assert.equal((await lost.talk.turn("1")).error, "ConversationLost");
 });
@@ -138,4 +142,43 @@ test("Antigravity's stand-in is logged in, put in its asking mode, and resumed",
     agent.log().flatMap(({ received }) => received?.method ?? []),
     [...opening("session/new"), "session/prompt", ...opening("session/load")],
   );
+});
+
+test("Antigravity's stand-in asks for a command in its own words, and fails as a reply", async (t) => {
+  const call = { kind: "execute", title: "run_command", rawInput: { CommandLine: "rm a", Cwd: "sub" } };
+  const options = [{ optionId: "1", name: "Yes", kind: "allow_once" }];
+  const turns = [
+    [
+      support.askTogether(call),
+      support.request("session/request_permission", {
+        toolCall: { toolCallId: "interaction_1", title: "Which?" },
+        options,
+      }),
+    ],
+    [run("echo"), say("Agent execution error: model unreachable: Error 502")],
+    [say("Usage Limit Reached\n\nYour limit will reset in 2 hours, 5 minutes.")],
+  ];
+  const { talk, project } = setUp(t, turns, { as: ANTIGRAVITY }, { agent: "antigravity" });
+  const { questions, notices } = await talk.turn("1");
+  assert.deepEqual(
+    questions.map(({ action }) => [action.command, action.cwd]),
+    [["rm a", project.path("sub")]],
+  );
+  assert.match(notices.join(), /left unanswered: Which/);
+  assert.equal((await talk.turn("2")).error, "ProviderDown");
+  assert.ok((await talk.turn("3")).resetsAt > Date.now() / 1000 + 7200);
+});
+
+test("a stand-in for Hermes's gateway gives its reason before its error, and loses a turn", async (t) => {
+  const internal = (details) => support.rpcError(-32603, "Internal error", { details });
+  const turns = [
+    [say("One.")],
+    [say("Acme rate-limited every attempt.\n\nProvider said: slow down"), internal("admitted_turn_failed")],
+    [internal("unknown_execution: the turn's outcome is unknown")],
+  ];
+  const { talk, agent } = setUp(t, turns, { as: "hermes" }, { agent: "hermes" });
+  await talk.turn("1");
+  assert.match((await talk.turn("2")).message, /usage limit \(slow down/);
+  assert.equal((await talk.turn("3")).error, "ConversationLost");
+  assert.equal(agent.prompts().length, 3);
 });

@@ -22,7 +22,7 @@ test("the doctor's remedies take a project with real Hermes from not ready to re
   const doctor = ["doctor", "--test", s.TESTS];
   assert.match(
     (await s.exits(3, project.umpire(doctor))).stdout,
-    /PROBLEM +agent +Hermes was not found.*\n.*pipx/,
+    /PROBLEM +agent +Hermes was not found.*\n.*nousresearch\.com\/install/,
   );
 
   const model = await box.agent("hermes", []);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fail, hang, sandbox, say, usage, usageLimit, waitFor } from "../support/index.mjs";
+import { fail, hang, sandbox, say, stop, usage, usageLimit, waitFor } from "../support/index.mjs";
 import * as s from "./samples.mjs";
 
 const mend = { when: "Mend add", steps: [s.code("zero", "add")] };
@@ -13,6 +13,25 @@ test("a usage limit pauses until it resets, and costs no round", async (t) => {
   const { json } = await s.exits(0, project.umpire(s.repair(agent, "--rounds", "1", "--json")));
   assert.match(s.logOf(project), /Paused.*usage limit until/);
   assert.ok(json.data.turns[1].startedAt >= resets);
+});
+
+test("a refusal, a cancel that nobody asked for and an empty reply cost no round", async (t) => {
+  const box = sandbox(t);
+  for (const steps of [
+    [say("No."), stop("refusal")],
+    [say("Let me"), stop("cancelled")],
+    [say("\n"), stop("end_turn")],
+  ]) {
+    const agent = box.standIn([{ turn: 1, steps }, mend]);
+    await s.exits(0, box.project(s.BROKEN_PROJECT).umpire(s.repair(agent, "--rounds", "1")));
+  }
+  const refuses = box.standIn([{ steps: [stop("refusal")] }]);
+  const { stderr } = await s.exits(
+    1,
+    box.project(s.BROKEN_PROJECT).umpire(s.repair(refuses, "--rounds", "9")),
+  );
+  assert.match(stderr, /refused to go on/);
+  assert.equal(refuses.prompts().length, 3);
 });
 
 test("a fallback agent takes over from one at its limit, and is told the task", async (t) => {

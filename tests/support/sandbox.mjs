@@ -13,7 +13,8 @@ import { realAgent } from "./real-agents.mjs";
 
 const here = dirname(fileURLToPath(import.meta.url));
 const windows = process.platform === "win32";
-const AGENT_PROGRAM = /^(hermes|claude|codex|codex-acp|gemini|opencode|amp|agy)(\.\w+)?$/;
+const AGENT_PROGRAM =
+  /^(hermes|claude|codex|codex-acp|gemini|opencode|amp|agy|copilot|cursor-agent|goose|qwen|droid|kimi)(\.\w+)?$/;
 
 export const repository = join(here, "..", "..");
 export const tools = inherited.UMPIRE_TOOLS;
@@ -88,6 +89,7 @@ class Sandbox {
   /**
    * A scripted agent. `speaks` is `acp`, `cmd` or `amp`; `as` also puts it on the PATH under that name.
    * `onStart` holds steps to play before the handshake, and `capabilities` replaces ACP's.
+   * With `logins`, which are ACP's methods, it opens no conversation before it has had one that `works`.
    * Give `spec` to `--agent`. `log()` lists `{ started | received | prompt | answer }`.
    */
   standIn(script, { speaks = "acp", as, ...more } = {}) {

@@ -43,6 +43,8 @@ export const askTogether = (...calls) => ({ do: "askTogether", calls });
 export const request = (method, params) => ({ do: "request", method, params });
 /** Ends the turn with a JSON-RPC error. */
 export const rpcError = (code, message, data) => ({ do: "rpcError", code, message, data });
+/** Ends the turn with this ACP stop reason, whether or not anything was said. */
+export const stop = (reason) => ({ do: "stop", reason });
 export const usageLimit = (resetsAt) =>
   rpcError(-32603, "Usage limit reached", { resets_at: Math.ceil(resetsAt / 1000) });
 /** Sends `count` numbered chunks. With `toTool`, they are 300 bytes each of one tool call's output. */

@@ -25,11 +25,13 @@ impl Engine {
 commands!(
     /// Starts no agent, so it knows no versions.
     async fn installed_agents(engine: Engine) -> Result<Vec<AgentStatus>> {
-        Ok(engine.agents().await.installed()?)
+        let agents = engine.agents().await;
+        Ok([agents.installed()?, agents.registry()?].concat())
     }
 
     async fn survey_agents(engine: Engine) -> Result<Vec<AgentStatus>> {
-        Ok(engine.agents().await.survey().await?)
+        let agents = engine.agents().await;
+        Ok([agents.survey().await?, agents.registry()?].concat())
     }
 
     /// Each one's command, by its name.

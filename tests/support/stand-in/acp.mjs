@@ -20,34 +20,42 @@ const waiting = new Map();
 let count = 0;
 let totalCost = 0;
 
-export async function serve({ capabilities, stepsOf, log, logged }) {
+export async function serve({ capabilities, logins, stepsOf, log, logged }) {
   let mcpServers = [];
   let turn;
+  let loggedIn = !logins;
+  const logInFirst = { error: { code: -32000, message: "Authentication required" } };
   const methods = {
     initialize: () => ({
       result: {
         protocolVersion: 1,
         agentInfo: { name: "stand-in", version: "1.0.0" },
+        authMethods: logins,
         agentCapabilities: capabilities ?? { loadSession: true, promptCapabilities: { image: true } },
       },
     }),
     "session/new": (params) => {
+      if (!loggedIn) return logInFirst;
       const sessionId = randomUUID();
       log({ session: sessionId });
       mcpServers = params.mcpServers;
       return { result: { sessionId } };
     },
     "session/load": async (params) => {
+      if (!loggedIn) return logInFirst;
       if (!logged("session").includes(params.sessionId))
         return { error: { code: -32002, message: "Not found" } };
       mcpServers = params.mcpServers;
       await agentOf(params.sessionId).say({ text: "Replayed history." });
-      return { result: {} };
+      return { result: { modes: { currentModeId: "default", availableModes: [] } } };
     },
     "session/resume": () => ({ result: {} }),
     "session/set_mode": () => ({ result: {} }),
     "session/set_model": () => ({ result: {} }),
-    authenticate: () => ({ result: {} }),
+    authenticate({ methodId }) {
+      loggedIn ||= logins.some(({ id, works }) => id === methodId && works);
+      return loggedIn ? { result: {} } : logInFirst;
+    },
     "session/prompt": async ({ sessionId, prompt }) => {
       turn = new AbortController();
       const cancelled = new Promise((end) => turn.signal.addEventListener("abort", end));
@@ -113,6 +121,7 @@ function agentOf(sessionId, log, mcpServers) {
 
   return {
     rpcError,
+    stop: ({ reason }) => ({ end: { result: { stopReason: reason } } }),
     say: (step) => notify(chunk(step.text)),
     update: (step) => notify(step.update),
     async request({ method, params }) {

@@ -1,7 +1,7 @@
 // A scripted agent. Its one argument is the file that the sandbox wrote for it.
 
 import { appendFileSync, readFileSync } from "node:fs";
-import { stepsFor } from "../steps.mjs";
+import { say, stepsFor } from "../steps.mjs";
 import { play } from "./play.mjs";
 
 const [file, ...args] = process.argv.slice(2);
@@ -13,6 +13,7 @@ const {
   logFile,
   onStart = [],
   capabilities,
+  logins,
 } = JSON.parse(readFileSync(file, "utf8"), withPatterns);
 
 const log = (entry) => appendFileSync(logFile, `${JSON.stringify(entry)}\n`);
@@ -25,10 +26,13 @@ const logged = (key) =>
 /** Turns are counted over all of this stand-in's processes. */
 function stepsOf(prompt) {
   log({ prompt });
-  return stepsFor(script, prompt, logged("prompt").length);
+  const steps = stepsFor(script, prompt, logged("prompt").length);
+  // An empty reply is an error, except from a `cmd:` agent.
+  const isSilent = steps.every((step) => ["sleep", "waitForFile", "usage"].includes(step.do));
+  return isSilent && speaks !== "cmd" ? [...steps, say("Done.")] : steps;
 }
 
 log({ started: { pid: process.pid, args, cwd: process.cwd() } });
 await play(onStart, {});
 const { serve } = await import(speaks === "acp" ? "./acp.mjs" : "./one-shot.mjs");
-await serve({ speaks, args, capabilities, stepsOf, log, logged });
+await serve({ speaks, args, capabilities, logins, stepsOf, log, logged });

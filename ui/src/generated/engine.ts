@@ -38,7 +38,11 @@ fix: string | null,
 /**
  * Whether Umpire's tests run the real program, and not only a stand-in.
  */
-tried: boolean, note: string | null, };
+tried: boolean,
+/**
+ * Umpire knows it only from the ACP registry, and never starts or chooses it unasked.
+ */
+fromRegistry: boolean, note: string | null, };
 
 export type Answer = { reply: Reply,
 /**

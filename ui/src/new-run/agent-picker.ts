@@ -13,7 +13,7 @@ export interface AgentPicker {
 interface Offer {
   /** Choices that are no agent, and so have no model. */
   others?: [value: string, label: string][];
-  /** The choice to start from. Without it, the first installed agent. */
+  /** The choice to start from. Without it, the first installed agent that is not the registry's. */
   usual?: string;
   /** Otherwise the last choice made under this name comes before the usual one. */
   forgets?: boolean;
@@ -25,12 +25,19 @@ export function agentPicker(
   agents: AgentStatus[],
   { others = [], usual, forgets }: Offer = {},
 ): AgentPicker {
-  const known = agents.map((agent): [string, string] => [
+  const option = (agent: AgentStatus): [string, string] => [
     agent.name,
     agent.label + (agent.path ? "" : " (not installed)"),
-  ]);
-  const options = [...others, ...known];
+  ];
+  const known = agents.filter((agent) => !agent.fromRegistry);
+  const registry = agents
+    .filter((agent) => agent.fromRegistry)
+    .sort((one, other) => Number(!one.path) - Number(!other.path))
+    .map(option);
+  const options = [...others, ...known.map(option)];
   const list = select([...options, [OTHER, "Another agent…"]], { name });
+  const untried = registry.map(([value, text]) => h("option", { value }, text));
+  list.append(h("optgroup", { label: "From the ACP registry, not tried" }, untried));
   const custom = codeInput({
     name: `${name}-command`,
     "aria-label": `${label}: command`,
@@ -44,8 +51,8 @@ export function agentPicker(
     spellcheck: "false",
   });
   const last = forgets ? null : remembered(`agent.${name}`);
-  const first = last ?? usual ?? (agents.find((agent) => agent.path) ?? agents[0])?.name ?? "";
-  if (options.some(([value]) => value === first)) list.value = first;
+  const first = last ?? usual ?? (known.find((agent) => agent.path) ?? known[0])?.name ?? "";
+  if ([...options, ...registry].some(([value]) => value === first)) list.value = first;
   else [list.value, custom.value] = [OTHER, first];
   const showInputs = () => {
     custom.hidden = list.value !== OTHER;

@@ -64,7 +64,7 @@ function pluginConsent(): HTMLElement {
     const words =
       state === "outdated"
         ? "Umpire's plugin for Hermes is out of date."
-        : "Your deny rules hold with Hermes. A plugin also makes it ask before every other command.";
+        : "A plugin can make Hermes ask before every command.";
     return h(
       "div",
       "note caution line",
@@ -74,6 +74,26 @@ function pluginConsent(): HTMLElement {
   }
 
   return load();
+}
+
+function fixHint({ path, fix }: AgentStatus): string {
+  if (fix?.startsWith("https:")) return "Get it from this page, and put its folder on the PATH:";
+  return `To ${path ? "log in" : "install it"}, run this in a terminal:`;
+}
+
+/** The registry's agents that are not installed. */
+function moreAgents(agents: AgentStatus[]): HTMLElement {
+  const row = ({ name, label, fix }: AgentStatus) => [
+    h("dt", {}, label),
+    h("dd", { "data-agent": name }, copyable(fix ?? "")),
+  ];
+  return h(
+    "details",
+    "card registry",
+    h("summary", {}, `${agents.length} more agents from the ACP registry, not tried`),
+    h("p", "hint", "Install one with its command or from its page. Then choose it in a new run."),
+    h("dl", "facts", agents.map(row)),
+  );
 }
 
 function agentCard(agent: AgentStatus, command: string | undefined, remove: Child): HTMLElement {
@@ -98,13 +118,7 @@ function agentCard(agent: AgentStatus, command: string | undefined, remove: Chil
       [h("dt", {}, "Without asking"), h("dd", {}, withCode(agent.withoutAsking))],
       agent.note && [h("dt", {}, "Note"), h("dd", {}, withCode(agent.note))],
     ),
-    agent.fix &&
-      h(
-        "div",
-        "stack tight",
-        h("p", "hint", `To ${agent.path ? "log in" : "install it"}, run this in a terminal:`),
-        copyable(agent.fix),
-      ),
+    agent.fix && h("div", "stack tight", h("p", "hint", fixHint(agent)), copyable(agent.fix)),
     agent.name === "hermes" && agent.path && pluginConsent(),
   );
 }
@@ -124,8 +138,8 @@ async function addAgent(name: string, command: string, changed: () => unknown): 
 }
 
 function addForm(changed: () => unknown): HTMLElement {
-  const name = h("input", { type: "text", name: "agent-name", required: true, placeholder: "goose" });
-  const command = codeInput({ name: "agent-command", required: true, placeholder: "goose acp" });
+  const name = h("input", { type: "text", name: "agent-name", required: true, placeholder: "my-agent" });
+  const command = codeInput({ name: "agent-command", required: true, placeholder: "my-agent --acp" });
   const add = async () => {
     if (!(await addAgent(name.value, command.value, changed))) return false;
     element.reset();
@@ -176,10 +190,12 @@ export const agentsScreen: Screen = {
         );
       };
       const installed = agents.filter((agent) => agent.path);
+      const missing = agents.filter((agent) => !agent.path);
       redraw(list, [agents, added], () => [
         !installed.length &&
           h("p", "note caution", "No agent is installed yet. Install one of these, then choose Check again."),
-        [...installed, ...agents.filter((agent) => !agent.path)].map(card),
+        [...installed, ...missing.filter((agent) => !agent.fromRegistry)].map(card),
+        moreAgents(missing.filter((agent) => agent.fromRegistry)),
       ]);
       searched.textContent = path;
     });

@@ -86,6 +86,10 @@ impl AgentConversation {
                 }
             };
             match client.play(&prompt, &mut self.resume_point, turn).await {
+                // A `cmd:` program may do all its work in silence.
+                Ok(_) if turn.is_empty() && self.protocol.has_memory() => {
+                    return Err(AgentError::unplayed(&self.setup.agent.label, "gave an empty reply"));
+                }
                 Ok(outcome) => {
                     self.resume_point.has_history = true;
                     usage = TurnUsage::sum(usage, outcome.usage);

@@ -71,6 +71,15 @@ pub enum AgentError {
     #[error("{agent} no longer has conversation {id}. The next turn starts a new one.")]
     ConversationLost { agent: String, id: String },
 
+    /// `how` is a clause without its subject, such as "refused to go on".
+    #[error("{agent} {how}. Check its settings and its model, or use another agent.")]
+    Unplayed { agent: String, how: String },
+
+    #[error(
+        "{agent} met a problem on this computer or with a tool ({detail}). Fix that, then resume the run."
+    )]
+    Local { agent: String, detail: String },
+
     #[error("{agent} reported an error ({detail}). Check its settings and its model, then resume the run.")]
     Failed { agent: String, detail: String },
 }
@@ -78,6 +87,10 @@ pub enum AgentError {
 impl AgentError {
     pub(crate) fn settings(file: impl Into<PathBuf>, detail: impl ToString) -> Self {
         Self::Settings { file: file.into(), detail: detail.to_string() }
+    }
+
+    pub(crate) fn unplayed(agent: &str, how: impl Into<String>) -> Self {
+        Self::Unplayed { agent: agent.to_owned(), how: how.into() }
     }
 
     /// Whether trying again is pointless until the user has done something.

@@ -13,13 +13,18 @@ pub(crate) fn short_line(text: &str) -> String {
     line
 }
 
-/// The end of a log, without stack frames.
+/// [`tail`] as one line.
 pub(crate) fn last_lines(log: &str) -> String {
+    short_line(&tail(log))
+}
+
+/// The end of a log, without stack frames.
+pub(crate) fn tail(log: &str) -> String {
     let telling = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("at ");
     let mut lines: Vec<&str> = log.lines().rev().filter(telling).take(3).collect();
     lines.reverse();
-    let text = lines.join(" ");
-    short_line(&text[text.ceil_char_boundary(text.len().saturating_sub(DETAIL_LIMIT))..])
+    let text = lines.join("\n");
+    umpire_process::plain_text(&text[text.ceil_char_boundary(text.len().saturating_sub(DETAIL_LIMIT))..])
 }
 
 #[cfg(test)]

@@ -38,7 +38,7 @@ static SIGNS: LazyLock<Vec<(Cause, Regex)>> = LazyLock::new(|| {
         (Cause::UsageLimit, r"(rate|usage|session|weekly)[ _-]?limit|hit your limit|quota|too many requests|resource_exhausted".into()),
         (
             Cause::NotLoggedIn,
-            r"unauthori[sz]ed|unauthenticated|authenticat|not (logged|signed) in|/login|api[ _-]?key|no \w+ provider configured".into(),
+            r"unauthori[sz]ed|unauthenticated|authenticat|not (logged|signed) in|rejected your sign-in|credential_error|/login|api[ _-]?key|no \w+ provider configured".into(),
         ),
         (Cause::AccountDisabled, status("402")),
         (Cause::UsageLimit, status("429")),
@@ -54,8 +54,29 @@ static SIGNS: LazyLock<Vec<(Cause, Regex)>> = LazyLock::new(|| {
     .collect()
 });
 
+/// The computer and the agent's tools have quotas, logins and time limits too, and use a provider's words.
+static LOCAL: LazyLock<Regex> = LazyLock::new(|| {
+    let signs = [
+        r"(disk|disc|storage|inode|file ?system) quota|quota exceeded \(os error|QuotaExceededError|not enough quota",
+        r"no space left|not enough space|disk (is )?full|read-only file system|too many open files",
+        r"cannot allocate memory|heap out of memory|resource temporarily unavailable|database is locked",
+        r"(memory|cpu|disk) usage limit|(waiting for|acquir\w+) (a |the )?(file )?lock",
+        r"(?-i:\bE(DQUOT|NOSPC|ROFS|MFILE|NFILE|NOMEM|AGAIN|ACCES|NOENT)\b)",
+        r"\b(mcp|lsp|language) server\b|docker daemon|pull rate limit|gateway_unavailable",
+        r"\b(command|tool|hook|shell|script|subprocess)\b.{0,80}\btimed out|\btool ['`\x22][^ ]+ failed",
+        r"\bnpm (err!|error)|\bERR_PNPM|fatal: (authentication failed|unable to access|could not read)",
+    ];
+    Regex::new(&format!("(?i){}", signs.join("|"))).expect("a fixed pattern")
+});
+
+pub(crate) fn is_local(text: &str) -> bool {
+    LOCAL.is_match(text)
+}
+
+/// Lines about the computer or a tool are passed over: a warning often comes before the real error.
 pub(crate) fn cause_of(text: &str) -> Option<Cause> {
-    SIGNS.iter().find(|(_, sign)| sign.is_match(text)).map(|(cause, _)| *cause)
+    let text = text.lines().filter(|line| !is_local(line)).collect::<Vec<_>>().join(" ");
+    SIGNS.iter().find(|(_, sign)| sign.is_match(&text)).map(|(cause, _)| *cause)
 }
 
 /// The error for what an agent reported.
@@ -78,13 +99,14 @@ pub(crate) fn with_cause(agent: &Identity, cause: Option<Cause>, text: &str) -> 
             AgentError::UsageLimit { agent, detail, resets_at: reset_time(text, SystemTime::now()) }
         }
         Some(Cause::ProviderDown) => AgentError::ProviderDown { agent, detail },
+        None if is_local(text) => AgentError::Local { agent, detail },
         None => AgentError::Failed { agent, detail },
     }
 }
 
 pub(crate) fn crashed(agent: &Identity, code: Option<i32>, last_words: &str) -> AgentError {
     let ending = code.map_or("it closed its output".to_owned(), |code| format!("exit code {code}"));
-    let detail = if last_words.is_empty() { ending } else { format!("{ending}: {last_words}") };
+    let detail = if last_words.is_empty() { ending } else { format!("{ending}: {}", short_line(last_words)) };
     AgentError::Crashed { agent: agent.label.clone(), detail }
 }
 
@@ -114,7 +136,7 @@ fn reset_time(text: &str, now: SystemTime) -> Option<SystemTime> {
         LazyLock::new(|| Regex::new(r#"(?i)resets?_?at["':= ]*([0-9]{10})\b"#).expect("a fixed pattern"));
     static WAIT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
-            r"(?i)(?:again|retry|retrying|resets?) (?:in|after) ((?:[0-9][0-9.]* ?(?:ms|[dhms][a-z]*),? ?)+)",
+            r"(?i)(?:again|retry|retrying|resets?) (?:in|after) ~?((?:[0-9][0-9.]* ?(?:ms|[dhms][a-z]*),? ?)+)",
         )
         .expect("a fixed pattern")
     });
@@ -152,6 +174,33 @@ mod tests {
     }
 
     #[test]
+    fn an_error_of_the_computer_or_of_a_tool_is_not_the_providers() {
+        let agent = AgentSpec::default().identity();
+        for text in [
+            "OSError: [Errno 122] Disk quota exceeded: '/home/a/.cache'",
+            "Internal error: EDQUOT: quota exceeded, write",
+            "could not save the session: Quota exceeded (os error 122)",
+            "HTTP 500: ENOSPC: no space left on device",
+            "fork: Resource temporarily unavailable",
+            "ENOENT: no such file or directory, open '/home/a/api-key.txt'",
+            "Command 'git status' timed out after 30 seconds",
+            "MCP server 'jira' failed to start: HTTP 401 Unauthorized",
+            "fatal: Authentication failed for 'https://example.com/a.git/'",
+            "npm error code ENOTFOUND\nnpm error network request failed",
+            "toomanyrequests: You have reached your pull rate limit",
+        ] {
+            assert!(matches!(reported(&agent, text), AgentError::Local { .. }), "{text}");
+        }
+        for (text, cause) in [
+            ("MCP server 'jira' is unavailable\nYou exceeded your current quota", Cause::UsageLimit),
+            ("Quota exceeded for metric: generate_content_requests", Cause::UsageLimit),
+            ("Request timed out.", Cause::ProviderDown),
+        ] {
+            assert_eq!(cause_of(text), Some(cause), "{text}");
+        }
+    }
+
+    #[test]
     fn a_reset_time_is_read_from_a_stamp_or_a_wait() {
         let at = |seconds| Some(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
         for (text, expected) in [
@@ -160,6 +209,7 @@ mod tests {
             ("Your quota will reset after 2h5m3s.", at(7503)),
             ("Try again in 1 day 2 hours", at(93_600)),
             ("[Retry 1/10] 429. Retrying in 4s...", at(4)),
+            ("Your limit will reset in 2 hours, 52 minutes.", at(10_320)),
             ("Try again later", None),
         ] {
             assert_eq!(reset_time(text, SystemTime::UNIX_EPOCH), expected, "{text}");

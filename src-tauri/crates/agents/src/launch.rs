@@ -57,7 +57,7 @@ impl Launch {
             Program::find(&agent, command.envs(self.env.iter().cloned()), profile.args)
         };
         match &self.spec {
-            AgentSpec::Known(_) => find(profile.command(self.program.as_deref())),
+            AgentSpec::Known(_) | AgentSpec::Registry(_) => find(profile.command(self.program.as_deref())),
             AgentSpec::Acp(line) => find(Spawn::words(line).map_err(|error| match error {
                 SpawnError::UnclosedQuote { .. } => {
                     spec::invalid(&self.spec.to_string(), "a quote is never closed")

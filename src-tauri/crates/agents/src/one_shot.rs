@@ -7,7 +7,7 @@ use umpire_process::Utf8Decoder;
 use crate::client::{Client, PromptOutcome, ResumePoint};
 use crate::conversation::Prompt;
 use crate::error::AgentError;
-use crate::excerpt::last_lines;
+use crate::excerpt::{short_line, tail};
 use crate::failure;
 use crate::process::AgentProcess;
 use crate::program::Program;
@@ -58,11 +58,11 @@ impl Client for OneShotClient {
         if code == Some(INTERRUPTED) {
             return Err(AgentError::Interrupted { agent: agent.label });
         }
-        let complaint = last_lines(&self.process.log());
+        let complaint = tail(&self.process.log());
         if code.is_some_and(|code| NOT_FOUND.contains(&code)) {
-            return Err(failure::not_installed(&agent, complaint));
+            return Err(failure::not_installed(&agent, short_line(&complaint)));
         }
-        let words = if complaint.is_empty() { last_lines(turn.reply()) } else { complaint };
+        let words = if complaint.is_empty() { tail(turn.reply()) } else { complaint };
         match failure::cause_of(&words) {
             Some(_) => Err(failure::reported(&agent, &words)),
             None => Err(failure::crashed(&agent, code, &words)),

@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 use umpire_process::{Child, exit_code, plain_text, wait_awake};
 
 use crate::error::AgentError;
-use crate::excerpt::last_lines;
+use crate::excerpt::tail;
 use crate::failure::{self, Cause, Identity};
 use crate::lines::{Line, next_line};
 
@@ -215,7 +215,7 @@ impl AgentProcess {
         }
         let code = timeout(LINGER, self.exit_code()).await.ok().flatten();
         let noise = self.shared.observed().noise.take();
-        let words = last_lines(&self.log());
+        let words = tail(&self.log());
         match noise {
             Some(noise) if code.is_none_or(|code| code == 0) || words.is_empty() => {
                 garbage(&self.agent, noise)

@@ -21,11 +21,13 @@ impl SavedAgents {
         Self { folder: data_folder.as_ref().to_owned() }
     }
 
-    /// Reads what `--agent` takes, which includes the name of an added agent.
+    /// Reads what `--agent` takes, which includes the name of an added agent. That comes before the registry's.
     pub fn resolve(&self, text: &str) -> Result<AgentSpec, AgentError> {
-        text.parse().or_else(|unknown| {
-            self.list()?.shift_remove(&text.trim().to_lowercase()).map(AgentSpec::Acp).ok_or(unknown)
-        })
+        let parsed = text.parse();
+        if !matches!(parsed, Err(_) | Ok(AgentSpec::Registry(_))) {
+            return parsed;
+        }
+        self.list()?.shift_remove(&text.trim().to_lowercase()).map_or(parsed, |line| Ok(AgentSpec::Acp(line)))
     }
 
     /// Each added agent's command, by its name in lower case.
@@ -92,6 +94,12 @@ impl SavedAgents {
         Ok([known, added].concat())
     }
 
+    /// The agents of the ACP registry, but for those whose name an added agent has.
+    pub fn registry(&self) -> Result<Vec<AgentStatus>, AgentError> {
+        let added = self.list()?;
+        Ok(status::registry().filter(|agent| !added.contains_key(&agent.name)).collect())
+    }
+
     fn text(&self) -> Result<String, AgentError> {
         match std::fs::read_to_string(self.file()) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
@@ -151,7 +159,7 @@ fn checked(name: &str, command: &str) -> Result<(String, String), String> {
             "\"{name}\" cannot name an agent. Use letters, digits, dots, hyphens and underscores."
         ));
     }
-    if name.parse::<AgentSpec>().is_ok() {
+    if matches!(name.parse(), Ok(AgentSpec::Known(_))) {
         return Err(format!("\"{name}\" is the name of a known agent. Choose another."));
     }
     umpire_process::Spawn::words(command)
@@ -182,7 +190,8 @@ mod tests {
         assert_eq!(saved.resolve("GOOSE"), Ok(AgentSpec::Acp("goose acp".to_owned())));
         assert_eq!(saved.installed().unwrap().last().unwrap().name, "goose");
         assert_eq!((saved.remove("goose"), saved.remove("goose")), (Ok(true), Ok(false)));
-        assert!(matches!(saved.resolve("goose"), Err(AgentError::InvalidSpec { .. })));
+        assert!(matches!(saved.resolve("goose"), Ok(AgentSpec::Registry(_))));
+        assert!(matches!(saved.resolve("gander"), Err(AgentError::InvalidSpec { .. })));
     }
 
     #[test]

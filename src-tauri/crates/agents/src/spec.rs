@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::AgentError;
 use crate::failure::Identity;
 use crate::profile::Profile;
-use crate::profiles::{KnownAgent, any_acp, any_command};
+use crate::profiles::{KnownAgent, RegistryAgent, any_acp, any_command};
 
 const LABEL_LIMIT: usize = 40;
 
@@ -19,6 +19,7 @@ const LABEL_LIMIT: usize = 40;
 #[serde(into = "String", try_from = "String")]
 pub enum AgentSpec {
     Known(KnownAgent),
+    Registry(RegistryAgent),
     /// A command line that starts an ACP agent.
     Acp(String),
     /// A command line that takes one prompt on standard input.
@@ -29,7 +30,7 @@ impl AgentSpec {
     /// A short name for people.
     pub fn label(&self) -> String {
         match self {
-            Self::Known(agent) => agent.label().to_owned(),
+            Self::Known(_) | Self::Registry(_) => self.profile().label.to_owned(),
             Self::Acp(line) | Self::Cmd(line) => {
                 let words: Vec<&str> = line.split_whitespace().take(2).map(file_name).collect();
                 words.join(" ").chars().take(LABEL_LIMIT).collect()
@@ -57,9 +58,15 @@ impl AgentSpec {
         self.profile().protocol.has_memory()
     }
 
+    /// Whether Umpire, and not the user, gives its command.
+    pub(crate) fn is_built_in(&self) -> bool {
+        matches!(self, Self::Known(_) | Self::Registry(_))
+    }
+
     pub(crate) fn profile(&self) -> &'static Profile {
         match self {
             Self::Known(agent) => agent.profile(),
+            Self::Registry(agent) => agent.profile(),
             Self::Acp(_) => &any_acp::PROFILE,
             Self::Cmd(_) => &any_command::PROFILE,
         }
@@ -73,7 +80,7 @@ impl AgentSpec {
 /// The list of agents is added here, since `error` cannot use `profiles` without a circle.
 pub(crate) fn invalid(given: &str, why: &str) -> AgentError {
     let known = KnownAgent::ALL.map(KnownAgent::name).join(", ");
-    let why = format!("{why}. Use {known}, acp:COMMAND or cmd:COMMAND");
+    let why = format!("{why}. Use {known}, another name from `umpire agents`, acp:COMMAND or cmd:COMMAND");
     AgentError::InvalidSpec { given: given.to_owned(), why }
 }
 
@@ -96,8 +103,10 @@ impl FromStr for AgentSpec {
             let named = |agent: &KnownAgent| {
                 agent.name().eq_ignore_ascii_case(text) || agent.label().eq_ignore_ascii_case(text)
             };
-            let agent = KnownAgent::ALL.into_iter().find(named);
-            return agent.map(Self::Known).ok_or_else(|| invalid(given, "no agent has that name"));
+            let agent = KnownAgent::ALL.into_iter().find(named).map(Self::Known);
+            return agent
+                .or_else(|| RegistryAgent::named(text).map(Self::Registry))
+                .ok_or_else(|| invalid(given, "no agent has that name"));
         };
         let line = line.trim().to_owned();
         match prefix.to_ascii_lowercase().as_str() {
@@ -112,7 +121,7 @@ impl FromStr for AgentSpec {
 impl fmt::Display for AgentSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Known(agent) => f.write_str(agent.name()),
+            Self::Known(_) | Self::Registry(_) => f.write_str(self.profile().name),
             Self::Acp(line) => write!(f, "acp:{line}"),
             Self::Cmd(line) => write!(f, "cmd:{line}"),
         }
@@ -140,9 +149,9 @@ mod tests {
     #[test]
     fn a_wrong_name_is_answered_with_the_right_ones() {
         assert_eq!(
-            "goose".parse::<AgentSpec>().unwrap_err().to_string(),
-            "\"goose\" is not an agent: no agent has that name. Use hermes, claude, codex, gemini, opencode, \
-             amp, antigravity, acp:COMMAND or cmd:COMMAND."
+            "gander".parse::<AgentSpec>().unwrap_err().to_string(),
+            "\"gander\" is not an agent: no agent has that name. Use hermes, claude, codex, gemini, opencode, \
+             amp, antigravity, another name from `umpire agents`, acp:COMMAND or cmd:COMMAND."
         );
     }
 }

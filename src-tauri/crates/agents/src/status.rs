@@ -12,7 +12,7 @@ use crate::excerpt::short_line;
 use crate::launch::Launch;
 use crate::login::LoggedIn;
 use crate::profile::Protocol;
-use crate::profiles::KnownAgent;
+use crate::profiles::{KnownAgent, RegistryAgent};
 use crate::spec::AgentSpec;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(90);
@@ -35,6 +35,8 @@ pub struct AgentStatus {
     pub fix: Option<String>,
     /// Whether Umpire's tests run the real program, and not only a stand-in.
     pub tried: bool,
+    /// Umpire knows it only from the ACP registry, and never starts or chooses it unasked.
+    pub from_registry: bool,
     pub note: Option<String>,
 }
 
@@ -49,10 +51,15 @@ pub async fn survey() -> Vec<AgentStatus> {
         .await
 }
 
+/// The agents of the ACP registry. Starts nothing: a program of that name may be something else.
+pub(crate) fn registry() -> impl Iterator<Item = AgentStatus> {
+    RegistryAgent::all().map(|agent| look_for(AgentSpec::Registry(agent)))
+}
+
 pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
     let profile = spec.profile();
     let path = Launch::new(spec.clone(), ".", "").find_program().ok().map(|program| program.path);
-    let known = matches!(spec, AgentSpec::Known(_));
+    let known = spec.is_built_in();
     let notes: Vec<_> =
         (known && !profile.tried).then_some(NOT_TRIED).into_iter().chain(profile.note).collect();
     AgentStatus {
@@ -64,6 +71,7 @@ pub(crate) fn look_for(spec: AgentSpec) -> AgentStatus {
         logged_in: LoggedIn::Unknown,
         without_asking: (profile.without_asking)().to_owned(),
         tried: profile.tried,
+        from_registry: matches!(spec, AgentSpec::Registry(_)),
         note: (!notes.is_empty()).then(|| notes.join(" ")),
     }
 }
@@ -93,7 +101,7 @@ async fn probe(launch: Launch) -> Result<(Option<String>, LoggedIn), AgentError>
     // An empty folder, so that no project's settings start anything.
     let folder = tempfile::tempdir().map_err(|error| AgentError::settings(std::env::temp_dir(), error))?;
     // A command of the user's own may name files from the workspace.
-    let is_known = matches!(launch.spec, AgentSpec::Known(_));
+    let is_known = launch.spec.is_built_in();
     let workspace =
         if is_known || launch.workspace.is_relative() { folder.path().into() } else { launch.workspace };
     let launch = Launch { workspace, marker: "survey".to_owned(), ..launch };

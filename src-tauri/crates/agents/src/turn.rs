@@ -28,6 +28,7 @@ pub(crate) struct Turn {
     /// A tool call came after the last text, so the next text is a new paragraph.
     paragraph_ended: bool,
     tools: IndexMap<String, ToolUpdate>,
+    has_asked: bool,
     /// The prompt has gone to the agent.
     pub is_sent: bool,
     /// What the conversation has cost so far, if the agent has said so since the last prompt.
@@ -67,6 +68,7 @@ impl Turn {
             reply: String::new(),
             paragraph_ended: false,
             tools: IndexMap::new(),
+            has_asked: false,
             is_sent: false,
             total_cost: None,
         }
@@ -74,6 +76,11 @@ impl Turn {
 
     pub fn reply(&self) -> &str {
         &self.reply
+    }
+
+    /// The agent has said nothing, called no tool and asked for nothing.
+    pub fn is_empty(&self) -> bool {
+        self.reply.trim().is_empty() && self.tools.is_empty() && !self.has_asked
     }
 
     pub async fn text(&mut self, text: &str) {
@@ -153,6 +160,7 @@ impl Turn {
         limit: Option<Duration>,
     ) -> BoxFuture<'static, Option<Permit>> {
         let Question { action, title, edits, deletions, details } = question;
+        self.has_asked = true;
         let (reply, answer) = oneshot::channel();
         let expiry = limit.map(tokio::time::sleep);
         self.send(AgentEvent::Permission(PermissionRequest {

@@ -43,8 +43,9 @@ pub async fn run(command: Option<AgentsCommand>, context: &Context) -> CommandRe
     let saved = umpire.saved_agents();
     let Some(command) = command else {
         let agents = saved.survey().await.map_err(Error::from)?;
-        context.report(&json!({ "agents": agents }), || {
-            agents.iter().map(describe).collect::<Vec<_>>().join("\n")
+        let registry = saved.registry().map_err(Error::from)?;
+        context.report(&json!({ "agents": agents, "registry": registry }), || {
+            agents.iter().map(describe).chain([describe_registry(&registry)]).collect::<Vec<_>>().join("\n")
         });
         return Ok(Exit::Success);
     };
@@ -88,6 +89,24 @@ fn consents() -> bool {
     std::io::stdin().is_terminal()
         && std::io::stdin().read_line(&mut answer).is_ok()
         && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+}
+
+/// Only those that are on the `PATH` get a line each.
+fn describe_registry(agents: &[AgentStatus]) -> String {
+    const NAMES_IN_A_LINE: usize = 6;
+    let mut lines = vec!["\nFrom the ACP registry, not tried with Umpire:".to_owned()];
+    let mut missing = Vec::new();
+    for agent in agents {
+        match &agent.path {
+            Some(path) => {
+                lines.push(format!("{} ({}): found at {}", agent.label, agent.name, path.display()))
+            }
+            None => missing.push(agent.name.as_str()),
+        }
+    }
+    lines.push("Not installed. `umpire doctor --agent NAME` says how to get one:".to_owned());
+    lines.extend(missing.chunks(NAMES_IN_A_LINE).map(|names| format!("    {}", names.join("  "))));
+    lines.join("\n")
 }
 
 fn describe(agent: &AgentStatus) -> String {

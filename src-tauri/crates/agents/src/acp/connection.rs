@@ -55,6 +55,8 @@ impl Drop for PendingAnswer {
 pub(super) struct Connection {
     pub process: AgentProcess,
     pub incoming: mpsc::Receiver<Incoming>,
+    /// The last answer was ACP's "authentication required".
+    pub wants_login: bool,
     peer: Shared<oneshot::Receiver<ConnectionTo<Agent>>>,
     driver: AbortOnDropHandle<()>,
 }
@@ -110,7 +112,13 @@ impl Connection {
                 tracing::debug!(%error, "the ACP connection ended");
             }
         });
-        Self { process, incoming, peer: peer.shared(), driver: AbortOnDropHandle::new(driver) }
+        Self {
+            process,
+            incoming,
+            wants_login: false,
+            peer: peer.shared(),
+            driver: AbortOnDropHandle::new(driver),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -141,6 +149,7 @@ impl Connection {
     }
 
     pub async fn result_of<T>(&mut self, answer: Option<Result<T, Error>>) -> Result<T, AgentError> {
+        self.wants_login = matches!(&answer, Some(Err(error)) if error.code == ErrorCode::AUTH_REQUIRED);
         match answer {
             Some(answer) => answer.map_err(|error| self.reported(&error)),
             None => Err(self.process.why_it_ended().await),
@@ -154,6 +163,7 @@ impl Connection {
         };
         // Gemini CLI passes the provider's HTTP status on as the error's code.
         let by_code = match i32::from(error.code) {
+            _ if failure::is_local(&text) => None,
             _ if error.code == ErrorCode::AUTH_REQUIRED => Some(Cause::NotLoggedIn),
             code => failure::cause_of(&format!("HTTP {code}")),
         };

@@ -2,6 +2,7 @@
 
 mod connection;
 mod extension;
+mod login;
 mod open;
 mod probe;
 mod prompt;
@@ -13,9 +14,10 @@ pub(crate) mod tests;
 mod tool_calls;
 mod usage;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use agent_client_protocol::v1::schema::{CancelNotification, SessionId};
+use agent_client_protocol::v1::schema::{AuthMethod, CancelNotification, InitializeResponse, SessionId};
 use async_trait::async_trait;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -40,6 +42,9 @@ pub(crate) struct AcpClient {
     quirks: &'static AcpQuirks,
     extensions: Vec<&'static Extension>,
     connection: Connection,
+    handshake: Option<InitializeResponse>,
+    /// The ways to log in that have not been tried yet.
+    logins: VecDeque<AuthMethod>,
     session: Option<SessionId>,
     takes_images: bool,
     totals: usage::RunningTotals,
@@ -70,6 +75,8 @@ impl AcpClient {
             setup: setup.clone(),
             quirks,
             extensions,
+            handshake: None,
+            logins: VecDeque::new(),
             session: None,
             takes_images: false,
             totals: Default::default(),
@@ -82,11 +89,8 @@ impl AcpClient {
     fn why_unscreened(&self) -> Option<&'static str> {
         self.plugin.as_ref()?.why_unscreened()
     }
-}
 
-#[async_trait]
-impl Client for AcpClient {
-    async fn play(
+    async fn open_and_prompt(
         &mut self,
         prompt: &Prompt,
         resume_point: &mut ResumePoint,
@@ -108,6 +112,30 @@ impl Client for AcpClient {
         tokio::select! {
             outcome = self.prompt(session, prompt, turn) => outcome,
             never = serving => match never {},
+        }
+    }
+}
+
+#[async_trait]
+impl Client for AcpClient {
+    async fn play(
+        &mut self,
+        prompt: &Prompt,
+        resume_point: &mut ResumePoint,
+        turn: &mut Turn,
+    ) -> Result<PromptOutcome, AgentError> {
+        loop {
+            match self.open_and_prompt(prompt, resume_point, turn).await {
+                Err(error @ AgentError::NotLoggedIn { .. }) if turn.is_empty() && self.could_log_in() => {
+                    if !self.log_in(turn).await {
+                        return Err(error);
+                    }
+                }
+                Err(AgentError::Failed { detail, .. }) if (self.quirks.is_lost)(&detail) => {
+                    return Err(resume_point.lost(self.setup.agent.label.clone()));
+                }
+                outcome => return outcome,
+            }
         }
     }
 

@@ -11,8 +11,8 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Error, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
 
-use super::AcpClient;
 use super::connection::Incoming;
+use super::{AcpClient, login};
 use crate::client::ResumePoint;
 use crate::error::AgentError;
 use crate::excerpt::short_line;
@@ -20,6 +20,9 @@ use crate::setup::McpServer;
 
 impl AcpClient {
     pub(super) async fn initialize(&mut self) -> Result<InitializeResponse, AgentError> {
+        if let Some(agent) = &self.handshake {
+            return Ok(agent.clone());
+        }
         let client = Implementation::new("umpire", env!("CARGO_PKG_VERSION"));
         let able = ClientCapabilities::new().subagents(SubagentCapabilities::new());
         let request =
@@ -32,7 +35,11 @@ impl AcpClient {
         if let Some(method) = (self.quirks.auth_method)() {
             self.request(AuthenticateRequest::new(method)).await?;
         }
-        Ok(agent)
+        // A profile says how its agent logs in. Some forget their login when they are given another.
+        if self.setup.agent.log_in.is_empty() {
+            self.logins = login::worth_trying(&agent.auth_methods);
+        }
+        Ok(self.handshake.insert(agent).clone())
     }
 
     pub(super) async fn open(&mut self, resume_point: &mut ResumePoint) -> Result<SessionId, AgentError> {

@@ -24,7 +24,11 @@ pub(crate) async fn probe(
             Some(logged_in) => logged_in,
             None => {
                 let opened = client.request(NewSessionRequest::new(setup.workspace.clone())).await;
-                (quirks.login_from_new_session)(opened.map(drop))
+                // Only trying would tell, and that may open a browser.
+                match opened {
+                    Err(_) if client.could_log_in() => LoggedIn::Unknown,
+                    opened => (quirks.login_from_new_session)(opened.map(drop)),
+                }
             }
         };
         Ok((agent.agent_info.map(|info| info.version), logged_in))

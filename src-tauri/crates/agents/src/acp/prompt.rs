@@ -56,14 +56,23 @@ impl AcpClient {
             outcome.usage = TurnUsage::sum(outcome.usage, usage);
             // A new process forgets what was allowed for the session.
             self.spent |= reader.allowed_always;
+            let agent = &self.setup.agent.label;
+            let is_cancelled = response.stop_reason == StopReason::Cancelled;
+            if response.stop_reason == StopReason::Refusal {
+                return Err(AgentError::unplayed(agent, "refused to go on"));
+            } else if is_cancelled && reader.denial.is_none() {
+                return Err(AgentError::unplayed(agent, "cancelled its own turn"));
+            }
             if let Some(why) = cut_short(response.stop_reason) {
-                turn.notice(format!("{} {why}.", self.setup.agent.label)).await;
+                turn.notice(format!("{agent} {why}.")).await;
             }
             if let Some(stop) = self.quirks.stop_subagents.as_ref().filter(|_| reader.delegated) {
                 turn.notice(stop.notice).await;
                 outcome.restart_with = Some(stop.prompt.into());
             }
-            let Some(reason) = reader.denial.filter(|_| self.quirks.ends_turn_at_denial) else { break };
+            let ended_at_denial =
+                is_cancelled || self.quirks.ends_turn_at_denial && !reader.spoke_since_denial;
+            let Some(reason) = reader.denial.filter(|_| ended_at_denial) else { break };
             let nudge = format!("That request was denied. {reason}\nGo on with the task without it.");
             blocks = vec![ContentBlock::Text(TextContent::new(nudge))];
         }
@@ -107,6 +116,11 @@ impl AcpClient {
                 reader.receive(message, turn).await;
             }
         }
+        if let Some(Err(error)) = &response
+            && let Some(reason) = (self.quirks.reason_in_reply)(&error.to_string(), &reader.last_words)
+        {
+            return Err(failure::reported(&self.setup.agent, &reason));
+        }
         let response = self.connection.result_of(response).await?;
         while reader.subagents_at_work() && !reader.flagged_error {
             tokio::select! {
@@ -142,7 +156,6 @@ fn cut_short(reason: StopReason) -> Option<&'static str> {
     match reason {
         StopReason::MaxTokens => Some("ran out of tokens for this turn"),
         StopReason::MaxTurnRequests => Some("reached its own limit of steps for one turn"),
-        StopReason::Refusal => Some("refused to go on"),
         _ => None,
     }
 }

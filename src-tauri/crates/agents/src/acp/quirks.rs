@@ -55,6 +55,8 @@ pub(crate) struct AcpQuirks {
     pub read_question: fn(&Value, &Path) -> Option<Question>,
     /// Whether a second question about the same command may follow the one with this input.
     pub may_ask_again: fn(&Value) -> bool,
+    /// Tells by a call's id that its question is one for a person, whose options are the answers.
+    pub is_for_a_person: fn(&str) -> bool,
     /// How long it waits for an answer.
     pub answer_limit: Option<Duration>,
 
@@ -65,8 +67,12 @@ pub(crate) struct AcpQuirks {
     pub disguised_error: fn(&Ending) -> Option<String>,
     /// Whether `disguised_error` has to wait for the log.
     pub logs_errors: bool,
+    /// Given an error and the reply before it, the reason that the error leaves out.
+    pub reason_in_reply: fn(&str, &str) -> Option<String>,
+    /// Whether this error means that the conversation cannot go on.
+    pub is_lost: fn(&str) -> bool,
     pub token_count: TokenCount,
-    /// That would cost the player its round, so it is told to go on.
+    /// As a normal end of turn. That would cost the player its round, so it is told to go on.
     pub ends_turn_at_denial: bool,
     /// They would go on while the turn is judged, so its process is ended.
     pub leaves_commands_running: bool,
@@ -99,11 +105,14 @@ impl AcpQuirks {
         real_command: |_, _| None,
         read_question: |_, _| None,
         may_ask_again: |_| false,
+        is_for_a_person: |_| false,
         answer_limit: None,
         retry_in_thought: |_| None,
         retries_in_log: None,
         disguised_error: |_| None,
         logs_errors: false,
+        reason_in_reply: |_, _| None,
+        is_lost: |_| false,
         token_count: TokenCount::PerTurn,
         ends_turn_at_denial: false,
         leaves_commands_running: false,

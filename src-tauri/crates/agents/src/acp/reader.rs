@@ -25,8 +25,9 @@ use crate::turn::Turn;
 pub(super) struct Reader {
     pub questions: FuturesUnordered<BoxFuture<'static, Option<Answered>>>,
     pub retries: Retries,
-    /// Why the last question was denied, if the agent has said nothing since.
+    /// Why the last denied question was denied.
     pub denial: Option<String>,
+    pub spoke_since_denial: bool,
     /// The last piece of text, unless a tool call followed it. A provider's error comes in one piece.
     pub last_words: String,
     pub flagged_error: bool,
@@ -58,6 +59,7 @@ impl Reader {
             questions: FuturesUnordered::new(),
             retries: Retries::new(setup.agent.clone()),
             denial: None,
+            spoke_since_denial: false,
             last_words: String::new(),
             flagged_error: false,
             used_tools: false,
@@ -103,7 +105,7 @@ impl Reader {
                     self.message.clone_from(&chunk.message_id);
                     turn.end_paragraph();
                 }
-                (self.last_words, self.denial) = (text_of(chunk), None);
+                (self.last_words, self.spoke_since_denial) = (text_of(chunk), true);
                 let at_start = turn.reply().is_empty();
                 turn.text(if at_start { self.last_words.trim_start_matches('\n') } else { &self.last_words })
                     .await;
@@ -162,6 +164,10 @@ impl Reader {
 
     async fn ask(&mut self, request: RequestPermissionRequest, mut pending: PendingAnswer, turn: &mut Turn) {
         let RequestPermissionRequest { session_id, tool_call, options, .. } = request;
+        if (self.quirks.is_for_a_person)(&tool_call.tool_call_id.to_string()) {
+            let title = short_line(&tool_call.fields.title.unwrap_or_default());
+            return turn.notice(format!("The agent's question was left unanswered: {title}")).await;
+        }
         let parent = self.subagents.contains_key(&session_id).then(|| session_id.to_string());
         let may_repeat = tool_call.fields.raw_input.as_ref().is_some_and(self.quirks.may_ask_again);
         let id = call_id(&tool_call, parent.as_deref());
@@ -194,11 +200,12 @@ impl Reader {
         let answer = turn.ask(question, self.quirks.answer_limit).await;
         self.questions.push(Box::pin(async move {
             let permit = tokio::select! {
-                permit = answer => permit?,
+                permit = answer => permit,
                 () = pending.withdrawn.cancelled() => return None,
             };
-            pending.send(choose(&options, permit == Permit::Allow));
-            Some(Answered { permit, repeatable_command: command.filter(|_| may_repeat), always })
+            // A question that has expired gets a no as well, or the agent might wait on.
+            pending.send(choose(&options, permit == Some(Permit::Allow)));
+            Some(Answered { permit: permit?, repeatable_command: command.filter(|_| may_repeat), always })
         }));
     }
 
@@ -208,7 +215,7 @@ impl Reader {
                 self.just_allowed.extend(repeatable_command);
                 self.allowed_always |= always;
             }
-            Permit::Deny { reason } => self.denial = Some(reason),
+            Permit::Deny { reason } => (self.denial, self.spoke_since_denial) = (Some(reason), false),
         }
     }
 }

@@ -169,7 +169,7 @@ impl ToolCall {
         let input = new.raw_input.as_ref().unwrap_or(&Value::Null);
         self.mcp =
             extensions.iter().find_map(|extension| (extension.mcp_tool)(meta, input)).or(self.mcp.take());
-        let cwd = ["cwd", "workdir"].iter().find_map(|key| input[key].as_str());
+        let cwd = ["cwd", "Cwd", "workdir"].iter().find_map(|key| input[key].as_str());
         self.cwd = cwd.map(str::to_owned).or(self.cwd.take());
         let old = &mut self.fields;
         old.kind = new.kind.or(old.kind);
@@ -187,7 +187,8 @@ impl ToolCall {
         if !matches!(self.fields.kind, Some(schema::ToolKind::Execute) | None) {
             return None;
         }
-        match self.fields.raw_input.as_ref().map_or(&Value::Null, |input| &input["command"]) {
+        let input = self.fields.raw_input.as_ref().unwrap_or(&Value::Null);
+        match input.get("command").unwrap_or(&input["CommandLine"]) {
             Value::String(line) => Some(line.clone()),
             Value::Array(words) => {
                 shlex::try_join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?).ok()

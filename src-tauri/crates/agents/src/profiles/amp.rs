@@ -22,8 +22,8 @@ pub(super) static PROFILE: Profile = Profile {
 static QUIRKS: StreamQuirks = StreamQuirks {
     two_way: false,
     resume: |program, id| program.subcommand(&["threads", "continue", id]),
-    // It offers modes in place of models.
-    model_flag: "--mode",
+    // Its models are written PROVIDER/NAME. Any other name is one of its modes.
+    model_flag: |name| if name.contains('/') { "--model" } else { "--mode" },
     mcp_config: Value::Object,
     allow_mcp_server: |_, _| {},
     enable_hooks: None,

@@ -25,6 +25,7 @@ static QUIRKS: AcpQuirks = AcpQuirks {
     login_from_new_session: session_proves_login,
     session_meta,
     mode: Some("default"),
+    is_for_a_person: |call| call.starts_with("interaction_"),
     disguised_error,
     ..AcpQuirks::NONE
 };
@@ -36,6 +37,8 @@ fn session_meta() -> Option<Meta> {
 
 fn disguised_error(ending: &Ending) -> Option<String> {
     let googles = ["API key not valid", "This model is currently experiencing high demand"];
-    let is_error = !ending.used_tools && googles.iter().any(|error| ending.last_words.contains(error));
+    let own = ["Agent execution error: ", "Usage Limit Reached"];
+    let is_error = own.iter().any(|start| ending.last_words.trim_start().starts_with(start))
+        || !ending.used_tools && googles.iter().any(|error| ending.last_words.contains(error));
     is_error.then(|| ending.last_words.to_owned())
 }

@@ -24,7 +24,7 @@ pub(super) static PROFILE: Profile = Profile {
         "--permission-prompt-tool=stdio",
         "--permission-mode=default",
         // These wait for a person, leave the workspace, or start turns of their own.
-        "--disallowedTools=AskUserQuestion,EnterPlanMode,EnterWorktree,CronCreate,ScheduleWakeup,Monitor",
+        "--disallowedTools=AskUserQuestion,EnterPlanMode,EnterWorktree,CronCreate,ScheduleWakeup,Monitor,RemoteTrigger",
     ],
     // Work in the background would go on while the turn is judged. CLAUDECODE is inherited when
     // Claude Code started Umpire, and some versions then refuse to run.
@@ -44,7 +44,7 @@ pub(super) static PROFILE: Profile = Profile {
 static QUIRKS: StreamQuirks = StreamQuirks {
     two_way: true,
     resume: |program, id| program.arg(format!("--resume={id}")),
-    model_flag: "--model",
+    model_flag: |_| "--model",
     mcp_config,
     allow_mcp_server: |program, name| program.arg(format!("--allowedTools=mcp__{name}")),
     // Its bare mode calls no hooks.

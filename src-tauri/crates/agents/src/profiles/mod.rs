@@ -9,7 +9,9 @@ mod codex;
 mod gemini;
 pub(crate) mod hermes;
 mod opencode;
+mod registry;
 
+pub use self::registry::RegistryAgent;
 use crate::acp::Extension;
 use crate::profile::Profile;
 

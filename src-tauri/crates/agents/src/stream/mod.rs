@@ -56,7 +56,7 @@ impl StreamClient {
             (quirks.resume)(&mut program, id);
         }
         if let Some(model) = &setup.model {
-            program.arg(format!("{}={model}", quirks.model_flag));
+            program.arg(format!("{}={model}", (quirks.model_flag)(model)));
         }
         let mut mcp_config = None;
         if !setup.mcp_servers.is_empty() {
@@ -162,6 +162,7 @@ impl Client for StreamClient {
         };
         match outcome {
             Ok(()) => Ok(PromptOutcome { usage: reader.usage, restart_with: None }),
+            Err(_) if reader.found_no_conversation => Err(resume_point.lost(self.setup.agent.label.clone())),
             Err(AgentError::Failed { detail, .. } | AgentError::Crashed { detail, .. })
                 if resume_point.id.is_some() && is_about_a_lost_conversation(&detail) =>
             {

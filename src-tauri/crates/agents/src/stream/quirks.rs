@@ -15,7 +15,8 @@ pub(crate) struct StreamQuirks {
     pub two_way: bool,
     /// Has it go on with the conversation of this id.
     pub resume: fn(&mut Program, &str),
-    pub model_flag: &'static str,
+    /// The flag that takes this model.
+    pub model_flag: fn(&str) -> &'static str,
     /// The content of the file for `--mcp-config`, from each server's entry by its name.
     pub mcp_config: fn(Map<String, Value>) -> Value,
     /// Lets it use the MCP server of this name unasked.

@@ -15,7 +15,8 @@ use super::{tools, usage};
 use crate::conversation::TurnUsage;
 use crate::error::AgentError;
 use crate::event::{Permit, ToolKind, ToolStatus};
-use crate::failure::{self, Identity};
+use crate::excerpt::short_line;
+use crate::failure::{self, Cause, Identity};
 use crate::setup::Setup;
 use crate::turn::Turn;
 
@@ -36,6 +37,7 @@ pub(super) struct Reader {
     /// What the messages since the last result say that they used.
     message_usage: Option<TurnUsage>,
     pub usage: Option<TurnUsage>,
+    pub found_no_conversation: bool,
 }
 
 impl Reader {
@@ -52,6 +54,7 @@ impl Reader {
             resets_at: None,
             message_usage: None,
             usage: None,
+            found_no_conversation: false,
         }
     }
 
@@ -187,6 +190,12 @@ impl Reader {
                 turn.notice(format!("{} got {what} from its provider, and tries again.", self.agent.label))
                     .await;
             }
+            // Another model has taken over.
+            "model_refusal_fallback" => turn.notice(short_line(text(&message["content"]))).await,
+            // Such as the reason why one of the user's hooks has blocked the prompt.
+            "informational" if message["level"] == "warning" || message["prevent_continuation"] == true => {
+                turn.notice(short_line(text(&message["content"]))).await;
+            }
             // Some failures come this way, and not as a result.
             subtype if subtype.starts_with("error") => return Err(self.failure(message)),
             _ => {}
@@ -195,6 +204,12 @@ impl Reader {
     }
 
     fn result(&mut self, result: &Value) -> Result<(), AgentError> {
+        self.found_no_conversation = result["startup_failure_reason"] == "resume_target_not_found";
+        if result["stop_reason"] == "refusal" {
+            return Err(AgentError::unplayed(&self.agent.label, "refused to go on"));
+        } else if text(&result["terminal_reason"]).starts_with("aborted") {
+            return Err(AgentError::unplayed(&self.agent.label, "cancelled its own turn"));
+        }
         // A failed turn may still have the subtype `success`.
         if result["is_error"] == true || text(&result["subtype"]).starts_with("error") {
             return Err(self.failure(result));
@@ -209,7 +224,12 @@ impl Reader {
         let words = said.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
         let words = if words.is_empty() { text(&message["subtype"]) } else { &words };
         let status = &message["api_error_status"];
-        let cause = failure::cause_of(&format!("{words} {} HTTP {status}", self.error_kind));
+        let cause = match text(&message["startup_failure_reason"]) {
+            "" => failure::cause_of(&format!("{words}\n{} HTTP {status}", self.error_kind)),
+            "org_signin_ended" | "org_config_refused" | "gateway_signin_required" => Some(Cause::NotLoggedIn),
+            // It has not called its provider yet, whatever the words suggest.
+            _ => None,
+        };
         let mut error = failure::with_cause(&self.agent, cause, words);
         if let AgentError::UsageLimit { resets_at, .. } = &mut error {
             *resets_at = self.resets_at.or(*resets_at);

@@ -165,3 +165,24 @@ fn a_question_holds_the_address_or_the_arguments_of_its_tool() {
     assert_eq!(query.details, [crate::RequestDetail::new("sql", "DROP TABLE a")]);
     assert!(asked("Bash", json!({ "command": "ls" })).details.is_empty());
 }
+
+#[tokio::test]
+async fn a_result_says_why_a_turn_was_not_played() {
+    for (field, value, words, expected) in [
+        ("stop_reason", "refusal", "", "refused to go on"),
+        ("terminal_reason", "aborted_tools", "", "cancelled its own turn"),
+        ("startup_failure_reason", "org_signin_ended", "Sign in again.", "is not logged in"),
+        (
+            "startup_failure_reason",
+            "sandbox_required_unavailable",
+            "Sandbox unavailable",
+            "reported an error",
+        ),
+    ] {
+        let (mut reader, (mut turn, _events)) = (reader(), fuzz::turn());
+        let mut result = result(!words.is_empty(), words);
+        result[field] = value.into();
+        let error = reader.read(&result, &mut turn).await.unwrap_err().to_string();
+        assert!(error.contains(expected), "{value}: {error}");
+    }
+}

@@ -29,6 +29,7 @@ impl Executor<'_> {
             AgentError::ConversationLost { .. } if self.setbacks.mishaps <= 2 => {
                 self.run.record(RunEvent::ConversationOpened { player: player.name.clone(), id: None }).await
             }
+            AgentError::Unplayed { .. } if self.setbacks.mishaps <= 2 => Ok(()),
             // A `cmd:` program that fails would only fail again.
             AgentError::Crashed { .. } if self.setbacks.mishaps == 1 && player.has_memory => Ok(()),
             _ => Err(error.into()),

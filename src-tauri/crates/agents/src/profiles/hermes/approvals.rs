@@ -15,8 +15,8 @@ use crate::program::Program;
 
 /// What to tell the user before asking.
 pub const CONSENT: &str = "Hermes runs most commands without asking. Umpire can put a small plugin into Hermes's \
-     own folder and enable it in Hermes's config.yaml, so that it asks before every command. Your deny \
-     rules hold without it. It does nothing when you start Hermes yourself, and you can remove it at any time.";
+     own folder and enable it in Hermes's config.yaml, so that it asks before every command. It \
+     does nothing when you start Hermes yourself, and you can remove it at any time.";
 
 const NAME: &str = "umpire-approvals";
 const FILES: [(&str, &str); 2] = [

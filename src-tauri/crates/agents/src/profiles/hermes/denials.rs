@@ -29,7 +29,8 @@ use crate::screening::Screener;
 const BUNDLED: &str = "HERMES_BUNDLED_PLUGINS";
 const NAME: &str = "umpire-denials";
 
-pub(super) const NOT_LOADED: &str = "it did not load Umpire's plugin, and runs most commands without asking";
+pub(super) const NOT_LOADED: &str =
+    "it did not load Umpire's plugin where its tools run, and runs most commands without asking";
 
 /// The plugin's folder, and the port on which it asks.
 pub(super) struct DenialsPlugin {
@@ -121,7 +122,7 @@ impl Call {
         match self.tool.as_str() {
             "terminal" => text("command").map(command),
             // Input for a program in the background, which may be a shell.
-            "process" => text("data").map(command),
+            "process" | "process_manage" => text("data").map(command),
             "write_file" | "patch" => {
                 let paths = text("path").into_iter().chain(patched_files(text("patch").unwrap_or_default()));
                 Some(Action::Edit { paths: paths.map(|path| absolute(path, &folder)).collect() })

@@ -8,10 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use umpire_rules::Action;
 
-use crate::acp::Ending;
 use crate::error::AgentError;
 use crate::event::{RequestDetail, ToolKind, ToolUpdate};
-use crate::excerpt::short_line;
 use crate::paths::absolute;
 use crate::turn::Question;
 
@@ -84,39 +82,13 @@ pub(super) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
         .flat_map(|header| (1..=3).filter_map(move |i| Some(header.get(i)?.as_str().trim())))
 }
 
-pub(super) fn disguised_error(ending: &Ending) -> Option<String> {
-    let broke_off = || format!("the turn broke off: {}", short_line(ending.last_words));
-    let error = provider_error(ending.last_words, ending.log).map(str::to_owned);
-    error.or_else(|| ending.had_usage_before.then(broke_off))
-}
-
-/// The provider's error in a turn that ended without usage. Hermes sends it as the reply, unless it has
-/// already sent some text: then only its log has it.
-fn provider_error<'a>(reply: &'a str, log: &'a str) -> Option<&'a str> {
-    static IN_REPLY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"\A(HTTP \d{3}\b|Error( code)?: |API call failed|Billing or credits|Invalid API response)",
-        )
-        .expect("a fixed pattern")
-    });
-    static IN_LOG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(API call failed after|Non-retryable (client )?error).*").expect("a fixed pattern")
-    });
-    let reply = reply.trim();
-    if IN_REPLY.is_match(reply) {
-        Some(reply)
-    } else {
-        IN_LOG.find_iter(log).last().map(|found| found.as_str())
-    }
-}
-
 /// Installed without its `mcp` extra, Hermes takes MCP servers and starts none. Only its log tells.
 pub(super) fn check_mcp_log(log: &str) -> Result<(), AgentError> {
     if log.contains("after ACP MCP registration") && !log.contains("MCP server '") {
         return Err(AgentError::NotInstalled {
             agent: "Hermes's support for MCP".to_owned(),
             detail: "it did not start Umpire's tool server".to_owned(),
-            fix: "Install it with `pipx install --force \"hermes-agent[acp,mcp]\"`.".to_owned(),
+            fix: format!("Install Hermes with `{}`.", super::INSTALL),
         });
     }
     Ok(())
@@ -157,11 +129,5 @@ mod tests {
         let arguments = json!({ "path": "../real", "mode": "patch", "patch": "*** Add File: shown" });
         let input = json!({ "tool": "write_file", "arguments": arguments });
         assert!(question(&input, Path::new("/project")).is_none());
-    }
-
-    #[test]
-    fn a_reply_that_quotes_an_error_is_no_error() {
-        assert_eq!(provider_error("I now handle HTTP 429: rate limit.", ""), None);
-        assert_eq!(provider_error("HTTP 401: bad key\n", ""), Some("HTTP 401: bad key"));
     }
 }

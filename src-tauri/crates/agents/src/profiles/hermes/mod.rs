@@ -2,6 +2,7 @@
 
 pub mod approvals;
 mod denials;
+mod errors;
 mod messages;
 
 use std::time::Duration;
@@ -14,6 +15,12 @@ use crate::acp::{AcpQuirks, StopSubagents, TokenCount};
 use crate::login::LoggedIn;
 use crate::profile::{BlindSpot, Profile, Protocol};
 
+const INSTALL: &str = if cfg!(windows) {
+    "iex (irm https://hermes-agent.nousresearch.com/install.ps1)"
+} else {
+    "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash"
+};
+
 pub(super) static PROFILE: Profile = Profile {
     name: "hermes",
     label: "Hermes",
@@ -23,10 +30,14 @@ pub(super) static PROFILE: Profile = Profile {
     // yolo mode down.
     env: &[("UMPIRE_APPROVALS", "1"), ("HERMES_YOLO_MODE", "0")],
     protocol: Protocol::Acp(&QUIRKS),
-    install: "pipx install \"hermes-agent[acp,mcp]\"",
+    install: INSTALL,
     log_in: "hermes model",
     without_asking,
     tried: true,
+    note: Some(
+        "Umpire was tried with version 0.19.0. From 0.22, Hermes works in a background process of its own, \
+         where deny rules for commands do not hold.",
+    ),
     tells_its_login: true,
     blind_spot: Some(BlindSpot { kinds: &[RuleKind::Command, RuleKind::Tool], why: denials::NOT_LOADED }),
     ..Profile::PLAIN
@@ -46,9 +57,11 @@ static QUIRKS: AcpQuirks = AcpQuirks {
     read_question: messages::question,
     // After the approvals plugin, it asks for itself about a command that it rates dangerous.
     may_ask_again: messages::is_from_plugin,
-    // It gives up after 60 s and does not say so. A second less keeps an answer from arriving too late.
+    // Version 0.19 gives up after 60 s and does not say so. A second less keeps an answer from arriving too late.
     answer_limit: Some(Duration::from_secs(59)),
-    disguised_error: messages::disguised_error,
+    disguised_error: errors::disguised_error,
+    reason_in_reply: errors::reason_in_reply,
+    is_lost: errors::is_lost,
     logs_errors: true,
     token_count: TokenCount::RunningTotal,
     stop_subagents: Some(StopSubagents {

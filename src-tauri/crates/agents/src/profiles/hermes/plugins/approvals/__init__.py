@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 # Each tool that can run something, and the argument that says what.
-ASKING = {"terminal": "command", "execute_code": "code", "process": "data"}
+ASKING = {"terminal": "command", "execute_code": "code", "process": "data", "process_manage": "data"}
 NO_SUBAGENTS = "A subagent's result cannot reach you here. Do this part yourself."
 NO_RELATIVE_PATHS = "Your terminal has left the project's top folder, so give absolute paths."
 PATCH_HEADER = re.compile(r"^\s*\*\*\*\s*\w+\s+File:(.+)", re.MULTILINE)
@@ -41,7 +41,7 @@ def before_tool(
     # Hermes would ask about one file and write another.
     if tool_name in ("write_file", "patch") and has_relative_path(args) and moved_to(task_id):
         return {"action": "block", "message": NO_RELATIVE_PATHS}
-    if tool_name not in ASKING or (tool_name == "process" and not args.get("data")):
+    if tool_name not in ASKING or (ASKING[tool_name] == "data" and not args.get("data")):
         return None
     folder = args.get("workdir") or moved_to(task_id)
     call = {"tool": tool_name, "text": str(args.get(ASKING[tool_name], "")), "cwd": str(folder) if folder else None}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import socket
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,14 @@ def load_bundled_plugins(manager: Any) -> None:
 
 
 def register(ctx: Any) -> None:
+    if find_spec("acp_adapter.gateway_server"):
+        # This Hermes runs its tools in a gateway that all the user's sessions share, and that may be running already.
+        # The hook would miss this session's calls, or block those of the others.
+        load_bundled_plugins(ctx._manager)
+        os.environ[BUNDLED] = UMPIRE["bundled"]
+        return
     ctx.register_hook("pre_tool_call", before_tool)
     load_bundled_plugins(ctx._manager)
-    (HERE / "loaded").touch()
+    # Hermes takes back the hooks of a plugin that was slow to load.
+    if before_tool in ctx._manager._hooks.get("pre_tool_call", []):
+        (HERE / "loaded").touch()
