@@ -72,7 +72,10 @@ export function optionFields(
   const [timeout, minutes, cost] = [limit("timeout", "1"), limit("minutes", "1"), limit("cost", "0.01")];
   const installed = agents
     .filter(({ path }) => path)
-    .map(({ name, label }): [string, string] => [name, `Hand over to ${label}`]);
+    .map(({ name, label, fromRegistry }): [string, string] => [
+      name,
+      `Hand over to ${label}${fromRegistry ? " (not tried)" : ""}`,
+    ]);
   const fallback = select([["", "Wait until it resets"], ...installed], { name: "fallback" });
   const stopOnRepeat = tick("Stop when the same change fails in the same way three times", false);
   const more = h(

@@ -10,7 +10,7 @@ const [FEWEST, MOST] = [2, 4];
 
 export function raceFields(agents: AgentStatus[]): WorkFields {
   const text = taskInput();
-  const installed = agents.filter(({ path }) => path);
+  const installed = agents.filter(({ path, fromRegistry }) => path && !fromRegistry);
   const seats = Array.from({ length: MOST }, (_, index) =>
     agentPicker(`Attempt ${index + 1}`, `attempt-${index + 1}`, agents, {
       usual: installed[index % installed.length]?.name,
