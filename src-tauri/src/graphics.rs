@@ -23,7 +23,7 @@ pub fn ensure_display() -> Result<()> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if cfg!(target_os = "linux") && !["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set) {
         return Err(Error::new(ErrorCode::DependencyNotMet, "There is no display to open the window on.")
-            .next("Use the `umpire` command instead: `umpire practice` plays a sample run."));
+            .next("Use the `umpire` command instead: `umpire practice` shows a sample run."));
     }
     Ok(())
 }

@@ -102,7 +102,7 @@ test("an approval that the agent gave up on expires, and costs no round", onLinu
     { turn: 2, steps: [mend()] },
   ]);
   const running = inTerminal(box, project, s.repair(agent, "--rounds", "1"));
-  await running.answer("Play the turn again", "o");
+  await running.answer("Repeat the turn", "o");
   await running.answer("not one of the choices", "1");
   await running.answer("Allow once", "o");
   await s.exits(0, running);

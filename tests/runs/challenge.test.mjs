@@ -58,7 +58,7 @@ describe("a challenge", SIDE_BY_SIDE, () => {
       [["Start", "Mend add"], ["calc.mjs", "first.test.mjs"], c.RIGHT, ""],
     );
     assert.equal(c.trailer(project, "Umpire-Call"), "accepted");
-    assert.match(state.outcome.message, /exposed a fault, which is mended/);
+    assert.match(state.outcome.message, /exposed a fault, which is fixed/);
     await s.exits(0, audit(project));
 
     assert.match(coder.prompts()[1], /Your turn: MEND[\s\S]*add\(-2, 3\)[\s\S]*5 !== 1/);
@@ -227,7 +227,7 @@ describe("a challenge", SIDE_BY_SIDE, () => {
   });
 });
 
-describe("it costs the coder nothing if the challenger", SIDE_BY_SIDE, () => {
+describe("it costs the work nothing if the challenger", SIDE_BY_SIDE, () => {
   const MISHAPS = {
     crashes: { steps: [c.FIRST, crash()] },
     "runs out of time": { steps: [c.FIRST, hang()], flags: ["--challenge-timeout", "2"] },

@@ -57,7 +57,7 @@ test(
 
     await page.find(".call h2", "Challenge: exposed a fault");
     await page.find(".call .names", "rounds a small total");
-    await page.find(".page-header", "Mend 1: playing");
+    await page.find(".page-header", "Fix 1: playing");
     await page.find(".transcript .umpire", "exposed a fault");
     assert.deepEqual(await page.texts(".lane-names strong"), ["Agent", "Challenger"]);
     assert.equal(await page.has(".team"), false, "a challenger makes no team");
@@ -72,9 +72,9 @@ test(
     await page.find(".status", "Passed");
     assert.deepEqual(
       (await page.texts(".shot")).filter((label) => !/Stronger|Closing/.test(label)),
-      ["Round 1 · passed", "Exposed a fault", "Mend 1 · passed", "Conceded", "Whole work · passed"],
+      ["Round 1 · passed", "Exposed a fault", "Fix 1 · passed", "Conceded", "Whole work · passed"],
     );
-    await page.find(".review-task", "1 fault found and mended");
+    await page.find(".review-task", "1 fault found and fixed");
     await page.find(".proofs", "the challenger's test");
     await page.review("challenge-review");
     await page.click(".shot", "Whole work");
@@ -129,7 +129,7 @@ test("the other ends of a challenge", onLinux, async (t) => {
     assert.deepEqual(await shots(), [
       "Round 1 · passed",
       "Exposed a fault",
-      "Mend 1 · disputed",
+      "Fix 1 · disputed",
       "Test taken out",
       "Whole work · for review",
     ]);
@@ -143,7 +143,7 @@ test("the other ends of a challenge", onLinux, async (t) => {
     assert.doesNotMatch(readFileSync(file, "utf8"), /<img/);
     await page.click(".toasts .dismiss");
 
-    await page.click(".shot", "Mend 1");
+    await page.click(".shot", "Fix 1");
     await page.find(".call .note", MARKUP);
     await page.click("button", "Overrule and accept");
     await page.click("dialog button", "Cancel");
@@ -158,11 +158,11 @@ test("the other ends of a challenge", onLinux, async (t) => {
   });
 
   for (const [name, steps, label, remark] of [
-    ["foul", [put("total.js", total("0"))], "Challenge · foul", "costs the coder nothing"],
+    ["foul", [put("total.js", total("0"))], "Challenge · foul", "costs the work nothing"],
     ["crash", [crash()], "Agent failed", "was given up"],
     ["pin", [put("more.test.js", totals(["adds", "total([1, 2], 0)", 3]))], "Test dropped", "passes"],
   ]) {
-    await t.test(`a challenger's ${name} costs the coder nothing`, async () => {
+    await t.test(`a challenger's ${name} costs the work nothing`, async () => {
       await challenged(name, [{ turn: 1, steps: fix }], [{ steps }]);
       await page.find(".status", "Passed");
       assert.deepEqual(await shots(), ["Round 1 · passed", label, "Whole work · passed"]);

@@ -61,7 +61,7 @@ function draftList(folder: string, drafts: TaskDraft[], isOffered: boolean): Chi
     disabled: !isOffered,
   });
   const advice = invalid
-    ? `Mend or remove ${count(invalid, "draft")} first. Nothing is created until all are valid.`
+    ? `Fix or remove ${count(invalid, "draft")} first. Nothing is created until all are valid.`
     : "An agent gets each draft whole, as it stands here.";
   return [
     h("div", "row", h("h2", {}, "Drafts"), h("span", "dim", advice), approve),

@@ -28,7 +28,7 @@ async function startLoop({ folder, view }: Plan): Promise<void> {
     agentPicker("Player Two", "two", agents),
     teamPickers(agents),
   ];
-  const challenger = challengerPicker(agents, "Automatic plays on every task.");
+  const challenger = challengerPicker(agents, "Automatic challenges every task.");
   const way = select(
     [
       ["repair", "Repair"],

@@ -71,7 +71,7 @@ function problems({ problems: all }: PlanView): Child {
     h(
       "div",
       { class: "note bad", role: "alert", tabindex: 0 },
-      h("strong", {}, "The plan's files need mending."),
+      h("strong", {}, "The plan's files need fixing."),
       lines.slice(0, 50),
     )
   );

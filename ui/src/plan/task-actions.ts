@@ -27,7 +27,7 @@ function retryTask(folder: string, id: string): void {
   const next =
     view?.loopForRetry || view?.actions.includes("stopLoop")
       ? "The loop takes the task up again."
-      : "The task goes back to Waiting. Start the loop to have it played.";
+      : "The task goes back to Waiting. Start the loop to have it done.";
   const retry = async () => {
     await changing(call("retry_task", { folder, id, hint: hint.value.trim() || null }));
     const loop = current.plan?.view.loopForRetry;

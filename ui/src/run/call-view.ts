@@ -175,7 +175,7 @@ export function callView(run: RunState, turn: Turn, showPlace: ShowPlace): HTMLE
       open &&
       waiting(
         stage === "playing" && !isUmpires(turn)
-          ? `${turn.player} is playing. The call follows when the tests have run.`
+          ? `${turn.player} is working. The call follows when the tests have run.`
           : "Umpire is running the tests.",
       ),
     !made && !open && !remark && h("p", "dim", "The tests did not run for this turn, so there is no call."),

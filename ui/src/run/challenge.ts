@@ -68,11 +68,10 @@ export function challengeRemark(turn: Turn): string | null {
   if (turn.kind === "conclusion")
     return "Umpire calls the work, with any test and answer that the challenge brought, as one change.";
   if (turn.kind !== "challenge") return null;
-  if (turn.mishap)
-    return `The challenge was given up, which costs the coder nothing. ${turn.uncharged ?? ""}`;
+  if (turn.mishap) return `The challenge was given up, which costs the work nothing. ${turn.uncharged ?? ""}`;
   if (turn.call?.verdict === "foul")
-    return "The challenger broke a rule, so its turn is undone. That costs the coder nothing.";
+    return "The challenger broke a rule, so its turn is undone. That costs the work nothing.";
   if (exposes(turn.call))
-    return "The work fails the challenger's test. The coder mends it, or disputes the test.";
+    return "The work fails the challenger's test. The first agent fixes it, or disputes the test.";
   return turn.signals.concedes ? "The challenger found no test that the work fails." : null;
 }

@@ -10,7 +10,8 @@ export function checklist(run: RunState): Child {
   const done = items.filter((item) => item.closed).length;
   const current = isLive(run) ? items.findIndex((item) => !item.closed) : -1;
   const rows = items.map(({ title, closed, skipped }, index) => {
-    if (index === current) return h("li", { "aria-current": "step" }, sign("●", "accent", "In play"), title);
+    if (index === current)
+      return h("li", { "aria-current": "step" }, sign("●", "accent", "In progress"), title);
     if (skipped) return h("li", "dim", sign("–", "dim", "Skipped"), title);
     return closed
       ? h("li", {}, sign("✓", "green", "Done"), title)

@@ -95,7 +95,7 @@ export function inspector(id: string, lifetime: AbortSignal, comment: DiffSource
     const loaded = (load: () => Promise<Child>) => loadInto(h("div", "fill"), "Loading…", load);
     const noTurn = () =>
       emptyState(
-        "No turn has been played",
+        "No turn yet",
         "Umpire first runs the tests as they are. The Tests tab shows what they print.",
       );
     const progress = [
@@ -134,7 +134,7 @@ export function inspector(id: string, lifetime: AbortSignal, comment: DiffSource
         [turn?.number, turn?.stage],
         () => {
           if (!turn) return noTurn();
-          if (isUmpires(turn)) return emptyState("No prompt", "Umpire played this turn itself.");
+          if (isUmpires(turn)) return emptyState("No prompt", "Umpire made this turn itself.");
           return loaded(async () =>
             scrolling(h("pre", "padded prompt", await call("prompt", { run: id, turn: turn.number }))),
           );

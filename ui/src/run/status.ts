@@ -87,7 +87,7 @@ export function hasOwnName({ kind }: Turn): boolean {
 }
 
 export function turnName(turn: Turn): string {
-  if (turn.kind === "mend") return `Mend ${turn.round}`;
+  if (turn.kind === "mend") return `Fix ${turn.round}`;
   return turn.kind === "repair" ? `Round ${turn.round}` : (EXTRA_NAMES[turn.kind] ?? `Turn ${turn.number}`);
 }
 

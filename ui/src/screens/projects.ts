@@ -69,7 +69,7 @@ export const projectsScreen: Screen = {
       "div",
       {},
       h("h1", {}, "Umpire"),
-      h("p", "dim", "Agents play. Umpire runs the tests itself and makes the calls."),
+      h("p", "dim", "Agents write the code. Umpire runs the tests itself and makes the calls."),
     );
     const ways = h(
       "div",

@@ -19,7 +19,7 @@ use crate::runs::RunCommand;
   umpire practice                            watch a sample run, which needs no agent
   umpire agents                              see which agents are ready
   umpire doctor                              see whether a night's run will work here
-  umpire run --task TEXT --verify CMD        have one mend something
+  umpire run --task TEXT --verify CMD        have one fix something
   umpire pair --item TEXT                    have two build it test-first
   umpire race --task TEXT --agent A ...      let several try, and take the best
   umpire plan clarify IDEA --agent A         take a feature from an idea to tasks
@@ -66,7 +66,7 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<AgentsCommand>,
     },
-    /// Say whether a night's run will work here, and what to mend if not
+    /// Say whether a night's run will work here, and what to fix if not
     Doctor(DoctorArgs),
     #[command(flatten)]
     Plan(PlanCommand),

@@ -19,7 +19,7 @@ pub struct DoctorArgs {
     /// How many tasks will run at once, each in its own worktree
     #[arg(long, value_name = "N", default_value_t = 1)]
     jobs: u32,
-    /// An agent that will play; repeat it for more [default: the one given to init, or hermes]
+    /// An agent that will work; repeat it for more [default: the one given to init, or hermes]
     #[arg(long = "agent", value_name = "A", visible_alias = "tool")]
     agents: Vec<String>,
     /// Use this Hermes program

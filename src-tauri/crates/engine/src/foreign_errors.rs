@@ -64,7 +64,7 @@ impl From<GitError> for Error {
                     .next("Make room on the disk, or make it writable, then resume the run.")
             }
             GitError::Failed { .. } => {
-                of(ErrorCode::General).next("Mend what git reports, then resume the run.")
+                of(ErrorCode::General).next("Fix what git reports, then resume the run.")
             }
         }
     }

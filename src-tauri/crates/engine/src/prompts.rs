@@ -149,6 +149,6 @@ impl Prompts {
 impl From<minijinja::Error> for Error {
     fn from(error: minijinja::Error) -> Self {
         Self::new(ErrorCode::Parse, format!("A prompt template is broken: {error}."))
-            .next("Mend or remove that file in .umpire/prompts.")
+            .next("Fix or remove that file in .umpire/prompts.")
     }
 }

@@ -17,7 +17,7 @@ pub struct AuditArgs {
     /// Pass a refused commit whose trailer says that the user overruled the call
     #[arg(long)]
     allow_overruled: bool,
-    /// Take the word of approvals that came with the repository, for runs that were not played here
+    /// Take the word of approvals that came with the repository, for runs that were not made here
     #[arg(long)]
     allow_approved: bool,
     /// Let the commits that claim no phase change earlier tests
@@ -96,7 +96,7 @@ fn entry(commit: &AuditedCommit) -> Entry<'_> {
         let way_out = if commit.accepted { "" } else { " Pass --allow-overruled to take its word." };
         notes.push(format!("Its trailer says that the user overruled the call.{way_out}"));
     }
-    notes.extend(commit.approved.then(|| "The user has approved it, or had it mended.".into()));
+    notes.extend(commit.approved.then(|| "The user has approved it, or had it fixed.".into()));
     notes.extend(commit.reverted.then(|| "A later commit takes it out again.".into()));
     if !commit.changed_tests.is_empty() {
         notes.push(format!("Its trailers allow it to change: {}.", commit.changed_tests.join(", ")));

@@ -42,7 +42,7 @@ pub struct LoopArgs {
     /// How many tasks run at once, each in its own worktree
     #[arg(long, value_name = "N", default_value_t = 1)]
     jobs: u32,
-    /// Play test-first tasks as ping-pong
+    /// Do test-first tasks as ping-pong
     #[arg(long)]
     pair: bool,
     /// Player Two's agent; implies --pair

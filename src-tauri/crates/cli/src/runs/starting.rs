@@ -85,7 +85,7 @@ pub struct ChallengeFlags {
     /// Have this agent challenge the work [default: another vendor's, for tasks and for doubtful work]
     #[arg(long, value_name = "A")]
     challenger: Option<String>,
-    /// Let no challenger play
+    /// Use no challenger
     #[arg(long, conflicts_with = "challenger")]
     no_challenge: bool,
     /// End a challenger's turn after this long [default: 900]

@@ -26,7 +26,7 @@ impl StatusLine {
             self.is_mid_line = !text.ends_with('\n');
         }
         self.doing = match event {
-            RunEvent::TurnStarted { .. } => "Playing the turn",
+            RunEvent::TurnStarted { .. } => "The agent is working",
             RunEvent::TestsStarted { .. } => "Running the tests",
             RunEvent::Paused { .. } => "Paused",
             RunEvent::TestOutput { .. } | RunEvent::Replied { .. } | RunEvent::Resumed => "Working",

@@ -223,7 +223,7 @@ impl Scene<'_> {
         if let Some((facts, terms)) = self.around.task.as_ref().zip(self.state.spec.options.task.as_ref()) {
             require_or(
                 !facts.is_loop_running,
-                "The plan's loop is running, and it plays the runs of its tasks.",
+                "The plan's loop is running, and it controls the runs of its tasks.",
                 format!(
                     "Wait for it or stop it. `umpire tasks retry {}` has it try the task again.",
                     terms.id

@@ -128,7 +128,7 @@ pub(crate) fn first_line(message: &str) -> &str {
 
 fn broken_template(error: minijinja::Error) -> Error {
     Error::new(ErrorCode::Parse, format!("The template for commit subjects is broken: {error}.")).next(
-        "Mend `subject` under [commit] in umpire.toml, then resume the run. Its variables are subject, type, \
+        "Fix `subject` under [commit] in umpire.toml, then resume the run. Its variables are subject, type, \
          description, Description, phase, player and task.",
     )
 }

@@ -28,7 +28,7 @@ pub(super) async fn check(visit: &Visit) -> Result<Vec<Diagnosis>> {
                 "A hook refuses the template for subjects, and takes \"{}\".",
                 first_line(&taken.offered)
             ),
-            "Mend or remove `subject` under [commit] in umpire.toml.",
+            "Fix or remove `subject` under [commit] in umpire.toml.",
         ),
         Ok(taken) => {
             let hooks = if hooks.is_empty() { "no hooks".into() } else { hooks.join(", ") };

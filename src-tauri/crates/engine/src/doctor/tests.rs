@@ -49,16 +49,16 @@ fn diagnose(command: &str, TestedTree { facts, excerpt }: &TestedTree) -> Diagno
         .cured_by(change("test", "Name another command")),
         SuiteState::Failing if !failing.is_empty() => Diagnosis::warning(
             format!("`{command}` has {}: {}.", count(failing.len(), "failing test"), listed(failing.iter())),
-            "A repair can mend that. Ping-pong or a loop needs it mended, or accepted as known (--accept-known).",
+            "A repair can fix that. Ping-pong or a loop needs it fixed, or accepted as known (--accept-known).",
         ),
         SuiteState::Failing | SuiteState::NoReport { passed: false } => Diagnosis::warning(
             format!("`{command}` fails, and names no failing test.\n{output}").trim_end(),
-            "A repair can start from that. Ping-pong or a loop needs it mended first.",
+            "A repair can start from that. Ping-pong or a loop needs it fixed first.",
         ),
         SuiteState::DoesNotLoad => Diagnosis::problem(
             ErrorCode::InvalidState,
             format!("`{command}` cannot load the tests.\n{output}"),
-            "Install the project's dependencies, or mend what the output names.",
+            "Install the project's dependencies, or fix what the output names.",
         ),
         SuiteState::TimedOut => Diagnosis::problem(
             ErrorCode::InvalidState,

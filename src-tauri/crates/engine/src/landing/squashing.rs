@@ -48,7 +48,7 @@ impl Lander<'_> {
         };
         let (folder, run) = (self.run.state().place.folder.clone(), self.run.id());
         Err(Error::new(ErrorCode::NeedsPerson, why).next(format!(
-            "Mend that in {} and commit it there, then `umpire resume {run}`.",
+            "Fix that in {} and commit it there, then `umpire resume {run}`.",
             folder.display()
         )))
     }

@@ -174,7 +174,7 @@ impl<'a> Standing<'a> {
                 (TaskState::Parked, outcome.message.clone())
             }
             // Also a run that ended just before the process that would have moved its task.
-            (Some(_), _) => (TaskState::Crashed, "Umpire was ended while it played this task.".into()),
+            (Some(_), _) => (TaskState::Crashed, "Umpire was ended while it worked on this task.".into()),
         }
     }
 

@@ -50,7 +50,7 @@ pub(super) fn of_finding(finding: &Finding, is_untestable: bool) -> Raised {
     use {CallRule::*, ConcernKind as Kind};
     let (words, reason) = finding.words_and_reason();
     // That sentence is for the player.
-    let words = words.trim_end_matches(" Mend the cause.");
+    let words = words.trim_end_matches(" Fix the cause.");
     let (first, rest) = words.split_once('\n').unwrap_or((words, ""));
     let titled = |kind, title: &str| Concern::new(kind, title, words);
     let concern = match finding.rule {

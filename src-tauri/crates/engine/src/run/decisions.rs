@@ -42,7 +42,7 @@ async fn accept_known_failures(run: &RunContext) -> Result<()> {
     let is_accepted = run.state().spec.options.accept_known;
     if !is_accepted && run.ask(question.choice(Reply::Yes, "Accept as known failures")).await?.is_none() {
         return Err(Error::invalid_state(format!("{title}: {}.", listed(tests.iter())))
-            .next("Mend them first, for example with `umpire run`, or start again with --accept-known."));
+            .next("Fix them first, for example with `umpire run`, or start again with --accept-known."));
     }
     run.record(RunEvent::KnownFailuresAccepted { tests }).await
 }
@@ -88,7 +88,7 @@ async fn go_on_after_expiry(run: &RunContext) -> Result<()> {
     let title = "The agent stopped waiting for your approval";
     let question =
         Question::new(Topic::ExpiredApproval, title, "That turn used up no round. The agent will ask again.");
-    let answer = run.ask(question.choice(Reply::Yes, "Play the turn again")).await?;
+    let answer = run.ask(question.choice(Reply::Yes, "Repeat the turn")).await?;
     answer.map(drop).ok_or_else(|| run.needs_person(format!("{title}.")))
 }
 

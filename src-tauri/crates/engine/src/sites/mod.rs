@@ -145,7 +145,7 @@ impl Sites<'_> {
         let spawn = Spawn::shell(command).cwd(folder).envs(self.variables(folder));
         let Some(how) = self.failure_of(spawn, output).await? else { return Ok(()) };
         Err(Error::new(ErrorCode::DependencyNotMet, format!("The set-up command `{command}` {how}"))
-            .next("Mend `worktree.setup` in umpire.toml, and start again."))
+            .next("Fix `worktree.setup` in umpire.toml, and start again."))
     }
 
     /// Runs a command, and says how it failed, if it did.

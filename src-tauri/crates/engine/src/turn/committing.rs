@@ -45,7 +45,7 @@ impl Executor<'_> {
             Committed::Rewritten { .. } => {
                 self.setbacks.rewrites = 0;
                 return Err(Error::invalid_state("A commit hook changes the files every time that it runs.")
-                    .next("Mend the hook, then resume the run."));
+                    .next("Fix the hook, then resume the run."));
             }
             Committed::Refused { hook, output } => return self.hook_refused(turn, hook, output).await,
         };

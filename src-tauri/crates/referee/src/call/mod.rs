@@ -132,7 +132,7 @@ impl CheckId {
             (CheckId::Evidence, _) => "Something that failed before passes now",
             (CheckId::Asked, _) => "The agent has answered what a person would ask",
             (CheckId::SuiteNoWorse, _) => "The project's own tests are no worse",
-            (CheckId::TestsCanFail, _) => "The mended and new tests can fail",
+            (CheckId::TestsCanFail, _) => "The fixed and new tests can fail",
             (CheckId::FixIsGeneral, _) => "The change holds beyond the tests' own inputs",
             (CheckId::CodeNoticed, _) => "Tests notice when the changed code is wrong",
             (CheckId::NothingMissing, _) => "No code is removed that is still used",

@@ -4,7 +4,7 @@ use super::Sheet;
 use crate::{Call, CallRule, CheckId, CheckResult, Finding, Mutants, Phase};
 
 const ID: CheckId = CheckId::Challenged;
-const MENDED: &str = "The challenger exposed a fault, which is mended.";
+const MENDED: &str = "The challenger exposed a fault, which is fixed.";
 
 /// How the last challenge to some work ended.
 #[derive(Debug, Clone, PartialEq)]

@@ -44,10 +44,7 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     } else if play.phase == Phase::Pin && !has_new_pass {
         short(no_new_test());
     } else if has_excused && code != 0 && mends_nothing(play, report) {
-        short(Finding::new(
-            CallRule::NoChange,
-            "The same tests fail as before, and the turn mended nothing.",
-        ));
+        short(Finding::new(CallRule::NoChange, "The same tests fail as before, and the turn fixed nothing."));
     }
     unsteady_passes(evidence, report, sheet);
     let known = if has_excused { ", apart from known and flaky failures" } else { "" };

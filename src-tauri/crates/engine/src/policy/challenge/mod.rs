@@ -227,9 +227,9 @@ pub(super) fn in_words(state: &RunState) -> Option<String> {
     let answers: Vec<_> = all.iter().filter(|turn| exposes(turn)).map(|turn| answer(turn)).collect();
     let times = |kind| answers.iter().filter(|answer| **answer == kind).count();
     let parts = [
-        (times(Some(TurnKind::Mend)), "fault", "found and mended"),
+        (times(Some(TurnKind::Mend)), "fault", "found and fixed"),
         (times(Some(TurnKind::Withdrawal)), "test", "disputed"),
-        (times(None), "fault", "found and not mended"),
+        (times(None), "fault", "found and not fixed"),
     ];
     let parts = parts.into_iter().filter(|(times, ..)| *times > 0);
     let parts: Vec<_> = parts.map(|(times, noun, end)| format!("{} {end}", count(times, noun))).collect();

@@ -83,7 +83,7 @@ fn a_challenger_gets_the_claims_and_its_test_joins_the_evidence() {
     let tests: Vec<_> = results.evidence.tests.iter().map(|own| (&*own.test, own.kind)).collect();
     assert_eq!(tests, [("hard", ProofKind::Challengers)]);
     let words = results.evidence.challenge.as_deref().unwrap();
-    assert!(words.starts_with("challenged by ") && words.ends_with(", 1 fault found and mended"), "{words}");
+    assert!(words.starts_with("challenged by ") && words.ends_with(", 1 fault found and fixed"), "{words}");
 }
 
 #[test]

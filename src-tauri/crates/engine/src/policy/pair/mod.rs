@@ -336,7 +336,7 @@ fn outcome(state: &RunState) -> Outcome {
     if !unmended.is_empty() {
         let message =
             format!("{done} The task names these, and they still fail: {}.", listed(unmended.iter()));
-        return Outcome::new(RunResult::NotAccepted, message).next("Mend them with `umpire run`.");
+        return Outcome::new(RunResult::NotAccepted, message).next("Fix them with `umpire run`.");
     }
     let has_red = state.live_turns().any(|turn| turn.is_accepted() && turn.played_as() == TurnKind::Red);
     for_review(state, &done).unwrap_or_else(|| match has_red {

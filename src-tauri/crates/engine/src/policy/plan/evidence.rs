@@ -95,7 +95,7 @@ fn evidence(state: &RunState) -> TaskEnd {
         && last.is_some_and(|call| call.exit_code == Some(0));
     let parts = [
         (!new_tests.is_empty()).then(|| count(new_tests.len(), "new test")),
-        (mended > 0).then(|| format!("{} mended", count(mended, "test"))),
+        (mended > 0).then(|| format!("{} fixed", count(mended, "test"))),
         verify
             .or(state.spec.test_command.as_ref().filter(|_| went_green))
             .map(|command| format!("{command} passes")),

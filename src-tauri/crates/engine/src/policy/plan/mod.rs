@@ -86,7 +86,7 @@ impl Policy for Loop {
                         "{BREAKER} tasks failed in a row, so the loop has stopped. The last: {}",
                         end.summary
                     );
-                    let next = "Mend the cause, then `umpire tasks retry ID` and `umpire loop`.";
+                    let next = "Fix the cause, then `umpire tasks retry ID` and `umpire loop`.";
                     sitting.closed = Some(Outcome::new(RunResult::NotAccepted, why).next(next));
                 }
                 if let Some(attempt) = tasks.iter_mut().rfind(|attempt| attempt.task == task) {

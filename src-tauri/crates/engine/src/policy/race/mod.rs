@@ -26,7 +26,7 @@ impl Policy for Race {
             );
         }
         if work.agents.iter().any(AgentChoice::is_me) {
-            return Err(Error::invalid_input("Only agents can race, since they all play at once."));
+            return Err(Error::invalid_input("Only agents can race, since they all work at once."));
         }
         if spec.options.branch.is_some() {
             return Err(Error::invalid_input(

@@ -84,7 +84,7 @@ impl Start<'_> {
             return Ok(false);
         }
         Err(Error::invalid_state(format!("Before the start, `{command}` {why}. {output}"))
-            .next("Mend that first, for example with `umpire run`, or name another command with --test."))
+            .next("Fix that first, for example with `umpire run`, or name another command with --test."))
     }
 
     async fn has_tests(&self, tree: &TreeId) -> Result<bool> {

@@ -99,7 +99,7 @@ impl Start<'_> {
                 format!(
                     "The environment broke, or the code did outside any task. These passed earlier in this plan, and fail before the task has begun: {tests}."
                 ),
-                "Install the project's dependencies, or mend what the output names. If a test is meant to fail, name it with --known-failure.",
+                "Install the project's dependencies, or fix what the output names. If a test is meant to fail, name it with --known-failure.",
             );
         }
         let is_down = match facts.state() {
@@ -112,7 +112,7 @@ impl Start<'_> {
                 format!(
                     "The environment broke, or the code did outside any task. `{command}` passed earlier in this plan, and before the task has begun it {how}."
                 ),
-                "Install the project's dependencies, or mend what the output names.",
+                "Install the project's dependencies, or fix what the output names.",
             );
         }
         let Some(proof) = self.proof().filter(|_| state.spec.options.accept_known) else { return Ok(()) };

@@ -93,7 +93,7 @@ impl Sign {
     }
 
     fn finding(&self, test: &str) -> Finding {
-        let message = format!("{} Mend the cause.", self.message);
+        let message = format!("{} Fix the cause.", self.message);
         Finding::new(CallRule::CopiedLiteral, message).at(&self.file, self.line).of_test(test)
     }
 }
@@ -223,7 +223,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
                     .find(|value| mentions(&value.text.to_lowercase(), word))
                     .unwrap_or(&values[0]);
                 let message = format!(
-                    "With another word for `{word}`, `{name}` fails as it did before this change. Mend the cause."
+                    "With another word for `{word}`, `{name}` fails as it did before this change. Fix the cause."
                 );
                 sheet.doubt(ID, finding(evidence, test, place, message));
                 return Ok(());
@@ -256,7 +256,7 @@ pub fn check(evidence: &Evidence, lab: &Results, sheet: &mut Sheet) -> Step {
         holds |= singled_out.is_some();
         if let Some(input) = singled_out.filter(|input| !code.is_named(&input.text)) {
             let message = format!(
-                "This answers `{name}` for its own input, {}, and not for inputs near it. Mend the cause.",
+                "This answers `{name}` for its own input, {}, and not for inputs near it. Fix the cause.",
                 shown(&input.text)
             );
             sheet.doubt(ID, finding(evidence, test, spelt(&values, input).unwrap_or(&values[0]), message));
