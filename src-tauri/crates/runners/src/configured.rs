@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Component, Path, PathBuf},
     time::SystemTime,
 };
 
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::workspace::with_slashes;
 
@@ -16,7 +16,7 @@ use crate::workspace::with_slashes;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ReportPaths {
-    /// JUnit XML. It takes the place of what Umpire's own hooks report.
+    /// JUnit XML or TRX, told apart by content. It takes the place of what Umpire's own hooks report.
     pub junit: Vec<String>,
     /// LCOV, Cobertura or JaCoCo, told apart by content.
     pub coverage: Vec<String>,
@@ -70,7 +70,7 @@ impl Watched {
             return Err(format!("The report path {given} leads outside the project."));
         }
         if self.root.join(&path).is_dir() {
-            path.push("**/*.{xml,info,lcov}");
+            path.push("**/*.{xml,trx,info,lcov}");
         }
         let glob = GlobBuilder::new(&with_slashes(&path)).literal_separator(true).build();
         let glob =
@@ -83,18 +83,15 @@ impl Watched {
             return Err(format!("The report path {given} leads outside the project."));
         }
 
-        let mut pending = vec![fixed];
-        while let Some(relative) = pending.pop() {
-            let place = self.root.join(&relative);
-            // Links are not followed.
-            let Ok(metadata) = fs::symlink_metadata(&place) else { continue };
-            if metadata.is_file() && glob.is_match(with_slashes(&relative)) {
-                stamps.insert(place, (metadata.modified().ok(), metadata.len()));
-            } else if metadata.is_dir() && relative.iter().count() < depth {
-                let names =
-                    fs::read_dir(place).into_iter().flatten().flatten().map(|entry| entry.file_name());
-                let names = names.filter(|name| name != ".git" && name != "node_modules");
-                pending.extend(names.map(|name| relative.join(name)));
+        let is_searched = |entry: &DirEntry| {
+            entry.depth() == 0 || entry.file_name() != ".git" && entry.file_name() != "node_modules"
+        };
+        let walk = WalkDir::new(self.root.join(&fixed)).follow_root_links(false);
+        let walk = walk.max_depth(depth - fixed.iter().count()).into_iter().filter_entry(is_searched);
+        for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
+            let is_named = entry.path().strip_prefix(&self.root).is_ok_and(|path| glob.is_match(with_slashes(path)));
+            if is_named && let Ok(metadata) = entry.metadata() {
+                stamps.insert(entry.into_path(), (metadata.modified().ok(), metadata.len()));
             }
         }
         Ok(())

@@ -83,10 +83,10 @@ fn go_words(message: &str) -> Option<String> {
     Some(FIRST.captures(message)?.extract::<1>().1[0].to_owned())
 }
 
-/// JavaScript and Java put the words first.
+/// JavaScript, Java and .NET put the words first.
 fn above_the_stack(message: &str) -> String {
     static FRAME: Pattern =
-        pattern!(r"(?m)^\s+at .*(:\d+\)?|\(<anonymous>\)|\(Native Method\)|\(Unknown Source\))$");
+        pattern!(r"(?m)^\s+at .*(:\d+\)?|:line \d+|\(<anonymous>\)|\(Native Method\)|\(Unknown Source\))$");
     message[..FRAME.find(message).map_or(message.len(), |frame| frame.start())].to_owned()
 }
 

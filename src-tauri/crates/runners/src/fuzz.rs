@@ -11,7 +11,8 @@ use crate::{
     known::{
         cargo::{nextest, results as cargo},
         go::{profile, results as go},
-        junit::{javac, xml as junit},
+        junit::{compilers, xml},
+        gradle, jvm,
     },
     results::{Findings, events},
     workspace::Workspace,
@@ -57,6 +58,17 @@ FAIL	m/c [build failed]
 const JUNIT: &str = r#"<?xml version="1.0"?><testsuites><testsuite name="s" file="a.js"><!-- < -->
 <testcase classname="a.B$C" name="f(int)[1]" line="1"><failure message="m"><![CDATA[<x>]]></failure></testcase>
 <testcase name="m::g"><skipped/><system-out>running 1 test</system-out></testcase></testsuite></testsuites>"#;
+const TRX: &str = r#"<TestRun><Results><UnitTestResult testId="1" testName="f(1)" outcome="Failed"><InnerResults>
+<UnitTestResult testId="1" testName="f (2)" outcome="Failed"><Output><ErrorInfo><Message>m</Message></ErrorInfo></Output>
+</UnitTestResult></InnerResults></UnitTestResult></Results><TestDefinitions><UnitTest id="1">
+<TestMethod className="A.f(1" name="5)"/></UnitTest></TestDefinitions><ResultSummary outcome="Failed"/></TestRun>"#;
+const JVM: &str = r#"{"class":"A","name":"f(int)[1]","shown":"[1] 2","outcome":"failed","message":"no"}
+{"class":"A","name":"initializationError","group":"g()","shown":"","outcome":"failed","message":""}
+compiled	A.java
+has	A.java	1
+ran	A.java	1
+loaded	A$B
+"#;
 const LCOV: &str = "SF:a.js\nDA:1,1\nDA:2,0,sum\nend_of_record\n";
 const COBERTURA: &str = r#"<coverage><sources><source>.</source></sources><packages><class filename="a.js">
 <line number="1" hits="1"/></class></packages></coverage>"#;
@@ -64,7 +76,7 @@ const JACOCO: &str = r#"<report><package name=".."><sourcefile name="a.js"><line
 const PROFILE: &str = "mode: set\nm/a.js:1.2,2.3 1 1\nm/a.js:2.2,3.3 1 0\n";
 const LINES: &str =
     r#"{"language":"javaScript","files":[{"file":"a.js","ran":[1],"unrun":[2]}],"outside":["b.js"]}"#;
-const SAMPLES: [&str; 9] = [EVENTS, CARGO, GO, JUNIT, LCOV, COBERTURA, JACOCO, PROFILE, LINES];
+const SAMPLES: [&str; 11] = [TRX, JVM, EVENTS, CARGO, GO, JUNIT, LCOV, COBERTURA, JACOCO, PROFILE, LINES];
 const PIECES: [&str; 18] = [
     "\n",
     "\r\n",
@@ -109,7 +121,7 @@ fn lines(text: &str) -> impl Iterator<Item = String> {
 fn workspace(folder: &Path) -> Workspace {
     fs::create_dir(folder.join("src")).unwrap();
     fs::write(folder.join("a.js"), "test.each([1])('of %i', () => {});\nreturn 1\n").unwrap();
-    fs::write(folder.join("A.java"), "").unwrap();
+    fs::write(folder.join("A.java"), "int a = 1;").unwrap();
     fs::write(folder.join("go.mod"), "module m\n").unwrap();
     Workspace::open(folder).unwrap()
 }
@@ -130,9 +142,10 @@ fn damaged_input_gives_a_well_formed_result() {
         cargo::read_unhooked(lines(&text), &root, &mut findings);
         go::read(lines(&text), &modules, &root, &mut findings);
         go::read_unhooked(lines(&text), &mut findings);
-        javac::read(lines(&text), &mut findings);
+        compilers::read(lines(&text), &mut findings);
+        gradle::rows::read(lines(&text), &root, &mut findings);
         let _ = nextest::read_xml(&text, &artifacts, &mut findings);
-        let _ = junit::read(&text, &mut findings);
+        let _ = crate::harvest::read_named(&text, &root, &mut xml::AsWritten::default(), &mut findings);
         let report = findings.into_report().unwrap();
         assert!(report.tests.is_sorted_by(|a, b| a.id < b.id), "{text}");
         for test in &report.tests {
@@ -151,6 +164,9 @@ fn damaged_input_gives_a_well_formed_result() {
 
         let mut tally = Tally::new(&workspace, None);
         profile::read(lines(&text), &modules, &mut tally);
+        let mut seen = jvm::lines::Lines::default();
+        seen.read(lines(&text));
+        seen.count(&mut tally);
         coverage::hooked::read(&text, &mut tally, &mut BTreeSet::new());
         let _ = coverage::reported::read(&text, &root.join("report"), &mut tally);
         for (file, lines) in tally.finish().unwrap_or_default().files {

@@ -12,7 +12,8 @@ use crate::{
     input::{self, has_extension},
     known::{
         self,
-        junit::{javac, xml},
+        dotnet::trx,
+        junit::{compilers, xml},
     },
     report::NAME_A_REPORT,
     results::{Findings, events},
@@ -100,19 +101,20 @@ impl Harvest {
         }
         let mut findings = Findings::new(&self.workspace, &self.secrets);
         if captured.ending != Ending::Exited(0)
-            && captured.excerpt.contains(".java:")
+            && compilers::may_have_failed(&captured.excerpt)
             && !input::is_too_long(&self.output)
         {
-            javac::read(input::lines(&self.output), &mut findings);
+            compilers::read(input::lines(&self.output), &mut findings);
         }
         let files = match self.junit.fresh() {
             Ok(files) => files,
             Err(_) if !findings.is_empty() => Vec::new(),
             Err(reason) => return Err(NoReport { reason, how_to_enable: Some(NAME_A_REPORT.to_owned()) }),
         };
+        let mut naming = xml::AsWritten::with_rows_of(&hooked.into_report().unwrap_or_default());
         for file in files {
             input::read_text(&file)
-                .and_then(|text| xml::read(&text, &mut findings))
+                .and_then(|text| read_named(&text, &file, &mut naming, &mut findings))
                 .map_err(|why| NoReport { reason: self.cannot_read(&file, why), how_to_enable: None })?;
         }
         findings.into_report()
@@ -141,6 +143,16 @@ impl Harvest {
     fn cannot_read(&self, file: &Path, why: input::Unreadable) -> String {
         format!("Cannot read {}: {why}.", self.workspace.name(file))
     }
+}
+
+/// A report that the project names, in either format.
+pub fn read_named(text: &str, file: &Path, naming: &mut xml::AsWritten, findings: &mut Findings) -> Result<(), input::Unreadable> {
+    let document = input::xml(text)?;
+    match document.root_element() {
+        root if root.tag_name().name() == "TestRun" => trx::read(root, findings),
+        root => xml::read(root, file, naming, findings)?,
+    }
+    Ok(())
 }
 
 fn why_unheard(output: &str) -> NoReport {

@@ -7,6 +7,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use tempfile::TempDir;
@@ -33,6 +34,8 @@ pub struct Hooks {
     scripts: PathBuf,
     /// Where this run's hooks write. It starts empty, so nothing in it is stale.
     run: TempDir,
+    /// See [`Setup::plain_scripts`].
+    links: OnceLock<TempDir>,
 }
 
 impl Hooks {
@@ -46,7 +49,7 @@ impl Hooks {
             // A checkout on Windows may have given the sources CRLF, which sh cannot read.
             ensure(&scripts.join(name), &text.replace('\r', ""))?;
         }
-        Ok(Self { scripts, run: TempDir::with_prefix_in("suite-", scratch)? })
+        Ok(Self { scripts, run: TempDir::with_prefix_in("suite-", scratch)?, links: OnceLock::new() })
     }
 
     pub fn folder(&self) -> &Path {
@@ -68,6 +71,7 @@ impl Hooks {
             command: request.command.clone(),
             variables: BTreeMap::new(),
             stand_ins: Vec::new(),
+            links: &self.links,
         };
         selection::write(setup.folder, request)?;
         setup.set("UMPIRE_SUITE", self.folder());
@@ -106,6 +110,7 @@ pub struct Setup<'a> {
     /// `None` takes an inherited variable away.
     variables: BTreeMap<&'static str, Option<OsString>>,
     stand_ins: Vec<stand_ins::StandIn>,
+    links: &'a OnceLock<TempDir>,
 }
 
 impl Setup<'_> {
@@ -138,6 +143,32 @@ impl Setup<'_> {
     /// Has a script run in place of a program on PATH.
     pub fn stand_in(&mut self, program: &'static str, script: &'static str) {
         self.stand_ins.push(stand_ins::StandIn { program, script });
+    }
+
+    /// The scripts' folder, for a variable that a shell script splits into words and that cannot quote.
+    /// On Windows such a variable can.
+    pub fn plain_scripts(&self) -> io::Result<PathBuf> {
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-".contains(letter);
+        if cfg!(windows) || self.scripts.to_string_lossy().chars().all(is_plain) {
+            return Ok(self.scripts.to_owned());
+        }
+        let links = match self.links.get() {
+            Some(links) => links,
+            None => {
+                let links = TempDir::with_prefix_in("umpire-", "/tmp")?;
+                #[cfg(unix)]
+                std::os::unix::fs::symlink(self.scripts, links.path().join("scripts"))?;
+                self.links.get_or_init(|| links)
+            }
+        };
+        Ok(links.path().join("scripts"))
+    }
+
+    /// Adds options at the end of a variable such as MAVEN_OPTS.
+    pub fn append(&mut self, name: &'static str, options: &str) {
+        let mut all = self.variable(name).unwrap_or_default();
+        all.push(format!(" {options}"));
+        self.set(name, all);
     }
 
     fn given(&self, name: &str) -> Option<OsString> {

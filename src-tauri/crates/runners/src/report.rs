@@ -15,7 +15,7 @@ pub enum Runner {
     Vitest,
     NodeTest,
     Go,
-    /// Any runner whose JUnit XML the project points at.
+    /// One that names a test by its class: Maven, Gradle, dotnet, or any whose report the project points at.
     Junit,
 }
 

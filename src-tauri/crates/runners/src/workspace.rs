@@ -7,17 +7,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::input::{Pattern, pattern};
+use crate::{classes::Classes, input::{Pattern, pattern}};
 
 pub struct Workspace {
     root: PathBuf,
+    pub classes: Classes,
     /// Thousands of rows name the same few files.
     known: RefCell<HashMap<PathBuf, Option<String>>>,
 }
 
 impl Workspace {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        Ok(Self { root: umpire_disk::real_path(folder)?, known: RefCell::default() })
+        let root = umpire_disk::real_path(folder)?;
+        Ok(Self { classes: Classes::new(&root), root, known: RefCell::default() })
     }
 
     pub fn root(&self) -> &Path {

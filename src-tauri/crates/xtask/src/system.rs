@@ -88,6 +88,30 @@ pub const GO: Need = Need {
     packages: &[(Apt, "golang-go"), (Dnf, "golang"), (Pacman, "go"), (Brew, "go"), (Winget, "GoLang.Go")],
 };
 
+/// Debian has the libraries and Maven's plugins too. Elsewhere the tests take them from Maven Central.
+pub const MAVEN: Need = Need {
+    what: "a JDK, Maven and JUnit, to test Maven's and Gradle's hooks",
+    is_met: || {
+        let mut debians = words("dpkg -s junit4 junit5 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java");
+        ["javac", "mvn"].into_iter().all(is_installed) && (!is_installed("apt-get") || debians.read().is_ok())
+    },
+    packages: &[
+        (
+            Apt,
+            "default-jdk-headless maven junit4 junit5 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java",
+        ),
+        (Dnf, "maven java-devel"),
+        (Pacman, "maven jdk-openjdk"),
+        (Brew, "maven"),
+    ],
+};
+
+pub const GRADLE: Need = Need {
+    what: "Gradle, to test its hook",
+    is_met: || is_installed("gradle") || is_installed("micromamba"),
+    packages: &[(Apt, "gradle"), (Pacman, "gradle"), (Brew, "gradle")],
+};
+
 pub const RESOURCE_COMPILER: Need = Need {
     what: "llvm-rc, which the app's build script runs for Windows",
     is_met: || is_installed("llvm-rc"),

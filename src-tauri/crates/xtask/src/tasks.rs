@@ -13,7 +13,7 @@ use crate::{
     checks::Checks,
     project,
     shell::{Run, command, path_with, words},
-    system::{self, GIT_FILTERS, GO, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
+    system::{self, GIT_FILTERS, GO, GRADLE, MAVEN, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
     tools::{self, Tool},
 };
 
@@ -48,7 +48,7 @@ fn usual_tools() -> impl Iterator<Item = &'static Tool> {
 }
 
 pub fn set_up_and_build<'a>(tools: impl IntoIterator<Item = &'a Tool>, build: &mut Command) -> Result<()> {
-    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &GIT_FILTERS, &PYTHON, &GO])?;
+    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &GIT_FILTERS, &PYTHON, &GO, &MAVEN, &GRADLE])?;
     tools::install_during(tools, || {
         project::install_npm_packages()?;
         build.run()

@@ -51,8 +51,10 @@ pub const RUNNERS: &[Tool] = &[
     ),
     tool("runners-js", Npm, "jest@30.5.2 vitest@4.1.12 pnpm@10.34.10"),
     tool("go", Conda, "go-nocgo=1.26.3"),
+    tool(GRADLE, Conda, "gradle=9.3.1"),
     NEXTEST,
 ];
+const GRADLE: &str = "gradle";
 
 /// What `cargo xtask test all-agents` adds.
 pub const MORE_AGENTS: &[Tool] = &[
@@ -175,7 +177,8 @@ impl Tool {
                 let verb = if folder.join("conda-meta").exists() { "install" } else { "create" };
                 let mut conda =
                     words(&format!("micromamba {verb} --yes --quiet --channel conda-forge --prefix"));
-                conda.arg(&folder);
+                // Gradle runs on the system's Java, as Maven does.
+                conda.arg(&folder).args((self.folder == GRADLE).then_some("--no-deps"));
                 conda
             }
             Cargo => {

@@ -15,13 +15,13 @@ use crate::syntax::{Kind, Node, Source, Splice};
 pub struct Java;
 
 const FILES: Files = Files {
-    runner: "junit-platform.properties",
+    runner: "junit-platform.properties maven.config",
     lint: "checkstyle*.xml pmd*.xml spotbugs*.xml",
-    manifest: "pom.xml build.gradle*",
+    manifest: "pom.xml build.gradle* settings.gradle*",
     neutral: "",
     tests: "",
     steering: "",
-    debris: "",
+    debris: "**/.gradle/** **/target/{surefire-reports,failsafe-reports,maven-status}/**",
 };
 
 impl Language for Java {
@@ -162,6 +162,7 @@ impl Language for Java {
         let switches = ["ignoreFailures", "exclude", "Matching", "enabled", "onlyIf", "useJUnit", "srcDir"];
         match name {
             "pom.xml" => maven(&version.text),
+            "settings.gradle" | "settings.gradle.kts" => Some(lines(&version.text, &["excludedTaskNames"])),
             _ => name.starts_with("build.gradle").then(|| lines(&version.text, &switches)),
         }
     }

@@ -17,6 +17,7 @@ pub enum CoveredLanguage {
     JavaScript,
     Rust,
     Go,
+    Java,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

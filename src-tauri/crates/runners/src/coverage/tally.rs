@@ -102,6 +102,7 @@ fn language_of(file: &str) -> Option<CoveredLanguage> {
         "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx" => Some(CoveredLanguage::JavaScript),
         "rs" => Some(CoveredLanguage::Rust),
         "go" => Some(CoveredLanguage::Go),
+        "java" => Some(CoveredLanguage::Java),
         _ => None,
     }
 }

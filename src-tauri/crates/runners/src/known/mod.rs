@@ -2,9 +2,13 @@
 //! the runners of a language share.
 
 pub mod cargo;
+pub mod dotnet;
 pub mod go;
+pub mod gradle;
 mod jest;
 pub mod junit;
+pub mod jvm;
+mod maven;
 pub mod node;
 mod node_test;
 mod others;
@@ -35,6 +39,10 @@ pub const ALL: &[&dyn Driver] = &[
     &unittest::Unittest,
     &go::Go,
     &cargo::Cargo,
+    &jvm::Jvm,
+    &maven::Maven,
+    &gradle::Gradle,
+    &dotnet::Dotnet,
     &others::Others,
 ];
 

@@ -22,7 +22,12 @@ static MISSING: Pattern = pattern!(
     | \Aerror\[E0(026|061|107|277|369|405|407|412|422|423|425|432|433|531|532|559|560|574|583|599|600|603|608|609|616|624)\]
     | \Aerror:\ cannot\ find\ (macro|derive\ macro|attribute)
     # Java
-    | \A.+\.java:\d+:\ error:\ (cannot\ find\ symbol|package\ \S+\ does\ not\ exist|.*cannot\ be\ applied\ to)
+    | \A.+\.java:\d+:\ error:\ (cannot\ find\ symbol|package\ \S+\ does\ not\ exist|.*cannot\ be\ applied\ to
+        |no\ suitable\ \w+\ found|method\ does\ not\ override|static\ import\ only|invalid\ \w+\ reference
+        |.*has\ private\ access|'void'\ type\ not\ allowed|incompatible\ types:\ void)
+    # Kotlin and C#
+    | \A.+\.kt:\d+:\ error:\ (Unresolved\ reference|Too\ many\ arguments|No\ parameter\ with\ name)
+    | \A.+\.cs:\d+:\ error:\ CS(0103|0117|0122|0234|0246|0426|1061|1501|1729|1739):
     # Go
     | \A\S+:\d+:\d+:\ (undefined:|.*\ undefined\ \(type|unknown\ field|too\ many\ arguments|assignment\ mismatch
         |.*\(no\ value\)\ used\ as\ value|.*\(missing\ method|no\ required\ module\ provides|package\ \S+\ is\ not\ in\ std
@@ -36,6 +41,7 @@ static SYNTAX: Pattern = pattern!(
     | Failed\ to\ parse\ source | Transform\ failed\ with | Parse\ failure | Parse\ failed | \[PARSE_ERROR\]
     | \berror\ TS1\d{3}:
     | \A.+\.java:\d+:\ error:\ (.*\ expected$|illegal\ start|reached\ end\ of\ file|unclosed|not\ a\ statement)
+    | \A.+\.kt:\d+:\ error:\ (Expecting|Syntax\ error) | \A.+\.cs:\d+:\ error:\ CS(10[0-2]\d|151[349]|152[05]):
     | \Aerror(\[E07(48|58|62|63|65|66)\]|:\ (expected|unexpected|unknown\ start|mismatched\ closing|missing|unterminated|this\ file\ contains))
     | \A\S+:\d+:\d+:\ (syntax\ error|expected\ |missing\ ','|illegal\ character|.*not\ terminated)
     "

@@ -83,6 +83,11 @@ impl<'a> Findings<'a> {
         !self.load_errors.is_empty()
     }
 
+    /// How many results were added.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
     pub fn started(&mut self, runner: Runner) {
         self.runners.insert(runner);
     }

@@ -1,10 +1,12 @@
 //! Small projects, run by the real test runners.
 
 mod commands;
+mod dotnet;
 mod failures;
 mod go;
 mod installed;
 mod javascript;
+mod jvm;
 #[cfg(unix)]
 mod kept;
 mod narrowing;

@@ -1,4 +1,4 @@
 //! JUnit XML, which any runner may write.
 
-pub mod javac;
+pub mod compilers;
 pub mod xml;

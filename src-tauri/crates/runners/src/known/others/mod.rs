@@ -7,12 +7,6 @@ pub struct Others;
 
 impl Driver for Others {
     fn find(&self, project: Project) -> Option<String> {
-        if project.has("pom.xml") {
-            return Some(format!("{} test", project.wrapper("mvnw", "mvn")));
-        }
-        if project.has_any(&["build.gradle", "build.gradle.kts", "settings.gradle.kts"]) {
-            return Some(format!("{} test", project.wrapper("gradlew", "gradle")));
-        }
         if project.has("Gemfile") {
             return Some(format!("bundle exec {}", if project.has("spec") { "rspec" } else { "rake test" }));
         }
@@ -21,7 +15,6 @@ impl Driver for Others {
             project.has("composer.json") && project.has_any(&["vendor/bin/phpunit", "phpunit.xml*"]);
         let commands = [
             (has_phpunit, "php vendor/bin/phpunit"),
-            (project.has_any(&["*.csproj", "*.sln", "*.slnx"]), "dotnet test"),
             (project.has("Package.swift"), "swift test"),
             (project.has("build.sbt"), "sbt test"),
             (

@@ -1,0 +1,14 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.eventspy.EventSpy</role>
+      <role-hint>umpire</role-hint>
+      <implementation>umpire.Reactor</implementation>
+    </component>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>umpire</role-hint>
+      <implementation>umpire.Goals</implementation>
+    </component>
+  </components>
+</component-set>
