@@ -89,7 +89,8 @@ impl Watched {
         let walk = WalkDir::new(self.root.join(&fixed)).follow_root_links(false);
         let walk = walk.max_depth(depth - fixed.iter().count()).into_iter().filter_entry(is_searched);
         for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
-            let is_named = entry.path().strip_prefix(&self.root).is_ok_and(|path| glob.is_match(with_slashes(path)));
+            let is_named =
+                entry.path().strip_prefix(&self.root).is_ok_and(|path| glob.is_match(with_slashes(path)));
             if is_named && let Ok(metadata) = entry.metadata() {
                 stamps.insert(entry.into_path(), (metadata.modified().ok(), metadata.len()));
             }

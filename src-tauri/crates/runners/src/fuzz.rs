@@ -11,8 +11,9 @@ use crate::{
     known::{
         cargo::{nextest, results as cargo},
         go::{profile, results as go},
+        gradle,
         junit::{compilers, xml},
-        gradle, jvm,
+        jvm,
     },
     results::{Findings, events},
     workspace::Workspace,

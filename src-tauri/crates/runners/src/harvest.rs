@@ -146,7 +146,12 @@ impl Harvest {
 }
 
 /// A report that the project names, in either format.
-pub fn read_named(text: &str, file: &Path, naming: &mut xml::AsWritten, findings: &mut Findings) -> Result<(), input::Unreadable> {
+pub fn read_named(
+    text: &str,
+    file: &Path,
+    naming: &mut xml::AsWritten,
+    findings: &mut Findings,
+) -> Result<(), input::Unreadable> {
     let document = input::xml(text)?;
     match document.root_element() {
         root if root.tag_name().name() == "TestRun" => trx::read(root, findings),

@@ -7,7 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{classes::Classes, input::{Pattern, pattern}};
+use crate::{
+    classes::Classes,
+    input::{Pattern, pattern},
+};
 
 pub struct Workspace {
     root: PathBuf,

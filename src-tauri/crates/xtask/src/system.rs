@@ -92,7 +92,9 @@ pub const GO: Need = Need {
 pub const MAVEN: Need = Need {
     what: "a JDK, Maven and JUnit, to test Maven's and Gradle's hooks",
     is_met: || {
-        let mut debians = words("dpkg -s junit4 junit5 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java");
+        let mut debians = words(
+            "dpkg -s junit4 junit5 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java",
+        );
         ["javac", "mvn"].into_iter().all(is_installed) && (!is_installed("apt-get") || debians.read().is_ok())
     },
     packages: &[

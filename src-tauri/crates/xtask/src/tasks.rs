@@ -48,7 +48,16 @@ fn usual_tools() -> impl Iterator<Item = &'static Tool> {
 }
 
 pub fn set_up_and_build<'a>(tools: impl IntoIterator<Item = &'a Tool>, build: &mut Command) -> Result<()> {
-    system::provide(&[&WEB_VIEW, &WINDOW_DRIVER, &TEST_UTILITIES, &GIT_FILTERS, &PYTHON, &GO, &MAVEN, &GRADLE])?;
+    system::provide(&[
+        &WEB_VIEW,
+        &WINDOW_DRIVER,
+        &TEST_UTILITIES,
+        &GIT_FILTERS,
+        &PYTHON,
+        &GO,
+        &MAVEN,
+        &GRADLE,
+    ])?;
     tools::install_during(tools, || {
         project::install_npm_packages()?;
         build.run()

@@ -78,7 +78,9 @@ fn is_python_syntax(message: &str) -> bool {
 }
 
 fn is_unbuilt(error: &LoadError, report: &TestReport) -> bool {
-    static COMPILER: Pattern = pattern!(r"\A\S+\.go:\d+:\d+: |\A.+\.(java|kt|cs|fs|vb):\d+: error: |\AThe build failed |\bTS\d{4,5}: ");
+    static COMPILER: Pattern = pattern!(
+        r"\A\S+\.go:\d+:\d+: |\A.+\.(java|kt|cs|fs|vb):\d+: error: |\AThe build failed |\bTS\d{4,5}: "
+    );
     let is_rust = report.runners.iter().any(|runner| matches!(runner, Runner::Cargo | Runner::Nextest));
     error.kind == LoadErrorKind::Syntax
         || COMPILER.is_match(&error.message)

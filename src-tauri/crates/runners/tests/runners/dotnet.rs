@@ -13,7 +13,8 @@ fn trx(results: &[[&str; 4]], summary: &str) -> String {
             <Message>Expected: 3</Message><StackTrace>   at {class}.X() in C:\\a\\CartTests.cs:line 9&#xD;</StackTrace>
             </ErrorInfo></Output></UnitTestResult>"
         );
-        defined += &format!("<UnitTest id='{id}'><TestMethod className='{class}' name='{method}'/></UnitTest>");
+        defined +=
+            &format!("<UnitTest id='{id}'><TestMethod className='{class}' name='{method}'/></UnitTest>");
     }
     format!(
         "\u{feff}<?xml version='1.0' encoding='utf-8'?>\r\n<TestRun xmlns='http://microsoft.com/schemas/VisualStudio/TeamTest/2010'>
@@ -32,12 +33,16 @@ const CLASS: &str = "Shop.CartTests";
 
 #[test]
 fn the_rows_of_each_framework_belong_to_their_method() {
-    let xunit = [[CLASS, "Adds", "Shop.CartTests.Adds(n: 1)", "Passed"], [CLASS, "Adds", "Sums up(n: 1.5)", "Failed"]];
+    let xunit = [
+        [CLASS, "Adds", "Shop.CartTests.Adds(n: 1)", "Passed"],
+        [CLASS, "Adds", "Sums up(n: 1.5)", "Failed"],
+    ];
     let xunit_3 = [
         [CLASS, "Shop.CartTests.Adds(n: 1)", "Shop.CartTests.Adds(n: 1)", "Passed"],
         [CLASS, "Shop.CartTests.Adds(n: 1.5)", "Shop.CartTests.Adds(n: 1.5)", "Failed"],
     ];
-    let nunit = [[CLASS, "Adds(1)", "Adds(1)", "Passed"], ["Shop.CartTests.Adds(1", "5d)", "A half", "Failed"]];
+    let nunit =
+        [[CLASS, "Adds(1)", "Adds(1)", "Passed"], ["Shop.CartTests.Adds(1", "5d)", "A half", "Failed"]];
     let mstest = [
         [CLASS, "Adds", "Adds (1)", "Passed"],
         ["Shop.CartTests, Shop.Tests, Version=1.0.0.0", "Adds", "Adds (1.5)", "Timeout"],
@@ -68,13 +73,19 @@ fn a_run_that_was_aborted_is_not_complete() {
         ("Passed", FAILED, false),
         ("Passed", "", false),
     ] {
-        assert_eq!(read(&trx(&[[CLASS, "Adds", "Adds", outcome]], summary)).report().complete, is_complete, "{summary}");
+        assert_eq!(
+            read(&trx(&[[CLASS, "Adds", "Adds", outcome]], summary)).report().complete,
+            is_complete,
+            "{summary}"
+        );
     }
 }
 
 #[test]
 fn a_name_that_the_compiler_misses_is_a_load_error() {
-    let printed = format!("{TEST_FILE}(9,14): error CS0117: 'Cart' does not contain a definition for 'Sum' [/a/Shop.Tests.csproj]\n");
+    let printed = format!(
+        "{TEST_FILE}(9,14): error CS0117: 'Cart' does not contain a definition for 'Sum' [/a/Shop.Tests.csproj]\n"
+    );
     let project = Project::new(&[("printed", &printed.repeat(2)), (TEST_FILE, "")]);
     let seen = project.run(if cfg!(windows) { "type printed& exit 1" } else { "cat printed; exit 1" });
     assert_eq!(seen.load_errors(), [("*", umpire_runners::LoadErrorKind::Missing)]);

@@ -22,7 +22,8 @@ pub fn tools() -> PathBuf {
 
 /// Puts the runners first on PATH, and keeps them off the network.
 pub fn environment(project: &Path) -> Vec<(String, String)> {
-    let own = ["runners-py/bin", "runners-py/Scripts", "runners-js/node_modules/.bin", "go/bin", "gradle/bin"];
+    let own =
+        ["runners-py/bin", "runners-py/Scripts", "runners-js/node_modules/.bin", "go/bin", "gradle/bin"];
     let inherited = env::var_os("PATH").unwrap();
     let folders = own.map(|bin| tools().join(bin)).into_iter().chain(env::split_paths(&inherited));
     let (path, target) = (env::join_paths(folders).unwrap(), project.join("target"));

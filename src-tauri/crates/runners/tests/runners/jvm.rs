@@ -90,14 +90,20 @@ fn shop() -> Project {
 }
 
 fn repository() -> String {
-    if Path::new(DEBIAN).is_dir() { format!("file://{DEBIAN}") } else { "https://repo.maven.apache.org/maven2".into() }
+    if Path::new(DEBIAN).is_dir() {
+        format!("file://{DEBIAN}")
+    } else {
+        "https://repo.maven.apache.org/maven2".into()
+    }
 }
 
 /// `GROUP:NAME:VERSION`, with Debian's newest version in place of the given one.
 fn library(given: &str) -> [String; 3] {
     let [group, name, version] = given.split(':').collect::<Vec<_>>()[..] else { panic!("{given}") };
-    let versions = fs::read_dir(Path::new(DEBIAN).join(group.replace('.', "/")).join(name)).into_iter().flatten();
-    let numbers = |version: &String| version.split('.').map(|part| part.parse().ok()).collect::<Vec<Option<u32>>>();
+    let versions =
+        fs::read_dir(Path::new(DEBIAN).join(group.replace('.', "/")).join(name)).into_iter().flatten();
+    let numbers =
+        |version: &String| version.split('.').map(|part| part.parse().ok()).collect::<Vec<Option<u32>>>();
     let newest = versions.map(|entry| entry.unwrap().file_name().into_string().unwrap()).max_by_key(numbers);
     [group.into(), name.into(), newest.unwrap_or(version.into())]
 }
@@ -141,7 +147,9 @@ fn assert_files_and_lines(seen: &Seen) {
 fn with_maven(project: &Project) {
     let tagged = |tag: &str, libraries: &[&str], more: &str| -> String {
         let entry = |[group, name, version]: [String; 3]| {
-            format!("<{tag}><groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>{more}</{tag}>")
+            format!(
+                "<{tag}><groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>{more}</{tag}>"
+            )
         };
         libraries.iter().map(|given| entry(library(given))).collect()
     };
@@ -165,8 +173,10 @@ fn with_maven(project: &Project) {
         tagged("plugin", &plugins, "")
     );
     project.write("pom.xml", &pom("shop", top));
-    for (name, modules, libraries) in [("core", &[][..], &JUPITER[..2]), ("app", &["shop:core:1"], &VINTAGE)] {
-        let needs = tagged("dependency", modules, "") + &tagged("dependency", libraries, "<scope>test</scope>");
+    for (name, modules, libraries) in [("core", &[][..], &JUPITER[..2]), ("app", &["shop:core:1"], &VINTAGE)]
+    {
+        let needs =
+            tagged("dependency", modules, "") + &tagged("dependency", libraries, "<scope>test</scope>");
         let body = format!("{}<dependencies>{needs}</dependencies>", tagged("parent", &["shop:shop:1"], ""));
         project.write(&format!("{name}/pom.xml"), &pom(name, body));
     }
@@ -214,7 +224,8 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
     let needs = |libraries: &[&str]| -> String {
         libraries.iter().map(|given| format!("testImplementation '{}'; ", library(given).join(":"))).collect()
     };
-    let (platform, libraries) = if has_junit_5 { ("useJUnitPlatform(); failFast = true", &JUPITER[..]) } else { ("", &VINTAGE[..]) };
+    let (platform, libraries) =
+        if has_junit_5 { ("useJUnitPlatform(); failFast = true", &JUPITER[..]) } else { ("", &VINTAGE[..]) };
     let script = format!(
         "subprojects {{ apply plugin: 'java'; repositories {{ maven {{ url = '{}' }} }}; test {{ jvmArgs '-XX:TieredStopAtLevel=1' }} }}
         project(':core') {{ test {{ {platform} }}; dependencies {{ {} }} }}
@@ -224,7 +235,10 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
         needs(&VINTAGE),
     );
     project.write("build.gradle", &script);
-    project.write("settings.gradle", "include 'core', 'app'\nbuildCache { local { directory = file('cache') } }\n");
+    project.write(
+        "settings.gradle",
+        "include 'core', 'app'\nbuildCache { local { directory = file('cache') } }\n",
+    );
     project.write(
         "gradle.properties",
         "org.gradle.caching=true\norg.gradle.configuration-cache=true\norg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
@@ -250,8 +264,11 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
 fn left(files: &[(&str, &str)], printed: &str, named: &[&str]) -> Seen {
     let project = Project::new(&[(CART_TEST, ""), ("Cart.kt", ""), ("printed", printed), ("left/began", "")]);
     files.iter().for_each(|(name, text)| project.write(&format!("left/{name}"), text));
-    let command = r#"mkdir "$UMPIRE_SUITE/jvm"; cp -R left "$UMPIRE_SUITE/jvm/1"; cp -R left out; cat printed; exit 1"#;
-    project.run_with(command, |request| request.reports.junit = named.iter().map(|path| path.to_string()).collect())
+    let command =
+        r#"mkdir "$UMPIRE_SUITE/jvm"; cp -R left "$UMPIRE_SUITE/jvm/1"; cp -R left out; cat printed; exit 1"#;
+    project.run_with(command, |request| {
+        request.reports.junit = named.iter().map(|path| path.to_string()).collect()
+    })
 }
 
 #[cfg(unix)]
@@ -276,7 +293,9 @@ fn gradles_rows_belong_to_their_test_in_a_named_report_too() {
 fn a_build_that_fails_before_its_tests_says_why() {
     use umpire_runners::LoadErrorKind::{Other, Syntax};
 
-    let missing = format!("{CART_TEST}:3: error: cannot find symbol\n  Cart.sum();\n      ^\n  symbol:   method sum()\n");
+    let missing = format!(
+        "{CART_TEST}:3: error: cannot find symbol\n  Cart.sum();\n      ^\n  symbol:   method sum()\n"
+    );
     let repeated: String = missing.lines().map(|line| format!("  {line}\n")).collect();
     for (printed, kind, words) in [
         (format!("{missing}{repeated}"), Missing, "symbol:   method sum()"),

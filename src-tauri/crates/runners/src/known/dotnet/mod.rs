@@ -51,7 +51,8 @@ impl Driver for Dotnet {
         let mut reports = input::entries(left.folder);
         reports.retain(|file| has_extension(file, "trx"));
         for report in &reports {
-            let read = |text: String| input::xml(&text).map(|document| trx::read(document.root_element(), findings));
+            let read =
+                |text: String| input::xml(&text).map(|document| trx::read(document.root_element(), findings));
             if let Err(why) = input::read_text(report).and_then(read) {
                 findings.refuse(format!("Cannot read the results of dotnet test: {why}."));
             }

@@ -21,7 +21,8 @@ pub fn read(run: Node, findings: &mut Findings) {
         let title = result.attribute("testName").unwrap_or_default();
         let method = result.ancestors().find_map(|node| methods.get(node.attribute("testId")?));
         let given = |name| method.and_then(|method| method.attribute(name));
-        let (class, name) = class_and_method(given("className").unwrap_or("tests"), given("name").unwrap_or(title));
+        let (class, name) =
+            class_and_method(given("className").unwrap_or("tests"), given("name").unwrap_or(title));
         let outcome = match result.attribute("outcome") {
             Some("Passed" | "PassedButRunAborted" | "Completed" | "Warning") => TestOutcome::Passed,
             Some("NotExecuted" | "Inconclusive" | "Pending") => TestOutcome::Skipped,

@@ -15,7 +15,8 @@ pub struct Gradle;
 
 impl Driver for Gradle {
     fn find(&self, project: Project) -> Option<String> {
-        let is_built = project.has_any(&["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]);
+        let is_built =
+            project.has_any(&["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]);
         is_built.then(|| format!("{} test", project.wrapper("gradlew", "gradle")))
     }
 

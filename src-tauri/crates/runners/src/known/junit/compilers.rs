@@ -33,7 +33,10 @@ pub fn read(lines: impl Iterator<Item = String>, findings: &mut Findings) -> boo
         };
         let file = findings.workspace.with_relative_paths(file);
         // Maven puts a slash before a drive's letter.
-        let file = findings.workspace.relative(&file).or_else(|| findings.workspace.relative(file.strip_prefix('/')?));
+        let file = findings
+            .workspace
+            .relative(&file)
+            .or_else(|| findings.workspace.relative(file.strip_prefix('/')?));
         let Some(place) = file.zip(number.parse().ok()) else { continue };
         let mut message = format!("{}:{number}: error: {cause}", place.0);
         // The name that is missing comes after the quoted line and its pointer, if those are there.

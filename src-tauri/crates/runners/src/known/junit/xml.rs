@@ -52,7 +52,12 @@ pub fn is_of_the_class(class: &str, title: &str) -> bool {
 }
 
 /// `near` is where the report or its module lies.
-pub fn read(root: Node, near: &Path, naming: &mut impl Naming, findings: &mut Findings) -> Result<(), Unreadable> {
+pub fn read(
+    root: Node,
+    near: &Path,
+    naming: &mut impl Naming,
+    findings: &mut Findings,
+) -> Result<(), Unreadable> {
     if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
         return Err(Unreadable::Format("JUnit XML or TRX"));
     }
@@ -65,7 +70,9 @@ pub fn read(root: Node, near: &Path, naming: &mut impl Naming, findings: &mut Fi
         let (outcome, message) = outcome_of(case);
         // Other runners than Java's give each test a class of its own name.
         let class_file = findings.workspace.classes.file(&scope, near);
-        if outcome == TestOutcome::Failed && is_of_the_class(class_file.as_ref().map_or("", |_| &scope), title) {
+        if outcome == TestOutcome::Failed
+            && is_of_the_class(class_file.as_ref().map_or("", |_| &scope), title)
+        {
             findings.add_load_error(Some(scope), None, &message.unwrap_or_default());
             continue;
         }

@@ -53,16 +53,21 @@ pub fn read_all(asked: &Path, left: &Leavings, findings: &mut Findings, tally: &
 /// One test task of one module.
 fn read_step(step: &Path, findings: &mut Findings, lines: &mut Lines) {
     static OF_TESTS: Pattern = pattern!(r"There (are test failures|were failing tests)");
-    static OF_THE_JVM: Pattern = pattern!(r"forked (VM|process)|a timeout|Gradle Test Executor|unexpected termination");
+    static OF_THE_JVM: Pattern =
+        pattern!(r"forked (VM|process)|a timeout|Gradle Test Executor|unexpected termination");
     findings.started(Runner::Junit);
     let module = PathBuf::from(input::read_text(&step.join("module")).unwrap_or_default());
     let (files, earlier_rows) = (input::entries(step), findings.rows());
     gradle::rows::read(input::lines(&step.join("rows")), &module, findings);
     for report in files.iter().filter(|file| has_extension(file, "xml")) {
-        let read = |text: String| xml::read(input::xml(&text)?.root_element(), &module, &mut ByMethod, findings);
+        let read =
+            |text: String| xml::read(input::xml(&text)?.root_element(), &module, &mut ByMethod, findings);
         match input::read_text(report).and_then(read) {
             Err(why @ input::Unreadable::TooLarge) => {
-                findings.refuse(format!("Cannot read {}: {why}.", report.file_name().unwrap_or_default().display()));
+                findings.refuse(format!(
+                    "Cannot read {}: {why}.",
+                    report.file_name().unwrap_or_default().display()
+                ));
             }
             Err(_) => findings.complete = false,
             Ok(()) => {}

@@ -89,9 +89,14 @@ impl Lines {
             match self.source(file, &text, workspace) {
                 Ok(source) => {
                     let text: Vec<_> = text.lines().collect();
-                    let is_statement = |line: &&usize| text.get(line.wrapping_sub(1)).is_some_and(|text| !only_declares(text));
+                    let is_statement = |line: &&usize| {
+                        text.get(line.wrapping_sub(1)).is_some_and(|text| !only_declares(text))
+                    };
                     let lines = source.can_run.iter().filter(is_statement);
-                    tally.add_spans(Path::new(file), lines.map(|&line| (line, line, source.ran.contains(&line))));
+                    tally.add_spans(
+                        Path::new(file),
+                        lines.map(|&line| (line, line, source.ran.contains(&line))),
+                    );
                 }
                 Err(why) => tally.distrust(file, format!("{why} {WAY_OUT}")),
             }
@@ -103,8 +108,12 @@ impl Lines {
         let name = name_of(file, text).unwrap_or_default();
         let namesakes = workspace.classes.files_of(name.trim_end_matches(".java"));
         match self.sources.get(&name).filter(|source| source.is_compiled) {
-            None => Err("The build did not compile it with line numbers, or its plugins are too old to read them."),
-            Some(_) if self.misses_a_jvm => Err("Some tests ran inside the build's own JVM, or without Umpire's agent."),
+            None => Err(
+                "The build did not compile it with line numbers, or its plugins are too old to read them.",
+            ),
+            Some(_) if self.misses_a_jvm => {
+                Err("Some tests ran inside the build's own JVM, or without Umpire's agent.")
+            }
             Some(source) if source.is_unsure => Err("Umpire could not mark the lines of one of its classes."),
             Some(_) if namesakes.filter(|other| other.ends_with(".java")).any(|other| other != file) => {
                 Err("Another file has the same package and name.")
@@ -142,7 +151,8 @@ mod tests {
             fs::write(file, TEXT).unwrap();
         }
         let (workspace, watched) = (Workspace::open(folder.path()).unwrap(), [CART.to_owned()]);
-        let (mut tally, mut lines) = (Tally::new(&workspace, Some(&watched)), Lines { misses_a_jvm, ..Lines::default() });
+        let (mut tally, mut lines) =
+            (Tally::new(&workspace, Some(&watched)), Lines { misses_a_jvm, ..Lines::default() });
         lines.read(records.split(';').map(|record| record.replace('#', "shop/Cart.java").replace(' ', "\t")));
         lines.count(&mut tally);
         tally.finish().unwrap()

@@ -90,14 +90,17 @@ pub fn unheard(variable: &str) -> NoReport {
             "The tests ran without Umpire's hook: the command replaced or ignored {variable}, or there is no \
              javac in JAVA_HOME or on PATH."
         ),
-        how_to_enable: Some(format!("Add to {variable} in place of setting it, and use a JDK. Or: {NAME_A_REPORT}")),
+        how_to_enable: Some(format!(
+            "Add to {variable} in place of setting it, and use a JDK. Or: {NAME_A_REPORT}"
+        )),
     }
 }
 
 /// Compiling takes a second, which other projects should not pay.
 fn may_start_a_build(setup: &Setup) -> bool {
     ["mvn", "gradle"].iter().any(|tool| setup.command.contains(tool))
-        || classes::walk(setup.workspace.root(), 3).any(|entry| MANIFESTS.iter().any(|name| entry.file_name() == *name))
+        || classes::walk(setup.workspace.root(), 3)
+            .any(|entry| MANIFESTS.iter().any(|name| entry.file_name() == *name))
 }
 
 /// Compiles Umpire's classes with the project's JDK, once. Gives whether they are there.
@@ -107,14 +110,17 @@ fn compile(setup: &Setup) -> io::Result<bool> {
         return Ok(true);
     }
     let draft = TempDir::new_in(setup.scripts)?;
-    let sources = ["jvm", "maven", "gradle"].iter().flat_map(|folder| input::entries(&setup.scripts.join(folder)));
+    let sources =
+        ["jvm", "maven", "gradle"].iter().flat_map(|folder| input::entries(&setup.scripts.join(folder)));
     // Build.java compiles that one, once it has found an ASM.
-    let sources: Vec<_> = sources.filter(|file| has_extension(file, "java") && !file.ends_with("Probes.java")).collect();
+    let sources: Vec<_> =
+        sources.filter(|file| has_extension(file, "java") && !file.ends_with("Probes.java")).collect();
     let in_home = setup.variable("JAVA_HOME").map(|home| Path::new(&home).join("bin").join("javac"));
     let compiles = |javac: PathBuf| {
         let spawn = Spawn::new(javac).env("PATH", setup.search_path()).cwd(setup.workspace.root());
         // The tests may run on an older Java than the build.
-        let spawn = spawn.args(["-J-XX:TieredStopAtLevel=1", "-source", "8", "-target", "8", "-proc:none", "-d"]);
+        let spawn =
+            spawn.args(["-J-XX:TieredStopAtLevel=1", "-source", "8", "-target", "8", "-proc:none", "-d"]);
         spawn.arg(draft.path()).args(&sources).output_blocking().is_ok_and(|output| output.status.success())
     };
     if !in_home.into_iter().chain(["javac".into()]).any(compiles) {
@@ -134,7 +140,8 @@ pub struct ByMethod;
 
 impl Naming for ByMethod {
     fn part(&mut self, _class: &str, title: &str, _outcome: TestOutcome) -> (String, String) {
-        static JAVA: Pattern = pattern!(r"(?s)^([\w$]+)(?:\([\w$.,\[\] ]*\)|\{[\w$.,\[\] ]*\})?(\[.*|[({].*|)$");
+        static JAVA: Pattern =
+            pattern!(r"(?s)^([\w$]+)(?:\([\w$.,\[\] ]*\)|\{[\w$.,\[\] ]*\})?(\[.*|[({].*|)$");
         // Kotlin's names may have spaces and parentheses.
         static ANY: Pattern = pattern!(r"(?s)^(.*?)(?:\([\w$.,\[\] ]*\))?((?:\[\d+\])*)$");
         let found = JAVA.captures(title).or_else(|| ANY.captures(title));
