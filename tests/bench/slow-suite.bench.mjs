@@ -2,12 +2,14 @@
 // The suite is CPU-bound, in 40 modules of 10 tests. The changed module's tests come last.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { PYTHON } from "../runs/installed.mjs";
 import { sandbox } from "../support/index.mjs";
 import { report, timed } from "./figures.mjs";
 
 const box = sandbox();
 const [MODULES, TESTS] = [40, 10];
-const COMMAND = "python -m pytest -q";
+const COMMAND = `${PYTHON} -m pytest -q`;
 const range = (length) => Array.from({ length }, (_, n) => n);
 
 const WORK =
@@ -32,7 +34,10 @@ function project(steps, ownTest) {
     [`from shop import ${module}, work\n`, ...range(TESTS).map((n) => slow(n, check(n)))].join("\n\n");
   const parts = range(MODULES - 1).flatMap((part) => [
     [`shop/part${part}.py`, `def scale${part}(n):\n    return n * ${part}\n`],
-    [`tests/test_part${part}.py`, tests(`part${part}`, (n) => `part${part}.scale${part}(${n}) == ${n * part}`)],
+    [
+      `tests/test_part${part}.py`,
+      tests(`part${part}`, (n) => `part${part}.scale${part}(${n}) == ${n * part}`),
+    ],
   ]);
   return box.project({
     ...Object.fromEntries(parts),
@@ -53,8 +58,8 @@ function stepsFor(seconds) {
 }
 
 async function repair(folder, newFees, code) {
-  folder.write("../fees.py", newFees);
-  const player = "cmd:cp ../fees.py shop/fees.py";
+  fs.writeFileSync(`${box.tmp}/fees.py`, newFees);
+  const player = `cmd:cp ${box.tmp}/fees.py shop/fees.py`;
   const options = ["--verify", COMMAND, "--agent", player, "--rounds", "1", "--no-challenge", "--json"];
   const began = performance.now();
   const result = await folder.umpire(["run", "--task", "A fee is at least 5", ...options]);

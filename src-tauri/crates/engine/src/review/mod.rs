@@ -143,10 +143,6 @@ impl Reviewer {
         &self.planner
     }
 
-    pub fn is_of_a_plan(&self) -> bool {
-        self.run.is_none()
-    }
-
     pub async fn review(&self) -> Result<Review> {
         self.page(&self.gather().await?).await
     }

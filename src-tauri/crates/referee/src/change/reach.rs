@@ -6,8 +6,14 @@ use super::roles::{Role, stem};
 use super::{Change, production};
 use crate::syntax::{Source, Unit, UnitKind};
 
-/// Added to the distance of a test that only shares its name with one that reaches the change.
+/// Added to the distance of a test in another file, whose class may have inherited it.
 const NAMESAKE: usize = 100;
+
+struct Found {
+    file: String,
+    distance: usize,
+    may_be_inherited: bool,
+}
 
 #[derive(Default)]
 pub struct Reach {
@@ -18,8 +24,8 @@ pub struct Reach {
     /// The names that nothing has been seen to use.
     unused: HashSet<String>,
     distance: usize,
-    /// By a test's name: its file and its distance.
-    tests: HashMap<String, Vec<(String, usize)>>,
+    /// By a test's name.
+    tests: HashMap<String, Vec<Found>>,
     /// The files of which every test reaches the change.
     files: HashMap<String, usize>,
     /// The changed files' names, which their tests' files often hold.
@@ -92,10 +98,11 @@ impl Reach {
     pub fn distance_of(&self, file: Option<&str>, path: &[String]) -> Option<usize> {
         let name = path.last()?;
         let names = [name, name.split(['(', '[']).next()?];
-        let by_name =
-            names.into_iter().filter_map(|name| self.tests.get(name)).flatten().map(|(own, steps)| {
-                if file.is_none_or(|file| file == own) { *steps } else { steps + NAMESAKE }
-            });
+        let namesakes = names.into_iter().filter_map(|name| self.tests.get(name)).flatten();
+        let by_name = namesakes.filter_map(|found| match file.is_none_or(|file| file == found.file) {
+            true => Some(found.distance),
+            false => found.may_be_inherited.then_some(found.distance + NAMESAKE),
+        });
         let by_file = file.and_then(|file| self.files.get(file)).copied();
         let is_beside = |file: &&str| {
             let name = stem(file).to_lowercase();
@@ -110,7 +117,9 @@ impl Reach {
         if test.name.is_empty() || test.name.contains(['%', '$', '+', '#']) {
             self.files.entry(path.to_owned()).or_insert(self.distance);
         }
-        self.tests.entry(test.name.clone()).or_default().push((path.to_owned(), self.distance));
+        let may_be_inherited = !test.scope.is_empty() && !test.node.language.reports_groups();
+        let found = Found { file: path.to_owned(), distance: self.distance, may_be_inherited };
+        self.tests.entry(test.name.clone()).or_default().push(found);
     }
 
     fn follow(&mut self, unit: &Unit) {
@@ -179,8 +188,12 @@ mod tests {
             "test_till.py::test_opens",
             "test_prices.py::test_any",
             "test_shop.py::test_other",
+            "test_bank.py::test_fee",
         ];
-        assert_eq!(reach(&files, &tests), (vec![Some(1), Some(2), Some(3), Some(1), Some(2), None], true));
+        assert_eq!(
+            reach(&files, &tests),
+            (vec![Some(1), Some(2), Some(3), Some(1), Some(2), None, None], true)
+        );
     }
 
     #[test]
