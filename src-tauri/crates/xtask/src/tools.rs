@@ -49,6 +49,8 @@ pub const RUNNERS: &[Tool] = &[
         Pip,
         "pytest==9.2.0 pytest-cov==7.1.0 pytest-xdist==3.9.0 coverage==7.18.0 uv==0.13.15",
     ),
+    // Apart, since each start of pytest loads every plugin.
+    tool("django-and-tox", Pip, "django==5.2.20 pytest==9.2.0 pytest-django==4.14.0 tox==4.71.1"),
     tool("runners-js", Npm, "jest@30.5.2 vitest@4.1.12 pnpm@10.34.10"),
     tool("go", Conda, "go-nocgo=1.26.3"),
     tool(GRADLE, Conda, "gradle=9.3.1"),

@@ -33,7 +33,7 @@ enum Stack {
 fn stack(root: Project) -> Option<Stack> {
     const MARKERS: &[(Stack, &[&str])] = &[
         (Stack::Node, &["package.json"]),
-        (Stack::Python, &["requirements.txt", "pyproject.toml", "setup.py"]),
+        (Stack::Python, &["pyproject.toml", "setup.py", "manage.py", "Pipfile"]),
         (Stack::Go, &["go.mod"]),
         (Stack::Rust, &["Cargo.toml"]),
         (Stack::Maven, &["pom.xml"]),
@@ -44,6 +44,8 @@ fn stack(root: Project) -> Option<Stack> {
         (Stack::Swift, &["Package.swift"]),
         (Stack::Kotlin, &["build.gradle.kts", "settings.gradle.kts"]),
         (Stack::Scala, &["build.sbt"]),
+        // Projects in other languages have these for their documentation or their scripts.
+        (Stack::Python, &["requirements*.txt", "requirements", "setup.cfg"]),
         (Stack::CMake, &["CMakeLists.txt"]),
         (Stack::Make, &["Makefile"]),
     ];

@@ -1,4 +1,4 @@
-//! Python, with pytest and unittest.
+//! Python, with pytest, unittest, Django and tox.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::syntax::{Kind, Node, Source, Splice, Unit, UnitKind, is_fixture};
 pub struct Python;
 
 const FILES: Files = Files {
-    runner: "pytest.{ini,toml} .pytest.{ini,toml} .coveragerc {site,user}customize.py *.pth noxfile.py",
+    runner: "pytest.{ini,toml} .pytest.{ini,toml} .coveragerc {site,user}customize.py *.pth {nox,tox}file.py tox.toml",
     lint: "{,.}ruff.toml {,.}mypy.ini .flake8 {,.}pylintrc pyrightconfig.json ty.toml",
     manifest: "pyproject.toml setup.cfg tox.ini",
     neutral: "*.pyi py.typed {requirements,constraints}*.{txt,in} Pipfile setup.py mkdocs.yml",

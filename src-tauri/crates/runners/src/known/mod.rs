@@ -2,6 +2,7 @@
 //! the runners of a language share.
 
 pub mod cargo;
+mod django;
 pub mod dotnet;
 pub mod go;
 pub mod gradle;
@@ -14,6 +15,7 @@ mod node_test;
 mod others;
 mod pytest;
 pub mod python;
+mod tox;
 mod unittest;
 mod vitest;
 
@@ -35,6 +37,8 @@ pub const ALL: &[&dyn Driver] = &[
     &jest::Jest,
     &node_test::NodeTest,
     &python::Python,
+    &tox::Tox,
+    &django::Django,
     &pytest::Pytest,
     &unittest::Unittest,
     &go::Go,

@@ -11,7 +11,7 @@ use crate::project::{Project, Seen};
 type Edit<'a> = (&'a str, &'a str);
 
 /// For each edit, the results in one kept runner, which must be those of the command.
-fn kept_results(
+pub fn kept_results(
     project: &Project,
     command: &str,
     files: &[&str],
@@ -45,8 +45,8 @@ fn kept_results(
     results
 }
 
-fn failures(results: &[Option<Vec<String>>]) -> Vec<Option<usize>> {
-    let count = |tests: &Vec<String>| tests.iter().filter(|test| test.ends_with("Failed")).count();
+pub fn failures(results: &[Option<Vec<String>>]) -> Vec<Option<usize>> {
+    let count = |tests: &Vec<String>| tests.iter().filter(|test| test.contains(" Failed")).count();
     results.iter().map(|tests| tests.as_ref().map(count)).collect()
 }
 

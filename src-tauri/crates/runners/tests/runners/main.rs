@@ -1,6 +1,8 @@
 //! Small projects, run by the real test runners.
 
 mod commands;
+#[cfg(unix)]
+mod django;
 mod dotnet;
 mod failures;
 mod go;
@@ -12,6 +14,11 @@ mod kept;
 mod narrowing;
 mod project;
 mod python;
+#[cfg(unix)]
+mod python_detection;
+mod python_lines;
 mod reports;
 mod rust;
+#[cfg(unix)]
+mod tox;
 mod variants;

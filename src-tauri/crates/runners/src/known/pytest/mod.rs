@@ -2,7 +2,7 @@
 
 use super::{
     Driver,
-    python::{Launcher, MANIFESTS},
+    python::{Launcher, layout},
 };
 use crate::{
     Project, Runner,
@@ -13,10 +13,10 @@ pub struct Pytest;
 
 impl Driver for Pytest {
     fn find(&self, project: Project) -> Option<String> {
-        let lists = ["requirements.txt", "requirements-dev.txt", "setup.py", "setup.cfg", "tox.ini"];
-        let is_used = project.has_any(&["pytest.ini", "pyproject.toml", "conftest.py", "tests/conftest.py"])
-            || lists.iter().any(|file| project.mentions(file, "pytest"));
-        (project.has_any(MANIFESTS) && is_used).then(|| Launcher::of(project).running("pytest"))
+        let is_used = project.has("pyproject.toml")
+            || layout::configures_pytest(project)
+            || layout::names(project, "pytest");
+        (layout::is_python(project) && is_used).then(|| Launcher::of(project).running("pytest"))
     }
 
     fn find_loose(&self, project: Project) -> Option<String> {

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 
-from . import lines, serving, suite
+from . import bytecode, serving, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,26 +23,21 @@ def patch(module: Any) -> None:
         try:
             return prepare(args, [*(plugins or []), plugin(session)], **options)
         except module.ConftestImportFailure as failure:
-            session.send("loadError", message=suite.describe(failure.__cause__ or failure))
-            session.close(complete=True)
+            session.end_with(failure.__cause__ or failure)
             raise
         except Exception as error:
-            session.send("loadError", message=suite.describe(error))
-            session.close(complete=True)
+            session.end_with(error)
             raise
 
     module._prepareconfig = prepare_with_plugin
 
 
 def patch_rewriting(module: Any) -> None:
-    """Pytest compiles its plugins itself, slowly. Like other libraries they keep their bytecode between runs."""
-    in_fresh_folder: Any = getattr(module, "get_cache_dir", None)
-
-    def get_cache_dir(file: Any) -> Any:
-        serving.before_loading(str(file))
-        return file.parent / "__pycache__" if suite.is_library(str(file)) else in_fresh_folder(file)
-
-    module.get_cache_dir = get_cache_dir
+    """Pytest compiles tests and plugins itself, and keeps their bytecode itself."""
+    module.get_cache_dir = lambda file: type(file)(bytecode.folder_for(str(file)))
+    probes = sys.modules.get("_umpire.probes")
+    if probes and hasattr(module, "_read_pyc"):
+        module._read_pyc = probes.arming(module._read_pyc)
 
 
 def split_id(node_id: str) -> tuple[str, list[str], str]:
@@ -59,6 +55,8 @@ def outcome_of(report: Any) -> str:
 
 def message_of(report: Any) -> str:
     """Umpire keeps the two ends of a long message, so its source listings go before its places do."""
+    if report.longrepr is None:
+        return ""
     import re
 
     text: str = report.longreprtext
@@ -172,11 +170,8 @@ def plugin(events: suite.Session) -> object:
         def pytest_collectreport(self, report: Any) -> None:
             if report.failed:
                 file = os.path.join(self.root, split_id(report.nodeid)[0])
-                scope = file if os.path.isfile(file) else None
+                scope = suite.home_of(file) if os.path.isfile(file) else None
                 events.send("loadError", scope=scope, message=report.longreprtext)
-
-        def pytest_runtest_logstart(self) -> None:
-            lines.resume()
 
         def pytest_runtest_logreport(self, report: Any) -> None:
             outcome = outcome_of(report)
@@ -200,10 +195,10 @@ def plugin(events: suite.Session) -> object:
         def send_row(self, report: Any, outcome: str, subtest: str = "") -> None:
             file, path, row = split_id(report.nodeid)
             declared_in, line, title = report.location
-            inherited = os.path.normpath(declared_in) != os.path.normpath(file)
+            inherited = declared_in != file and os.path.normpath(declared_in) != os.path.normpath(file)
             events.send(
                 "row",
-                file=os.path.join(self.root, file),
+                file=suite.home_of(os.path.join(self.root, file)),
                 line=None if line is None or inherited else line + 1,
                 path=path,
                 doctest=title.startswith("[doctest]"),

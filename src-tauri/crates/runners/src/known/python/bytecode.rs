@@ -1,9 +1,25 @@
-//! What Python compiled from a file that an experiment changes.
+//! Keeps old bytecode from a Python that has no hook. Python goes by a source's size and second, which two
+//! edits can share. `_umpire/bytecode.py` has the part for one with the hook.
 
-use std::{fs, path::Path};
+use std::{
+    fs, io,
+    path::{Component, Path, PathBuf},
+};
 
-/// Python goes by a source's size and second, which two experiments can share. Umpire's hook keeps bytecode
-/// out of the project, but a Python that a test starts with a clean environment has no hook.
+use crate::hooks::Setup;
+
+/// For PYTHONPYCACHEPREFIX. What is outside the workspace stays compiled from run to run.
+pub fn folder_without_the_projects(setup: &Setup) -> io::Result<PathBuf> {
+    let folder = setup.scripts.join("python-bytecode").join("by-time");
+    let root = setup.workspace.root().components().filter(|part| matches!(part, Component::Normal(_)));
+    match fs::remove_dir_all(folder.join(root.collect::<PathBuf>())) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(folder),
+    }
+}
+
+/// For a file that an experiment changes. A Python that a test starts with a clean environment keeps its
+/// bytecode in the project.
 pub fn forget_compiled(file: &Path) {
     let Some(name) = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".py")) else { return };
     let start = format!("{name}.");

@@ -2,9 +2,11 @@
 
 mod bytecode;
 mod launcher;
+pub mod layout;
+mod lines;
 mod path_setting;
 
-use std::io;
+use std::{fs, io};
 
 pub use bytecode::forget_compiled;
 pub use launcher::Launcher;
@@ -12,12 +14,12 @@ pub use launcher::Launcher;
 use super::Driver;
 use crate::{
     NoReport,
+    coverage::Tally,
+    harvest::Leavings,
     hooks::{Script, Setup, scripts},
     input::{Pattern, pattern},
+    results::Findings,
 };
-
-/// Any of these makes a folder a Python project.
-pub const MANIFESTS: &[&str] = &["requirements.txt", "pyproject.toml", "setup.py"];
 
 pub struct Python;
 
@@ -25,9 +27,13 @@ impl Driver for Python {
     fn scripts(&self) -> &'static [Script] {
         scripts!("python":
             "_umpire/__init__.py",
-            "_umpire/children.py",
+            "_umpire/bystanders.py",
+            "_umpire/bytecode.py",
+            "_umpire/files.py",
             "_umpire/lines.py",
+            "_umpire/probes.py",
             "_umpire/serving.py",
+            "_umpire/statements.py",
             "_umpire/suite.py",
             "python.sh",
             "sitecustomize.py",
@@ -38,7 +44,10 @@ impl Driver for Python {
         let hook = setup.scripts.join("python");
         setup.set("UMPIRE_SUITE_PYTHON", &hook);
         setup.put_first("PYTHONPATH", hook);
-        setup.set("PYTHONPYCACHEPREFIX", setup.folder.join("bytecode"));
+        setup.set("PYTHONPYCACHEPREFIX", bytecode::folder_without_the_projects(setup)?);
+        if setup.request.coverage {
+            fs::create_dir(setup.folder.join(lines::FOLDER))?;
+        }
         if cfg!(unix) {
             setup.command = path_setting::keeping_python_hook(&setup.command);
         }
@@ -46,6 +55,10 @@ impl Driver for Python {
             setup.stand_in(program, "python/python.sh");
         }
         Ok(())
+    }
+
+    fn read(&self, left: &Leavings, findings: &mut Findings, tally: &mut Tally) {
+        lines::read(&left.folder.join(lines::FOLDER), findings, tally);
     }
 
     fn why_unheard(&self, output: &str) -> Option<NoReport> {

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from . import lines, serving, suite
+from . import serving, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+_IS_COROUTINE = 0x80  # Among a code object's flags. The module `inspect` is slow to import.
 
 
 def patch_main(module: Any) -> None:
@@ -20,30 +22,35 @@ def patch_main(module: Any) -> None:
         if suite.Session.is_nested():
             return parse(program, argv)
         serving.fork_for_each_job()
+
+        def load() -> Any:
+            parse(program, argv)
+            return program.test
+
         try:
-            if not loads_wanted_files(program, lambda: parse(program, argv)):
-                parse(program, argv)
+            if program.module is None:
+                load_wanted(program.testLoader, load)
+            else:
+                load()
         except Exception as error:
-            session = suite.Session("unittest")
-            session.send("loadError", message=suite.describe(error))
-            session.close(complete=True)
+            suite.Session("unittest").end_with(error)
             raise
 
     module.TestProgram.parseArgs = parse_and_load
 
 
-def loads_wanted_files(program: Any, load: Callable[[], None]) -> bool:
-    """Discovers tests in the wanted files alone, and tells whether that found all that are wanted."""
-    files, loader = suite.wanted_files(), program.testLoader
-    matches = getattr(loader, "_match_path", None)
-    if not files or matches is None or program.module is not None:
-        return False
-    loader._match_path = lambda name, path, pattern: matches(name, path, pattern) and os.path.realpath(path) in files
-    try:
-        load()
-    finally:
-        del loader._match_path
-    return suite.wanted() <= {suite.id_of(*place_of(test)) for test in cases_of(program.test)}
+def load_wanted(loader: Any, load: Callable[[], Any]) -> Any:
+    """Discovers tests in the wanted files alone, unless that misses some that are wanted."""
+    files, matches = suite.wanted_files(), getattr(loader, "_match_path", None)
+    if files and matches:
+        loader._match_path = lambda name, path, pattern: matches(name, path, pattern) and suite.home_of(path) in files
+        try:
+            tests = load()
+        finally:
+            del loader._match_path
+        if suite.wanted() <= {suite.id_of(*place_of(test)) for test in cases_of(tests)}:
+            return tests
+    return load()
 
 
 def patch_runner(module: Any) -> None:
@@ -105,24 +112,27 @@ def place_of(test: Any) -> tuple[str, list[str]]:
 def file_of_module(name: str) -> str | None:
     """Where a module that failed to import is."""
     files = (os.path.join(os.path.abspath(folder), *name.split(".")) + ".py" for folder in sys.path)
-    return next(filter(os.path.isfile, files), None)
+    return next(map(suite.home_of, filter(os.path.isfile, files)), None)
 
 
 class Listener:
     def __init__(self, session: suite.Session) -> None:
         self.session = session
+        # Worker processes report the tests themselves.
+        self.is_muted = False
 
     def attach(self, result: Any) -> Any:
         self.stop = result.stop
+        result.umpire_listener = self
         for name in dir(self):
-            if name.startswith(("add", "start")):
+            if name.startswith("add"):
                 setattr(result, name, self.both(getattr(self, name), getattr(result, name)))
         return result
 
-    @staticmethod
-    def both(ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
+    def both(self, ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **options: Any) -> Any:
-            ours(*args, **options)
+            if not self.is_muted:
+                ours(*args, **options)
             return theirs(*args, **options)
 
         return call
@@ -140,7 +150,7 @@ class Listener:
             code = getattr(getattr(case, case._testMethodName, None), "__code__", None)
             self.session.send(
                 "row",
-                file=file,
+                file=suite.home_of(file),
                 line=code.co_firstlineno if code and code.co_filename == file else None,
                 path=path,
                 doctest=hasattr(case, "_dt_test"),
@@ -151,14 +161,9 @@ class Listener:
             if outcome == "failed" and suite.ends_the_run(file, path):
                 self.stop()
 
-    def startTest(self, test: Any) -> None:
-        lines.resume()
-
     def addSuccess(self, test: Any) -> None:
-        import inspect
-
         method = getattr(test, getattr(test, "_testMethodName", ""), None)
-        if inspect.iscoroutinefunction(method) and not awaits(test):
+        if getattr(getattr(method, "__code__", None), "co_flags", 0) & _IS_COROUTINE and not awaits(test):
             self.row(test, "skipped", "This async test never ran: its class is not an IsolatedAsyncioTestCase.")
         else:
             self.row(test, "passed")

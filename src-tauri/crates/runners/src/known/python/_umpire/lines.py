@@ -1,183 +1,211 @@
-"""Records which lines of the project run, and at exit writes them out statement by statement."""
+"""Records which files of the project are loaded, and which lines of the watched ones run. `lines.rs` reads it.
+
+A watched file has a map with a byte for each line, which all processes share through a file. So a line is on
+record as soon as it runs, also in a process that is then killed.
+"""
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
-from . import suite
+from . import files, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from types import CodeType, FrameType
+    from mmap import mmap
+    from types import CodeType
     from typing import Any
 
-_open = open
-# For each file name in a code object, the lines that ran, or None if it is not the project's.
-_ran: dict[str, Any] = {}
-_paths: dict[str, str] = {}
-_tracers: dict[str, Any] = {}
-_tracing = False
+ONLY_AST = 0x400  # A flag of `compile`.
+_FOLDER = os.path.join(suite.FOLDER, "python")
+# No kind of tool has these numbers of `sys.monitoring` set aside.
+_TOOLS = (4, 3)
+# Tests replace these.
+_compile, _exists, _random, _replace = compile, os.path.exists, os.urandom, os.replace
 
-
-def lines_of(file: str) -> set[int] | None:
-    if file not in _ran:
-        _ran[file] = None
-        if suite.is_project(file):
-            _ran[file] = set()
-            _paths[file] = os.path.abspath(file)
-    return _ran[file]
+# `None` for all files.
+_watched: set[str] | None = None
+_loaded: set[str] = set()
+_maps: dict[str, mmap] = {}
+_tool: int | None = None
 
 
 def start() -> None:
     import atexit
 
-    if not start_monitoring():
-        start_tracing()
-    atexit.register(write)
+    global _watched
+    listed = suite.listed("watched")
+    if listed is not None:
+        _watched = {os.path.normpath(os.path.join(files.WORKSPACE, path)) for path in listed}
+        for path in _watched:
+            files.sought.setdefault(os.path.basename(path), []).append(path)
+    if hasattr(sys, "monitoring"):
+        _monitor(sys.monitoring)
+    else:
+        from . import probes
+
+        probes.start()
+    atexit.register(_finish)
     leave = os._exit
 
     # Children of multiprocessing end this way.
-    def write_and_leave(status: int) -> Any:
+    def finish_and_leave(status: int) -> Any:
         try:
-            write()
+            _finish()
         finally:
             leave(status)
 
-    os._exit = write_and_leave
+    os._exit = finish_and_leave
 
 
-def start_monitoring() -> bool:
-    """From Python 3.12 a line costs nothing after its first run."""
-    monitoring = getattr(sys, "monitoring", None)
-    tool = 4  # No kind of tool has this number set aside.
-    if monitoring is None or monitoring.get_tool(tool):
-        return False
+def _monitor(monitoring: Any) -> None:
+    """From Python 3.12 each event can be switched off at its place, once it has come."""
+    global _tool
+    tool = _tool = next((each for each in _TOOLS if not monitoring.get_tool(each)), None)
+    if tool is None:
+        return
+    disable, line_event, set_local_events = monitoring.DISABLE, monitoring.events.LINE, monitoring.set_local_events
+    maps: dict[str, Any] = {}
 
     def on_start(code: CodeType, _offset: int) -> Any:
-        if lines_of(code.co_filename) is not None:
-            monitoring.set_local_events(tool, code, monitoring.events.LINE)
-        return monitoring.DISABLE
+        name = code.co_filename
+        if name not in maps:
+            maps[name] = map_of(name)
+        if maps[name] is not None:
+            set_local_events(tool, code, line_event)
+        return disable
 
     def on_line(code: CodeType, line: int) -> Any:
-        _ran[code.co_filename].add(line)
-        return monitoring.DISABLE
+        ran = maps[code.co_filename]
+        if line < len(ran):
+            ran[line] = 1
+        return disable
 
     monitoring.use_tool_id(tool, "umpire")
     monitoring.register_callback(tool, monitoring.events.PY_START, on_start)
-    monitoring.register_callback(tool, monitoring.events.LINE, on_line)
+    monitoring.register_callback(tool, line_event, on_line)
     monitoring.set_events(tool, monitoring.events.PY_START)
-    return True
 
 
-def start_tracing() -> None:
-    import threading
-
-    global _tracing
-    _tracing = True
-    threading.settrace(on_call)
-    sys.settrace(on_call)
-
-
-def resume() -> None:
-    """A debugger, a doctest or a RecursionError may have switched tracing off."""
-    if _tracing and sys.gettrace() is None:
-        sys.settrace(on_call)
-
-
-def on_call(frame: FrameType, _event: str, _argument: object, tracers: dict[str, Any] = _tracers) -> Any:
+def _python_source(path: str) -> str | None:
+    """Template engines compile their output under the template's name."""
     try:
-        return tracers[frame.f_code.co_filename]
-    except KeyError:
-        file = frame.f_code.co_filename
-        tracers[file] = None
-        ran = lines_of(file)
-        if ran is not None:
-            add = ran.add
-
-            def on_line(frame: FrameType, event: str, _argument: object) -> Any:
-                if event == "line":
-                    add(frame.f_lineno)
-                return on_line
-
-            tracers[file] = on_line
-        return tracers[file]
+        source = files.source_of(path)
+        if source and (source.endswith((".py", ".pyw")) or files.read(source).startswith(b"#!")):
+            return source
+    except (OSError, ValueError):
+        pass
+    return None
 
 
-def patch_coverage_package(module: Any) -> None:
-    """Before Python 3.12 there is room for one tracer. If the project's own takes it, borrow its data."""
-    save = module.Coverage.save
-
-    def save_and_share(coverage: Any) -> None:
-        save(coverage)
-        data = coverage.get_data()
-        for file in data.measured_files():
-            ran = data.lines(file)
-            if ran and lines_of(file) is not None:
-                _ran[file].update(ran)
-
-    if _tracing:
-        module.Coverage.save = save_and_share
+def _is_wanted(source: str | None) -> bool:
+    return source is not None and (_watched is None or source in _watched)
 
 
-def statements(tree: Any) -> Iterator[range]:
-    """The lines of each statement that does something, without those of the statements inside it."""
-    import ast
-
-    pending = list(tree.body)
-    while pending:
-        node = pending.pop()
-        inner = [child for name in ("body", "orelse", "finalbody", "cases") for child in getattr(node, name, [])]
-        for handler in getattr(node, "handlers", []):
-            inner += handler.body
-        condition = node.test if isinstance(node, ast.If) else None
-        if "TYPE_CHECKING" in (getattr(condition, "id", None), getattr(condition, "attr", None)):
-            pending += node.orelse
-            continue
-        pending += inner
-        inert = (
-            isinstance(node, (ast.Pass, ast.Global, ast.Nonlocal))
-            or not isinstance(node, ast.stmt)
-            or hasattr(node, "handlers")
-            or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-            or (isinstance(node, ast.AnnAssign) and node.value is None)
-            or (isinstance(node, (ast.If, ast.While)) and isinstance(node.test, ast.Constant))
-        )
-        if not inert:
-            last = min(first_line(child) for child in inner) - 1 if inner else node.end_lineno
-            yield range(first_line(node), max(last, node.lineno) + 1)
+def is_watched(path: str) -> bool:
+    return _is_wanted(_python_source(path))
 
 
-def first_line(node: Any) -> int:
-    node = getattr(node, "pattern", node)
-    return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
+def map_of(path: str, parsed: tuple[Any, Any] = (None, None)) -> mmap | None:
+    """Notes that the file is loaded. If it is watched, gives the map in which to mark its lines.
+
+    `parsed` is a text and its tree, if the caller has them.
+    """
+    # Python is shutting down, and has emptied this module.
+    if files is None:
+        return None
+    source = _python_source(path)
+    if source is None:
+        return None
+    _loaded.add(source)
+    if source not in _maps and _is_wanted(source):
+        try:
+            _maps[source] = _open_map(source, parsed)
+        except Exception:
+            pass  # The tests must go on. `_finish` reports the file.
+    return _maps.get(source)
 
 
-def write() -> None:
-    sys.settrace(None)
-    outside = [file for file in suite.loaded_files() if not suite.is_project(file)]
-    if not _paths and not outside:
-        return
-    import ast
-    import json
+def _open_map(source: str, parsed: tuple[Any, Any]) -> mmap:
+    from mmap import mmap
+
+    text = files.read(source)
+    name = os.path.join(_FOLDER, files.digest(os.fsencode(source), text))
+    if not _exists(name + ".statements"):
+        with NoCollection():
+            tree = parsed[1] if type(parsed[0]) is bytes and parsed[0] == text else _parse(source, text)
+            _write(name + ".statements", [source, *_statements(source, tree)])
+            del tree
+    size = len(text.splitlines()) + 1
+    with files.FileIO(name + ".ran", "a+") as file:
+        if file.tell() < size:
+            file.truncate(size)
+        return mmap(file.fileno(), size)
+
+
+class NoCollection:
+    """A tree is many objects and no garbage, and looking for some takes longer than to parse."""
+
+    def __enter__(self) -> None:
+        self.was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self.was_enabled:
+            gc.enable()
+
+
+def _parse(source: str, text: bytes) -> Any:
     import warnings
 
-    files = []
-    for name, path in list(_paths.items()):
-        try:
-            with _open(path, "rb") as file, warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(file.read())
-        except (OSError, SyntaxError, ValueError):
-            continue  # A template, or a file that a test made and removed.
-        ran: list[int] = []
-        unrun: list[int] = []
-        for span in statements(tree):
-            (unrun if _ran[name].isdisjoint(span) else ran).extend(span)
-        files.append({"file": path, "ran": ran, "unrun": unrun})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _compile(text, source, "exec", ONLY_AST, True)
+
+
+def _statements(source: str, tree: Any) -> list[str]:
+    from .statements import blocks, first_line, is_inert, last_line
+
+    found = list(blocks(tree))
+    if any(is_compiled for _, is_compiled in found):
+        doubt(source, "A decorator compiles some of its functions, whose lines cannot be seen.")
+    return [f"{first_line(node)} {last_line(node)}" for block, _ in found for node in block if not is_inert(node)]
+
+
+def doubt(source: str, reason: str) -> None:
+    """Lines of the file may have run unseen."""
+    _write_new(".doubt", [source, reason])
+
+
+def _write(path: str, rows: list[str]) -> None:
+    draft = os.path.join(_FOLDER, _random(8).hex())
+    with files.FileIO(draft, "w") as file:
+        file.write("\n".join(rows).encode("utf-8", "replace"))
+    _replace(draft, path)
+
+
+def _write_new(extension: str, rows: list[str]) -> None:
     try:
-        with suite.new_file(".lines") as file:
-            json.dump({"language": "python" if _paths else None, "files": files, "outside": outside}, file)
+        _write(os.path.join(_FOLDER, _random(8).hex() + extension), rows)
     except OSError:
         pass  # The run is over, and this process outlived it.
+
+
+def _finish() -> None:
+    imported = suite.loaded_files(files.copies)
+    sources = _loaded.union(filter(None, map(_python_source, imported)))
+    lost_events = _tool is not None and not sys.monitoring.get_events(_tool)  # type: ignore[attr-defined]
+    for source in filter(_is_wanted, sources):
+        if source not in _maps or lost_events:
+            doubt(source, "It was loaded in a way that hides its lines from Umpire.")
+    for source in filter(_is_wanted, files.outdated - sources):
+        doubt(source, "The tests load an installed copy that differs from it.")
+    for built in (path for path in imported if path.endswith((".so", ".pyd", ".pyc"))):
+        source = os.path.join(os.path.dirname(built), os.path.basename(built).partition(".")[0] + ".py")
+        if _is_wanted(source):
+            doubt(source, "The tests load a compiled form of it.")
+    outside = [path for path in imported if files.source_of(path) is None]
+    if sources or outside:
+        _write_new(".loaded", [*sources, *outside])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import suite
+from . import files, suite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _IDLE_SECONDS = 60
 _SIGKILL = 9
 # Tests replace these. Windows has no groups, and no server.
 _getpid, _killpg = os.getpid, getattr(os, "killpg", os.kill)
-_BYTECODE = os.path.join(suite.FOLDER, "bytecode")
+_BY_TIME = os.path.join(os.path.dirname(files.HOOKS), "python-bytecode", "by-time")
 _put_off: list[Callable[[], None]] = []
 
 
@@ -45,11 +45,6 @@ def catch_up() -> None:
         _put_off.pop()()
 
 
-def before_loading(path: str) -> None:
-    if _put_off and suite.is_project(path):
-        catch_up()
-
-
 def decline() -> None:
     """If Umpire still waits for a server, there is none, and no use for this run."""
     if _claim():
@@ -68,6 +63,9 @@ def fork_for_each_job(warm_up: Callable[[], None] = lambda: None) -> bool:
     """
     if not _claim():
         return False
+    from . import tox_hook
+
+    refresh_copies = tox_hook.follow_copies()
     if not _is_as_new():
         _leave_declined()
     import gc
@@ -88,6 +86,7 @@ def fork_for_each_job(warm_up: Callable[[], None] = lambda: None) -> bool:
         child = os.fork()
         if child == 0:
             _begin(job)
+            refresh_copies()
             break
         if working:
             _see_off(*working)
@@ -112,9 +111,9 @@ def _is_as_new() -> bool:
     threading = sys.modules.get("threading")
     return (
         hasattr(os, "fork")
-        and not any(map(suite.is_project, suite.loaded_files()))
+        and not any(map(files.source_of, suite.loaded_files(suite.followed_copies)))
         and (threading is None or threading.active_count() == 1)
-        and sys.pycache_prefix == _BYTECODE
+        and sys.pycache_prefix == _BY_TIME
     )
 
 
@@ -129,10 +128,10 @@ def _wait_for(job: str) -> None:
 
 
 def _forget_bytecode(job: str) -> None:
-    """Python goes by a source's size and second, which two jobs can share. Other files stay compiled."""
+    """A Python without the hook goes by a source's size and second, which two jobs can share."""
     with open(os.path.join(job, "changed"), encoding="utf-8") as file:
         starts = tuple(os.path.splitext(os.path.basename(path))[0] + "." for path in file.read().split("\0"))
-    for folder, _, names in os.walk(_BYTECODE):
+    for folder, _, names in os.walk(_BY_TIME + files.WORKSPACE):
         for name in names:
             if name.startswith(starts):
                 os.remove(os.path.join(folder, name))
