@@ -9,7 +9,7 @@ const { crash, flood, hang, isAlive, print, rpcError, run, sandbox, say, usage, 
   support;
 
 /** Each list of steps is one turn. */
-function setUp(t, turns, { standIn: options, launch, through } = {}) {
+function setUp(t, turns, { standIn: options, launch } = {}) {
   const box = sandbox(t);
   const project = box.project({}, { git: false });
   const script = (typeof turns === "function" ? turns(project) : turns).map((steps, i) => ({
@@ -23,7 +23,7 @@ function setUp(t, turns, { standIn: options, launch, through } = {}) {
     project,
     agent,
     received,
-    talk: converse(box, project, { agent: agent.spec, ...launch }, through),
+    talk: converse(box, project, { agent: agent.spec, ...launch }),
   };
 }
 
@@ -192,8 +192,14 @@ test(
   "a 100 MB line is refused under a cap of 512 MiB, and one of 10 MB is read",
   support.onLinux,
   async (t) => {
-    const through = ["prlimit", `--data=${512 << 20}`];
-    const { talk } = setUp(t, [[support.longLine(100)], [support.longLine(10)]], { through });
+    const box = sandbox(t);
+    const agent = box.standIn([
+      { turn: 1, steps: [support.longLine(100)] },
+      { steps: [support.longLine(10)] },
+    ]);
+    // The cap is for Umpire alone: Node 26 does not start under it.
+    const launch = { agent: `acp:prlimit --data=unlimited: ${agent.command}` };
+    const talk = converse(box, box.project({}, { git: false }), launch, ["prlimit", `--data=${512 << 20}:`]);
     assert.match((await talk.turn("1")).message, /more than 32 MiB/);
     const next = await talk.turn("2");
     assert.deepEqual([next.texts[0].length, next.reply.length], [10_000_000, 1 << 20]);

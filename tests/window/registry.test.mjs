@@ -14,7 +14,8 @@ test("the registry's agents are offered, and none is chosen or started unasked",
     [...document.querySelectorAll(".repair [name=agent] optgroup option")].map((one) => one.textContent),
   );
   assert.deepEqual(offered.slice(0, 2), ["goose", "Auggie CLI (not installed)"]);
-  assert.notEqual(await page.value("[name=attempt-1]"), "goose");
+  const chosen = await page.run(() => [...document.querySelectorAll("select")].map((list) => list.value));
+  assert.ok(!chosen.includes("goose"), "in no way of working");
 
   await page.click(".place", "Agents");
   await page.find(".agent[data-agent=goose]", "not tried against the real program");

@@ -99,7 +99,8 @@ impl AcpClient {
             return Ok(None);
         };
         match options {
-            Err(AgentError::Failed { .. }) => Ok(None),
+            // Some say so with the error of the file that they did not find.
+            Err(AgentError::Failed { .. } | AgentError::Local { .. }) => Ok(None),
             options => options.map(|options| Some(options.unwrap_or_default())),
         }
     }
