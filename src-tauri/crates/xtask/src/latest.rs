@@ -71,7 +71,7 @@ pub fn test(args: &[&str]) -> Result<()> {
         .env("CARGO_MANIFEST_DIR", crate::project::root().join("src-tauri/crates/xtask"))
         .env("PATH", path_with(folder.join("interpreters/bin"))?)
         .env("UMPIRE_TOOLS", folder)
-        .env("UMPIRE_LATEST", "1")
+        .env("UMPIRE_LATEST", choice.interpreters().join(" "))
         .run()
 }
 

@@ -125,8 +125,10 @@ impl Tool {
 
     /// What the installer is asked for.
     fn wanted(&self) -> Vec<String> {
-        let wanted =
-            |pinned: &str| if wants_latest() { self.source.newest(pinned) } else { pinned.to_owned() };
+        let wanted = |pinned: &str| match env::var("UMPIRE_LATEST") {
+            Ok(chosen) => self.source.newest(pinned, &chosen),
+            Err(_) => pinned.to_owned(),
+        };
         self.packages.split(' ').map(wanted).collect()
     }
 
@@ -199,9 +201,11 @@ fn inner_python(environment: &Path) -> PathBuf {
 }
 
 impl Source {
-    /// Asks for the newest version of a pinned package.
-    fn newest(&self, pinned: &str) -> String {
+    /// Asks for the newest version of a pinned package. `chosen` has the exceptions, such as `nodejs=22`.
+    fn newest(&self, pinned: &str, chosen: &str) -> String {
+        let chosen = chosen.split(' ').find(|package| self.name(package) == self.name(pinned));
         match self {
+            Conda => chosen.unwrap_or(self.without_version(pinned)).to_owned(),
             // Given no tag, npm would take an older version that suits this Node.
             Npm => format!("{}@latest", self.without_version(pinned)),
             _ => self.without_version(pinned).to_owned(),
@@ -260,9 +264,13 @@ mod tests {
             (Npm, "@types/node", "@types/node@latest", "@types/node"),
             (Npm, "vitest5@npm:vitest@5.1.0", "vitest5@npm:vitest@latest", "vitest5"),
             (Conda, "go-nocgo=1.26.3", "go-nocgo", "go-nocgo"),
+            (Conda, "nodejs=24.16.0", "nodejs=22", "nodejs"),
             (Cargo, "cargo-nextest@0.9.143", "cargo-nextest", "cargo-nextest"),
         ] {
-            assert_eq!((source.newest(pinned).as_str(), source.name(pinned)), (newest, name));
+            assert_eq!(
+                (source.newest(pinned, "python nodejs=22").as_str(), source.name(pinned)),
+                (newest, name)
+            );
         }
     }
 }
