@@ -14,6 +14,7 @@ pub enum Runner {
     Jest,
     Vitest,
     NodeTest,
+    Mocha,
     Go,
     /// One that names a test by its class: Maven, Gradle, dotnet, or any whose report the project points at.
     Junit,

@@ -52,6 +52,14 @@ pub const RUNNERS: &[Tool] = &[
     // Apart, since each start of pytest loads every plugin.
     tool("django-and-tox", Pip, "django==5.2.20 pytest==9.2.0 pytest-django==4.14.0 tox==4.71.1"),
     tool("runners-js", Npm, "jest@30.5.2 vitest@4.1.12 pnpm@10.34.10"),
+    // Some of these need a newer Node than Umpire's other tests do.
+    tool(
+        "runners-js-more",
+        Npm,
+        "mocha@12.0.3 chai@6.3.0 tsx@4.23.18 nyc@18.0.0 nx@24.1.1 turbo@2.11.18 wireit@0.15.0 \
+         vitest@5.1.2 vite@8.4.6 pnpm@12.31.0",
+    ),
+    tool("node", Conda, "nodejs=24.16.0"),
     tool("go", Conda, "go-nocgo=1.26.3"),
     tool(GRADLE, Conda, "gradle=9.3.1"),
     NEXTEST,

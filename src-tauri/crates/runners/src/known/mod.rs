@@ -10,14 +10,18 @@ mod jest;
 pub mod junit;
 pub mod jvm;
 mod maven;
+mod mocha;
 pub mod node;
 mod node_test;
+mod nx;
 mod others;
 mod pytest;
 pub mod python;
 mod tox;
+mod turbo;
 mod unittest;
 mod vitest;
+mod wireit;
 
 use std::{io, path::Path};
 
@@ -33,8 +37,12 @@ use crate::{
 /// A project gets the test command of the first that finds one.
 pub const ALL: &[&dyn Driver] = &[
     &node::Node,
+    &turbo::Turbo,
+    &nx::Nx,
+    &wireit::Wireit,
     &vitest::Vitest,
     &jest::Jest,
+    &mocha::Mocha,
     &node_test::NodeTest,
     &python::Python,
     &tox::Tox,

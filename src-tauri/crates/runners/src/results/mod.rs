@@ -102,7 +102,7 @@ impl<'a> Findings<'a> {
         if self.rows > ROW_LIMIT {
             return;
         }
-        if matches!(row.runner, Runner::Jest | Runner::Vitest | Runner::NodeTest) {
+        if matches!(row.runner, Runner::Jest | Runner::Vitest | Runner::NodeTest | Runner::Mocha) {
             self.titles.group(&mut row, self.workspace);
         }
         for name in row.path.iter_mut().chain([&mut row.label]) {

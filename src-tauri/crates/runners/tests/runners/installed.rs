@@ -36,6 +36,9 @@ pub fn environment(project: &Path) -> Vec<(String, String)> {
         ("CGO_ENABLED", "0"),
         ("UV_OFFLINE", "1"),
         ("PYTHONDONTWRITEBYTECODE", ""),
+        ("DO_NOT_TRACK", "1"),
+        ("TURBO_NO_UPDATE_NOTIFIER", "1"),
+        ("TURBO_TELEMETRY_DISABLED", "1"),
         ("npm_config_update_notifier", "false"),
     ];
     variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into()

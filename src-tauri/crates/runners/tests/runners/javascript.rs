@@ -157,6 +157,31 @@ fn jest_tells_load_errors_apart_and_its_tests_see_only_the_users_arguments() {
 }
 
 #[test]
+fn jest_reports_through_its_api_and_runs_what_has_not_changed() {
+    let project = jest_project(PASSES);
+    project.write("run.js", "require('jest').run(['-i', '--onlyChanged', '--onlyFailures']);");
+    assert_eq!(project.run("node run.js").whole(), ["a.test.js::passes Passed", "b.test.js::passes Passed"]);
+    project.write("run.mjs", "import { runCLI } from 'jest'; await runCLI({ _: ['test'] }, ['.']);");
+    let seen = project.run_only("node run.mjs", "b.test.js::passes");
+    assert_eq!(seen.whole(), ["b.test.js::passes Passed"]);
+    assert_eq!(seen.unrun("calc.js"), [4]);
+}
+
+#[test]
+fn vitest_keeps_the_projects_reporters_and_reports_through_its_api() {
+    let project = vitest_project(PASSES);
+    let settings =
+        "export default { test: { changed: true, reporters: [['junit', { outputFile: 'out.xml' }]] } };";
+    project.write("vitest.config.js", settings);
+    assert_eq!(project.run("vitest").whole(), ["a.test.ts::passes Passed", "b.test.ts::passes Passed"]);
+    assert!(project.root.join("out.xml").is_file());
+    project.write("run.js", "import { startVitest } from 'vitest/node'; await startVitest('test');");
+    let seen = project.run_only("node run.js", "b.test.ts::passes");
+    assert_eq!(seen.whole(), ["b.test.ts::passes Passed"]);
+    assert_eq!(seen.unrun("calc.ts"), [6]);
+}
+
+#[test]
 fn vitest_reports_every_outcome_and_covers_typescript_without_a_plugin() {
     let project = vitest_project(&format!("{EXPECTATIONS}test.fails('expected', () => {{ throw 1; }});"));
     for command in ["npm test", "vitest run --pool=threads"] {

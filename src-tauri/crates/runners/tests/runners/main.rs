@@ -1,5 +1,7 @@
 //! Small projects, run by the real test runners.
 
+#[cfg(unix)]
+mod build_caches;
 mod commands;
 #[cfg(unix)]
 mod django;
@@ -11,6 +13,8 @@ mod javascript;
 mod jvm;
 #[cfg(unix)]
 mod kept;
+#[cfg(unix)]
+mod mocha;
 mod narrowing;
 mod project;
 mod python;
@@ -21,4 +25,5 @@ mod reports;
 mod rust;
 #[cfg(unix)]
 mod tox;
+mod source_maps;
 mod variants;

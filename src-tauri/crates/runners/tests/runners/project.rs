@@ -9,12 +9,14 @@ use crate::installed::{environment, tools};
 pub struct Project {
     folder: TempDir,
     pub root: PathBuf,
+    /// What comes first on PATH.
+    programs: String,
 }
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::with_prefix("umpire é ").unwrap();
-        let project = Self { root: folder.path().join("project"), folder };
+        let project = Self { root: folder.path().join("project"), folder, programs: String::new() };
         fs::create_dir(&project.root).unwrap();
         for (name, text) in files {
             project.write(name, text);
@@ -38,6 +40,20 @@ impl Project {
         self
     }
 
+    /// With the packages of `runners-js-more`, and the Node that they need.
+    #[cfg(unix)]
+    pub fn with_more_node_modules(mut self) -> Self {
+        let modules = tools().join("runners-js-more/node_modules");
+        // Some of them keep files in `node_modules`, so the folder is the project's own.
+        fs::create_dir(self.root.join("node_modules")).unwrap();
+        for entry in fs::read_dir(&modules).unwrap().flatten() {
+            let link = self.root.join("node_modules").join(entry.file_name());
+            std::os::unix::fs::symlink(entry.path(), link).unwrap();
+        }
+        self.programs = format!("{}:{}:", modules.join(".bin").display(), tools().join("node/bin").display());
+        self
+    }
+
     pub fn write(&self, name: &str, text: &str) {
         let file = self.root.join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
@@ -53,6 +69,9 @@ impl Project {
             SuiteRequest::new(&self.root, command, self.outside("scratch"), self.outside("output"));
         request.coverage = true;
         request.env = environment(&self.root);
+        for (_, path) in request.env.iter_mut().filter(|(name, _)| name == "PATH") {
+            path.insert_str(0, &self.programs);
+        }
         request
     }
 

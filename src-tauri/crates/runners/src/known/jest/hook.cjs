@@ -1,8 +1,7 @@
-// Has jest write its JSON report, and turns that into events.
+// Stands in for jest's `runCLI`, which its command, `jest.run()` and every other way in come to.
 "use strict";
 
-const { existsSync, readFileSync, statSync } = require("node:fs");
-const { resolve } = require("node:path");
+const { afterLoading, wrap } = require("../node/loading.cjs");
 const suite = require("../node/suite.cjs");
 
 /**
@@ -13,52 +12,61 @@ const suite = require("../node/suite.cjs");
  * @property {boolean} [failing]
  * @property {string[]} [failureMessages]
  * @property {{line: number} | null} [location]
+ * @typedef {object} JestFile
+ * @property {string} testFilePath
+ * @property {JestTest[]} testResults
+ * @property {unknown} [testExecError]
+ * @property {string | null} [failureMessage]
+ * @typedef {{results: {testResults: JestFile[], wasInterrupted: boolean}}} JestRun
  */
 
+/** `all` outweighs every option that picks tests by what changed or failed last. */
+const OPTIONS = { all: true, bail: 0, ci: true, testLocationInResults: true, watch: false, watchAll: false };
+
 function start() {
-  if (process.argv.some((word) => /^--(version|help|listTests|showConfig|clearCache)$/.test(word))) return;
-  process.env[suite.INSIDE] = "jest";
-  const send = suite.openSession("jest");
-  const theirs = /\0--output-?file[=\0]([^\0]+)/i.exec(`\0${process.argv.join("\0")}`)?.[1];
-  const report = theirs ? resolve(theirs) : suite.newFile(".jest");
-  const writtenAt = () => (existsSync(report) ? statSync(report).mtimeMs : undefined);
-  const before = writtenAt();
-
-  // Tests that run in this process may read the arguments, so they are put back once jest has them.
-  const given = [...process.argv];
-  const restore = () => {
-    if (process.mainModule?.loaded) process.argv.splice(0, process.argv.length, ...given);
-    else setImmediate(restore).unref();
-  };
-  process.nextTick(restore);
-
-  const added = ["--json", "--bail=0", "--watch=false", "--watchAll=false", "--ci=true"];
-  if (!theirs) added.push(`--outputFile=${report}`);
-  const files = suite.wantedFiles();
-  if (files.length > 0) {
-    const patterns = files.map((file) => `${file.replace(/[^\w/-]/g, ".")}$`);
-    added.push("--passWithNoTests=true", ...patterns);
-    send("partial");
-  }
-  suite.rewriteArguments(/^(-b|--(json|bail|watch|watchAll|watch-all|ci|testLocationInResults))(=|$)/, [
-    "--testLocationInResults=true",
-    ...added,
-  ]);
-
-  process.on("exit", () => {
-    if (writtenAt() === before) return;
-    const { testResults, wasInterrupted } = JSON.parse(readFileSync(report, "utf8"));
-    for (const file of testResults) sendFile(send, file);
-    if (!wasInterrupted) send("end");
+  afterLoading(/\/@jest\/core\/build\/(index|jest)\.js$/, (module) => {
+    // Its own exports cannot be written to.
+    const core = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });
+    module.exports = core;
+    wrap(core, "runCLI", (runCLI, _core, options, projects) =>
+      run((each) => runCLI(each, projects), options),
+    );
+    wrap(core.SearchSource?.prototype, "getTestPaths", async (find, _source, ...given) => {
+      const found = await find(...given);
+      const wanted = suite.wantedFiles();
+      const isWanted = (/** @type {{path: string}} */ { path }) => wanted.includes(suite.realPath(path));
+      return wanted.length > 0 ? { ...found, tests: found.tests.filter(isWanted) } : found;
+    });
   });
 }
 
 /**
- * @param {import("../node/suite.cjs").Send} send
- * @param {{name: string, status: string, message: string, assertionResults: JestTest[]}} result
+ * @param {(options: object) => Promise<JestRun>} runCLI
+ * @param {Record<string, unknown>} options
  */
-function sendFile(send, { name: file, status, message, assertionResults }) {
-  for (const test of assertionResults) {
+async function run(runCLI, options) {
+  const onlyTells = ["listTests", "collectTests", "showConfig", "clearCache"].some((name) => options[name]);
+  const leave = onlyTells ? undefined : suite.enter("jest");
+  if (!leave) return runCLI(options);
+  const send = suite.openSession("jest");
+  const isPartial = suite.wantedFiles().length > 0;
+  if (isPartial) send("partial");
+  try {
+    const ran = await runCLI({ ...options, ...OPTIONS, ...(isPartial && { passWithNoTests: true }) });
+    for (const file of ran.results.testResults) sendFile(send, file);
+    if (!ran.results.wasInterrupted) send("end");
+    return ran;
+  } finally {
+    leave();
+  }
+}
+
+/**
+ * @param {import("../node/suite.cjs").Send} send
+ * @param {JestFile} result
+ */
+function sendFile(send, { testFilePath: file, testResults, testExecError, failureMessage }) {
+  for (const test of testResults) {
     send("row", {
       file,
       line: test.location?.line,
@@ -67,8 +75,8 @@ function sendFile(send, { name: file, status, message, assertionResults }) {
       message: test.failureMessages?.join("\n") || undefined,
     });
   }
-  if (status === "failed" && !assertionResults.some((test) => test.status === "failed")) {
-    send("loadError", { scope: file, message });
+  if (testExecError && !testResults.some((test) => test.status === "failed")) {
+    send("loadError", { scope: file, message: failureMessage ?? suite.describe(testExecError) });
   }
 }
 

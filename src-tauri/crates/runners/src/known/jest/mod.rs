@@ -1,4 +1,4 @@
-//! Jest, which gets a reporter.
+//! Jest, whose results are taken from its API.
 
 use super::{Driver, node::Package};
 use crate::{

@@ -1,234 +1,233 @@
 // Line coverage from V8's own counters, for whatever runner this process belongs to.
 "use strict";
 
-const { readdirSync, readFileSync } = require("node:fs");
-const { SourceMap } = require("node:module");
-const { dirname, isAbsolute, join, resolve, sep } = require("node:path");
-const { fileURLToPath } = require("node:url");
-const { parentPort, threadId } = require("node:worker_threads");
+const { dirname, isAbsolute, sep } = require("node:path");
+const { parentPort } = require("node:worker_threads");
+const { Counters } = require("./counters.cjs");
+const { wrap } = require("./loading.cjs");
+const { layoutOf, pathOf, sourcesOf, textOf } = require("./origins.cjs");
 const suite = require("./suite.cjs");
 
 /**
- * @typedef {import("node:inspector").Profiler.ScriptCoverage} Counted
- * @typedef {{file: string, line: number}} Origin
- * @typedef {{length: number, words: (Origin & {offset: number})[]}} Layout
+ * @typedef {import("./counters.cjs").Counted} Counted
+ * @typedef {import("node:inspector").Profiler.CoverageRange} Range
+ * @typedef {import("./origins.cjs").Layout} Layout
+ * @typedef {{ran: Set<number>, unrun: Set<number>, unsure?: string}} Lines
+ * @typedef {object} Script One with watched lines.
+ * @property {string[]} files
+ * @property {Layout} layout
+ * @property {Map<string, Range>} functions all that V8 has told of, with whether they ran since the last lines
  */
 
-const { parse } = JSON;
-/** @type {Map<string, string>} The hash of each script's text, by the script's id. */
-const scripts = new Map();
-/** @type {Map<string, Layout>} */
-const layouts = new Map();
-/** @type {import("node:inspector").Session} */
-let session;
-/** @type {(method: string, parameters?: object) => any} */
-let ask;
+const UNCOUNTED = "Node ran this file without counting its lines.";
+/** Each switch walks the heap and undoes V8's optimising. */
+const MOST_SWITCHES = 4;
 
-function start() {
+const watched = suite.watchedFiles();
+const wantsLines = suite.wantsLines();
+/** @type {Map<string, Script | undefined>} By V8's id. */
+const scripts = new Map();
+/** @type {Set<Script>} Those that have run since their lines were last recorded. */
+const stirred = new Set();
+/** @type {Map<string, Map<string, Layout | undefined>>} Each text that a watched file was compiled from. */
+const compiled = new Map();
+/** @type {InstanceType<typeof Counters> | undefined} */
+let counters;
+let switchesLeft = 0;
+/** Ends the switch for the watched script that is being compiled. */
+let endSwitch = () => {};
+
+/** @param {string} program */
+function start(program) {
   if (!process.features.inspector || Reflect.has(process, "permission")) return;
-  const { Session } = require("node:inspector");
-  session = new Session();
+  const compiling = wantsLines ? require("./compiling.cjs") : undefined;
+  const canWait =
+    !compiling || (watched && compiling.expectsToSee([...watched].filter(suite.isScript), program));
   try {
-    session.connect();
+    counters = new Counters(record, !canWait);
   } catch {
     return; // The process that leads `node --test` has no inspector, and runs no test.
   }
-  /** @type {Function} */
-  const theirPost = Session.prototype.post;
-  ask = (method, parameters) => {
-    let answer;
-    theirPost.call(
-      session,
-      method,
-      parameters,
-      (/** @type {unknown} */ _error, /** @type {unknown} */ result) => {
-        answer = result;
-      },
-    );
-    return answer;
-  };
-
-  // Taking the counters resets them, so where the project measures coverage too, it takes them.
-  const theirFolder = process.env.NODE_V8_COVERAGE;
-  if (theirFolder) {
-    process.on("exit", () => record(borrow(theirFolder)));
-    return;
-  }
-  let borrowing = false;
-  /** @type {(this: unknown, method: string, ...rest: any[]) => void} */
-  Session.prototype.post = function (method, ...rest) {
-    borrowing ||= method === "Profiler.startPreciseCoverage";
-    const reply = rest.at(-1);
-    if (method === "Profiler.takePreciseCoverage" && typeof reply === "function") {
-      rest[rest.length - 1] = (/** @type {unknown} */ error, /** @type {{result: Counted[]}} */ taken) => {
-        // Not from inside the inspector's own callback.
-        queueMicrotask(() => {
-          record(taken?.result);
-          reply(error, taken);
-        });
-      };
-    }
-    return theirPost.call(this, method, ...rest);
-  };
-
-  ask("Profiler.enable");
-  ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
-  const flush = () => borrowing || record(ask("Profiler.takePreciseCoverage")?.result);
+  // Jest compiles the file anew for each file of tests, and threads share V8's flags.
+  if (canWait && !/\/jest[^/]*\//.test(program) && !parentPort) switchesLeft = MOST_SWITCHES;
+  compiling?.onCompiling(beforeCompiling);
   process.on("exit", flush);
-  flushBeforeResults(flush);
+  flushBeforeResults();
 }
 
-/**
- * Jest and vitest may kill a worker as soon as it has sent a file's result.
- * @param {() => void} flush
- */
-function flushBeforeResults(flush) {
+/** Records what has run since the last time. */
+function flush() {
+  endSwitch();
+  switchesLeft = 0;
+  if (compiled.size > 0) counters?.countBlocks();
+  counters?.take();
+}
+
+/** Jest and vitest may kill a worker as soon as it has sent a file's result. */
+function flushBeforeResults() {
+  if (!process.env[suite.INSIDE]?.match(/^(jest|vitest)$/)) return;
   const isJestWorker = process.env.JEST_WORKER_ID !== undefined;
   /** @param {any} message */
   const isResult = (message) =>
     (isJestWorker && Array.isArray(message) && message[0] === 0) ||
     (message?.__vitest_worker_response__ && message.type === "testfileFinished") ||
     (message?.taskId !== undefined && "result" in message);
-  /** @type {(owner: any, name: string) => void} */
-  const wrap = (owner, name) => {
-    const send = owner[name];
-    /** @param {unknown[]} given */
-    owner[name] = function (...given) {
-      if (isResult(given[0])) flush();
-      return send.apply(this, given);
-    };
-  };
-  if (!process.env[suite.INSIDE]?.match(/^(jest|vitest)$/)) return;
-  if (parentPort) wrap(Object.getPrototypeOf(parentPort), "postMessage");
-  else if (process.send) wrap(process, "send");
-}
-
-/**
- * @param {string} folder
- * @returns {Counted[]}
- */
-function borrow(folder) {
-  require("node:v8").takeCoverage();
-  try {
-    const own = new RegExp(`^coverage-${process.pid}-\\d+-${threadId}\\.json$`);
-    const names = readdirSync(folder).filter((name) => own.test(name));
-    return names.flatMap((name) => parse(readFileSync(join(folder, name), "utf8")).result);
-  } catch {
-    return [];
-  }
-}
-
-/**
- * @param {string} url
- * @param {string} [base]
- */
-function pathOf(url, base) {
-  try {
-    if (url.startsWith("file:")) return fileURLToPath(url);
-  } catch {
-    return "";
-  }
-  return base ? resolve(base, url) : url;
-}
-
-/** @param {string} path */
-function isSource(path) {
-  return (
-    isAbsolute(path) && !path.includes(`${sep}node_modules${sep}`) && !path.startsWith(dirname(__dirname))
-  );
-}
-
-/** @param {string} path */
-function isInside(path) {
-  return suite.realPath(path).startsWith(suite.workspace + sep);
-}
-
-/** @param {Counted[]} counted */
-function record(counted = []) {
-  const sources = counted.filter(({ url }) => isSource(pathOf(url)));
-  const ours = sources.filter(({ url }) => isInside(pathOf(url)));
-  if (ours.length === 0) return;
-  if (scripts.size === 0) {
-    // It stays on: switching the debugger off makes V8 forget its blocks.
-    session.on("Debugger.scriptParsed", ({ params }) => scripts.set(params.scriptId, params.hash));
-    ask("Debugger.enable");
-    ask("Debugger.setSkipAllPauses", { skip: true });
-  }
-  const files = new Map();
-  for (const { scriptId, url, functions } of ours) {
-    const key = `${url} ${scripts.get(scriptId) ?? scriptId}`;
-    if (!layouts.has(key)) {
-      const source = ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
-      layouts.set(key, { length: source.length, words: wordsOf(source, pathOf(url)) });
-    }
-    const { length, words } = /** @type {Layout} */ (layouts.get(key));
-    const ran = new Uint8Array(length);
-    const ranges = functions.flatMap((each) => each.ranges);
-    ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
-    for (const range of ranges) ran.fill(range.count > 0 ? 1 : 0, range.startOffset, range.endOffset);
-    for (const { offset, file, line } of words) {
-      if (!files.has(file)) files.set(file, { ran: new Set(), unrun: new Set() });
-      files.get(file)[ran[offset] ? "ran" : "unrun"].add(line);
-    }
-  }
-  suite.append(suite.newFile(".lines"), {
-    language: "javaScript",
-    outside: sources.map(({ url }) => pathOf(url)).filter((path) => !isInside(path)),
-    files: [...files].map(([file, { ran, unrun }]) => ({ file, ran: [...ran], unrun: [...unrun] })),
+  const [owner, name] = parentPort ? [Object.getPrototypeOf(parentPort), "postMessage"] : [process, "send"];
+  wrap(owner, name, (send, _owner, message, ...rest) => {
+    if (isResult(message)) flush();
+    return send(message, ...rest);
   });
 }
 
 /**
- * Where each word of a script starts, and the line of source that it came from.
- * @param {string} source
- * @param {string} file
+ * Has all of a watched script compiled at once, with counters that no other code gets.
+ * @param {string} name
+ * @param {string} code
  */
-function wordsOf(source, file) {
-  const map = sourceMapOf(source, file);
-  const words = [];
-  let start = 0;
-  for (const [row, text] of source.split("\n").entries()) {
-    for (const { index } of text.startsWith("//#") ? [] : text.matchAll(/[\p{L}\p{N}_$]+|["'`]/gu)) {
-      const origin = map ? map(row, index) : { file, line: row + 1 };
-      if (origin) words.push({ offset: start + index, ...origin });
-    }
-    start += text.length + 1;
-  }
-  return words;
+function beforeCompiling(name, code) {
+  const path = projectPath(name);
+  const isWanted = path && watchedIn(path).length > 0;
+  endSwitch();
+  if (!isWanted || !counters) return undefined;
+  const texts = compiled.get(path) ?? new Map();
+  compiled.set(path, texts.set(code, texts.get(code)));
+  if (counters.hasBlocks) return undefined;
+  counters.countBlocks();
+  if (switchesLeft === 0) return undefined;
+  switchesLeft -= 1;
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-lazy");
+  endSwitch = () => {
+    endSwitch = () => {};
+    setFlagsFromString("--lazy");
+    if (counters?.areTheirs) return;
+    /** @type {Counted[]} */
+    const counted = counters?.ask("Profiler.takePreciseCoverage")?.result ?? [];
+    record(counted, true);
+    const own = counted.filter(({ url }) => projectPath(url) === path).flatMap(({ functions }) => functions);
+    if (own.length > 0 && own.every(hasCounters)) counters?.select(false);
+  };
+  return () => endSwitch();
 }
 
 /**
- * @param {string} source
- * @param {string} file
- * @returns {((row: number, column: number) => Origin | undefined) | undefined}
+ * V8 makes the code of a class's fields and of its default constructor itself.
+ * @param {Counted["functions"][number]} counted
  */
-function sourceMapOf(source, file) {
-  const url = [...source.matchAll(/^\/\/# sourceMappingURL=(\S+)/gm)].at(-1)?.[1];
-  if (!url) return undefined;
-  try {
-    const inline = url.startsWith("data:");
-    const place = inline ? file : resolve(dirname(file), decodeURIComponent(url));
-    const text = inline
-      ? Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString()
-      : readFileSync(place, "utf8");
-    const payload = parse(text);
-    const map = new SourceMap(payload);
-    const base = resolve(dirname(place), payload.sourceRoot ?? "");
-    // A transform's own map names its one source in many ways, but the script is named after it.
-    const isTransform =
-      payload.sources.length === 1 &&
-      pathOf(payload.sources[0], base).endsWith(file.slice(file.lastIndexOf(sep)));
-    /** @param {string} name */
-    const sourceFile = (name) => (inline && isTransform ? file : pathOf(name, base));
-    return (row, column) => {
-      const entry = /** @type {import("node:module").SourceMapping} */ (map.findEntry(row, column));
-      const { generatedLine, originalSource, originalLine } = entry;
-      if (generatedLine !== row || originalSource == null) return undefined;
-      return { file: sourceFile(originalSource), line: originalLine + 1 };
-    };
-  } catch {
-    return undefined;
-  }
+function hasCounters({ isBlockCoverage, functionName, ranges: [whole] }) {
+  return isBlockCoverage || functionName.startsWith("<") || whole.startOffset === whole.endOffset;
 }
 
-module.exports = { start };
+/**
+ * The real path of a script, unless it is a library's or Umpire's.
+ * @param {string} url
+ */
+function projectPath(url) {
+  const path = url.includes("node_modules") ? "" : pathOf(url);
+  return isAbsolute(path) && !path.startsWith(dirname(__dirname)) ? suite.realPath(path) : undefined;
+}
+
+/** @param {string} path */
+function isInside(path) {
+  return path.startsWith(suite.workspace + sep);
+}
+
+/**
+ * The watched files whose lines a script of this name holds.
+ * @param {string} path
+ */
+function watchedIn(path) {
+  if (!wantsLines || !isInside(path)) return [];
+  return [...new Set([path, ...sourcesOf(path)])].filter((file) => watched?.has(file) ?? isInside(file));
+}
+
+/** @type {import("./counters.cjs").Listener} */
+function record(counted, hasBlocks) {
+  /** @type {Map<string, Lines>} */
+  const files = new Map();
+  const linesOf = (/** @type {string} */ file) => {
+    if (!files.has(file)) files.set(file, { ran: new Set(), unrun: new Set() });
+    return /** @type {Lines} */ (files.get(file));
+  };
+  const outside = [];
+  /** @type {Map<Script, Range[]>} */
+  const blocks = new Map();
+  for (const each of counted) {
+    const path = projectPath(each.url);
+    if (!path) continue;
+    if (!isInside(path)) {
+      outside.push(path);
+      continue;
+    }
+    sourcesOf(path).forEach(linesOf);
+    if (!scripts.has(each.scriptId)) scripts.set(each.scriptId, scriptOf(each, path));
+    const script = scripts.get(each.scriptId);
+    if (!script) continue;
+    stirred.add(script);
+    const isCounted = hasBlocks
+      ? each.functions.every((one) => one.ranges[0].count === 0 || hasCounters(one))
+      : compiled.has(path);
+    for (const file of isCounted ? [] : script.files) linesOf(file).unsure = UNCOUNTED;
+    for (const { ranges } of each.functions) {
+      const place = `${ranges[0].startOffset}-${ranges[0].endOffset}`;
+      if (hasBlocks || !script.functions.get(place)?.count) script.functions.set(place, ranges[0]);
+    }
+    if (hasBlocks)
+      blocks.set(
+        script,
+        each.functions.flatMap(({ ranges }) => ranges.slice(1)),
+      );
+  }
+  // V8 leaves out a function that it has not seen entered since it was last asked, unless its blocks differ.
+  for (const script of hasBlocks ? stirred : []) {
+    const { length, words, unsure } = script.layout;
+    for (const [file, reason] of unsure) linesOf(file).unsure = reason;
+    const ran = painted(length, [...script.functions.values(), ...(blocks.get(script) ?? [])]);
+    for (const { offset, file, line } of words) linesOf(file)[ran[offset] ? "ran" : "unrun"].add(line);
+    for (const [place, range] of script.functions) script.functions.set(place, { ...range, count: 0 });
+    stirred.delete(script);
+  }
+  if (files.size === 0) return;
+  suite.append(suite.newFile(".lines"), {
+    language: "javaScript",
+    outside,
+    files: [...files].map(([file, lines]) => ({
+      file,
+      ...lines,
+      ran: [...lines.ran],
+      unrun: [...lines.unrun],
+    })),
+  });
+}
+
+/**
+ * Whether each letter of a script ran.
+ * @param {number} length
+ * @param {Range[]} ranges
+ */
+function painted(length, ranges) {
+  const ran = new Uint8Array(length);
+  ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
+  for (const range of ranges) ran.fill(range.count > 0 ? 1 : 0, range.startOffset, range.endOffset);
+  return ran;
+}
+
+/**
+ * @param {Counted} counted
+ * @param {string} path
+ * @returns {Script | undefined}
+ */
+function scriptOf({ scriptId, functions }, path) {
+  const files = watchedIn(path);
+  if (files.length === 0) return undefined;
+  // The debugger knows the text too, but takes a tenth of a second to start.
+  const texts = compiled.get(path);
+  const length = functions[0]?.ranges[0].endOffset;
+  const fitting = [...(texts?.keys() ?? [textOf(path)])].filter((text) => text.length === length);
+  const code = fitting.length === 1 ? fitting[0] : (counters?.sourceOf(scriptId) ?? "");
+  const layout = texts?.get(code) ?? layoutOf(code, path, files);
+  texts?.set(code, layout);
+  return { files, layout, functions: new Map() };
+}
+
+module.exports = { flush, start };

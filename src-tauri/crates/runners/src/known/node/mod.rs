@@ -26,13 +26,13 @@ impl Driver for Node {
 
     fn find_loose(&self, project: Project) -> Option<String> {
         let package = Package::of(project)?;
-        let others = [("@playwright/test", "playwright test"), ("mocha", "mocha"), ("jasmine", "jasmine")];
+        let others = [("@playwright/test", "playwright test"), ("jasmine", "jasmine")];
         let used = others.into_iter().find_map(|(name, program)| package.running(name, program));
         used.or_else(|| (package.manager == "bun").then(|| "bun test".to_owned()))
     }
 
     fn scripts(&self) -> &'static [Script] {
-        scripts!("node": "lines.cjs", "preload.cjs", "serving.cjs", "suite.cjs")
+        scripts!("node": "compiling.cjs", "counters.cjs", "lines.cjs", "loading.cjs", "origins.cjs", "pnpm.cjs", "preload.cjs", "serving.cjs", "suite.cjs")
     }
 
     fn hook(&self, setup: &mut Setup) -> io::Result<()> {
@@ -41,6 +41,8 @@ impl Driver for Node {
         let mut options = OsString::from(format!("--require \"{preload}\" "));
         options.extend(setup.variable("NODE_OPTIONS"));
         setup.set("NODE_OPTIONS", options);
+        // See `pnpm.cjs`.
+        setup.set("pnpm_config_bail", "false");
         // Umpire may itself run inside a test. These would make a runner take itself for a nested one.
         setup.unset("NODE_TEST_CONTEXT");
         setup.unset("JEST_WORKER_ID");
@@ -48,7 +50,8 @@ impl Driver for Node {
     }
 
     fn why_unheard(&self, output: &str) -> Option<NoReport> {
-        static SUMMARY: Pattern = pattern!(r"(?m)^Test Suites: |^ Test Files  |^[#ℹ] duration_ms ");
+        static SUMMARY: Pattern =
+            pattern!(r"(?m)^Test Suites: |^ Test Files  |^[#ℹ] duration_ms |^  \d+ passing \(");
         SUMMARY.is_match(output).then(|| NoReport::without_hook("NODE_OPTIONS"))
     }
 }

@@ -11,11 +11,23 @@ const { stringify } = JSON;
 
 const folder = process.env.UMPIRE_SUITE ?? "";
 const workspace = process.env.UMPIRE_SUITE_WORKSPACE ?? "";
+const coverage = process.env.UMPIRE_SUITE_COVERAGE === "1";
 const writer = `${process.pid}-${threadId}-${process.hrtime.bigint()}`;
 let filesMade = 0;
 
 /** Set while a runner is at work. A runner that a test starts is that test's business. */
 const INSIDE = "UMPIRE_SUITE_INSIDE";
+
+/**
+ * Marks a runner as at work, unless one is already.
+ * @param {string} runner
+ * @returns {(() => void) | undefined} takes the mark away
+ */
+function enter(runner) {
+  if (process.env[INSIDE]) return undefined;
+  process.env[INSIDE] = runner;
+  return () => void delete process.env[INSIDE];
+}
 
 /**
  * An event must fit in the line that Umpire reads.
@@ -79,6 +91,29 @@ function wantedFiles(within = folder) {
     .map((f) => resolve(workspace, f));
 }
 
+/** The files whose lines are wanted, with their whole paths. `undefined` means all. */
+function watchedFiles() {
+  try {
+    const names = readFileSync(join(folder, "watched"), "utf8").split("\n").filter(Boolean);
+    return new Set(names.map((name) => resolve(workspace, name)));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Whether Node may run a file as code.
+ * @param {string} file
+ */
+function isScript(file) {
+  return !/\.(py|rs|go|java|kt|rb|md|txt|json|toml|ya?ml|lock|snap|s?css|html|svg|png)$/.test(file);
+}
+
+function wantsLines() {
+  const watched = watchedFiles();
+  return coverage && (!watched || [...watched].some(isScript));
+}
+
 /** Whether any failure is all that Umpire wants to know. */
 function stopsEarly(within = folder) {
   return statSync(join(within, "excused"), { throwIfNoEntry: false })?.size === 0;
@@ -88,12 +123,16 @@ function stopsEarly(within = folder) {
  * Replaces the program's arguments that match `unwanted`, and adds others ahead of any `--`.
  * @param {RegExp} unwanted
  * @param {string[]} added
+ * @param {(flag: string, next: string) => boolean} takes whether the word after an unwanted flag is its value
  */
-function rewriteArguments(unwanted, added) {
+function rewriteArguments(unwanted, added, takes = (_flag, next) => /^(\d+|true|false)$/.test(next)) {
   const given = process.argv.splice(2);
   const end = given.includes("--") ? given.indexOf("--") : given.length;
   /** @type {(word: string, at: number) => boolean} */
-  const isValue = (word, at) => /^(\d+|true|false)$/.test(word) && unwanted.test(given[at - 1] ?? "");
+  const isValue = (word, at) => {
+    const flag = given[at - 1] ?? "";
+    return unwanted.test(flag) && !flag.includes("=") && !word.startsWith("-") && takes(flag, word);
+  };
   const kept = given.slice(0, end).filter((word, at) => !unwanted.test(word) && !isValue(word, at));
   process.argv.push(...kept, ...added, ...given.slice(end));
 }
@@ -108,26 +147,30 @@ function describe(error) {
 }
 
 /**
- * Vitest shortens the values in its message, and node:assert leaves them out of one that the test wrote.
+ * Vitest and Chai shorten the values in their messages, and node:assert leaves them out of one that the test wrote.
  * @param {any} error
  */
-function valuesOf({ diff, generatedMessage, actual, expected }) {
+function valuesOf({ diff, generatedMessage, showDiff, actual, expected }) {
   if (typeof diff === "string") return `\n${diff}`;
-  if (generatedMessage !== false) return "";
+  if (generatedMessage !== false && showDiff !== true) return "";
   return `\n${require("node:util").inspect({ actual, expected }, { depth: 8 })}`;
 }
 
 module.exports = {
   INSIDE,
   append,
-  coverage: process.env.UMPIRE_SUITE_COVERAGE === "1",
+  coverage,
   describe,
+  enter,
   folder,
+  isScript,
   newFile,
   openSession,
   realPath,
   rewriteArguments,
   stopsEarly,
   wantedFiles,
+  wantsLines,
+  watchedFiles,
   workspace,
 };

@@ -51,8 +51,13 @@ fn template_at(lines: &[String]) -> Option<Template> {
     static AFTER_TABLE: Pattern =
         pattern!(r#"[)`]\s*\(\s*(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`]*)`)\s*,"#);
     static CALL: Pattern = pattern!(
-        r"\A[^\n]*?\b(?:test|it)(?:\.\w+)*\(\s*(?:`([^`]*)`\s*,|([\w$.\[\]]+(?:\([^\n]*?\))?)\s*,\s*(?:async\b|function\b|\(|\{))"
+        r#"(?x)\A[^\n]*?\b(?:test|it|specify)(?:\.\w+)*\(\s*(?:
+            `([^`]*)`\s*,
+          | ((?:"(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | \([^\n]*?\) | [\w$.\[\]+\s])+?)
+            \s*,\s*(?:async\b|function\b|\(|\{|\w+\s*=>)
+        )"#
     );
+    static LITERAL: Pattern = pattern!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#);
     static HOLE: Pattern = pattern!(r#"\$\{[^}]*\}+|%[psdifjoO#$%]|\$[\w#.]+|\\.|["']"#);
     static SPACES: Pattern = pattern!(r"\$\{[^}]*\}");
 
@@ -64,7 +69,9 @@ fn template_at(lines: &[String]) -> Option<Template> {
         let found = CALL.captures(&source)?;
         match (found.get(1), found.get(2)) {
             (Some(literal), _) if literal.as_str().contains("${") => literal.as_str().to_owned(),
-            (_, Some(expression)) => format!("${{{}}}", expression.as_str()),
+            (_, Some(sum)) if LITERAL.replace_all(sum.as_str(), "").contains(char::is_alphanumeric) => {
+                format!("${{{}}}", sum.as_str())
+            }
             _ => return None,
         }
     };

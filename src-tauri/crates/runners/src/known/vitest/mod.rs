@@ -1,4 +1,4 @@
-//! Vitest, which gets a reporter, and stays up as in watch mode.
+//! Vitest, which gets a listener, and stays up as in watch mode.
 
 use super::{Driver, node::Package};
 use crate::{
@@ -14,7 +14,7 @@ impl Driver for Vitest {
     }
 
     fn scripts(&self) -> &'static [Script] {
-        scripts!("vitest": "hook.cjs", "reporter.mjs", "server.cjs", "workers.cjs")
+        scripts!("vitest": "hook.cjs", "reporter.cjs", "server.cjs", "workers.cjs")
     }
 
     fn stays_up(&self, runner: Runner) -> bool {

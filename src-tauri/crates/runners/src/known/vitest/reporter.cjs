@@ -1,4 +1,7 @@
 // Turns vitest's tree of tasks into events.
+"use strict";
+
+const { describe } = require("../node/suite.cjs");
 
 /**
  * @typedef {object} Task A file, a suite or a test.
@@ -8,31 +11,41 @@
  * @property {boolean} [fails]
  * @property {{line: number}} [location]
  * @property {{state: string, errors?: unknown[]}} [result]
- * @typedef {{config: {includeTaskLocation: boolean}}} Project
- * @typedef {Project & {projects: Project[], state: {getFiles(): (Task & {filepath: string})[]}}} Vitest
+ * @typedef {import("../node/suite.cjs").Send} Send
+ * @typedef {{state: {getFiles(): (Task & {filepath: string})[]}}} Vitest
  */
 
-/**
- * @type {{
- *   send: import("../node/suite.cjs").Send,
- *   describe: (error: unknown) => string,
- *   offer: (vitest: Vitest, listen: import("./server.cjs").Listen) => void,
- * }}
- */
-const session = Reflect.get(globalThis, Symbol.for("umpire.session"));
-const { describe } = session;
-let { send } = session;
+class Reporter {
+  /** @type {string[] | undefined} The files of this round, where vitest is kept. */
+  files;
+  reported = false;
+  complete = false;
 
-export default class UmpireReporter {
-  /** @param {Vitest} vitest */
-  onInit(vitest) {
+  /**
+   * @param {Vitest} vitest
+   * @param {Send} send
+   */
+  constructor(vitest, send) {
     this.vitest = vitest;
-    for (const { config } of [vitest, ...vitest.projects]) config.includeTaskLocation = true;
-    session.offer(vitest, (files, sendOfRound) => {
-      send = sendOfRound;
-      this.files = files;
-      this.reported = false;
-    });
+    this.send = send;
+  }
+
+  /**
+   * Starts another round.
+   * @param {string[]} files
+   * @param {Send} send
+   */
+  listen(files, send) {
+    Object.assign(this, { files, send, reported: false });
+  }
+
+  /**
+   * A program may run tests more than once.
+   * @param {{moduleId: string}[]} specs
+   */
+  onTestRunStart(specs) {
+    const files = specs.map(({ moduleId }) => moduleId);
+    if (this.reported) this.listen(files, this.send);
   }
 
   /**
@@ -52,13 +65,13 @@ export default class UmpireReporter {
     if (this.reported) return;
     this.reported = true;
     this.complete = reason !== "interrupted";
-    for (const file of this.vitest?.state.getFiles() ?? []) {
+    for (const file of this.vitest.state.getFiles()) {
       // Vitest still has the files of earlier rounds.
       if (this.files && !this.files.includes(file.filepath)) continue;
       this.sendTask(file, file.filepath, []);
     }
-    for (const error of errors) send("loadError", { message: describe(error) });
-    if (this.complete) send("end");
+    for (const error of errors) this.send("loadError", { message: describe(error) });
+    if (this.complete) this.send("end");
   }
 
   /**
@@ -71,7 +84,7 @@ export default class UmpireReporter {
     const message = task.result?.errors?.map(describe).join("\n") || undefined;
     // In CI a stray `.only` fails its own test, which says nothing about the code.
     const strayOnly = message?.includes("Unexpected .only modifier");
-    if (message && (task.tasks || strayOnly)) send("loadError", { scope: file, message });
+    if (message && (task.tasks || strayOnly)) this.send("loadError", { scope: file, message });
     if (task.tasks) {
       for (const child of task.tasks) this.sendTask(child, file, [...path, child.name]);
       return;
@@ -80,6 +93,8 @@ export default class UmpireReporter {
     let outcome = "skipped";
     if (state === "pass") outcome = task.fails ? "expectedFailure" : "passed";
     if (state === "fail" && !strayOnly) outcome = "failed";
-    send("row", { file, line: task.location?.line, path, outcome, message });
+    this.send("row", { file, line: task.location?.line, path, outcome, message });
   }
 }
+
+module.exports = { Reporter };
