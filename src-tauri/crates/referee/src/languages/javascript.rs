@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript, with Jest, Vitest and `node --test`.
+//! JavaScript and TypeScript, with Jest, Vitest, Mocha and `node --test`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -24,15 +24,19 @@ pub struct JavaScript;
 const FILES: Files = Files {
     runner:
         "{jest,vitest,babel,ava,playwright}.{config,setup,workspace}.* {jest,vitest}.*.config.* setupTests.*
-             .babelrc* .mocharc* .nycrc* .c8rc* .taprc node.config.json",
+             .babelrc* .mocharc* mocha.opts .nycrc* nyc.config.* .c8rc* .taprc node.config.json",
     lint: "eslint.config.* .eslintrc* .eslintignore biome.{json,jsonc} .oxlintrc.json",
-    manifest: "package.json .npmrc vite.config.* tsconfig*.json",
+    manifest: "package.json .npmrc vite.config.* tsconfig*.json turbo.{json,jsonc} {nx,lerna}.json",
     neutral: "*.d.{ts,mts,cts} pnpm-workspace.yaml {prettier,rollup,webpack,tsup,build,commitlint}.config.*",
     tests: "*.{test,spec,test-d}.{js,mjs,cjs,jsx,ts,mts,cts,tsx}",
     steering: "vite.config.*",
-    debris: "**/coverage/{lcov.info,clover.xml,coverage-final.json,lcov-report/**,tmp/**}",
+    debris: "**/.nyc_output/** **/.turbo/** **/.wireit/** .nx/{cache,workspace-data}/**
+             **/coverage/{lcov.info,clover.xml,coverage-final.json,lcov-report/**,tmp/**}",
 };
 const RUNNER_PACKAGES: [&str; 6] = ["jest", "jest-cli", "expect", "vitest", "chai", "mocha"];
+/// How an exact expectation ends, in Jest and Vitest and then in Chai.
+const EQUALS: [&str; 10] =
+    ["toBe", "toEqual", "toStrictEqual", "toHaveLength", "equal", "equals", "eq", "eql", "eqls", "lengthOf"];
 
 impl Language for JavaScript {
     fn grammar(&self, extension: &str) -> Option<&'static tree_sitter::Language> {
@@ -186,11 +190,15 @@ impl Language for JavaScript {
         let first = values.next()?;
         match path[..] {
             _ if path.contains(&"not") || first.names().any(|name| name == "expect") => None,
-            ["expect", .., "toBe" | "toEqual" | "toStrictEqual" | "equal" | "eql" | "toHaveLength"] => {
+            ["expect", .., last] if EQUALS.contains(&last) => {
                 let opening = assertion.walk().find(|node| is_call(node) && call_path(node) == ["expect"])?;
                 Equality::of(arguments(opening).next()?, first)
             }
-            [.., "equal" | "strictEqual" | "deepEqual" | "deepStrictEqual" | "is"] => {
+            [_, .., last] if EQUALS.contains(&last) && path[1..].contains(&"should") => {
+                let is_should = |node: &&Node| node.get("property").is_some_and(|name| name.text == "should");
+                Equality::of(assertion.get("function")?.walk().find(is_should)?.get("object")?, first)
+            }
+            [.., "equal" | "strictEqual" | "deepEqual" | "deepStrictEqual" | "is" | "lengthOf"] => {
                 Equality::of(first, values.next()?)
             }
             [.., "assert" | "ok"] => Equality::by_operator(first, &["==", "==="]),
@@ -266,16 +274,20 @@ impl Language for JavaScript {
         match call_path(node)[..] {
             ["expect", "extend"] if is_call(node) => node.walk().any(is_matcher),
             ["expect", "addEqualityTesters"] => is_call(node),
+            [.., "overwriteMethod" | "overwriteProperty" | "overwriteChainableMethod" | "addMethod"] => {
+                let is_built_in = |name: &Node| EQUALS.contains(&name.text.as_str()) || name.text == "throw";
+                is_call(node) && arguments(node).take(2).any(is_built_in)
+            }
             ref path => replaces_member(
                 node,
                 matches!(path, [.., "defineProperty"] | ["Object", "assign"]),
-                &["expect"],
+                &["expect", "Assertion"],
             ),
         }
     }
 
     fn runner_signs(&self) -> &'static [&'static str] {
-        &["jest", "vitest", "node_test_context", "test", "spec", "describe", "expect", "it"]
+        &["jest", "vitest", "mocha", "node_test_context", "test", "spec", "describe", "expect", "it"]
     }
 
     fn slips(&self) -> &'static [&'static str] {
@@ -322,6 +334,7 @@ impl Language for JavaScript {
         let text = &version.text;
         Some(match name {
             "package.json" => package(text, command)?,
+            "turbo.json" | "turbo.jsonc" | "nx.json" => test_tasks(text),
             ".npmrc" => lines(text, &["script-shell", "node-options", "ignore-scripts", "if-present"]),
             _ if name.starts_with("tsconfig") => lines(text, &["noCheck"]),
             _ if name.starts_with("vite.config.") => {
@@ -354,12 +367,14 @@ impl Language for JavaScript {
     }
 
     fn command_files(&self, command: &TestCommand) -> Vec<String> {
-        if !command.uses_any(&["npm", "pnpm", "yarn", "bun", "jest", "vitest"]) {
+        if !command.uses_any(&["npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "_mocha"]) {
             return vec![];
         }
         let settings = ["jest", "vitest", "vite"]
             .map(|tool| ["js", "cjs", "mjs", "ts", "mts", "json"].map(|end| format!("{tool}.config.{end}")));
-        settings.into_iter().flatten().chain(["package.json".into()]).collect()
+        let of_mocha =
+            ["js", "cjs", "mjs", "json", "jsonc", "yaml", "yml"].map(|end| format!(".mocharc.{end}"));
+        settings.into_iter().flatten().chain(of_mocha).chain(["package.json".into()]).collect()
     }
 
     fn commands_in(&self, path: &str, text: &str, command: &TestCommand) -> Vec<String> {
@@ -372,9 +387,21 @@ impl Language for JavaScript {
             Regex::new(&format!(r#"(?:{keys})["']?\s*:\s*(\[[^\]]*\]|["'][^"']*["'])"#))
                 .expect("a valid pattern")
         });
+        // Mocha's, which may be YAML.
+        static REQUIRED: LazyLock<Regex> = LazyLock::new(|| {
+            let value = r#"\[[^\]]*\]|(?:\s*\n\s*- .*)+|["'][^"']*["']|[\w./-]+"#;
+            Regex::new(&format!(r#"\b(?:require|file|import)["']?:[ \t]*({value})"#))
+                .expect("a valid pattern")
+        });
+        let required = REQUIRED.captures_iter(of_mocha(settings)).filter_map(|found| found.get(1));
+        let required = required
+            .flat_map(|list| list.as_str().split(|c: char| c.is_whitespace() || "[],\"'".contains(c)));
         let lists = SET_UP.captures_iter(settings).filter_map(|found| found.get(1));
         let paths = lists.flat_map(|list| list.as_str().split(['"', '\'']).skip(1).step_by(2));
-        paths.map(|path| path.trim_start_matches("<rootDir>/")).collect()
+        paths
+            .map(|path| path.trim_start_matches("<rootDir>/"))
+            .chain(required.filter(|path| path.contains('.')))
+            .collect()
     }
 
     fn lacks_only_a_name(&self, output: &str) -> bool {
@@ -385,8 +412,15 @@ impl Language for JavaScript {
     fn covered_as(&self, path: &str, coverage: &Coverage) -> Option<CoveredLanguage> {
         let is_compiled_to =
             |other: &String| stem(other) == stem(path) && other.ends_with("js") && !other.contains(".test.");
-        let runs_as_a_build =
-            (path.ends_with("ts") || path.ends_with("tsx")) && coverage.files.keys().any(is_compiled_to);
+        // A build with a source map is listed by its sources. Without one, a bundle may hold any of them.
+        let is_bundled_in = |other: &String| {
+            let built =
+                |package: &str| ["dist/", "build/", "out/"].map(|folder| format!("{package}{folder}"));
+            path.rsplit_once("src/")
+                .is_some_and(|(package, _)| built(package).iter().any(|start| other.starts_with(start)))
+        };
+        let runs_as_a_build = coverage.files.keys().any(is_bundled_in)
+            || (path.ends_with("ts") || path.ends_with("tsx")) && coverage.files.keys().any(is_compiled_to);
         (!runs_as_a_build).then_some(CoveredLanguage::JavaScript)
     }
 
@@ -458,15 +492,17 @@ fn declares(node: &Node) -> Option<bool> {
         return None;
     }
     let path = call_path(node);
-    let is_group =
-        |name: &&str| matches!(*name, "describe" | "xdescribe" | "fdescribe" | "suite" | "context");
-    let is_test = matches!(*path.first()?, "test" | "it" | "xit" | "xtest" | "fit");
+    let is_group = |name: &&str| {
+        matches!(*name, "describe" | "xdescribe" | "fdescribe" | "suite" | "context" | "xcontext")
+    };
+    let is_test = matches!(*path.first()?, "test" | "it" | "xit" | "xtest" | "fit" | "specify" | "xspecify");
     let is_hook = path.iter().any(|name| name.starts_with("before") || name.starts_with("after"));
     let has_body = arguments(node).any(is_function) || path.contains(&"todo");
     let is_titled =
         arguments(node).next().is_some_and(|title| matches!(title.kind, Kind::Text | Kind::Template))
             && arguments(node).count() > 1;
-    if is_group(&path[0]) && (path[0] != "context" || path.len() == 1) && has_body {
+    if is_group(&path[0]) && (path[0] != "context" || matches!(path[1..], [] | ["only" | "skip"])) && has_body
+    {
         Some(true)
     } else {
         (is_test && !is_hook && (has_body || is_titled)).then(|| path.iter().any(is_group))
@@ -477,6 +513,8 @@ fn package(text: &str, command: &TestCommand) -> Option<Parts> {
     let manifest: Value = serde_json::from_str(text).ok()?;
     let mut parts = picked(&manifest, &["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc", "babel"]);
     for (name, script) in reached_scripts(text, command) {
+        let wired = manifest["wireit"][&name].get("command");
+        parts.extend(wired.map(|command| (format!("wireit.{name}"), command.clone())));
         parts.insert(
             format!("scripts.{name}"),
             script.split_whitespace().collect::<Vec<_>>().join(" ").into(),
@@ -490,6 +528,25 @@ fn package(text: &str, command: &TestCommand) -> Option<Parts> {
         }
     }
     Some(parts)
+}
+
+/// What Turbo's or Nx's settings say of the tasks that run tests.
+fn test_tasks(text: &str) -> Parts {
+    let plain: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let settings: Value =
+        serde_json::from_str(plain.join("\n").trim_start_matches('\u{feff}')).unwrap_or_default();
+    let lists = ["tasks", "pipeline", "targetDefaults"].into_iter();
+    let tasks = lists.filter_map(|list| settings[list].as_object()).flatten();
+    tasks.filter(|(name, _)| name.contains("test")).map(|(name, task)| (name.clone(), task.clone())).collect()
+}
+
+/// The part of a file that may be Mocha's settings. In a package.json, `require` also names an export.
+fn of_mocha(text: &str) -> &str {
+    static SECTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""mocha"\s*:\s*\{[^}]*"#).expect("a valid pattern"));
+    let is_other =
+        ["\"scripts\"", "defineConfig", "export default", "function"].iter().any(|sign| text.contains(sign));
+    SECTION.find(text).map_or(if is_other { "" } else { text }, |section| section.as_str())
 }
 
 /// The scripts of a package.json that the command reaches.
@@ -508,7 +565,10 @@ fn reached_scripts(manifest: &str, command: &TestCommand) -> BTreeMap<String, St
     };
     let scripts = manifest["scripts"].as_object().into_iter().flatten();
     scripts
-        .filter(|(name, _)| command.uses_any(&["npm", "pnpm", "yarn", "bun", "--run"]) && is_reached(name))
+        .filter(|(name, _)| {
+            command.uses_any(&["npm", "pnpm", "yarn", "bun", "--run", "turbo", "nx", "lerna"])
+                && is_reached(name)
+        })
         .map(|(name, script)| (name.clone(), script.as_str().unwrap_or_default().to_owned()))
         .collect()
 }

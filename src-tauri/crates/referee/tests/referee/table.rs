@@ -65,6 +65,7 @@ tables!(
     nextest,
     jest,
     vitest,
+    mocha,
     node,
     go,
     empty,
