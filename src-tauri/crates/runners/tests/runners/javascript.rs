@@ -253,3 +253,11 @@ fn code_from_another_checkout_is_named() {
     let outside = project.run("node --test").0.loaded_outside;
     assert!(matches!(&outside[..], [file] if file.ends_with("other.cjs")), "{outside:?}");
 }
+
+#[test]
+fn of_two_lock_files_the_installed_one_names_the_package_manager() {
+    let manifest = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+    let project = Project::new(&[manifest, ("yarn.lock", ""), ("package-lock.json", "{}")]);
+    project.write("node_modules/.package-lock.json", "{}");
+    assert_eq!(umpire_runners::test_command(&project.root).unwrap(), "npm test");
+}

@@ -24,6 +24,7 @@ mod python_lines;
 mod reports;
 mod rust;
 #[cfg(unix)]
-mod tox;
 mod source_maps;
+#[cfg(unix)]
+mod tox;
 mod variants;

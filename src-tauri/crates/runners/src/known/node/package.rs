@@ -18,7 +18,9 @@ impl Package {
         let manifest: Value = serde_json::from_str(&project.text("package.json")?).ok()?;
         let declared = manifest["packageManager"].as_str().and_then(|name| name.split('@').next());
         let locked = umpire_lock_files::in_folder(project.0, Packages::Node).map(|lock| lock.manager);
-        let (manager, exec) = match declared.or(locked) {
+        // A project may keep the lock files of several, and what is installed tells which one is at hand.
+        let is_npms = project.has("package-lock.json") && project.has("node_modules/.package-lock.json");
+        let (manager, exec) = match declared.or(locked.filter(|_| !is_npms)) {
             Some("pnpm") => ("pnpm", "pnpm exec"),
             Some("yarn") => ("yarn", "yarn"),
             Some("bun") => ("bun", "bunx"),
