@@ -64,17 +64,12 @@ fn lines_count_in_threads_and_in_children_that_are_killed() {
 fn a_watched_file_behaves_as_it_does_alone() {
     let script = r#"'''Doc.'''
 from __future__ import annotations
-import bdb, marshal, sys, types
+import marshal, sys, types; from steps import Steps
 def kept(x: Absent):
     '''Its own.'''
     y = (
         x)
     return 1 / y
-class Steps(bdb.Bdb):
-    lines = set()
-    def user_line(self, frame):
-        if frame.f_code is kept.__code__:
-            self.lines.add(frame.f_lineno)
 Steps().runcall(kept, 1)
 assert Steps.lines == {6, 7, 8}, Steps.lines
 assert (__doc__, kept.__doc__, __name__) == ('Doc.', 'Its own.', '__main__')
@@ -83,11 +78,13 @@ exec(compile('def inherits(x: Absent): pass', 'made', 'exec'))
 if sys.argv[1:]:
     kept(0)
 "#;
-    let project = Project::new(&[("script.py", script)]);
-    assert_eq!(watching(&project, "python script.py", &["script.py"]).unrun("script.py"), [20]);
+    let debugger = "import bdb\nclass Steps(bdb.Bdb):\n    lines = set()\n    def user_line(self, frame):\n        \
+        if frame.f_code.co_name == 'kept': self.lines.add(frame.f_lineno)\n";
+    let project = Project::new(&[("script.py", script), ("steps.py", debugger)]);
+    assert_eq!(watching(&project, "python script.py", &["script.py"]).unrun("script.py"), [15]);
     let failed = project.run("python script.py fail").0;
     let places = failed.excerpt.lines().filter_map(|line| Some(line.split_once("\", line ")?.1));
-    assert_eq!(places.collect::<Vec<_>>(), ["20, in <module>", "8, in kept"]);
+    assert_eq!(places.collect::<Vec<_>>(), ["15, in <module>", "8, in kept"]);
     assert_eq!(failed.ending, Ending::Exited(1));
 }
 

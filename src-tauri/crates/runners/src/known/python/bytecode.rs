@@ -9,12 +9,13 @@ use std::{
 use crate::hooks::Setup;
 
 /// For PYTHONPYCACHEPREFIX. What is outside the workspace stays compiled from run to run.
-pub fn folder_without_the_projects(setup: &Setup) -> io::Result<PathBuf> {
+pub fn folder_without_the_projects(setup: &Setup) -> PathBuf {
     let folder = setup.scripts.join("python-bytecode").join("by-time");
     let root = setup.workspace.root().components().filter(|part| matches!(part, Component::Normal(_)));
     match fs::remove_dir_all(folder.join(root.collect::<PathBuf>())) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => Ok(folder),
+        // Another process is writing there.
+        Err(error) if error.kind() != io::ErrorKind::NotFound => setup.folder.join("bytecode"),
+        _ => folder,
     }
 }
 

@@ -44,14 +44,14 @@ impl Driver for Python {
         let hook = setup.scripts.join("python");
         setup.set("UMPIRE_SUITE_PYTHON", &hook);
         setup.put_first("PYTHONPATH", hook);
-        setup.set("PYTHONPYCACHEPREFIX", bytecode::folder_without_the_projects(setup)?);
+        setup.set("PYTHONPYCACHEPREFIX", bytecode::folder_without_the_projects(setup));
         if setup.request.coverage {
             fs::create_dir(setup.folder.join(lines::FOLDER))?;
         }
         if cfg!(unix) {
             setup.command = path_setting::keeping_python_hook(&setup.command);
         }
-        for program in ["coverage", "poetry", "python", "python3", "pytest", "uv"] {
+        for program in ["coverage", "poetry", "python", "python3", "pytest", "tox", "uv"] {
             setup.stand_in(program, "python/python.sh");
         }
         Ok(())

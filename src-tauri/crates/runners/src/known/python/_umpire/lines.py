@@ -72,7 +72,10 @@ def _monitor(monitoring: Any) -> None:
     def on_start(code: CodeType, _offset: int) -> Any:
         name = code.co_filename
         if name not in maps:
-            maps[name] = map_of(name)
+            try:
+                maps[name] = map_of(name)
+            except Exception:
+                return None  # The stack is full, or Python is shutting down and has emptied this module.
         if maps[name] is not None:
             set_local_events(tool, code, line_event)
         return disable
@@ -113,9 +116,6 @@ def map_of(path: str, parsed: tuple[Any, Any] = (None, None)) -> mmap | None:
 
     `parsed` is a text and its tree, if the caller has them.
     """
-    # Python is shutting down, and has emptied this module.
-    if files is None:
-        return None
     source = _python_source(path)
     if source is None:
         return None
