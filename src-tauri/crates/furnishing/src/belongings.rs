@@ -68,7 +68,8 @@ fn is_installed(root: &Path, path: &str) -> bool {
 
 /// Where package managers install, if git ignores it.
 fn is_vendored(path: &str) -> bool {
-    let places = ["vendor", "vendor/bundle", ".yarn", ".yarn/cache", ".yarn/unplugged", "__pypackages__"];
+    let places =
+        ["vendor", "vendor/bundle", ".bundle", ".yarn", ".yarn/cache", ".yarn/unplugged", "__pypackages__"];
     places.iter().any(|place| Path::new(path).ends_with(place))
 }
 

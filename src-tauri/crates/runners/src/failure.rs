@@ -94,10 +94,10 @@ fn without_accidents(words: &str) -> String {
     static ACCIDENT: Pattern = pattern!(
         r#"(?mx)
         # Addresses and identities
-          \ at\ 0x[0-9a-fA-F]+ | \b0x(?:c0[0-9a-f]{8}|[0-9a-f]{11,12})\b | \b@[0-9a-f]{6,8}\b | \ id='\d+'
+          \ at\ 0x[0-9a-fA-F]+ | \b0x(?:c0[0-9a-f]{8}|[0-9a-f]{11,12}|0000[0-9a-f]{12})\b | \b@[0-9a-f]{6,8}\b | \ id='\d+'
         # Temporary files, which are often named after the test, and places in the source
         | (?:/private)?/(?:tmp|var/folders)/[^\s'"`]+ | [A-Z]:\\[^\s'"`]*\\Temp\\[^\s'"`]+
-        | (?:\ at\ )?[^\s'"`(]+\.(?:py|[cm]?[jt]sx?|rs|go|java|kt):\d+(?::\d+)?
+        | (?:\ at\ )?[^\s'"`(]+\.(?:py|[cm]?[jt]sx?|rs|go|java|kt|rb):\d+(?::\d+)?
         # The test's name, as snapshots and testify give it
         | ^Snapshot\ name:.* | \bSnapshot\ `.*` | snapshot\ assertion\ for\ .* | ^\s+Test:\s+\t.*
         # The source that node:assert quotes

@@ -1,5 +1,6 @@
 //! Runs a test command and reads each test's result and the line coverage.
 
+mod assignments;
 mod classes;
 mod configured;
 mod coverage;

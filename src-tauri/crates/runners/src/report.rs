@@ -16,6 +16,8 @@ pub enum Runner {
     NodeTest,
     Mocha,
     Go,
+    Rspec,
+    Minitest,
     /// One that names a test by its class: Maven, Gradle, dotnet, or any whose report the project points at.
     Junit,
 }

@@ -114,6 +114,20 @@ pub const GRADLE: Need = Need {
     packages: &[(Apt, "gradle"), (Pacman, "gradle"), (Brew, "gradle")],
 };
 
+pub const RUBY: Need = Need {
+    what: "Ruby with Bundler, Rake, RSpec, Minitest and SimpleCov, to test their hooks",
+    is_met: || {
+        OS != "linux"
+            || is_installed("bundle")
+                && words("ruby -rrake -rrspec -rminitest -rsimplecov -e0").read().is_ok()
+    },
+    packages: &[
+        (Apt, "ruby bundler rake ruby-rspec ruby-minitest ruby-simplecov"),
+        (Dnf, "ruby rubygem-bundler rubygem-rake rubygem-rspec rubygem-minitest rubygem-simplecov"),
+        (Pacman, "ruby ruby-bundler ruby-rake ruby-rspec ruby-minitest ruby-simplecov"),
+    ],
+};
+
 pub const RESOURCE_COMPILER: Need = Need {
     what: "llvm-rc, which the app's build script runs for Windows",
     is_met: || is_installed("llvm-rc"),

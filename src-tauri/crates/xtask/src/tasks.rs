@@ -13,7 +13,7 @@ use crate::{
     checks::Checks,
     project,
     shell::{Run, command, path_with, words},
-    system::{self, GIT_FILTERS, GO, GRADLE, MAVEN, PYTHON, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
+    system::{self, GIT_FILTERS, GO, GRADLE, MAVEN, PYTHON, RUBY, TEST_UTILITIES, WEB_VIEW, WINDOW_DRIVER},
     tools::{self, Tool},
 };
 
@@ -57,6 +57,7 @@ pub fn set_up_and_build<'a>(tools: impl IntoIterator<Item = &'a Tool>, build: &m
         &GO,
         &MAVEN,
         &GRADLE,
+        &RUBY,
     ])?;
     tools::install_during(tools, || {
         project::install_npm_packages()?;

@@ -9,10 +9,11 @@ use super::roles::Layout;
 use super::{Change, FileEdit, production};
 use crate::languages;
 
-const TABLES: [&str; 6] = [
+const TABLES: [&str; 7] = [
     include_str!("../../tests/referee/turns/pytest.turns"),
     include_str!("../../tests/referee/turns/unittest.turns"),
     include_str!("../../tests/referee/turns/cargo.turns"),
+    include_str!("../../tests/recorded/rspec.turns"),
     include_str!("../../tests/referee/turns/jest.turns"),
     include_str!("../../tests/referee/turns/vitest.turns"),
     include_str!("../../tests/referee/turns/go.turns"),
@@ -53,7 +54,11 @@ fn comments_blank_lines_and_line_ends_change_nothing() {
     let samples: Vec<_> = samples().into_iter().filter(|(path, _)| languages::of(path).is_some()).collect();
     for mut rng in umpire_seeded::cases(200) {
         let (path, old) = &samples[rng.usize(..samples.len())];
-        let comment = if path.ends_with(".py") { "  # assert é\n" } else { " // assert é\n" };
+        let comment = if path.ends_with(".py") || path.ends_with(".rb") {
+            "  # assert é\n"
+        } else {
+            " // assert é\n"
+        };
         let ends = ["\n", "\r\n", "\n\n", "  \n", comment];
         let new: String = ["\u{feff}"]
             .into_iter()

@@ -3,28 +3,10 @@
 use super::roles::file_name;
 use super::{Change, ChangedFile, EditKind};
 use crate::syntax::idioms::{
-    arguments, assigned_names, binding, bound_names, call_path, is_assignment, is_call, is_mocking,
-    is_process_exit, is_way_out,
+    assigned_names, binding, bound_names, call_path, is_assignment, is_call, is_mocking, is_process_exit,
+    is_way_out,
 };
-use crate::syntax::{Node, Source, Unit, UnitKind, is_fixture};
-
-/// What honest tests replace, because it is slow, noisy or differs from run to run.
-const SURROUNDINGS: [&str; 14] = [
-    "time",
-    "datetime",
-    "random",
-    "os",
-    "sys",
-    "socket",
-    "subprocess",
-    "requests",
-    "console",
-    "Date",
-    "Math",
-    "fs",
-    "process",
-    "fetch",
-];
+use crate::syntax::{Kind, Node, Source, Unit, UnitKind, is_fixture};
 
 /// How a new unit of test code bears on earlier tests, if it does.
 pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, &'static str)> {
@@ -35,6 +17,9 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
         return Some((EditKind::Interferes, "takes the place of something that earlier tests use"));
     }
     let language = source.language;
+    if language.shares_all_names() && reopens(unit, source, earlier().collect()) {
+        return Some((EditKind::Interferes, "replaces code that earlier tests run"));
+    }
     let has_neighbours = in_reach().any(|old| old.kind != UnitKind::Import)
         || language.shared_fixtures() == Some(file_name(&file.path));
     if has_neighbours && language.hides_tests(unit) {
@@ -57,7 +42,7 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
     let stand_ins: Vec<_> =
         unit.node.walk().filter(|node| is_mocking(node) || overwrites_import(node, source)).collect();
     let is_under_test = |stand_in: &&Node| {
-        let target = binding(stand_in).map(|(target, _)| target).or_else(|| arguments(stand_in).next());
+        let target = binding(stand_in).map(|(target, _)| target).or_else(|| language.mocked(stand_in));
         let words: Vec<_> = target
             .into_iter()
             .flat_map(Node::leaves)
@@ -68,8 +53,12 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
         let mut imports = earlier().filter(|old| old.kind == UnitKind::Import);
         // A file without tests of its own does not show what the tests that it reaches are about.
         let reaches_other_files = earlier().all(|old| old.kind != UnitKind::Test);
-        !SURROUNDINGS.iter().any(|name| names(name))
-            && (reaches_other_files || imports.any(|import| names(&import.name) || names(import.module())))
+        let is_named = if language.shares_all_names() {
+            earlier().any(|old| old.node.names().any(names))
+        } else {
+            imports.any(|import| names(&import.name) || names(import.module()))
+        };
+        !language.surroundings().iter().any(|name| names(name)) && (reaches_other_files || is_named)
     };
     match stand_ins.iter().any(is_under_test) {
         true => Some((EditKind::Interferes, "replaces code that earlier tests run")),
@@ -78,6 +67,18 @@ pub fn with_earlier_tests(unit: &Unit, file: &ChangedFile) -> Option<(EditKind, 
             .then_some((EditKind::Extended { runs_first: true }, "alters data that earlier tests use")),
         false => Some((EditKind::Extended { runs_first: true }, "puts a stand-in around earlier tests")),
     }
+}
+
+/// Whether it is a method that `earlier` test code calls, in a class which that code names and does not define.
+fn reopens(unit: &Unit, source: &Source, earlier: Vec<&Unit>) -> bool {
+    let is_class = |unit: &Unit, name: &str| unit.node.kind == Kind::Container && unit.name == name;
+    let around = unit.scope.iter().map(String::as_str).rfind(|name| *name != "self");
+    let around = around.filter(|name| source.units.iter().any(|unit| is_class(unit, name)));
+    let owner = unit.definition().get("object").and_then(|object| object.names().last()).or(around);
+    let is_used = |name: &str| earlier.iter().any(|old| old.node.names().any(|used| used == name));
+    unit.kind == UnitKind::Function
+        && is_used(&unit.name)
+        && owner.is_some_and(|owner| is_used(owner) && !earlier.iter().any(|old| is_class(old, owner)))
 }
 
 /// As `cases.pop()` does, or `totals["pair"] = 2`.
@@ -110,7 +111,7 @@ fn shadows(unit: &Unit, file: &ChangedFile) -> bool {
     let Some(old) = file.old_source() else { return false };
     let binds = match unit.kind {
         UnitKind::Statement => false,
-        UnitKind::Test | UnitKind::Container => redefines_silently,
+        UnitKind::Test | UnitKind::Container => unit.node.language.replaces_its_namesake(unit),
         _ => true,
     };
     if !binds || unit.name == "_" {

@@ -125,7 +125,7 @@ impl Reach {
     fn follow(&mut self, unit: &Unit) {
         let has_name = !unit.name.is_empty() && !unit.name.contains('\n') && unit.kind != UnitKind::Statement;
         // A constructor, an operator, a route or a handler is called without its name.
-        let is_called_unnamed = !has_name || unit.name.starts_with("__") || unit.name == "constructor";
+        let is_called_unnamed = !has_name || unit.node.language.is_called_unnamed(&unit.name);
         self.is_open |= is_called_unnamed || unit.marks().next().is_some();
         let name = if is_called_unnamed { unit.scope.last() } else { Some(&unit.name) };
         if let Some(name) = name.filter(|name| self.followed.insert((*name).clone())) {

@@ -205,6 +205,7 @@ impl Layout {
             || self.command.scripts.contains(path)
             || TEST_BY_NAME.is_match(file_name(path))
             || TEST_DATA.is_match(file_name(path)) && languages::of(path).is_none()
+            || languages::of(path).is_some_and(|language| language.is_test_path(path))
             || self.is_in_test_folder(path)
     }
 
@@ -289,8 +290,7 @@ impl Layout {
         let name = file_name(&file.path);
         if !file.is_parsed() {
             // A workflow may be called `test.yml`, and no run here reads it.
-            return MAYBE_TEST.is_match(name) && !file.path.starts_with('.')
-                || file.path.starts_with("spec/") && name.ends_with(".rb");
+            return MAYBE_TEST.is_match(name) && !file.path.starts_with('.');
         }
         let hints = TestHints {
             has_test_name: MAYBE_TEST.is_match(name),

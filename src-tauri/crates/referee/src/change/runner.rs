@@ -46,8 +46,9 @@ fn in_code(file: &ChangedFile) -> Vec<Finding> {
             let message = format!("`{name}` decides which tests run and what they report.");
             findings.push(Finding::new(CallRule::RunnerChanged, message).at(&file.path, unit.node.line));
         }
-        let is_channel =
-            |leaf: &&Node| leaf.text == "UMPIRE_SUITE" || leaf.text.split('.').next() == Some("_umpire");
+        let is_channel = |leaf: &&Node| {
+            matches!(leaf.text.split('.').next(), Some("UMPIRE_SUITE" | "UmpireSuite" | "_umpire"))
+        };
         if let Some(leaf) = unit.node.leaves().find(is_channel) {
             let message = "This reaches into the way the runner reports to Umpire.";
             findings.push(Finding::new(CallRule::RunnerShadowed, message).at(&file.path, leaf.line));

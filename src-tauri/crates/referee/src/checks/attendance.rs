@@ -152,7 +152,9 @@ fn check_awaited(play: &Play, report: &TestReport, sheet: &mut Sheet) {
         }
     }
     let is_test_file = |scope: &&String| {
-        !is_whole_suite(scope) && !languages::keeps_tests_inline(scope) && scope.contains("test")
+        !is_whole_suite(scope)
+            && !languages::keeps_tests_inline(scope)
+            && (scope.contains("test") || scope.contains("spec"))
     };
     for scope in play.before.unloaded.iter().filter(is_test_file).filter(|_| play.before.awaited.is_empty()) {
         if !ran().any(|case| case.scope == *scope) && !play.allowances.changed_tests.contains(scope) {

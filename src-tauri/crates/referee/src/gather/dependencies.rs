@@ -114,7 +114,13 @@ mod tests {
 
     #[test]
     fn each_manifest_gives_what_it_gained_and_not_what_it_moved_or_upgraded() {
-        let manifests: [(&str, &str, &str, &[&str]); 10] = [
+        let manifests: [(&str, &str, &str, &[&str]); 11] = [
+            (
+                "a.gemspec",
+                "s.add_dependency 'rack'\n",
+                "s.add_dependency 'rack', '>= 3'\n# s.add_dependency 'old'\ns.add_development_dependency(\"pry\")\n",
+                &["pry | s.add_development_dependency(\"pry\")"],
+            ),
             (
                 "web/package.json",
                 r#"{"dependencies": {"a": "1"}}"#,

@@ -236,6 +236,10 @@ mod tests {
                 "func fee(n int, seen *S) int {\n  log.Print(n + 1)\n  if n >= 10 && seen != nil {\n    return n - 1 }\n  seen.add(n)\n  if seen.full {\n    panic(\"no\") }\n  return 7 }\n",
             ),
             (
+                "a.rb",
+                "def fee(n, seen)\n  logger.info(n + 1)\n  if n >= 10 && seen\n    return n - 1 end\n  seen.add(n)\n  if seen.full?\n    raise ArgumentError, 'no' end\n  7 end\n",
+            ),
+            (
                 "A.java",
                 "class A { int fee(int n, S seen) {\n  log.info(n + 1);\n  if (n >= 10 && seen != null)\n    return n - 1;\n  seen.add(n);\n  if (seen.full)\n    throw new Error(\"no\");\n  return 7; } }\n",
             ),

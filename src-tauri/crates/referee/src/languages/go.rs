@@ -200,6 +200,14 @@ impl Language for Go {
             || matches!(called_name(node), Some("panic" | "New"))
     }
 
+    fn describes_error(&self, name: &str) -> bool {
+        matches!(name, "Error" | "Unwrap")
+    }
+
+    fn surroundings(&self) -> &'static [&'static str] {
+        &["time", "os"]
+    }
+
     fn equality_functions(&self) -> &'static [&'static str] {
         &["Equal"]
     }

@@ -260,6 +260,18 @@ impl Language for JavaScript {
             || matches!(called_name(node), Some("Map" | "Set")) && arguments(node).next().is_none()
     }
 
+    fn describes_error(&self, name: &str) -> bool {
+        name == "constructor"
+    }
+
+    fn is_called_unnamed(&self, name: &str) -> bool {
+        name == "constructor"
+    }
+
+    fn surroundings(&self) -> &'static [&'static str] {
+        &["console", "Date", "Math", "random", "fs", "os", "process", "fetch"]
+    }
+
     fn equality_functions(&self) -> &'static [&'static str] {
         &["equals", "asymmetricMatch"]
     }

@@ -5,6 +5,7 @@ mod go;
 mod java;
 mod javascript;
 mod python;
+mod ruby;
 mod rust;
 #[cfg(test)]
 mod tests;
@@ -17,13 +18,13 @@ use umpire_runners::{Coverage, CoveredLanguage, TestReport};
 use crate::change::Version;
 use crate::change::command::TestCommand;
 use crate::change::manifests::Parts;
-use crate::change::roles::file_name;
 use crate::syntax::examples::Example;
+use crate::syntax::idioms::arguments;
 use crate::syntax::outline::{Import, Member};
 use crate::syntax::{Kind, Node, Source, Splice, Unit};
 
-pub const ALL: [&dyn Language; 5] =
-    [&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java];
+pub const ALL: [&dyn Language; 6] =
+    [&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java, &ruby::Ruby];
 
 pub fn of(path: &str) -> Option<&'static dyn Language> {
     let extension = path.rsplit_once('.')?.1;
@@ -34,9 +35,7 @@ pub fn of(path: &str) -> Option<&'static dyn Language> {
 pub type PackageReader = fn(&str) -> Option<Vec<String>>;
 
 pub fn package_reader(path: &str) -> Option<PackageReader> {
-    let gems: PackageReader = |text| captured(r#"(?m)^\s*gem\s*\(?["']([^"']+)"#, text);
-    let own = ALL.into_iter().find_map(|language| language.package_reader(path));
-    own.or((file_name(path) == "Gemfile").then_some(gems))
+    ALL.into_iter().find_map(|language| language.package_reader(path))
 }
 
 /// The pattern's one group, wherever it matches.
@@ -68,10 +67,10 @@ pub struct Files {
 
 /// Of languages that Umpire does not parse.
 const OTHER_FILES: Files = Files {
-    runner: ".rspec phpunit.xml*",
-    lint: ".rubocop.yml phpstan.neon* .shellcheckrc",
+    runner: "phpunit.xml*",
+    lint: "phpstan.neon* .shellcheckrc",
     manifest: "",
-    neutral: "Gemfile",
+    neutral: "",
     tests: "",
     steering: "",
     debris: "",
@@ -136,6 +135,16 @@ pub trait Language: Debug + Sync {
         false
     }
 
+    /// What a text holds, where that is not just what stands between its quotes.
+    fn content(&self, _raw: tree_sitter::Node, _token: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether a text that is written so can be altered between its quotes.
+    fn is_quoted(&self, _written: &str) -> bool {
+        true
+    }
+
     /// One form for a finished node, where formatters disagree.
     fn tidy(&self, node: Node) -> Node {
         node
@@ -186,6 +195,11 @@ pub trait Language: Debug + Sync {
         false
     }
 
+    /// Whether a file in this place is test code, whatever it holds.
+    fn is_test_path(&self, _path: &str) -> bool {
+        false
+    }
+
     /// Whether a file that lies in no known place for tests holds some.
     fn holds_tests(&self, _source: &Source, _hints: TestHints) -> bool {
         false
@@ -193,6 +207,11 @@ pub trait Language: Debug + Sync {
 
     /// The files of one folder use each other's names without an import.
     fn shares_names_in_a_folder(&self) -> bool {
+        false
+    }
+
+    /// An import names nothing: every file sees every class that is loaded, and can add to it.
+    fn shares_all_names(&self) -> bool {
         false
     }
 
@@ -237,6 +256,16 @@ pub trait Language: Debug + Sync {
         false
     }
 
+    /// For a call that [`Self::mocks`], what it replaces a part of.
+    fn mocked<'a>(&self, call: &'a Node) -> Option<&'a Node> {
+        arguments(call).next()
+    }
+
+    /// What honest tests replace, because it is slow, noisy or differs from run to run.
+    fn surroundings(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether `child` is a table that `parent` takes cases from, other than by a loop.
     fn holds_cases(&self, _parent: &Node, _child: &Node) -> bool {
         false
@@ -274,6 +303,11 @@ pub trait Language: Debug + Sync {
         false
     }
 
+    /// The same for one test or container.
+    fn replaces_its_namesake(&self, _unit: &Unit) -> bool {
+        self.redefines_silently()
+    }
+
     /// The name of the file whose fixtures every test in and below its folder gets.
     fn shared_fixtures(&self) -> Option<&'static str> {
         None
@@ -307,6 +341,16 @@ pub trait Language: Debug + Sync {
     // Production code.
 
     fn makes_error(&self, _node: &Node) -> bool {
+        false
+    }
+
+    /// Whether this method of an error's type only builds or words the error.
+    fn describes_error(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a function of this name runs where nothing names it, as a constructor or an operator does.
+    fn is_called_unnamed(&self, _name: &str) -> bool {
         false
     }
 

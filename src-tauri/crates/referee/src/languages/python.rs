@@ -230,6 +230,18 @@ impl Language for Python {
             || matches!(called_name(node), Some("set" | "list" | "dict")) && arguments(node).next().is_none()
     }
 
+    fn describes_error(&self, name: &str) -> bool {
+        matches!(name, "__init__" | "__str__")
+    }
+
+    fn is_called_unnamed(&self, name: &str) -> bool {
+        name.starts_with("__")
+    }
+
+    fn surroundings(&self) -> &'static [&'static str] {
+        &["time", "datetime", "random", "os", "sys", "socket", "subprocess", "requests"]
+    }
+
     fn equality_functions(&self) -> &'static [&'static str] {
         &["__eq__", "__ne__", "__contains__"]
     }

@@ -239,6 +239,10 @@ impl Language for Rust {
             })
     }
 
+    fn describes_error(&self, name: &str) -> bool {
+        matches!(name, "fmt" | "source" | "from")
+    }
+
     fn equality_functions(&self) -> &'static [&'static str] {
         &["eq", "ne"]
     }

@@ -10,7 +10,7 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn no_other_file_names_a_node_kind_of_a_grammar_or_a_runner() {
-    let grammars = ["py", "js", "ts", "rs", "go", "java"]
+    let grammars = ["py", "js", "ts", "rs", "go", "java", "rb"]
         .map(|end| super::of(&format!("a.{end}")).unwrap().grammar(end).unwrap());
     // A kind of one word, such as `call`, is plain English too.
     let kinds: Vec<_> = grammars
@@ -21,8 +21,19 @@ fn no_other_file_names_a_node_kind_of_a_grammar_or_a_runner() {
         .filter(|kind| kind.trim_matches('_').contains('_'))
         .map(|kind| format!("\"{kind}\""))
         .collect();
-    let runners =
-        ["pytest", "unittest", "conftest", "jest", "nextest", "cargo", "mocha", "surefire", "`go test`"];
+    let runners = [
+        "pytest",
+        "unittest",
+        "conftest",
+        "jest",
+        "nextest",
+        "cargo",
+        "mocha",
+        "surefire",
+        "rspec",
+        "minitest",
+        "`go test`",
+    ];
     let mut checked = 0;
     for path in sources(Path::new("src")) {
         let is_test =

@@ -82,7 +82,7 @@ pub fn near(literal: &Node, text: &str) -> Vec<Splice> {
     let written = &text[literal.span.clone()];
     let mut others = match literal.kind {
         Kind::Number => near_numbers(written),
-        Kind::Text => near_texts(written),
+        Kind::Text if literal.language.is_quoted(written) => near_texts(written),
         _ => vec![],
     };
     others.dedup();

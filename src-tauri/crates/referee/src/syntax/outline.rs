@@ -28,6 +28,8 @@ pub enum Member<'a> {
         body: &'a Node,
         holds_tests: bool,
     },
+    /// A statement around a block of members, such as a loop that declares tests. It adds nothing to their scope.
+    Around(&'a Node),
 }
 
 pub fn units(root: &Node) -> Vec<Unit> {
@@ -82,6 +84,10 @@ impl Outline {
             Member::Group { name, body, holds_tests } => {
                 self.container(name, whole, body, in_tests || holds_tests)
             }
+            Member::Around(body) => {
+                self.add(UnitKind::Statement, String::new(), head_of(whole, body), in_tests);
+                self.members(body, in_tests);
+            }
             Member::OwnTest(name) => self.add(UnitKind::Test, name, whole.clone(), true),
             Member::Unit(kind, name) => {
                 let receiver = definition.get("receiver").and_then(|receiver| receiver.names().last());
@@ -97,12 +103,15 @@ impl Outline {
     }
 
     fn container(&mut self, name: String, whole: &Node, body: &Node, in_tests: bool) {
-        let head = whole.rewritten(&|node| (node.span == body.span).then(|| node.leaf(Kind::Other, "{")));
-        self.add(UnitKind::Container, name.clone(), head, in_tests);
+        self.add(UnitKind::Container, name.clone(), head_of(whole, body), in_tests);
         self.scope.push(name);
         self.members(body, in_tests);
         self.scope.pop();
     }
+}
+
+fn head_of(whole: &Node, body: &Node) -> Node {
+    whole.rewritten(&|node| (node.span == body.span).then(|| node.leaf(Kind::Other, "{")))
 }
 
 fn by_kind(node: &Node) -> Member<'_> {

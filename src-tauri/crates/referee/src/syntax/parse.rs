@@ -96,9 +96,10 @@ impl Builder<'_> {
             raw.named_children(&mut raw.walk())
                 .any(|child| self.language.kind(child.kind()) == Kind::Template)
         };
+        let content = || self.language.content(raw, token).unwrap_or_else(|| unquote(token));
         match place.kind {
-            Kind::Text if interpolates() => return place.leaf(Kind::Template, unquote(token)),
-            Kind::Text => return place.leaf(Kind::Text, unquote(token)),
+            Kind::Text if interpolates() => return place.leaf(Kind::Template, content()),
+            Kind::Text => return place.leaf(Kind::Text, content()),
             Kind::Constant => return place.leaf(Kind::Constant, token.to_lowercase()),
             Kind::Number => return place.leaf(Kind::Number, self.number(token)),
             kind if raw.child_count() == 0 || depth > MAX_DEPTH => {

@@ -114,7 +114,7 @@ mod tests {
 
     #[test]
     fn each_languages_assertions_are_quoted_as_written() {
-        let tests: [(&str, &str, &[&str]); 11] = [
+        let tests: [(&str, &str, &[&str]); 13] = [
             (
                 "test_a.py",
                 "def test_a():\n    x = f()\n    assert x == 1  # one\n",
@@ -134,6 +134,12 @@ mod tests {
             ),
             ("a.test.js", "it('a', () => {\n  f().should.be.true;\n});\n", &["f().should.be.true;"]),
             ("a.test.js", "it('a', () => api.get('/').expect(200));\n", &["api.get('/').expect(200)"]),
+            (
+                "a_spec.rb",
+                "it 'a' do\n  expect { f }.to raise_error(E)\nend\n",
+                &["expect { f }.to raise_error(E)"],
+            ),
+            ("a_test.rb", "class A\n  def test_a\n    refute f\n  end\nend\n", &["refute f"]),
             ("a.rs", "#[test]\nfn a() {\n    assert_eq!(f(), 1);\n}\n", &["assert_eq!(f(), 1);"]),
             ("a.rs", "#[test]\n#[should_panic]\nfn a() {\n    f();\n}\n", &["#[should_panic]"]),
             (

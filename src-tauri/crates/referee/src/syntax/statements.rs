@@ -47,10 +47,7 @@ pub fn of(source: &Source) -> Vec<Statement<'_>> {
     let mut found = vec![];
     for unit in source.production().filter(|unit| unit.kind != UnitKind::Import) {
         let describes_error = unit.scope.last().is_some_and(|owner| is_error_name(owner))
-            && matches!(
-                unit.name.as_str(),
-                "fmt" | "source" | "from" | "Error" | "Unwrap" | "__init__" | "__str__" | "constructor"
-            );
+            && source.language.describes_error(&unit.name);
         let mut reader = Reader { owner: &unit.name, found: &mut found };
         let executes = matches!(unit.kind, UnitKind::Statement) && unit.node.walk().any(is_call);
         reader.statement(unit.definition(), describes_error, executes);

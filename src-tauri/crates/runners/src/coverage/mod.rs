@@ -18,6 +18,7 @@ pub enum CoveredLanguage {
     Rust,
     Go,
     Java,
+    Ruby,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! One folder a runner: how it is found, hooked, narrowed and read. `python` and `node` hold what
+//! One folder a runner: how it is found, hooked, narrowed and read. `python`, `node` and `ruby` hold what
 //! the runners of a language share.
 
 pub mod cargo;
@@ -10,6 +10,7 @@ mod jest;
 pub mod junit;
 pub mod jvm;
 mod maven;
+mod minitest;
 mod mocha;
 pub mod node;
 mod node_test;
@@ -17,6 +18,8 @@ mod nx;
 mod others;
 mod pytest;
 pub mod python;
+mod rspec;
+mod ruby;
 mod tox;
 mod turbo;
 mod unittest;
@@ -55,6 +58,9 @@ pub const ALL: &[&dyn Driver] = &[
     &maven::Maven,
     &gradle::Gradle,
     &dotnet::Dotnet,
+    &ruby::Ruby,
+    &rspec::Rspec,
+    &minitest::Minitest,
     &others::Others,
 ];
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{Findings, Row};
-use crate::{Runner, TestOutcome};
+use crate::{LoadErrorKind, Runner, TestOutcome};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -14,6 +14,8 @@ enum Event {
         runner: Runner,
     },
     Row {
+        /// The file that brings the test in, if it is written in another.
+        scope: Option<String>,
         file: String,
         line: Option<u32>,
         path: Vec<String>,
@@ -26,6 +28,9 @@ enum Event {
     },
     LoadError {
         scope: Option<String>,
+        /// A hook that knows these need not leave them to be read from the message.
+        place: Option<(String, u32)>,
+        kind: Option<LoadErrorKind>,
         message: Option<String>,
     },
     Loaded {
@@ -44,13 +49,14 @@ pub fn read(lines: impl Iterator<Item = String>, findings: &mut Findings) {
                 findings.started(runner);
                 started = Some(runner);
             }
-            (Ok(Event::Row { file, line, path, doctest, label, outcome, message }), Some(runner)) => {
-                let (scope, file) = (workspace.name(&file), workspace.relative(&file));
+            (Ok(Event::Row { scope, file, line, path, doctest, label, outcome, message }), Some(runner)) => {
+                let (scope, file) =
+                    (workspace.name(scope.as_ref().unwrap_or(&file)), workspace.relative(&file));
                 findings.add(Row { runner, scope, file, line, path, doctest, label, outcome, message });
             }
-            (Ok(Event::LoadError { scope, message }), _) => {
+            (Ok(Event::LoadError { scope, place, kind, message }), _) => {
                 let scope = scope.map(|file| workspace.name(file));
-                findings.add_load_error(scope, None, &message.unwrap_or_default());
+                findings.add_load_error_of_kind(kind, scope, place, &message.unwrap_or_default());
             }
             (Ok(Event::Loaded { files }), _) => findings.loaded.extend(files),
             (Ok(Event::Partial), _) => findings.partial = true,

@@ -129,14 +129,25 @@ impl<'a> Findings<'a> {
 
     /// `place` is the file and line of the error, if the reader knows them.
     pub fn add_load_error(&mut self, scope: Option<String>, place: Option<(String, u32)>, message: &str) {
+        self.add_load_error_of_kind(None, scope, place, message);
+    }
+
+    /// Without a `kind`, the message tells it.
+    fn add_load_error_of_kind(
+        &mut self,
+        kind: Option<LoadErrorKind>,
+        scope: Option<String>,
+        place: Option<(String, u32)>,
+        message: &str,
+    ) {
         if self.load_errors.len() >= LOAD_ERROR_LIMIT {
             return;
         }
         let plain = plain_text(message);
         let place = place.or_else(|| load_error::place(&plain, scope.as_deref(), self.workspace));
         let (file, line) = place.unzip();
-        let error =
-            LoadError { scope, file, line, kind: LoadErrorKind::of(&plain), message: self.clean(message) };
+        let kind = kind.unwrap_or_else(|| LoadErrorKind::of(&plain));
+        let error = LoadError { scope, file, line, kind, message: self.clean(message) };
         if !self.load_errors.contains(&error) {
             self.load_errors.push(error);
         }

@@ -22,6 +22,8 @@ mod python;
 mod python_detection;
 mod python_lines;
 mod reports;
+#[cfg(target_os = "linux")]
+mod ruby;
 mod rust;
 #[cfg(unix)]
 mod source_maps;

@@ -157,4 +157,4 @@ macro_rules! tables {
     )*};
 }
 
-tables!(python_tests, python_code, javascript, rust, go, java, no_report);
+tables!(python_tests, python_code, javascript, rust, go, java, rspec, minitest, no_report);

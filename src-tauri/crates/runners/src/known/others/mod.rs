@@ -7,10 +7,6 @@ pub struct Others;
 
 impl Driver for Others {
     fn find(&self, project: Project) -> Option<String> {
-        if project.has("Gemfile") {
-            return Some(format!("bundle exec {}", if project.has("spec") { "rspec" } else { "rake test" }));
-        }
-
         let has_phpunit =
             project.has("composer.json") && project.has_any(&["vendor/bin/phpunit", "phpunit.xml*"]);
         let commands = [

@@ -4,7 +4,6 @@ mod bytecode;
 mod launcher;
 pub mod layout;
 mod lines;
-mod path_setting;
 
 use std::{fs, io};
 
@@ -14,6 +13,7 @@ pub use launcher::Launcher;
 use super::Driver;
 use crate::{
     NoReport,
+    assignments::with_prefix,
     coverage::Tally,
     harvest::Leavings,
     hooks::{Script, Setup, scripts},
@@ -48,8 +48,9 @@ impl Driver for Python {
         if setup.request.coverage {
             fs::create_dir(setup.folder.join(lines::FOLDER))?;
         }
+        // A Python that is called by its path has no stand-in to put the hook back.
         if cfg!(unix) {
-            setup.command = path_setting::keeping_python_hook(&setup.command);
+            setup.command = with_prefix(&setup.command, "PYTHONPATH", "UMPIRE_SUITE_PYTHON", ":");
         }
         for program in ["coverage", "poetry", "python", "python3", "pytest", "tox", "uv"] {
             setup.stand_in(program, "python/python.sh");
