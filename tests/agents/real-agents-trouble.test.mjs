@@ -135,7 +135,7 @@ testWith("hermes", "without its MCP extra it says how to get that", [], async (b
   writeFiles(box.root, { "shadow/sitecustomize.py": "import sys; sys.modules['mcp'] = None" });
   box.env.PYTHONPATH = join(box.root, "shadow");
   const turn = await converse(box, box.project(), { agent: "hermes", mcp: MCP_SERVER }).turn("Go");
-  assert.match(turn.message, /hermes-agent\[acp,mcp\]/);
+  assert.match(turn.message, /support for MCP was not found.*nousresearch\.com\/install/);
 });
 
 const slow = [{ steps: [run("echo $$ > pid; exec sleep 600")] }];
