@@ -5,6 +5,7 @@ mod classes;
 mod configured;
 mod coverage;
 mod failure;
+mod freshness;
 #[cfg(test)]
 mod fuzz;
 mod harvest;

@@ -207,7 +207,7 @@ fn maven_runs_every_module_and_never_a_stale_class() {
 
     fs::remove_file(project.root.join(CART)).unwrap();
     let seen = run(&project, MAVEN, &[]);
-    assert!(seen.load_errors().iter().all(|error| *error == ("*", Missing)));
+    assert_eq!(seen.load_errors(), [("*", Missing); 2]);
     assert!(seen.report().load_errors[0].message.ends_with("variable Cart"));
     assert_eq!(seen.tests(), [""; 0]);
 }

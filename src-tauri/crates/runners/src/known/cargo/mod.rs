@@ -1,7 +1,6 @@
 //! `cargo test` and `cargo nextest run`, behind a stand-in for cargo.
 
 mod compilers;
-mod freshness;
 mod llvm;
 pub mod nextest;
 pub mod results;
@@ -44,7 +43,7 @@ impl Driver for Cargo {
     }
 
     fn hook(&self, setup: &mut Setup) -> io::Result<()> {
-        freshness::touch_for_cargo(setup.workspace, &setup.request.changed, setup.scratch);
+        crate::freshness::touch(setup, &["Cargo.toml"]);
         Ok(())
     }
 

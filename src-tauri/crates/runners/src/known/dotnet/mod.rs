@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::{Driver, junit::compilers};
 use crate::{
-    Ending, Project,
+    Ending, Project, ReportPaths,
     coverage::Tally,
     harvest::Leavings,
     hooks::Setup,
@@ -14,6 +14,7 @@ use crate::{
     results::Findings,
 };
 
+const RESULTS: &str = "dotnet-results";
 const FILTER: &str = "VSTestTestCaseFilter";
 /// In the run's folder, if the filter is Umpire's.
 const NARROWED: &str = "only-dotnet";
@@ -26,10 +27,10 @@ impl Driver for Dotnet {
     }
 
     fn hook(&self, setup: &mut Setup) -> io::Result<()> {
-        if setup.request.reports.junit.is_empty() {
-            // With a whole path as the prefix, the project's own folder of results stays as it is.
-            let logger = format!("trx;LogFilePrefix={}", setup.folder.join("dotnet").display());
-            setup.set("VSTestLogger", logger.replace('%', "%25").replace(';', "%3B"));
+        // A report that the project names may be in its own folder of results.
+        if setup.request.reports == ReportPaths::default() {
+            setup.set("VSTestLogger", "trx");
+            setup.set("VSTestResultsDirectory", setup.folder.join(RESULTS));
         }
         Ok(())
     }
@@ -38,7 +39,11 @@ impl Driver for Dotnet {
         static PLAIN: Pattern = pattern!(r"^[\w.+]+::\w+$");
         let only = &setup.request.only;
         let is_plain = !only.is_empty() && only.iter().all(|id| PLAIN.is_match(&id.0));
-        if is_plain && setup.command.contains("dotnet") && setup.variable(FILTER).is_none() {
+        if is_plain
+            && setup.request.reports == ReportPaths::default()
+            && setup.command.contains("dotnet")
+            && setup.variable(FILTER).is_none()
+        {
             let names = only.iter().map(|id| format!("FullyQualifiedName~{}", id.0.replace("::", ".")));
             setup.set(FILTER, names.collect::<Vec<_>>().join("|"));
             fs::write(setup.folder.join(NARROWED), "")?;
@@ -48,7 +53,7 @@ impl Driver for Dotnet {
 
     fn read(&self, left: &Leavings, findings: &mut Findings, _tally: &mut Tally) {
         static ERROR: Pattern = pattern!(r"(?m)\): error \w+: .*proj(::.+)?\]$");
-        let mut reports = input::entries(left.folder);
+        let mut reports = input::entries(&left.folder.join(RESULTS));
         reports.retain(|file| has_extension(file, "trx"));
         for report in &reports {
             let read =

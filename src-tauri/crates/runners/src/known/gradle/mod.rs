@@ -6,26 +6,29 @@ use std::io;
 
 use super::{Driver, jvm};
 use crate::{
-    NoReport, Project,
+    NoReport, Project, freshness,
     hooks::{Script, Setup, scripts},
     input::{Pattern, pattern},
 };
+
+pub const MANIFESTS: [&str; 4] =
+    ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
 pub struct Gradle;
 
 impl Driver for Gradle {
     fn find(&self, project: Project) -> Option<String> {
-        let is_built =
-            project.has_any(&["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]);
-        is_built.then(|| format!("{} test", project.wrapper("gradlew", "gradle")))
+        project.has_any(&MANIFESTS).then(|| format!("{} test", project.wrapper("gradlew", "gradle")))
     }
 
     fn scripts(&self) -> &'static [Script] {
-        scripts!("gradle": "Launch.java", "init.gradle")
+        scripts!("gradle": "Launch.java", "agent.gradle", "init.gradle")
     }
 
     fn hook(&self, setup: &mut Setup) -> io::Result<()> {
         let Some(path) = jvm::class_path(setup)? else { return Ok(()) };
+        // Gradle reads a file again only if its size or time has changed.
+        freshness::touch(setup, &MANIFESTS);
         let launcher = format!("-cp {path} umpire.Launch");
         setup.append("GRADLE_OPTS", &launcher);
         setup.set("UMPIRE_SUITE_GRADLE", launcher);

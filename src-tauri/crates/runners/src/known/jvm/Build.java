@@ -49,7 +49,7 @@ public final class Build {
         return Paths.get(System.getenv("UMPIRE_SUITE_JVM"));
     }
 
-    public static void write(Path file, String text) throws IOException {
+    static void write(Path file, String text) throws IOException {
         Files.write(file, text.getBytes(UTF_8));
     }
 
@@ -115,6 +115,8 @@ public final class Build {
         Path jar = folder.resolve("agent.jar");
         // The option has no way to escape these.
         if (watched == null || jar.toString().matches(".*[=\"].*")) return null;
+        // A record without lines would say that none ran.
+        if (!watched.isEmpty() && probes == null) return null;
         if (!Files.exists(jar)) pack(jar);
         Properties settings = new Properties();
         settings.setProperty("workspace", System.getenv("UMPIRE_SUITE_WORKSPACE"));

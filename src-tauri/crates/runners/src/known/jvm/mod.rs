@@ -11,7 +11,7 @@ use std::{
 use tempfile::TempDir;
 use umpire_process::Spawn;
 
-use super::{Driver, junit::xml::Naming};
+use super::{Driver, gradle, junit::xml::Naming};
 use crate::{
     NoReport, TestOutcome, classes,
     coverage::Tally,
@@ -26,8 +26,6 @@ use crate::{
 const CLASSES: &str = "jvm/classes";
 /// In the run's folder. It is there only if the hooks are set.
 const ASKED: &str = "jvm";
-const MANIFESTS: [&str; 5] =
-    ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
 pub struct Jvm;
 
@@ -100,7 +98,7 @@ pub fn unheard(variable: &str) -> NoReport {
 fn may_start_a_build(setup: &Setup) -> bool {
     ["mvn", "gradle"].iter().any(|tool| setup.command.contains(tool))
         || classes::walk(setup.workspace.root(), 3)
-            .any(|entry| MANIFESTS.iter().any(|name| entry.file_name() == *name))
+            .any(|entry| gradle::MANIFESTS.iter().chain(&["pom.xml"]).any(|name| entry.file_name() == *name))
 }
 
 /// Compiles Umpire's classes with the project's JDK, once. Gives whether they are there.

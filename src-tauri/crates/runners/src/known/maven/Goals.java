@@ -6,6 +6,7 @@ import static umpire.Reflect.parameter;
 import static umpire.Reflect.setParameter;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,8 +29,7 @@ public final class Goals implements MojoExecutionListener {
             Object goal = get(event, "Mojo");
             String name = nameOf(event);
             if (name.matches("maven-(surefire|failsafe|invoker)-plugin:.*")) keepChildrenOut(goal);
-            if (name.startsWith("maven-compiler-plugin:")) reactor.leftovers.beforeCompiling(goal);
-            if (name.startsWith("maven-resources-plugin:")) reactor.leftovers.beforeCopying(goal);
+            sweep(reactor.leftovers, name, goal);
             if (name.equals(SUREFIRE) || name.equals(FAILSAFE)) beforeTests(reactor, event, goal);
         } catch (Exception error) {
             throw new IllegalStateException("Umpire cannot follow this version of " + nameOf(event), error);
@@ -53,6 +53,15 @@ public final class Goals implements MojoExecutionListener {
     private static String nameOf(MojoExecutionEvent event) {
         Object execution = get(event, "Execution");
         return call(execution, "getArtifactId") + ":" + call(execution, "getGoal");
+    }
+
+    private static void sweep(Leftovers leftovers, String name, Object goal) {
+        try {
+            if (name.startsWith("maven-compiler-plugin:")) leftovers.beforeCompiling(goal);
+            if (name.startsWith("maven-resources-plugin:")) leftovers.beforeCopying(goal);
+        } catch (IOException | RuntimeException unswept) {
+            // The plugin's own check of what is stale remains.
+        }
     }
 
     /** A build that a test starts is not the one that is judged. */

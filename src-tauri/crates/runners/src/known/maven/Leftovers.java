@@ -23,18 +23,38 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
 /**
- * Maven goes by file times, and keeps what it made of a file that is gone. So just before a goal would make it
- * again, what was made of a file is deleted, unless both are as Umpire's last run left them.
+ * Maven goes by file times, and keeps what it made of a file that is gone. So just before a goal would make them
+ * again, a folder's classes are deleted, unless they, their sources and the modules that they need are as Umpire's
+ * last run left them. The same goes for each copy of a resource.
  */
 final class Leftovers {
     /** Each is a folder of sources, and the folder that they are compiled or copied to. */
     private final Map<String, Path[]> pairs = new ConcurrentHashMap<>();
+    /** Folders of classes that are compiled anew in this build. */
+    private final Set<Path> renewed = ConcurrentHashMap.newKeySet();
 
     void beforeCompiling(Object goal) throws IOException {
         Object roots = parameter(goal, "compileSourceRoots");
         Path output = outputOf(goal);
         if (!(roots instanceof List) || output == null) return;
-        for (Object root : (List<?>) roots) sweep(Paths.get(root.toString()), output, true);
+        boolean isStale = needsRenewed(goal, output);
+        for (Object root : (List<?>) roots) sweep(Paths.get(root.toString()), output, true, isStale);
+    }
+
+    /** Another module's classes come as their folder, or as a jar beside it. */
+    private boolean needsRenewed(Object goal, Path output) {
+        for (String name : new String[] {"compilePath", "testPath", "classpathElements"}) {
+            Object needed = parameter(goal, name);
+            if (!(needed instanceof List)) continue;
+            for (Object each : (List<?>) needed) {
+                Path path = Paths.get(each.toString());
+                for (Path other : renewed) {
+                    boolean isItsJar = path.toString().endsWith(".jar") && other.getParent().equals(path.getParent());
+                    if (!other.equals(output) && (path.equals(other) || isItsJar)) return true;
+                }
+            }
+        }
+        return false;
     }
 
     void beforeCopying(Object goal) throws IOException {
@@ -43,7 +63,8 @@ final class Leftovers {
         if (!(resources instanceof List) || output == null) return;
         for (Object resource : (List<?>) resources) {
             String folder = get(resource, "Directory");
-            if (folder != null && get(resource, "TargetPath") == null) sweep(Paths.get(folder), output, false);
+            if (folder == null || get(resource, "TargetPath") != null) continue;
+            sweep(Paths.get(folder), output, false, false);
         }
     }
 
@@ -60,7 +81,7 @@ final class Leftovers {
         return path.startsWith(own) ? path : null;
     }
 
-    private void sweep(Path sources, Path output, boolean isCode) throws IOException {
+    private void sweep(Path sources, Path output, boolean isCode, boolean isStale) throws IOException {
         String key = UUID.nameUUIDFromBytes((sources + "\n" + output).getBytes(UTF_8)) + (isCode ? ".code" : ".data");
         boolean isOwn = sources.isAbsolute() && !output.startsWith(sources) && !sources.startsWith(output.getParent());
         if (!isOwn || pairs.put(key, new Path[] {sources, output}) != null) return;
@@ -74,8 +95,10 @@ final class Leftovers {
         Set<String> names = new TreeSet<>(last.stringPropertyNames());
         // Of resources that Umpire has not seen copied, the project may leave some out and make others of their name.
         if (isCode) names.addAll(now.stringPropertyNames());
+        if (!isStale && now.equals(last)) return;
+        if (isCode) renewed.add(output);
         for (String name : names) {
-            if (now.containsKey(name) && now.get(name).equals(last.get(name))) continue;
+            if (!isCode && last.get(name).equals(now.get(name))) continue;
             Path made = madeOf(name, output, isCode);
             Files.deleteIfExists(made);
             if (isCode && !now.containsKey(name)) deleteNested(made.toFile());

@@ -93,8 +93,8 @@ public final class Reactor extends AbstractEventSpy {
         if (!errors.isEmpty() && (isBlocked || !hasStarted)) {
             build.note("blocked", Build.words(cause == null ? errors.get(0) : cause));
         }
-        leftovers.remember();
-        build.listLines(compiled);
         build.note("ended", "");
+        build.listLines(compiled);
+        leftovers.remember();
     }
 }

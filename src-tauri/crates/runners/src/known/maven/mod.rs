@@ -13,7 +13,9 @@ pub struct Maven;
 
 impl Driver for Maven {
     fn find(&self, project: Project) -> Option<String> {
-        project.has("pom.xml").then(|| format!("{} test", project.wrapper("mvnw", "mvn")))
+        // A Gradle project may keep a pom.xml for other tools to read.
+        let is_gradles = project.has("gradlew") && !project.has("mvnw");
+        (project.has("pom.xml") && !is_gradles).then(|| format!("{} test", project.wrapper("mvnw", "mvn")))
     }
 
     fn scripts(&self) -> &'static [Script] {

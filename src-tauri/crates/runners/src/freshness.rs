@@ -1,4 +1,4 @@
-//! Keeps cargo from running a stale build. It goes by file times, which an edit can set back.
+//! Keeps cargo and Gradle from running a stale build. They go by file times, which an edit can set back.
 
 use std::{
     collections::BTreeMap,
@@ -8,17 +8,18 @@ use std::{
     time::SystemTime,
 };
 
-use crate::workspace::Workspace;
+use crate::{Project, hooks::Setup};
 
-/// Gives each changed file of a Cargo project the present time, once for each content.
-pub fn touch_for_cargo(workspace: &Workspace, changed: &[String], scratch: &Path) {
+/// Gives each changed file under one of these manifests the present time, once for each content.
+pub fn touch(setup: &Setup, manifests: &[&str]) {
+    let (workspace, changed, scratch) = (setup.workspace, &setup.request.changed, setup.scratch);
     let record = scratch.join("touched.json");
     let mut touched: BTreeMap<String, u64> =
         fs::read(&record).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
     let mut any = false;
     for name in changed.iter().filter_map(|name| workspace.relative(name)) {
         let file = workspace.root().join(&name);
-        let is_built = file.ancestors().skip(1).any(|folder| folder.join("Cargo.toml").is_file());
+        let is_built = file.ancestors().skip(1).any(|folder| Project(folder).has_any(manifests));
         if !is_built || !file.is_file() || touched.get(&name).copied() == fingerprint(&file) {
             continue;
         }
