@@ -66,7 +66,7 @@ async fn examine(visit: &Visit, roots: &[PathBuf]) -> Result<Vec<Diagnosis>> {
     prove(&alone)?;
     if users.is_err() {
         let message = "The tests do not start in your folder, so a worktree cannot be compared with it.";
-        return Ok(vec![Diagnosis::warning(message, "Mend that first.")]);
+        return Ok(vec![Diagnosis::warning(message, "Fix that first.")]);
     }
     let mut message = "A worktree loads its own code, and gives the results of your folder.".to_owned();
     if !furnished.dependencies.is_empty() {
