@@ -1,4 +1,4 @@
-// What end-to-end tests and benchmarks import. docs/agents.md shows how they use it.
+// What end-to-end tests and benchmarks import. docs/contributing.md shows how they use it.
 
 export { TOKENS_PER_REPLY } from "./dialects.mjs";
 export { onLinux } from "./isolate.mjs";
