@@ -1,4 +1,4 @@
-// The Windows commands under Wine: `cargo xtask wine`. There is no git for Windows here, so no run is played here.
+// The Windows commands under Wine: `cargo xtask wine`.
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -6,9 +6,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-
-const onDrive = (path) => `Z:${path.replaceAll("/", "\\")}`;
-const program = (name) => join(process.env.UMPIRE_BIN, `${name}.exe`);
+import { onDrive, program } from "./wine.mjs";
 
 function project(t) {
   const root = mkdtempSync(join(tmpdir(), "umpire-wine-"));

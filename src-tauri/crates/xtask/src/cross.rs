@@ -10,7 +10,7 @@ use crate::{
     shell::{Run, command, is_installed, path_with, words},
     system::{self, RESOURCE_COMPILER, WINE},
     tasks::node_tests,
-    tools::{self, ACTIONLINT, CROSS_RUST},
+    tools::{self, ACTIONLINT, CROSS_RUST, WINE_NODE, WINE_PYTHON},
 };
 
 pub const WINDOWS: &str = "x86_64-pc-windows-msvc";
@@ -41,20 +41,20 @@ fn clippy(targets: &[&str]) -> Result<()> {
     clippy.args(["--", "-D", "warnings"]).run()
 }
 
-/// Builds the commands for Windows, and runs them and the process crate's tests under Wine.
+/// Builds the commands for Windows, and runs them and the tests of the process and disk crates under Wine.
 pub fn wine() -> Result<()> {
     require_micromamba()?;
     system::provide(&[&WINE])?;
-    tools::install_during(&[CROSS_RUST], || Ok(()))?;
+    tools::install_during(&[CROSS_RUST, WINE_NODE, WINE_PYTHON], || Ok(()))?;
     // conda-forge has no standard library for this target, so it is built from source.
-    let build = |what: &str| -> Result<Command> {
-        let packages = "--package umpire-cli --package umpire-process";
+    let build = |what: &str, packages: &str| -> Result<Command> {
         let mut cargo = cargo(&format!("{what} --locked -Zbuild-std --target {WINE_TARGET} {packages}"))?;
         cargo.arg("--config").arg(asset("wine.toml"));
         cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
         Ok(cargo)
     };
-    build("build")?.args(["--bins", "--test", "process"]).run()?;
+    let commands = "--package umpire-cli --package umpire-process";
+    build("build", commands)?.args(["--bins", "--test", "process"]).run()?;
 
     // It holds a link to `/`, which Biome would follow if it were inside the project.
     let prefix = tools::home()?.join("wine");
@@ -65,6 +65,8 @@ pub fn wine() -> Result<()> {
     };
     fs::create_dir_all(&prefix)?;
     in_wine(&mut words("wine wineboot --init"))?;
+    // Node refuses the Windows 7 that Wine 8 claims to be.
+    in_wine(&mut words(r"wine reg add HKCU\Software\Wine /v Version /d win10 /f"))?;
     let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
     if !library.exists() {
         words("x86_64-w64-mingw32-gcc -shared -o").arg(library).arg(asset("bcryptprimitives.c")).run()?;
@@ -72,9 +74,12 @@ pub fn wine() -> Result<()> {
 
     let programs = folder()?.join(WINE_TARGET).join("debug");
     let mut checks = Checks::default();
-    checks.check("processes under Wine", || in_wine(build("test")?.args(["--test", "process"])));
+    checks.check("processes under Wine", || in_wine(build("test", commands)?.args(["--test", "process"])));
+    checks.check("files under Wine", || in_wine(build("test", "--package umpire-disk")?.arg("--lib")));
     checks.check("the command line under Wine", || {
-        in_wine(node_tests(&project::files("tests/windows", ".wine.mjs")?)?.env("UMPIRE_BIN", programs))
+        let mut tests = node_tests(&project::files("tests/windows", ".wine.mjs")?)?;
+        tests.env("UMPIRE_WINE_NODE", WINE_NODE.path(".")?).env("UMPIRE_WINE_PYTHON", WINE_PYTHON.path(".")?);
+        in_wine(tests.env("UMPIRE_BIN", programs))
     });
     in_wine(&mut words("wineserver --wait"))?;
     checks.finish()

@@ -81,6 +81,8 @@ pub const CROSS_RUST: Tool = tool(
     Conda,
     "rust=1.96.0 rust-src=1.96.0 rust-std-x86_64-pc-windows-msvc=1.96.0 rust-std-aarch64-apple-darwin=1.96.0",
 );
+pub const WINE_NODE: Tool = tool("windows-node-22", Conda, "--platform=win-64 nodejs=22.22.2");
+pub const WINE_PYTHON: Tool = tool("windows-python-3.12", Conda, "--platform=win-64 python=3.12");
 
 pub fn home() -> Result<PathBuf> {
     match env::var_os("UMPIRE_TOOLS").filter(|folder| !folder.is_empty()) {
