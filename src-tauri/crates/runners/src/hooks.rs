@@ -192,9 +192,9 @@ pub fn ensure(file: &Path, text: &str) -> io::Result<()> {
     }
     let folder = file.parent().unwrap_or(file);
     fs::create_dir_all(folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+    let draft = umpire_disk::temporary_file(folder)?.into_temp_path();
     fs::write(&draft, text)?;
     #[cfg(unix)]
     fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(draft.persist(file)?)
+    umpire_disk::persist(draft, file)
 }

@@ -21,7 +21,7 @@ pub(super) static PROFILE: Profile = Profile {
 
 static QUIRKS: AcpQuirks = AcpQuirks {
     // Its server reads the key only when it is told to.
-    auth_method: || std::env::var_os("GEMINI_API_KEY").map(|_| "gemini-api-key"),
+    auth_method: || umpire_process::variable("GEMINI_API_KEY").map(|_| "gemini-api-key"),
     login_from_new_session: session_proves_login,
     session_meta,
     mode: Some("default"),

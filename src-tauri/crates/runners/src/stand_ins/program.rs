@@ -77,7 +77,7 @@ pub fn install(server: &Path, names: &[&str], folder: &Path) -> io::Result<()> {
             if shared.is_none_or(|first| fs::hard_link(first, &draft).is_err()) {
                 duplicate(server, &draft)?;
             }
-            fs::rename(draft, &file)?;
+            umpire_disk::rename(draft, &file)?;
         }
         first.get_or_insert(file);
     }

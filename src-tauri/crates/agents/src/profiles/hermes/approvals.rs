@@ -96,7 +96,7 @@ fn folder() -> PathBuf {
 
 /// The folder of the profile that `hermes` starts with.
 fn hermes_home() -> PathBuf {
-    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let set = |name| umpire_process::variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let on_windows = set("LOCALAPPDATA").filter(|_| cfg!(windows)).map(|folder| folder.join("hermes"));
     let root = set("HERMES_HOME").or(on_windows).unwrap_or_else(|| paths::home().join(".hermes"));
     match std::fs::read_to_string(root.join("active_profile")).unwrap_or_default().trim() {

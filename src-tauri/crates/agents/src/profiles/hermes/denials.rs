@@ -55,7 +55,7 @@ impl DenialsPlugin {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let key = format!("{:x}", RandomState::new().hash_one(NAME));
-        let bundled = std::env::var(BUNDLED).unwrap_or_default();
+        let bundled = umpire_process::variable(BUNDLED).unwrap_or_default().to_string_lossy().into_owned();
         let settings = json!({ "port": listener.local_addr()?.port(), "key": key, "bundled": bundled });
 
         let mut builder = tempfile::Builder::new();
