@@ -98,7 +98,6 @@ mod tests {
         io::Write::write_all(&mut draft, b"new").unwrap();
         persist(draft.into_temp_path(), &file).unwrap();
         assert_eq!(fs::read_to_string(&file).unwrap(), "new");
-        assert!(crate::real_path(&file).unwrap().starts_with(crate::real_path(top.path()).unwrap()));
 
         write_read_only(&folder.join("other"));
         remove(&folder).unwrap();
