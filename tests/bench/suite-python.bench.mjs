@@ -58,6 +58,10 @@ def test_loops():
     assert max(range(1, 70_000), key=steps) == 52527
 `;
 
+const MISTUNE_TESTS = ["commonmark", "directives", "plugins", "renderers"].map(
+  (name) => `tests/test_${name}.py`,
+);
+
 /** `runner` is what follows `python -m`, and `hot` is the file that is changed. */
 const SUITES = [
   {
@@ -75,9 +79,8 @@ const SUITES = [
   },
   {
     name: "mistune==3.4.0",
-    // The others hold the parser to time limits, which a busy machine breaks.
-    runner:
-      "pytest -q tests/test_commonmark.py tests/test_directives.py tests/test_plugins.py tests/test_renderers.py",
+    // Its other tests have time limits, which a busy machine breaks. SlipCover causes the warning.
+    runner: `pytest -q -W ignore::pytest.PytestAssertRewriteWarning ${MISTUNE_TESTS.join(" ")}`,
     source: "src/mistune",
     hot: "src/mistune/inline_parser.py",
   },
