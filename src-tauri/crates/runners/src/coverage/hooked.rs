@@ -39,7 +39,7 @@ pub fn read(text: &str, tally: &mut Tally, loaded: &mut BTreeSet<PathBuf>) {
         let lines =
             ran.into_iter().map(|line| (line, true)).chain(unrun.into_iter().map(|line| (line, false)));
         match language {
-            CoveredLanguage::Python | CoveredLanguage::Ruby => tally.add(file, lines),
+            CoveredLanguage::Ruby => tally.add(file, lines),
             _ => tally.add_spans(&file, lines.map(|(line, ran)| (line as usize, line as usize, ran))),
         }
     }

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MARK = b"Umpire's probe"
 _FUTURE_FLAGS = 0x1FE0000
+# Whether instructions lie in the code object itself.
+_IS_INLINE = sys.version_info >= (3, 11)
 _compile = compile
 _probes: dict[str, bytes] = {}
 
@@ -112,17 +114,17 @@ def arming(read_bytecode: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _armed(module: CodeType) -> CodeType:
-    def is_mark(constant: object) -> bool:
-        return type(constant) is bytes and constant == MARK
-
     def arm(code: Any) -> Any:
-        if type(code) is not type(module):
-            return probe if is_mark(code) else code
-        # Functions with the same instructions share them, and one's jump must not be the other's.
-        return code.replace(co_consts=tuple(map(arm, code.co_consts)), co_code=bytes(bytearray(code.co_code)))
+        constants = [
+            arm(each) if type(each) is code_type else probe if type(each) is bytes and each == MARK else each
+            for each in code.co_consts
+        ]
+        # Functions with the same instructions may share them, and one's jump must not be the other's.
+        own = {} if _IS_INLINE else {"co_code": bytes(bytearray(code.co_code))}
+        return code.replace(co_consts=tuple(constants), **own)
 
-    probe = probe_for(module.co_filename)
-    if not any(map(is_mark, module.co_consts)):
+    code_type, probe = type(module), probe_for(module.co_filename)
+    if MARK not in [each for each in module.co_consts if type(each) is bytes]:
         lines.doubt(files.source_of(module.co_filename) or "", "It could not be compiled with Umpire's probes.")
     return arm(module)
 
@@ -168,7 +170,7 @@ def _retirer() -> Callable[[FrameType], None]:
     instruction_at = (Byte * 2).from_address
     # These are the same from Python 3.8 to 3.11.
     pop_top, load_const, load_attr, jump_forward, extended_arg = 1, 100, 106, 110, 144
-    is_inline = sys.version_info >= (3, 11)
+    is_inline = _IS_INLINE
     # From LOAD_ATTR to POP_TOP, in bytes. Python 3.11 has a cache between them.
     gap = 10 if is_inline else 2
     unit = 2 if sys.version_info >= (3, 10) else 1
