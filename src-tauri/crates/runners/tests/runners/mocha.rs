@@ -42,7 +42,7 @@ fn it_reports_every_outcome_however_it_is_started() {
         assert_eq!(
             seen.whole(),
             [
-                "test/a.js::sign::${\"is\"+n+\",orso\"} Passed x2",
+                "test/a.js::sign::${\"is \"+n+\", or so\"} Passed x2",
                 "test/a.js::sign::at last Passed",
                 "test/a.js::sign::fails Failed",
                 "test/a.js::sign::gives up Skipped",

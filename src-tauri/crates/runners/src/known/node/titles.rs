@@ -57,7 +57,7 @@ fn template_at(lines: &[String]) -> Option<Template> {
             \s*,\s*(?:async\b|function\b|\(|\{|\w+\s*=>)
         )"#
     );
-    static LITERAL: Pattern = pattern!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#);
+    static LITERAL_OR_SPACE: Pattern = pattern!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\s+"#);
     static HOLE: Pattern = pattern!(r#"\$\{[^}]*\}+|%[psdifjoO#$%]|\$[\w#.]+|\\.|["']"#);
     static SPACES: Pattern = pattern!(r"\$\{[^}]*\}");
 
@@ -69,7 +69,9 @@ fn template_at(lines: &[String]) -> Option<Template> {
         let found = CALL.captures(&source)?;
         match (found.get(1), found.get(2)) {
             (Some(literal), _) if literal.as_str().contains("${") => literal.as_str().to_owned(),
-            (_, Some(sum)) if LITERAL.replace_all(sum.as_str(), "").contains(char::is_alphanumeric) => {
+            (_, Some(sum))
+                if LITERAL_OR_SPACE.replace_all(sum.as_str(), "").contains(char::is_alphanumeric) =>
+            {
                 format!("${{{}}}", sum.as_str())
             }
             _ => return None,
@@ -77,7 +79,11 @@ fn template_at(lines: &[String]) -> Option<Template> {
     };
     let fixed = HOLE.split(&text).map(str::to_owned).collect();
     // A formatter may respace an expression or change its quotes.
-    let text = SPACES
-        .replace_all(&text, |hole: &regex::Captures| hole[0].replace([' ', '\n'], "").replace('\'', "\""));
+    let text = SPACES.replace_all(&text, |hole: &regex::Captures| {
+        let kept = |part: &regex::Captures| {
+            if part[0].trim().is_empty() { String::new() } else { part[0].replace('\'', "\"") }
+        };
+        LITERAL_OR_SPACE.replace_all(&hole[0], kept).into_owned()
+    });
     Some(Template { text: text.into_owned(), fixed })
 }
