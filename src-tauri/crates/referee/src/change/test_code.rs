@@ -128,7 +128,10 @@ fn assertion_names(node: &Node) -> Vec<&str> {
         Kind::Assert => vec![],
         Kind::If => node.get("consequence").map(assertion_names).unwrap_or_default(),
         _ if is_call(node) && is_assertion(node) => {
-            call_path(node).into_iter().filter(|name| *name != "verify").collect()
+            let path = call_path(node);
+            // What stands before `should` is the code under test.
+            let start = path.iter().position(|name| *name == "should").unwrap_or(0);
+            path.into_iter().skip(start).filter(|name| *name != "verify").collect()
         }
         _ => node.children.iter().flat_map(assertion_names).collect(),
     }

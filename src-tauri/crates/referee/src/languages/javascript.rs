@@ -185,6 +185,11 @@ impl Language for JavaScript {
         path == ["fail"]
     }
 
+    /// Chai's `value.should.be.true` calls nothing.
+    fn implies_check(&self, node: &Node) -> bool {
+        node.field == "property" && node.text == "should"
+    }
+
     fn equality<'a>(&self, assertion: &'a Node) -> Option<Equality<'a>> {
         let (path, mut values) = (call_path(assertion), arguments(assertion));
         let first = values.next()?;

@@ -151,7 +151,8 @@ function describe(error) {
  * @param {any} error
  */
 function valuesOf({ diff, generatedMessage, showDiff, actual, expected }) {
-  if (typeof diff === "string") return `\n${diff}`;
+  // Newer versions of node:assert use the same field for a setting.
+  if (typeof diff === "string" && !/^(simple|full)$/.test(diff)) return `\n${diff}`;
   if (generatedMessage !== false && showDiff !== true) return "";
   return `\n${require("node:util").inspect({ actual, expected }, { depth: 8 })}`;
 }
