@@ -180,10 +180,13 @@ function record(counted, hasBlocks) {
   }
   // V8 leaves out a function that it has not seen entered since it was last asked, unless its blocks differ.
   for (const script of hasBlocks ? stirred : []) {
-    const { length, words, unsure } = script.layout;
-    for (const [file, reason] of unsure) linesOf(file).unsure = reason;
+    const { length, parts } = script.layout;
     const ran = painted(length, [...script.functions.values(), ...(blocks.get(script) ?? [])]);
-    for (const { offset, file, line } of words) linesOf(file)[ran[offset] ? "ran" : "unrun"].add(line);
+    for (const { file, offsets, lines, unsure } of parts) {
+      const known = linesOf(file);
+      known.unsure ??= unsure;
+      for (let at = 0; at < offsets.length; at++) (ran[offsets[at]] ? known.ran : known.unrun).add(lines[at]);
+    }
     for (const [place, range] of script.functions) script.functions.set(place, { ...range, count: 0 });
     stirred.delete(script);
   }

@@ -2,13 +2,13 @@
 "use strict";
 
 // Taken now, because tests replace them.
-const { existsSync, readFileSync, statSync } = require("node:fs");
+const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
 const { SourceMap } = require("node:module");
-const { basename, dirname, resolve } = require("node:path");
+const { basename, dirname, join, resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const suite = require("./suite.cjs");
 
-const { parse } = JSON;
+const { parse, stringify } = JSON;
 
 /**
  * @typedef {object} Word
@@ -16,9 +16,9 @@ const { parse } = JSON;
  * @property {number} offset in the script, as are its row and column
  * @property {number} row
  * @property {number} column
- * @property {string} file where it came from, as is its line
- * @property {number} line
- * @typedef {{length: number, words: Word[], unsure: Map<string, string>}} Layout
+ * @property {number} line in the file that it came from
+ * @typedef {{file: string, offsets: number[], lines: number[], unsure?: string}} Part The words from one file.
+ * @typedef {{length: number, parts: Part[]}} Layout
  * @typedef {{payload: import("node:module").SourceMapPayload, files: string[]}} Mapping
  */
 
@@ -66,42 +66,60 @@ function sourcesOf(file) {
 }
 
 /**
+ * A suite may start a process for each file of tests, so the first to work a layout out leaves it for the rest.
  * @param {string} code the script as V8 has it
  * @param {string} file what the script is named after
  * @param {string[]} wanted the file itself, or its sources
  * @returns {Layout}
  */
 function layoutOf(code, file, wanted) {
-  const mapping = mappingOf(code, file);
-  /** @type {Layout} */
-  const layout = { length: code.length, words: [], unsure: new Map() };
-  const placed = mapping ? byMap(wordsOf(code), mapping) : new Map();
-  for (const source of wanted) {
-    const text = textOf(source);
-    const at = mapping?.files.indexOf(source) ?? -1;
-    let own = placed.get(source) ?? [];
-    if (mapping && at >= 0) {
-      if (!isMadeOf(text, mapping.payload.sourcesContent?.[at], source, file) || !agrees(own, text)) {
-        layout.unsure.set(source, WRONG_MAP);
-      }
-    } else if (source === file && code === text) {
-      own = wordsOf(code, file);
-    } else if (source === file && code && keepsLines(code, text)) {
-      const lines = linesOf(text);
-      own = wordsOf(code, file).filter((word) => lines[word.row]?.has(word.text));
-    } else {
-      layout.unsure.set(source, mapping ? WRONG_MAP : NO_MAP);
-    }
-    if (!layout.unsure.has(source)) layout.words = layout.words.concat(own);
+  const kept = join(suite.folder, `layout-${file.length}-${code.length}`);
+  const head = `${file}\n${code}\n`;
+  const found = textOf(kept);
+  if (found.startsWith(head)) return parse(found.slice(head.length));
+  const layout = { length: code.length, parts: partsOf(code, file, wanted) };
+  try {
+    const draft = suite.newFile(".draft");
+    writeFileSync(draft, head + stringify(layout));
+    renameSync(draft, kept);
+  } catch {
+    // The next process works it out again.
   }
   return layout;
 }
 
 /**
  * @param {string} code
- * @param {string} file
+ * @param {string} script
+ * @param {string[]} wanted
+ * @returns {Part[]}
  */
-function wordsOf(code, file = "") {
+function partsOf(code, script, wanted) {
+  const mapping = mappingOf(code, script);
+  const placed = mapping && byMap(wordsOf(code), mapping);
+  return wanted.map((file) => {
+    /** @type {(words: Word[], unsure?: string) => Part} */
+    const part = (words, unsure) => ({
+      file,
+      offsets: words.map(({ offset }) => offset),
+      lines: words.map(({ line }) => line),
+      unsure,
+    });
+    const text = textOf(file);
+    const mapped = placed?.get(file);
+    if (mapping && mapped) {
+      const recorded = mapping.payload.sourcesContent?.[mapping.files.indexOf(file)];
+      const fits = isMadeOf(text, recorded, file, script) && agrees(mapped, text);
+      return fits ? part(mapped) : part([], WRONG_MAP);
+    }
+    if (file !== script || !code || !keepsLines(code, text)) return part([], mapping ? WRONG_MAP : NO_MAP);
+    const lines = linesOf(text);
+    return part(wordsOf(code).filter((word) => lines[word.row]?.has(word.text)));
+  });
+}
+
+/** @param {string} code */
+function wordsOf(code) {
   /** @type {Word[]} */
   const words = [];
   let start = 0;
@@ -109,7 +127,7 @@ function wordsOf(code, file = "") {
   for (const line of code.split("\n")) {
     for (let found = line.startsWith("//#") ? null : WORD.exec(line); found; found = WORD.exec(line)) {
       const column = found.index;
-      words.push({ offset: start + column, row, column, text: found[0], file, line: row + 1 });
+      words.push({ offset: start + column, row, column, text: found[0], line: row + 1 });
     }
     start += line.length + 1;
     row += 1;
@@ -174,8 +192,7 @@ function byMap(words, { payload, files }) {
   for (const word of words) {
     const entry = /** @type {import("node:module").SourceMapping} */ (map.findEntry(word.row, word.column));
     const { generatedLine, originalSource: file, originalLine } = entry;
-    if (generatedLine === word.row)
-      placed.get(file)?.push(Object.assign(word, { file, line: originalLine + 1 }));
+    if (generatedLine === word.row) placed.get(file)?.push(Object.assign(word, { line: originalLine + 1 }));
   }
   return placed;
 }
