@@ -91,6 +91,19 @@ const SUITES = [
     files: { "Cargo.toml": manifest("puzzles"), "src/lib.rs": RUST_PUZZLES, "tests/all.rs": RUST_TESTS },
     changed: "src/lib.rs",
   },
+  {
+    ...RUST,
+    name: "Rust, the same in another package",
+    files: {
+      "Cargo.toml": '[workspace]\nmembers = ["puzzles", "other"]\nresolver = "2"\n',
+      "puzzles/Cargo.toml": manifest("puzzles"),
+      "puzzles/src/lib.rs": RUST_PUZZLES,
+      "puzzles/tests/all.rs": RUST_TESTS,
+      "other/Cargo.toml": manifest("other"),
+      "other/src/lib.rs": "",
+    },
+    changed: "other/src/lib.rs",
+  },
   { ...RUST, name: "Rust, rustc-demangle", crate: ["rustc-demangle", "0.1.27"], changed: "src/v0.rs" },
   { ...RUST, name: "Rust, strsim", crate: ["strsim", "0.11.1"], changed: "src/lib.rs" },
   {

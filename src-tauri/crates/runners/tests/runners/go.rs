@@ -119,6 +119,13 @@ fn a_file_that_the_build_leaves_out_is_unsure_and_only_watched_packages_are_coun
 }
 
 #[test]
+fn a_lone_package_is_covered_by_its_outer_tests() {
+    let tests = TESTS.replace("package calc", "package sign_test");
+    let project = Project::new(&[MODULE, SIGN, ("sign/sign_test.go", &tests)]);
+    assert_eq!(watching(&project, "go test ./...", &[SIGN.0]).unrun(SIGN.0), [6]);
+}
+
+#[test]
 fn a_profile_in_an_unknown_format_is_unsure() {
     let project = Project::new(&[MODULE, SIGN, ("calc_test.go", TESTS)]);
     let command = r#"go test .; for file in "$UMPIRE_SUITE"/go.*/profile; do echo new words >>"$file"; done"#;

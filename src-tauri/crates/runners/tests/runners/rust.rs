@@ -263,3 +263,32 @@ fn the_members_below_a_package_are_tested_too() {
     assert_eq!(found("[workspace]\nmembers = ['a']\ndefault-members = ['a']\n"), "cargo test");
     assert_eq!(found("[workspace]\n"), "cargo test");
 }
+
+#[test]
+fn where_tests_are_slow_only_the_watched_packages_and_their_users_have_counters() {
+    let package = |name: &str, more: &str| format!("{}{more}", MANIFEST.1.replace("my-calc", name));
+    let generic = "pub fn same<T>(value: T) -> T {\n    value\n}\n";
+    let project = Project::new(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['base', 'user', 'apart']\nresolver = '2'\n"),
+        ("apart/Cargo.toml", &package("apart", "")),
+        ("apart/src/lib.rs", &format!("{SIGN}#[test] fn a() {{ sign(1); }}")),
+        ("base/Cargo.toml", &package("base", "[lib]\ntest = false\n")),
+        ("base/src/lib.rs", generic),
+        ("user/Cargo.toml", &package("user", "[dependencies]\nbase.path = '../base'\n")),
+        ("user/src/lib.rs", "#[test] fn a() { base::same(1); }"),
+    ]);
+    let watching = |before: &str, file: &str| {
+        let count = r#"echo "profiles: $(ls "$UMPIRE_SUITE"/cargo.*/ | grep -c profraw)""#;
+        let command = format!("{before} cargo test -p apart -p user --lib; {count}");
+        project.run_with(&command, |request| request.watched = Some(vec![file.to_owned()]))
+    };
+    assert!(watching("", "README.md").0.excerpt.contains("profiles: 2"));
+    let slow = r#"grep whole_build.:..secs "${PATH%%:*}/pace.json" && echo '{"pays":true}' >"${PATH%%:*}/pace.json" &&"#;
+    let seen = watching(slow, "base/src/lib.rs");
+    assert!(seen.unrun("base/src/lib.rs").is_empty() && seen.0.excerpt.contains("profiles: 1"));
+    let seen = watching("", "apart/src/lib.rs");
+    assert!(seen.unrun("apart/src/lib.rs") == [4] && seen.0.excerpt.contains("profiles: 1"));
+    let seen = watching("", "README.md");
+    assert!(!seen.0.excerpt.contains("Compiling"));
+    assert_eq!(seen.0.coverage.unwrap().files.len(), 3);
+}

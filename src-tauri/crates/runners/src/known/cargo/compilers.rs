@@ -9,6 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use umpire_process::exit_code;
+
+use super::uncounted;
 use crate::{
     input,
     stand_ins::start::{Suite, answer, command, hand_over},
@@ -23,16 +26,20 @@ pub fn rustc(words: Vec<OsString>) -> io::Result<i32> {
     let (rustc, words) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut build = command(rustc);
     build.args(words);
-    if !has_flag(words, &["--target", "-vV", "--print"]) {
-        // Nobody reads this run's backtraces, and copying debug information is much of the linker's work.
-        if Suite::current().is_some_and(|suite| suite.is_terse()) {
-            build.arg("-Cstrip=debuginfo");
-        }
-        if has_profiler(rustc) {
-            build.arg("-Cinstrument-coverage");
-        }
+    let words = spelt_out(words);
+    if has_flag(&words, &["--target", "-vV", "--print"]) {
+        return hand_over(&mut build);
     }
-    hand_over(&mut build)
+    // Nobody reads this run's backtraces, and copying debug information is much of the linker's work.
+    if Suite::current().is_some_and(|suite| suite.is_terse()) {
+        build.arg("-Cstrip=debuginfo");
+    }
+    if !uncounted::holds_this_package() && has_profiler(rustc) {
+        build.arg("-Cinstrument-coverage");
+    }
+    let status = build.status()?;
+    uncounted::tell_cargo(&words)?;
+    Ok(exit_code(status))
 }
 
 fn has_profiler(rustc: &OsStr) -> bool {
@@ -62,6 +69,7 @@ pub fn rustdoc(words: Vec<OsString>) -> io::Result<i32> {
     }
     let mut rustdoc = command("rustdoc");
     rustdoc.args(&words);
+    let words = spelt_out(&words);
     let takes_runtool =
         || !answer(command("rustdoc").args(["--test-runtool", "true", "--version"])).is_empty();
     if has_flag(&words, &["--test"]) && !has_flag(&words, &["--target", "--test-runtool"]) && takes_runtool()
@@ -78,10 +86,15 @@ fn keep(program: &Path, file: &Path) -> io::Result<()> {
 }
 
 /// Cargo puts the arguments in a file, `@FILE`, where they are too long for the system.
+fn spelt_out(words: &[OsString]) -> Vec<OsString> {
+    let spell = |word: &OsString| match word.to_str().and_then(|word| word.strip_prefix('@')) {
+        Some(file) => input::lines(Path::new(file)).map(OsString::from).collect(),
+        None => vec![word.clone()],
+    };
+    words.iter().flat_map(spell).collect()
+}
+
 fn has_flag(words: &[OsString], flags: &[&str]) -> bool {
-    let is_flag = |word: &str| flags.contains(&word.split_once('=').map_or(word, |(flag, _)| flag));
-    words.iter().filter_map(|word| word.to_str()).any(|word| match word.strip_prefix('@') {
-        Some(file) => input::lines(Path::new(file)).any(|word| is_flag(&word)),
-        None => is_flag(word),
-    })
+    let mut words = words.iter().filter_map(|word| word.to_str());
+    words.any(|word| flags.contains(&word.split_once('=').map_or(word, |(flag, _)| flag)))
 }

@@ -15,7 +15,7 @@ use llvm_profparser::{
 use crate::coverage::{CoveredLanguage, Tally};
 use crate::{
     input::{self, Pattern, has_extension, pattern},
-    known::cargo::{results::Artifact, sources::Sources},
+    known::cargo::{results::Artifact, sources::Sources, uncounted},
 };
 
 type Spans = BTreeMap<PathBuf, BTreeMap<(usize, usize), bool>>;
@@ -52,15 +52,17 @@ impl Lines {
         let profiles: Vec<_> = with("profraw").collect();
         let built = artifacts.iter().filter_map(|artifact| artifact.executable.as_deref());
         let programs: Vec<_> = built.chain(with("doctest")).collect();
-        if profiles.is_empty() || programs.is_empty() {
+        let uncounted =
+            uncounted::parse(&input::read_text(&session.join(uncounted::FILE)).unwrap_or_default());
+        if (profiles.is_empty() && uncounted.is_empty()) || programs.is_empty() {
             let reason = "Rust's tests wrote no profile. They did not compile, or RUSTC_WORKSPACE_WRAPPER, \
                 LLVM_PROFILE_FILE or a --target is set, or the toolchain has no profiler runtime.";
             return tally.spoil(CoveredLanguage::Rust, reason.to_owned());
         }
         tally.measured(CoveredLanguage::Rust);
         self.is_measured = true;
-        self.sources.add(artifacts, tally.workspace);
-        if self.watched.as_ref().is_some_and(Vec::is_empty) {
+        self.sources.add(artifacts, &uncounted, tally.workspace);
+        if profiles.is_empty() || self.watched.as_ref().is_some_and(Vec::is_empty) {
             return;
         }
         let is_watched =

@@ -6,6 +6,7 @@ pub mod nextest;
 pub mod results;
 mod sources;
 mod stand_in;
+mod uncounted;
 
 use std::io;
 

@@ -25,6 +25,8 @@ pub struct Artifact {
     pub executable: Option<PathBuf>,
     #[serde(default)]
     pub filenames: Vec<PathBuf>,
+    #[serde(default)]
+    pub manifest_path: PathBuf,
 }
 
 #[derive(Deserialize)]

@@ -12,6 +12,7 @@ use crate::{
 };
 
 const LEFT_OUT: &str = "It is not compiled for these tests.";
+const SHARED: &str = "Another package compiles it too, and counts no lines.";
 const BUILDS: &str = "It runs while the project is built, where no lines are counted.";
 
 /// Paths are relative to the workspace.
@@ -20,27 +21,33 @@ pub struct Sources {
     pub compiled: BTreeSet<String>,
     /// Of build scripts and procedural macros.
     building: BTreeSet<String>,
-    macros: BTreeSet<String>,
+    /// Of packages that were built without counters.
+    uncounted: BTreeSet<String>,
 }
 
 impl Sources {
-    pub fn add(&mut self, artifacts: &[Artifact], workspace: &Workspace) {
+    pub fn add(&mut self, artifacts: &[Artifact], uncounted: &[PathBuf], workspace: &Workspace) {
         for artifact in artifacts {
             let files = read_by_compiler(artifact).into_iter().filter(|file| has_extension(file, "rs"));
-            let set = match artifact.target.kind.first().map(String::as_str) {
-                Some("custom-build") => &mut self.building,
-                Some("proc-macro") => &mut self.macros,
-                _ => &mut self.compiled,
-            };
-            set.extend(files.filter_map(|file| workspace.relative(file)));
+            let files: Vec<_> = files.filter_map(|file| workspace.relative(file)).collect();
+            if uncounted.iter().any(|folder| artifact.manifest_path.parent() == Some(folder)) {
+                self.uncounted.extend(files.clone());
+            }
+            match artifact.target.kind.first().map(String::as_str) {
+                Some("custom-build" | "proc-macro") => self.building.extend(files),
+                _ => self.compiled.extend(files),
+            }
         }
     }
 
     /// Why it would be wrong to call the file's unrun or unlisted lines untested.
     pub fn doubt(&self, file: &str, has_lines: bool, workspace: &Workspace) -> Option<&'static str> {
         static CONDITION: Pattern = pattern!(r"\bcfg(?:_if!|_select!|\((?:test\))?)");
-        if self.macros.contains(file) || self.building.contains(file) {
+        if self.building.contains(file) {
             return Some(BUILDS);
+        }
+        if self.uncounted.contains(file) {
+            return Some(SHARED);
         }
         let is_left_out = match (has_lines, self.compiled.contains(file)) {
             (true, _) => false,

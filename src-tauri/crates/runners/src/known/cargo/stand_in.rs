@@ -1,10 +1,14 @@
 //! In place of cargo: runs `cargo test` and `cargo nextest run` to their end, and keeps what they print.
 
-use std::{env::consts::EXE_SUFFIX, ffi::OsString, io, process::Command};
+use std::{env::consts::EXE_SUFFIX, ffi::OsString, io, path::PathBuf, process::Command};
 
-use super::compilers::{DOCTESTS, RUSTC, RUSTDOC};
+use super::{
+    compilers::{DOCTESTS, RUSTC, RUSTDOC},
+    uncounted::{self, Clock, Pace},
+};
 use crate::{
     input::{self, Pattern, pattern},
+    selection,
     stand_ins::start::{Recording, Suite, Tool, answer, as_text, is_set},
 };
 
@@ -36,16 +40,25 @@ pub fn run(words: Vec<OsString>) -> io::Result<i32> {
         recording.write("partial", "")?;
     }
 
-    let start = |targets: &[String]| {
+    let mut pace = Pace::load(&cargo.stand_ins);
+    if let Some(chosen) = pace.pays.then(|| choose_uncounted(&cargo, &suite, &line)).flatten() {
+        pace.uncounted = chosen;
+    }
+    let uncounted = serde_json::to_string(&pace.uncounted)?;
+    recording.write(uncounted::FILE, &uncounted)?;
+
+    let mut clock = Clock::start();
+    let mut start = |targets: &[String]| {
         let mut command = cargo.as_runner(runner);
         command.args(&line.command).args(targets).args(&flags).args(&line.options);
         if !line.harness.is_empty() {
             command.arg("--").args(&line.harness);
         }
-        set_variables(&mut command, &cargo, &suite, &recording);
+        set_variables(command.env(uncounted::VARIABLE, &uncounted), &cargo, &suite, &recording);
         // Nextest passes cargo's messages on while cargo writes a status in pieces, so in one pipe their lines would mix.
         let apart = (line.is_nextest && adds_messages).then_some("messages");
         recording.run(command, apart, &mut |text, shown| {
+            clock.take(text);
             if !(adds_messages && text.starts_with(br#"{"reason":"#)) {
                 shown.extend(text);
             }
@@ -53,12 +66,31 @@ pub fn run(words: Vec<OsString>) -> io::Result<i32> {
     };
     // Only the wanted tests' targets are built. Choosing their packages too would change features, and rebuild more.
     let targets = if line.chooses_targets() { Vec::new() } else { suite.list("only-rust-targets") };
-    let code = start(&targets)?;
+    let mut code = start(&targets)?;
     static NO_TARGET: Pattern =
         pattern!(r"^error: (no (test|library) target|target .* requires the features)");
     let lacks_target =
         || input::lines(&recording.folder.join("output")).any(|text| NO_TARGET.is_match(&text));
-    if code != 0 && !targets.is_empty() && lacks_target() { start(&[]) } else { Ok(code) }
+    if code != 0 && !targets.is_empty() && lacks_target() {
+        code = start(&[])?;
+    }
+    // A build of some targets says nothing of the time that all take.
+    if targets.is_empty() {
+        pace.learn(&clock);
+    }
+    pace.save(&cargo.stand_ins);
+    Ok(code)
+}
+
+/// `None` if no Rust file is watched, so that any choice will do.
+fn choose_uncounted(cargo: &Tool, suite: &Suite, line: &Line) -> Option<Vec<PathBuf>> {
+    let Some(watched) = selection::watched(&suite.folder) else { return Some(Vec::new()) };
+    let watched = watched.iter().filter(|file| file.ends_with(".rs")).map(|file| suite.workspace.join(file));
+    let watched = Some(Vec::from_iter(watched)).filter(|files| !files.is_empty())?;
+    let mut metadata = cargo.as_runner("cargo");
+    metadata.args(line.command.iter().filter(|word| word.starts_with('+')));
+    metadata.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+    Some(uncounted::choose(&answer(&mut metadata), &watched).unwrap_or_default())
 }
 
 fn asking_for_junit(recording: &Recording) -> io::Result<[String; 2]> {

@@ -82,7 +82,8 @@ fn cover_flags(
     let mut list = go.as_runner("go");
     list.args(["list", "-e", "-find", "-f", packages::FORMAT]).args(line.build_flags());
     // A pattern passes over a package that has no file for this system.
-    recording.write("packages", &answer(list.args(&all).args(watched.iter().flatten())))?;
+    let listed = answer(list.args(&all).args(watched.iter().flatten()));
+    recording.write("packages", &listed)?;
 
     // The command's own figure for coverage must not hang on what a turn changed.
     let covered = watched.filter(|_| !line.covers()).unwrap_or(all);
@@ -92,7 +93,8 @@ fn cover_flags(
     }
     if line.has("coverpkg") {
         recording.write(packages::THEIR_CHOICE, "")?;
-    } else {
+    } else if listed.lines().count() != 1 {
+        // A lone package is covered without this flag, which would have it compiled twice.
         flags.push(format!("-coverpkg={}", Vec::from_iter(covered).join(",")));
     }
     if !line.has("coverprofile") {
