@@ -42,7 +42,11 @@ fn link(ways: &[Way], is_folder: bool, original: &Path, target: &Path, at: &Path
         Way::Symbolic => system::symbolic(target, at, is_folder),
         Way::Copy => fs::copy(original, at).map(drop),
     };
-    ways.iter().fold(Err(io::ErrorKind::Unsupported.into()), |made, way| made.or_else(|_| make(way)))
+    let mut made = Err(io::ErrorKind::Unsupported.into());
+    for way in ways {
+        made = made.or_else(|_| make(way));
+    }
+    made
 }
 
 /// Git takes a junction for the folder behind it.

@@ -146,7 +146,7 @@ impl<'a> Staging<'a> {
         });
 
         for path in in_the_way {
-            remove(&self.target(path)).map_err(at(self.target(path)))?;
+            remove(self.target(path)).map_err(at(self.target(path)))?;
         }
         for change in &first {
             self.make(change).map_err(at(self.target(&change.path)))?;
