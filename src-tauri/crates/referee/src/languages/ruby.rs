@@ -32,7 +32,7 @@ const FILES: Files = Files {
     debris: "**/coverage/{.last_run.json,.resultset.json*,index.html,assets/[0-9]*/**} **/.rspec_status
              **/spec/examples.txt **/tmp/cache/bootsnap/**",
 };
-const GROUPS: [&str; 7] = [
+const GROUPS: [&str; 11] = [
     "describe",
     "context",
     "feature",
@@ -40,6 +40,10 @@ const GROUPS: [&str; 7] = [
     "shared_examples",
     "shared_examples_for",
     "shared_context",
+    "include_context",
+    "include_examples",
+    "it_behaves_like",
+    "it_should_behave_like",
 ];
 const TESTS: [&str; 9] = ["it", "its", "specify", "example", "scenario", "test", "focus", "skip", "pending"];
 /// The hooks report a test without a title by this.
@@ -156,7 +160,11 @@ impl Language for Ruby {
                 }
             }
             Kind::Function => Some(Member::Unit(UnitKind::Function, node.get("name")?.text.clone())),
-            Kind::Call => declared_by(node),
+            Kind::Call => declared_by(node).or_else(|| {
+                // A project's own method may stand around tests, as `with_minimum_ruby("3.2") do` does.
+                let body = arguments(node).next_back().filter(|last| is_function(last))?.get("body")?;
+                holds_declared_tests(body).then_some(Member::Around(body))
+            }),
             _ => None,
         }
     }
@@ -498,13 +506,13 @@ fn declares_tests(member: &Member) -> bool {
         Member::Unit(kind, name) => {
             *kind == UnitKind::Test || *kind == UnitKind::Function && name.starts_with("test_")
         }
-        Member::Group { body, .. } => body
-            .children
-            .iter()
-            .filter_map(|each| Ruby.member(each, each))
-            .any(|inner| declares_tests(&inner)),
+        Member::Group { body, .. } => holds_declared_tests(body),
         _ => true,
     }
+}
+
+fn holds_declared_tests(body: &Node) -> bool {
+    body.children.iter().filter_map(|each| Ruby.member(each, each)).any(|inner| declares_tests(&inner))
 }
 
 /// A test, a group of tests, or a method that a call such as `private` is given.
@@ -828,4 +836,41 @@ fn fill_heredoc(earlier: &mut [Node], body: &Node) -> bool {
         |node: &Node| (node.children.is_empty() && node.span == opening.span).then(|| node.leaf(kind, &text));
     earlier[at] = earlier[at].rewritten(&filled);
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::Source;
+
+    #[test]
+    fn a_test_is_named_as_its_hook_reports_it_wherever_it_stands() {
+        let text = r##"
+RSpec.describe Shop::Cart, "#add" do
+  with_minimum_ruby("3.2") { context("new") { it("sums") { } } }
+  include_context("a user") { specify { } }
+  %w[a b].each do |name|
+    it("takes #{name}") { }
+    xit name
+  end
+end
+class Shop::CartTest < Minitest::Test
+  def test_old; end if OLD
+  def helper; end
+  define_method(:"test_#{n}") { }
+end
+"##;
+        let mut source = Source::parse("cart_spec.rb", text).unwrap();
+        source.mark_as_test_file(&[]);
+        let names: Vec<_> =
+            source.tests().map(|test| format!("{}|{}", test.scope.join("|"), test.name)).collect();
+        let expected = [
+            "Shop::Cart #add|new|sums",
+            "Shop::Cart #add|a user|(anonymous)",
+            "Shop::Cart #add|takes #{name}",
+            "Shop::Cart #add|name",
+            "CartTest|test_old",
+            "CartTest|:test_#{n}",
+        ];
+        assert_eq!(names, expected);
+    }
 }
