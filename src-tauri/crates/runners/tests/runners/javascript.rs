@@ -217,7 +217,7 @@ fn a_pnpm_workspace_gives_one_report_even_if_its_first_package_fails() {
         |name: &str, test: &str| format!(r#"{{"name": "{name}", "scripts": {{"test": "{test}"}}}}"#);
     let project = Project::new(&[
         ("package.json", &manifest("top", "pnpm -r --workspace-concurrency=1 test")),
-        ("pnpm-workspace.yaml", "packages: ['packages/*']"),
+        ("pnpm-workspace.yaml", "packages: ['packages/*']\nverifyDepsBeforeRun: false"),
         ("packages/a/package.json", &manifest("a", "node --test")),
         ("packages/a/calc.mjs", &format!("export {SIGN}")),
         ("packages/a/x.test.mjs", &format!("{NODE}test('fails', () => assert.equal(sign(-1), 2));")),

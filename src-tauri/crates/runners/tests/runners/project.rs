@@ -26,8 +26,7 @@ impl Project {
 
     #[cfg(unix)]
     pub fn with_node_modules(self) -> Self {
-        std::os::unix::fs::symlink(tools().join("runners-js/node_modules"), self.root.join("node_modules"))
-            .unwrap();
+        self.link_packages(&tools().join("runners-js/node_modules"));
         self
     }
 
@@ -44,14 +43,19 @@ impl Project {
     #[cfg(unix)]
     pub fn with_more_node_modules(mut self) -> Self {
         let modules = tools().join("runners-js-more/node_modules");
-        // Some of them keep files in `node_modules`, so the folder is the project's own.
+        self.link_packages(&modules);
+        self.programs = format!("{}:{}:", modules.join(".bin").display(), tools().join("node/bin").display());
+        self
+    }
+
+    /// Some runners keep files in `node_modules`, and pnpm refuses a link there, so the folder is the project's own.
+    #[cfg(unix)]
+    fn link_packages(&self, modules: &std::path::Path) {
         fs::create_dir(self.root.join("node_modules")).unwrap();
-        for entry in fs::read_dir(&modules).unwrap().flatten() {
+        for entry in fs::read_dir(modules).unwrap().flatten() {
             let link = self.root.join("node_modules").join(entry.file_name());
             std::os::unix::fs::symlink(entry.path(), link).unwrap();
         }
-        self.programs = format!("{}:{}:", modules.join(".bin").display(), tools().join("node/bin").display());
-        self
     }
 
     pub fn write(&self, name: &str, text: &str) {
