@@ -74,10 +74,7 @@ pub fn run(words: Vec<OsString>) -> io::Result<i32> {
     if code != 0 && !targets.is_empty() && lacks_target() {
         code = start(&[])?;
     }
-    // A build of some targets says nothing of the time that all take.
-    if targets.is_empty() {
-        pace.learn(&clock);
-    }
+    pace.learn(&clock, targets.is_empty());
     pace.save(&cargo.stand_ins);
     Ok(code)
 }

@@ -26,6 +26,8 @@ pub const FILE: &str = "uncounted";
 pub struct Pace {
     /// The longest build that compiled all of the workspace's own crates.
     whole_build: Option<Duration>,
+    /// The part of a first build that runs of chosen targets have done.
+    begun: Option<Duration>,
     pub pays: bool,
     /// Kept for runs that watch no Rust file, so that those rebuild nothing.
     pub uncounted: Vec<PathBuf>,
@@ -42,11 +44,15 @@ impl Pace {
         let _ = serde_json::to_vec(self).map(|text| fs::write(folder.join("pace.json"), text));
     }
 
-    pub fn learn(&mut self, clock: &Clock) {
+    pub fn learn(&mut self, clock: &Clock, has_all_targets: bool) {
         let Some(built) = clock.built else { return };
-        if !clock.any_was_fresh {
-            self.whole_build = self.whole_build.max(Some(built - clock.began));
+        let earlier = self.begun.take().or((!clock.any_was_fresh).then_some(Duration::ZERO));
+        let so_far = earlier.map(|earlier| earlier + (built - clock.began));
+        if !has_all_targets {
+            self.begun = so_far.filter(|_| self.whole_build.is_none());
+            return;
         }
+        self.whole_build = self.whole_build.max(so_far);
         let tests = clock.doctests_began.unwrap_or_else(Instant::now) - built;
         self.pays |= self.whole_build.is_some_and(|build| tests > 2 * build);
     }
@@ -153,14 +159,21 @@ mod tests {
 
     #[test]
     fn it_pays_only_where_the_tests_outlast_a_whole_build() {
-        let pays = |build, tests, any_was_fresh| {
-            let began = Instant::now();
-            let built = began + Duration::from_secs(build);
-            let doctests_began = Some(built + Duration::from_secs(tests));
+        // Each run: the seconds of its build and of its tests, whether any crate was fresh, and whether it was whole.
+        let pays = |runs: &[(u64, u64, bool, bool)]| {
             let mut pace = Pace::default();
-            pace.learn(&Clock { began, built: Some(built), doctests_began, any_was_fresh });
+            for &(build, tests, any_was_fresh, is_whole) in runs {
+                let began = Instant::now();
+                let built = began + Duration::from_secs(build);
+                let doctests_began = Some(built + Duration::from_secs(tests));
+                pace.learn(&Clock { began, built: Some(built), doctests_began, any_was_fresh }, is_whole);
+            }
             pace.pays
         };
-        assert_eq!([pays(10, 21, false), pays(10, 19, false), pays(0, 60, true)], [true, false, false]);
+        assert!(pays(&[(10, 21, false, true)]));
+        assert!(!pays(&[(10, 19, false, true)]));
+        assert!(!pays(&[(0, 60, true, true)]));
+        assert!(pays(&[(6, 1, false, false), (4, 21, true, true)]));
+        assert!(!pays(&[(6, 1, false, false), (4, 19, true, true)]));
     }
 }
