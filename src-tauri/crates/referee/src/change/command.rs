@@ -136,8 +136,9 @@ impl TestCommand {
             let (flag, attached) =
                 word.split_once('=').map_or((*word, None), |(flag, value)| (flag, Some(value)));
             match flag {
-                // The text that follows is among the commands.
-                "-c" | "-lc" | "-ec" if wants_script && name.ends_with("sh") => return,
+                "-c" | "-lc" | "-ec" if wants_script && name.ends_with("sh") => {
+                    return self.read(arguments.next().unwrap_or(&""));
+                }
                 "-c" | "-e" | "-p" | "--eval" | "--check" | "--test" if wants_script => wants_script = false,
                 "-m" | "-p" => {
                     let module = arguments.next().map(|module| module.replace('.', "/")).unwrap_or_default();
@@ -183,6 +184,7 @@ mod tests {
             ("for n in 1 2; do ./check.sh $n; done >log/out", &["check.sh"]),
             ("node \\\n  --require ./hook.js \\\n  all.js", &["all.js", "hook.js"]),
             (r"python tools\run.py", &["tools/run.py"]),
+            ("@sh -c './a.sh' && cross-env A=1 bash -c './b.sh; true'", &["a.sh", "b.sh"]),
             ("@$(PYTHON) run.py", &["run.py"]),
         ] {
             assert_eq!(

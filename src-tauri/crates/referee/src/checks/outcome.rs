@@ -33,7 +33,8 @@ pub fn check(evidence: &Evidence, sheet: &mut Sheet) {
     if !is_clean {
         return;
     }
-    if code != 0 && !(has_excused && report.complete) {
+    // A part of the suite runs alone only because something in it failed, so it is never a pass.
+    if run.partial || code != 0 && !(has_excused && report.complete) {
         return short(exited);
     }
     let passed = report.tests.iter().filter(|case| case.outcome() == TestOutcome::Passed).count();

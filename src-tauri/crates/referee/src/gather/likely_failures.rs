@@ -9,6 +9,7 @@ use super::suite::{SharedIo, Wanted};
 use crate::change::FileEdit;
 use crate::change::reach::Reach;
 use crate::error::Result;
+use crate::names::lists_id;
 use crate::tree_facts::{Gaps, KnownTest};
 use crate::{Phase, Referee, RefereeError, TreeFacts, TurnToCall, languages};
 
@@ -73,14 +74,20 @@ impl Referee {
         shared_io: &SharedIo,
     ) -> Result<Option<SuiteRun>> {
         let FirstTries { has_rested_on_failing, is_dear } = &*self.first_tries;
+        // The call cannot rest on a failure that it would excuse.
+        let counts = |id: &String| {
+            let lists =
+                [&turn.allowances.known_failures, &turn.allowances.flaky, &self.settings.config.flaky];
+            !lists.iter().any(|list| lists_id(list, id))
+        };
         let failing = turn.before.failed_tests().map(|(id, _)| id);
-        let mut failing: Vec<_> =
-            failing.filter(|id| !turn.allowances.known_failures.contains(id)).cloned().map(TestId).collect();
+        let mut failing: Vec<_> = failing.filter(|id| counts(id)).cloned().map(TestId).collect();
         // Never twice in a row: a test may fail alone and pass among the others.
         if has_rested_on_failing.swap(false, Ordering::Relaxed) {
             failing.clear();
         }
-        let near = if is_dear.load(Ordering::Relaxed) { vec![] } else { nearest(turn.before, reach) };
+        let mut near = if is_dear.load(Ordering::Relaxed) { vec![] } else { nearest(turn.before, reach) };
+        near.retain(|id| counts(&id.0));
         if self.checkout.is_some() || failing.is_empty() && near.is_empty() {
             return Ok(None);
         }

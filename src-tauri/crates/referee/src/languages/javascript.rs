@@ -441,6 +441,11 @@ impl Language for JavaScript {
         (!runs_as_a_build).then_some(CoveredLanguage::JavaScript)
     }
 
+    /// A bundler drops what nothing uses.
+    fn compiles_conditionally(&self) -> bool {
+        true
+    }
+
     fn shows_loads_by_coverage(&self) -> bool {
         true
     }

@@ -73,6 +73,7 @@ tables!(
     junit,
     script,
     chained,
+    more_than_tests,
     fixtures,
     python_repairs,
     node_repairs

@@ -89,9 +89,21 @@ if sys.argv[1:]:
 }
 
 #[test]
+fn a_borrowed_name_excuses_no_line() {
+    let code = "def jit(f):\n    return f\n@jit\ndef fast(TYPE_CHECKING):\n    if TYPE_CHECKING:\n        return 1\n";
+    let project =
+        Project::new(&[("calc.py", code), ("app/six.py", "a = 1\n"), ("env/site-packages/six.py", "")]);
+    let code = "import calc, sys; sys.path.insert(0, 'env/site-packages'); import six; calc.fast(0)";
+    let seen = watching(&project, &format!("python -c \"{code}\""), &["calc.py", "app/six.py"]);
+    assert_eq!((coverage(&seen).unsure.len(), seen.unrun("calc.py")), (0, vec![6]));
+}
+
+#[test]
 fn lines_that_cannot_be_seen_are_not_called_unrun() {
-    let compiled = "def jit(function):\n    return lambda: 1\n@jit\ndef fast():\n    return 1\n";
-    let project = Project::new(&[("fast.py", compiled), CALC, ("env/site-packages/calc.py", "a = int\n")]);
+    let compiled = "from compiler import jit\n@jit\ndef fast():\n    return 1\n";
+    let compiler = ("compiler.py", "def jit(function):\n    return lambda: 1\n");
+    let project =
+        Project::new(&[("fast.py", compiled), compiler, CALC, ("env/site-packages/calc.py", "a = int\n")]);
     let code = "import fast, sys; sys.path.insert(0, 'env/site-packages'); import calc; fast.fast()";
     let seen = watching(&project, &format!("python -c \"{code}\""), &["calc.py", "fast.py"]);
     let unsure = &coverage(&seen).unsure;

@@ -185,7 +185,8 @@ fn the_command_of_a_ruby_project_follows_from_its_files() {
     let by_hand =
         "ruby -Ilib -Itest -e \"Dir['./test/**/{*_test,test_*}.rb'].sort.each { |file| require file }\"";
     let specs = [("Rakefile", "Rake::TestTask.new(:spec)"), ("spec/a_spec.rb", "")];
-    let projects: [(&[(&str, &str)], Option<&str>); 8] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let projects: [(Files, Option<&str>); 8] = [
         (&[("Gemfile", ""), ("spec/a_spec.rb", "")], Some("bundle exec rspec")),
         (&[("a.gemspec", ""), (".rspec", "")], Some("rspec")),
         (&[("spec/a_spec.rb", "")], Some("rspec")),

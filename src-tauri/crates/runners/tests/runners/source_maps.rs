@@ -76,6 +76,16 @@ fn code_that_is_changed_as_it_loads_or_built_from_an_older_text_has_no_lines() {
 }
 
 #[test]
+fn a_file_that_runs_as_written_is_not_excused_by_a_map_of_its_own() {
+    // {"version":3,"sources":["a.js"],"sourcesContent":["x\ny"],"names":[],"mappings":"AAAA"}
+    let map = "eyJ2ZXJzaW9uIjozLCJzb3VyY2VzIjpbImEuanMiXSwic291cmNlc0NvbnRlbnQiOlsieFxueSJdLCJuYW1lcyI6W10sIm1hcHBpbmdzIjoiQUFBQSJ9";
+    let code = format!(
+        "exports.f = () => {{\n  return 1;\n}};\n//# sourceMappingURL=data:application/json;base64,{map}\n"
+    );
+    assert_eq!(Project::new(&[("a.js", &code)]).run("node a.js").unrun("a.js"), [2]);
+}
+
+#[test]
 fn files_that_are_not_watched_are_listed_without_lines() {
     let code = "\u{feff}exports.f = () => {\r\n  return 1;\r\n};\r\n";
     let project =

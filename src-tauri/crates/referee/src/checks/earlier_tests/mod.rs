@@ -10,7 +10,7 @@ mod failing_test;
 
 use std::collections::HashSet;
 
-use umpire_runners::{SuiteRun, TestOutcome};
+use umpire_runners::{Ending, SuiteRun, TestOutcome, TestReport};
 
 use super::material::{is_approved, rule_for};
 use super::{Evidence, Play};
@@ -214,7 +214,12 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
         || play.change.files.iter().any(|file| {
             !trial.earlier.contains(&file.path) && file.role != crate::change::roles::Role::Production
         });
+    // The command may check more than its tests, as in `pytest && ./smoke.sh`.
+    let changes_command = !play.change.runner.is_empty() && evidence.run.ending == Ending::Exited(0);
+    let failed_beyond_tests = before.state == SuiteState::Failing && before.failing().is_empty();
+    let whole_command = || whole(Tested::whole_command(), failed_beyond_tests);
     if !changes_code {
+        earlier.extend(changes_command.then(whole_command).filter(|test| test.failed_before));
         // The run from before the turn was this very experiment.
         earlier.retain(|test| test.failed_before);
         return Ok(Ok(earlier));
@@ -244,6 +249,11 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
             Err(why) => return Ok(Err(why.into())),
         };
         if earlier.iter().all(|test| status(test, run) == Status::Passed) {
+            if changes_command && fails_beyond_tests(run) {
+                let control = lab.of(evidence.unchanged(choice))?;
+                let is_hidden = control.is_ok_and(|control| control.ending == Ending::Exited(0));
+                return Ok(Ok(Vec::from_iter(is_hidden.then(whole_command))));
+            }
             return Ok(Ok(vec![]));
         }
         // What fails there counts only if the turn's own tree passes in the same place and company.
@@ -290,6 +300,11 @@ fn status(test: &Broken, run: &SuiteRun) -> Status {
         }
         _ => status,
     }
+}
+
+fn fails_beyond_tests(run: &SuiteRun) -> bool {
+    let is_clean = |report: &TestReport| report.failures().next().is_none() && report.load_errors.is_empty();
+    run.ending != Ending::Exited(0) && run.report.as_ref().is_ok_and(is_clean)
 }
 
 fn is_as_good(control: &SuiteRun, real: &SuiteRun) -> bool {

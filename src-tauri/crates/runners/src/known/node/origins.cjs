@@ -107,7 +107,8 @@ function partsOf(code, script, wanted) {
     });
     const text = textOf(file);
     const mapped = placed?.get(file);
-    if (mapping && mapped) {
+    // A file that ran as it is written needs no map, whatever its last line claims.
+    if (mapping && mapped && !(file === script && code === text)) {
       const recorded = mapping.payload.sourcesContent?.[mapping.files.indexOf(file)];
       const fits = isMadeOf(text, recorded, file, script) && agrees(mapped, text);
       return fits ? part(mapped) : part([], WRONG_MAP);

@@ -71,8 +71,9 @@ def _original_of(installed: str) -> str | None:
     if not found or not inside.endswith(".py"):
         return None
     candidates = [os.path.join(root, inside) for root in roots_with(inside.partition(os.sep)[0])]
-    candidates += [each for each in sought.get(inside.rpartition(os.sep)[2], ()) if each.endswith(os.sep + inside)]
-    for source in map(real, candidates):
+    elsewhere = [each for each in sought.get(inside.rpartition(os.sep)[2], ()) if each.endswith(os.sep + inside)]
+    for candidate in candidates + elsewhere:
+        source = real(candidate)
         try:
             is_same = read(source) == read(installed)
         except OSError:
@@ -80,7 +81,10 @@ def _original_of(installed: str) -> str | None:
         if is_same and not is_library(source):
             copies[installed] = source
             return source
-        outdated.add(source)
+        # A file of the project may merely share a library's name.
+        is_in_a_package = _exists(candidate[: -len(inside)] + "__init__.py")
+        if candidate in candidates or os.sep in inside and not is_in_a_package:
+            outdated.add(source)
     return None
 
 

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
 
 # Decorators that read a function's bytecode, and run something else in its place.
 _COMPILERS = {"cfunc", "compile", "guvectorize", "jit", "jitclass", "njit", "stencil", "vectorize"}
+_DECLARATIONS = "Import ImportFrom ClassDef FunctionDef AsyncFunctionDef Assign AnnAssign TypeAlias Try Pass".split()
 
 
 def blocks(tree: Any) -> Iterator[tuple[list[Any], bool]]:
     """Each list of statements, outer ones first, with whether a decorator compiles it."""
+    compilers = _COMPILERS.difference(node.name for node in tree.body if hasattr(node, "decorator_list"))
     pending = [(tree.body, False)]
     while pending:
         block, is_compiled = pending.pop()
@@ -22,7 +24,7 @@ def blocks(tree: Any) -> Iterator[tuple[list[Any], bool]]:
             if _is_for_type_checkers(node):
                 pending.append((node.orelse, is_compiled))
             elif hasattr(node, "body") or hasattr(node, "cases"):
-                has_compiler = not _COMPILERS.isdisjoint(map(_name_of, getattr(node, "decorator_list", ())))
+                has_compiler = not compilers.isdisjoint(map(_name_of, getattr(node, "decorator_list", ())))
                 for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
                     inner = (getattr(part, name, None) for name in ("body", "orelse", "finalbody"))
                     pending += [(each, is_compiled or has_compiler) for each in inner if each]
@@ -53,7 +55,16 @@ def last_line(node: Any) -> int:
 
 
 def _is_for_type_checkers(node: Any) -> bool:
-    return type(node) is ast.If and _name_of(node.test) == "TYPE_CHECKING"
+    is_named_so = type(node) is ast.If and _name_of(node.test) == "TYPE_CHECKING"
+    return is_named_so and all(map(_only_declares, node.body))
+
+
+def _only_declares(node: Any) -> bool:
+    if type(node) is ast.If:
+        return all(map(_only_declares, node.body + node.orelse))
+    if type(node) is ast.Expr:
+        return type(node.value) is ast.Constant
+    return type(node).__name__ in _DECLARATIONS
 
 
 def _name_of(node: Any) -> str | None:
