@@ -229,7 +229,8 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
     let script = format!(
         "subprojects {{ apply plugin: 'java'; repositories {{ maven {{ url = '{}' }} }}; test {{ jvmArgs '-XX:TieredStopAtLevel=1' }} }}
         project(':core') {{ test {{ {platform} }}; dependencies {{ {} }} }}
-        project(':app') {{ dependencies {{ implementation project(':core'); {} }} }}",
+        project(':app') {{ dependencies {{ implementation project(':core'); {} }} }}
+        task publishIt {{ mustRunAfter ':core:test'; doLast {{ file('published').text = '' }} }}",
         repository(),
         needs(libraries),
         needs(&VINTAGE),
@@ -254,7 +255,8 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
     assert!(!own.status.success() && printed.contains("CartTest > adds"), "{printed}");
 
     // The tests of `app` are now up to date, and in the cache.
-    let seen = run(&project, "gradle --build-cache test", &[]);
+    let seen = run(&project, "gradle --build-cache test publishIt", &[]);
+    assert!(!project.root.join("published").exists());
     assert_eq!(seen.whole(), all);
     assert_files_and_lines(&seen);
 }

@@ -176,6 +176,8 @@ fn lines_count_in_a_child_and_are_not_trusted_after_a_reload() {
     let child = "Process.wait(fork { Calc.add(99, 1); exit! })\nsystem({ 'RUBYLIB' => 'lib' }, 'ruby -e \"require %(calc); Calc.add(1, 1)\"') or abort\n";
     let project = Project::new(&[CALC, ("a.rb", &format!("require './lib/calc'\n{child}"))]);
     assert_eq!(project.run("ruby a.rb").unrun("lib/calc.rb"), [0; 0]);
+    project.write("a.rb", "require './lib/calc'\nCoverage.result rescue nil\nCalc.add(1, 1)\n");
+    assert_eq!(project.run("ruby a.rb").unrun("lib/calc.rb"), [4]);
     project.write("a.rb", "load 'lib/calc.rb'\nCalc.add(1, 1)\nload 'lib/calc.rb'\n");
     assert!(project.run("ruby a.rb").0.coverage.unwrap().unsure["lib/calc.rb"].contains("more than once"));
 }

@@ -77,7 +77,9 @@ public final class Reactor extends AbstractEventSpy {
         if (type.equals("ProjectSkipped")) return;
         if (!onlyTestsFailed && cause == null) cause = get(event, "Exception");
         // A module whose tests fail still has classes for those that depend on it.
-        if (!behaviour.equals("FAIL_NEVER")) {
+        List<String> goals = get(request, "Goals");
+        boolean publishes = goals.stream().anyMatch(goal -> goal.matches("(?i).*(deploy|publish|push|jib|release).*"));
+        if (!behaviour.equals("FAIL_NEVER") && !publishes) {
             call(request, "setReactorFailureBehavior", onlyTestsFailed ? "FAIL_NEVER" : "FAIL_AT_END");
         }
         // Left to itself, Maven would have stopped before it published anything more.

@@ -25,6 +25,8 @@ module UmpireSuite
       end
 
       def result(*arguments, **options)
+        raise "coverage measurement is not enabled" if Lines.ours?
+
         Lines.gather(stops: options.fetch(:stop, options.empty?))
         options.empty? ? super(*arguments) : super(*arguments, **options)
       end
@@ -58,6 +60,7 @@ module UmpireSuite
       def give_way
         return unless @ours
 
+        gather(stops: true)
         Coverage.result
         @ran.each_key { |file| @doubts[file] ||= RESTARTED }
       end
