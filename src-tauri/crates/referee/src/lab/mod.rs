@@ -26,6 +26,10 @@ use crate::queue::Place;
 use crate::{Referee, RefereeError, languages};
 
 const LEAST_BUDGET: Duration = Duration::from_secs(20);
+/// Where each trial needs a build, the usual budget has room for only one. Trials then get this many
+/// runs of the suite more, up to a limit.
+const RESERVE_RUNS: u32 = 3;
+const LARGEST_RESERVE: Duration = Duration::from_secs(90);
 /// Code that was made wrong may never end. It gets this on top of twice the time of a run that did.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// In the scratch checkout's folder, once a command has run there. The first run builds everything.
@@ -47,6 +51,8 @@ pub struct Lab<'a> {
     has_passed: bool,
     budget: Duration,
     left: Duration,
+    /// The part of `left` that mutants may not use.
+    reserve: Duration,
     /// Of the runs that came to their end.
     longest: Duration,
     /// No run has yet shown that the tests load the checkout's own code.
@@ -75,6 +81,10 @@ impl<'a> Lab<'a> {
         let languages = || change.files.iter().filter_map(|file| languages::of(&file.path));
         let wants_coverage = languages().any(|language| language.shows_loads_by_coverage());
         let builds = languages().any(|language| language.is_compiled());
+        let reserve = match builds && referee.settings.config.experiment_budget.is_none() {
+            true => LARGEST_RESERVE.min(suite * RESERVE_RUNS),
+            false => Duration::ZERO,
+        };
         let (shared_io, spent) = (shared_io.aside(), Duration::ZERO);
         Lab {
             referee,
@@ -87,7 +97,8 @@ impl<'a> Lab<'a> {
             place: None,
             has_passed: false,
             budget,
-            left: budget,
+            left: budget + reserve,
+            reserve,
             longest: suite,
             wants_coverage,
             builds,
@@ -119,7 +130,8 @@ impl<'a> Lab<'a> {
         if let Experiment::Search(texts) = experiment {
             return self.search(texts).await.map(Outcome::Found);
         }
-        if self.left.is_zero() {
+        let is_mutants = matches!(experiment, Experiment::Mutants { .. });
+        if self.left.is_zero() || is_mutants && self.left <= self.reserve {
             return Ok(self.out_of_time());
         }
         let scratch = self.scratch().await?;
@@ -199,7 +211,7 @@ impl<'a> Lab<'a> {
             request,
             variants,
             excused,
-            began + self.left,
+            began + (self.left - self.reserve),
             cancel,
         )
         .await?;

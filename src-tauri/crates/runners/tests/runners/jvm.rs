@@ -89,12 +89,9 @@ fn shop() -> Project {
     ])
 }
 
-fn repository() -> String {
-    if Path::new(DEBIAN).is_dir() {
-        format!("file://{DEBIAN}")
-    } else {
-        "https://repo.maven.apache.org/maven2".into()
-    }
+/// `None` leaves the build tool its usual one.
+fn repository() -> Option<String> {
+    Path::new(DEBIAN).is_dir().then(|| format!("file://{DEBIAN}"))
 }
 
 /// `GROUP:NAME:VERSION`, with Debian's newest version in place of the given one.
@@ -180,11 +177,11 @@ fn with_maven(project: &Project) {
         let body = format!("{}<dependencies>{needs}</dependencies>", tagged("parent", &["shop:shop:1"], ""));
         project.write(&format!("{name}/pom.xml"), &pom(name, body));
     }
+    let mirror = |url| format!("<mirror><id>all</id><mirrorOf>*</mirrorOf><url>{url}</url></mirror>");
     let settings = format!(
-        "<settings><localRepository>{}</localRepository>
-        <mirrors><mirror><id>all</id><mirrorOf>*</mirrorOf><url>{}</url></mirror></mirrors></settings>",
+        "<settings><localRepository>{}</localRepository><mirrors>{}</mirrors></settings>",
         tools().join("maven-home").display(),
-        repository()
+        repository().map(mirror).unwrap_or_default()
     );
     project.write("settings.xml", &settings);
 }
@@ -227,11 +224,11 @@ fn gradles_caches_neither_answer_for_a_run_nor_keep_it() {
     let (platform, libraries) =
         if has_junit_5 { ("useJUnitPlatform(); failFast = true", &JUPITER[..]) } else { ("", &VINTAGE[..]) };
     let script = format!(
-        "subprojects {{ apply plugin: 'java'; repositories {{ maven {{ url = '{}' }} }}; test {{ jvmArgs '-XX:TieredStopAtLevel=1' }} }}
+        "subprojects {{ apply plugin: 'java'; repositories {{ {} }}; test {{ jvmArgs '-XX:TieredStopAtLevel=1' }} }}
         project(':core') {{ test {{ {platform} }}; dependencies {{ {} }} }}
         project(':app') {{ dependencies {{ implementation project(':core'); {} }} }}
         task publishIt {{ mustRunAfter ':core:test'; doLast {{ file('published').text = '' }} }}",
-        repository(),
+        repository().map_or("mavenCentral()".into(), |url| format!("maven {{ url = '{url}' }}")),
         needs(libraries),
         needs(&VINTAGE),
     );
