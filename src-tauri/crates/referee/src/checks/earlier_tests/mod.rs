@@ -214,7 +214,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
         || play.change.files.iter().any(|file| {
             !trial.earlier.contains(&file.path) && file.role != crate::change::roles::Role::Production
         });
-    // The command may check more than its tests, as in `pytest && ./smoke.sh`.
+    // The command may check more than its tests, in a step before or after the runner.
     let changes_command = !play.change.runner.is_empty() && evidence.run.ending == Ending::Exited(0);
     let failed_beyond_tests = before.state == SuiteState::Failing && before.failing().is_empty();
     let whole_command = || whole(Tested::whole_command(), failed_beyond_tests);
