@@ -10,7 +10,7 @@ test("what cannot start is refused with its cause, and leaves no run", async (t)
   const project = box.project(s.BROKEN_PROJECT);
   const agent = box.standIn([]);
   const refusals = [
-    [3, /Hermes was not found.*pip/s, ["run", "--task", "x"]],
+    [3, /Hermes was not found.*Install it with/s, ["run", "--task", "x"]],
     [3, /not found/, ["run", "--task", "x", "--hermes", "./absent"]],
     [3, /not a folder/, s.repair(agent, "--workspace", "absent")],
     [3, /absent\.md/, ["run", "--task", "@absent.md", "--agent", agent.spec]],
