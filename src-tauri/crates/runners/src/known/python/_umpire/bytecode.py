@@ -49,7 +49,7 @@ def store_for_start_up() -> None:
 def folder_for(path: str) -> str:
     source = files.source_of(path)
     if source is not None:
-        serving.catch_up()
+        serving.catch_up(source)
     elif files.is_library(path):
         return os.path.join(os.path.dirname(path), "__pycache__")
     try:

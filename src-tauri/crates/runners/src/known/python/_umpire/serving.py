@@ -19,6 +19,7 @@ _SIGKILL = 9
 _getpid, _killpg = os.getpid, getattr(os, "killpg", os.kill)
 _BY_TIME = os.path.join(os.path.dirname(files.HOOKS), "python-bytecode", "by-time")
 _put_off: list[Callable[[], None]] = []
+_not_yet_run: set[str | None] = set()
 
 
 def prepare() -> None:
@@ -38,10 +39,14 @@ def put_off(fork: Callable[[], None]) -> None:
     """The later the fork, the less each child does. It comes with `catch_up`, or before the project's first file."""
     if os.path.isdir(_FOLDER):
         _put_off.append(fork)
+        if _loaded_sources():
+            catch_up()
 
 
-def catch_up() -> None:
+def catch_up(about_to_load: str | None = None) -> None:
+    """From Python 3.15 a module is listed as loaded before its file is looked at, so the caller names that."""
     if _put_off:
+        _not_yet_run.add(about_to_load)
         _put_off.pop()()
 
 
@@ -106,12 +111,16 @@ def _mark(folder: str, name: str) -> None:
     open(os.path.join(folder, name), "w").close()
 
 
+def _loaded_sources() -> set[str]:
+    return set(filter(None, map(files.source_of, suite.loaded_files(suite.followed_copies))))
+
+
 def _is_as_new() -> bool:
     """A child would keep the project's old code, and lose every other thread."""
     threading = sys.modules.get("threading")
     return (
         hasattr(os, "fork")
-        and not any(map(files.source_of, suite.loaded_files(suite.followed_copies)))
+        and _loaded_sources() <= _not_yet_run
         and (threading is None or threading.active_count() == 1)
         and sys.pycache_prefix == _BY_TIME
     )
