@@ -63,6 +63,10 @@ pub fn is_lock_file(path: &str) -> bool {
     named(path).is_some() || [".lock", "-lock.json", "-lock.yaml"].iter().any(|ending| path.ends_with(ending))
 }
 
+pub fn of(packages: Packages) -> impl Iterator<Item = &'static LockFile> {
+    ALL.iter().filter(move |lock| lock.packages == packages)
+}
+
 pub fn in_folder(folder: &Path, packages: Packages) -> Option<&'static LockFile> {
-    ALL.iter().find(|lock| lock.packages == packages && folder.join(lock.name).is_file())
+    of(packages).find(|lock| folder.join(lock.name).is_file())
 }

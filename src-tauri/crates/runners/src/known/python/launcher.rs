@@ -2,18 +2,14 @@
 
 use std::path::MAIN_SEPARATOR_STR;
 
+use umpire_lock_files::{self as lock_files, Packages};
+
 use crate::Project;
 
-const MANAGERS: [(&str, &str); 4] = [
-    ("uv.lock", "uv run"),
-    ("poetry.lock", "poetry run"),
-    ("pdm.lock", "pdm run"),
-    ("Pipfile.lock", "pipenv run"),
-];
 const PYTHON: [&str; 2] = if cfg!(windows) { ["Scripts", "python.exe"] } else { ["bin", "python"] };
 
 pub enum Launcher {
-    /// What goes before a program's name.
+    /// The manager's program.
     Managed(&'static str),
     /// The environment's folder.
     Local(String),
@@ -24,10 +20,10 @@ impl Launcher {
     pub fn of(project: Project) -> Self {
         let has_python = |folder: &&str| project.has(&[folder, PYTHON[0], PYTHON[1]].join("/"));
         let local = [".venv", "venv", "env"].into_iter().find(has_python);
-        match (MANAGERS.into_iter().find(|(lock, _)| project.has(lock)), local) {
+        match (lock_files::in_folder(project.0, Packages::Python).map(|lock| lock.manager), local) {
             // A Pipfile is often left over beside an environment that was made by hand.
-            (Some(("Pipfile.lock", _)) | None, Some(folder)) => Self::Local(folder.to_owned()),
-            (Some((_, run)), _) => Self::Managed(run),
+            (Some("pipenv") | None, Some(folder)) => Self::Local(folder.to_owned()),
+            (Some(manager), _) => Self::Managed(manager),
             (None, None) => Self::System,
         }
     }
@@ -43,7 +39,7 @@ impl Launcher {
 
     pub(crate) fn python(&self) -> String {
         match self {
-            Self::Managed(run) => format!("{run} python"),
+            Self::Managed(_) => self.running("python"),
             Self::Local(folder) => [folder, PYTHON[0], PYTHON[1]].join(MAIN_SEPARATOR_STR),
             Self::System => if cfg!(windows) { "python" } else { "python3" }.to_owned(),
         }
@@ -52,7 +48,7 @@ impl Launcher {
     /// The command for a tool with its arguments, such as `mypy .`.
     pub fn running(&self, tool: &str) -> String {
         match self {
-            Self::Managed(run) => format!("{run} {tool}"),
+            Self::Managed(manager) => format!("{manager} run {tool}"),
             Self::Local(_) => format!("{} -m {tool}", self.python()),
             Self::System => tool.to_owned(),
         }
@@ -61,9 +57,8 @@ impl Launcher {
     /// Whether the project's own environment has the program, or its manager would install that package.
     pub(crate) fn provides(&self, project: Project, program: &str, package: &str) -> bool {
         match self {
-            Self::Managed(_) => {
-                MANAGERS.iter().any(|(lock, _)| project.mentions(lock, &format!("\"{package}\"")))
-            }
+            Self::Managed(_) => lock_files::of(Packages::Python)
+                .any(|lock| project.mentions(lock.name, &format!("\"{package}\""))),
             Self::Local(folder) => {
                 project.has(&format!("{folder}/{}/{program}{}", PYTHON[0], std::env::consts::EXE_SUFFIX))
             }
