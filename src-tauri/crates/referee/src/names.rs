@@ -85,14 +85,13 @@ pub fn parts_of(entry: &str) -> Vec<&str> {
 /// Whether a list names the test with this id: by any run of its parts, such as its name, its group or its file.
 /// Every list of tests that a user gives is read so.
 pub fn lists_id(list: &[String], id: &str) -> bool {
-    // A title may hold a ` > ` of its own, so the id is parted in the same way.
-    let own = parts_of(id);
     let may_name =
         |entry: &&String| entry.trim().rsplit([':', ' ']).next().is_some_and(|end| id.contains(end));
+    // A title may hold a ` > ` of its own, so the id is parted in the same way.
     list.iter()
         .filter(may_name)
         .map(|entry| parts_of(entry))
-        .any(|parts| parts != [""] && own.windows(parts.len()).any(|run| run == parts))
+        .any(|parts| parts != [""] && parts_of(id).windows(parts.len()).any(|run| run == parts))
 }
 
 #[cfg(test)]

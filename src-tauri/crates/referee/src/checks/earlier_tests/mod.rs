@@ -219,7 +219,7 @@ fn find_broken<'a>(evidence: &Evidence<'a>, lab: &Results) -> Step<Result<Vec<Br
     let failed_beyond_tests = before.state == SuiteState::Failing && before.failing().is_empty();
     let whole_command = || whole(Tested::whole_command(), failed_beyond_tests);
     if !changes_code {
-        earlier.extend(changes_command.then(whole_command).filter(|test| test.failed_before));
+        earlier.extend(changes_command.then(whole_command));
         // The run from before the turn was this very experiment.
         earlier.retain(|test| test.failed_before);
         return Ok(Ok(earlier));

@@ -73,9 +73,8 @@ pub fn test_task(project: Project) -> Option<String> {
     static MADE: Pattern = pattern!(r#"(?m)^[^#\n]*TestTask\.(?:new|create)\b[ (]*(?:[:"'](\w+))?"#);
     static OWN: Pattern = pattern!(r#"(?m)^\s*task[ (]+[:"']?test\b|^\s*Hoe\.spec\b"#);
     let text = RAKEFILES.iter().find_map(|name| project.text(name))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let made = MADE.captures_iter(text).map(|found| found.get(1).map_or("test", |name| name.as_str()));
-    let tasks: Vec<_> = made.chain(OWN.is_match(text).then_some("test")).collect();
+    let made = MADE.captures_iter(&text).map(|found| found.get(1).map_or("test", |name| name.as_str()));
+    let tasks: Vec<_> = made.chain(OWN.is_match(&text).then_some("test")).collect();
     // Other tasks may run benchmarks, or lie in a namespace.
     ["test", "spec", "tests", "minitest"].into_iter().find(|name| tasks.contains(name)).map(str::to_owned)
 }
